@@ -1,0 +1,1 @@
+"""One standalone script per reported bug. `docs/regressions.md` describes their headers."""

@@ -1,0 +1,44 @@
+"""The few kinds of choice that the strategies make. Each shrinks towards its first or smallest answer."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import accumulate
+from typing import TypeVar
+
+from hypothesis import strategies as st
+
+T = TypeVar("T")
+
+_RESOLUTION = 256
+_integers = cache(st.integers)
+
+
+class Choices:
+    def __init__(self, draw: st.DrawFn) -> None:
+        self._draw = draw
+
+    def between(self, low: int, high: int) -> int:
+        return self._draw(_integers(low, high))
+
+    def chance(self, probability: float) -> bool:
+        return probability > 0 and self.between(0, _RESOLUTION - 1) >= (1 - probability) * _RESOLUTION
+
+    def one_of(self, options: Sequence[T]) -> T:
+        return options[self.between(0, len(options) - 1)]
+
+    def weighted(self, weights: Mapping[T, float]) -> T:
+        point = (self.between(0, _RESOLUTION - 1) + 0.5) / _RESOLUTION * sum(weights.values())
+        bounds = accumulate(weights.values())
+        return next(option for option, bound in zip(weights, bounds, strict=True) if point < bound)
+
+    def shuffled(self, items: Sequence[T]) -> list[T]:
+        remaining = list(items)
+        return [remaining.pop(self.between(0, len(remaining) - 1)) for _ in items]
+
+    def split(self, items: Sequence[T], probability: float, at_least: int = 0) -> tuple[list[T], list[T]]:
+        """Those chosen, each with `probability`, and the rest; both in a drawn order."""
+        chosen: list[T] = []
+        rest: list[T] = []
+        for item in self.shuffled(items):
+            (chosen if len(chosen) < at_least or self.chance(probability) else rest).append(item)
+        return chosen, rest

@@ -1,0 +1,39 @@
+"""The entry point, and the one place where errors become an exit status."""
+
+import sys
+from typing import NoReturn
+
+import click
+
+from transfuzz import __version__
+from transfuzz.cli.regress import regress
+from transfuzz.cli.run import run
+from transfuzz.errors import UserError
+
+
+@click.group(commands=[run, regress], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="transfuzz")
+def transfuzz() -> None:
+    """Find programs on which JAX's transformations do not compose.
+
+    Exit status: 0 nothing new, 1 new findings, 2 the command could not do its job.
+    """
+
+
+def main() -> NoReturn:
+    try:
+        sys.exit(transfuzz(prog_name="transfuzz", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(2)
+    except click.ClickException as error:
+        _fail(error.format_message())
+    except click.Abort:
+        _fail("interrupted")
+    except UserError as error:
+        _fail(str(error))
+
+
+def _fail(message: str) -> NoReturn:
+    click.echo(f"transfuzz: error: {' '.join(message.splitlines())}", err=True)
+    sys.exit(2)

@@ -1,0 +1,1 @@
+"""Decides whether JAX ran a program right."""

@@ -1,0 +1,67 @@
+"""Compares one execution's outcome with what is expected."""
+
+import re
+
+import numpy as np
+
+from transfuzz.oracle.expected import Expected, ExpectedLeaf
+from transfuzz.oracle.verdict import Failure, Kind
+from transfuzz.targets.outcomes import Died, Leaf, Outcome, Raised, Returned, TimedOut
+from transfuzz.targets.runner import AS_WRITTEN, Execution
+
+# Where a message stops describing the fault and starts describing the program.
+_PARTICULARS = re.compile(r"\s*(\w*[\[({<\d]|[.:]\s|\n|$)")
+
+
+def compare(outcome: Outcome, expected: Expected, execution: Execution) -> Failure | None:
+    match outcome:
+        case Raised():
+            return Failure(Kind.EXCEPTION, execution, _signature(outcome), outcome.traceback)
+        case Died():
+            return Failure(Kind.CRASH, execution, f"crash: {outcome.cause}", outcome.stderr)
+        case TimedOut():
+            return Failure(Kind.HANG, execution, "hang", f"no result after {outcome.seconds:g} seconds")
+        case Returned():
+            return _compare_results(outcome, expected, execution)
+
+
+def _signature(error: Raised) -> str:
+    gist = _PARTICULARS.split(error.message.strip(), maxsplit=1)[0][:100].rstrip(".,:; ")
+    return error.type + (f": {gist}" if gist else "") + (f" [{error.frame}]" if error.frame else "")
+
+
+def _compare_results(actual: Returned, expected: Expected, execution: Execution) -> Failure | None:
+    if actual.outline != expected.outline:
+        detail = f"result has the structure {actual.outline}, expected {expected.outline}"
+        return Failure(Kind.WRONG_TREE, execution, "wrong tree", detail)
+    # Without `jit`, and in Python loops, a forwarded value legitimately comes back as it went in.
+    converts = execution == AS_WRITTEN
+    faults = [
+        (*fault, path)
+        for path, leaf in actual.leaves.items()
+        if (fault := _compare_leaf(leaf, expected.leaves[path], converts))
+    ]
+    if not faults:
+        return None
+    kind, detail, index, path = min(faults, key=lambda fault: list(Kind).index(fault[0]))
+    signature = "not a JAX array" if kind is Kind.WRONG_TYPE else kind.replace("-", " ")
+    return Failure(kind, execution, signature, f"result{path} {detail}", path, index)
+
+
+def _compare_leaf(actual: Leaf, expected: ExpectedLeaf, converts: bool) -> tuple[Kind, str, int] | None:
+    if actual.values.shape != expected.values.shape:
+        return Kind.WRONG_SHAPE, f"has shape {actual.values.shape}, expected {expected.values.shape}", 0
+    if actual.dtype != expected.dtype:
+        return Kind.WRONG_DTYPE, f"has dtype {actual.dtype}, expected {expected.dtype}", 0
+    errors = np.abs(actual.values - expected.values)
+    if not np.all(errors <= expected.tolerance):
+        worst = int(np.argmax(errors))  # the first NaN, if there is one
+        got, wanted = actual.values.flat[worst], expected.values.flat[worst]
+        return (
+            Kind.WRONG_VALUE,
+            f"holds {got:.7g}, expected {wanted:.7g} within {expected.tolerance:g}",
+            worst,
+        )
+    if converts and expected.is_array and not actual.is_array:
+        return Kind.WRONG_TYPE, "is a Python or NumPy value, expected a jax.Array", 0
+    return None

@@ -1,0 +1,51 @@
+"""Runs a program's executions and gives the verdict. `docs/oracle.md` has it as a table."""
+
+from dataclasses import replace
+
+from transfuzz.oracle.compare import compare
+from transfuzz.oracle.expected import Expected, expect
+from transfuzz.oracle.verdict import Failure, Inconclusive, Kind, Passed, Verdict
+from transfuzz.program.anatomy import keywords
+from transfuzz.program.render import Source, render
+from transfuzz.program.syntax import Program
+from transfuzz.targets.runner import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS, Execution, Runner
+
+
+def executions(program: Program) -> list[Execution]:
+    """Those that apply. With nothing to replace, the Python loops would be the program as written."""
+    has_loops = not keywords(program).isdisjoint(PYTHON_LOOPS.loops)
+    return [AS_WRITTEN, DISABLE_JIT, *([PYTHON_LOOPS] if has_loops else [])]
+
+
+def judge(program: Program, runner: Runner) -> Verdict:
+    source = render(program)
+    expected = expect(source)
+    if isinstance(expected, Inconclusive):
+        return expected
+    applicable = executions(program)
+    for execution in applicable:
+        if failure := attempt(source, expected, execution, runner):
+            if failure.kind is Kind.HANG and execution == PYTHON_LOOPS:
+                return Inconclusive("Python loops out of time")
+            return failure
+    return Passed(not_applicable=() if PYTHON_LOOPS in applicable else (PYTHON_LOOPS.name,))
+
+
+def attempt(source: Source, expected: Expected, execution: Execution, runner: Runner) -> Failure | None:
+    """Runs one execution. Wrong values all look alike, so the Python loops tell two kinds apart."""
+    failure = compare(runner.run(source, execution), expected, execution)
+    if failure and failure.kind is Kind.WRONG_VALUE and execution != PYTHON_LOOPS:
+        witness = compare(runner.run(source, PYTHON_LOOPS), expected, PYTHON_LOOPS)
+        if witness and witness.kind is Kind.WRONG_VALUE:
+            return replace(failure, signature=f"{failure.signature}, also as Python loops")
+    return failure
+
+
+def fails_like(failure: Failure, program: Program, runner: Runner) -> Failure | None:
+    """How `program` fails, if it does so in the same way. Runs only the execution that failed."""
+    source = render(program)
+    expected = expect(source)
+    if isinstance(expected, Inconclusive):
+        return None
+    again = attempt(source, expected, failure.execution, runner)
+    return again if again and again.bucket == failure.bucket else None

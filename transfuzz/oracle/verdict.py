@@ -1,0 +1,44 @@
+"""What the oracle can say of a program."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from transfuzz.targets.runner import Execution
+
+
+class Kind(StrEnum):
+    EXCEPTION = "exception"
+    CRASH = "crash"
+    HANG = "hang"
+    WRONG_TREE = "wrong-tree"
+    WRONG_SHAPE = "wrong-shape"
+    WRONG_DTYPE = "wrong-dtype"
+    WRONG_VALUE = "wrong-value"
+    WRONG_TYPE = "wrong-type"  # a Python or NumPy value, where JAX returns its own arrays
+
+
+@dataclass(frozen=True)
+class Passed:
+    not_applicable: tuple[str, ...] = ()  # references that had nothing to say
+
+
+@dataclass(frozen=True)
+class Inconclusive:
+    reason: str
+
+
+@dataclass(frozen=True)
+class Failure:
+    kind: Kind
+    execution: Execution
+    signature: str  # what stays the same as the program shrinks
+    detail: str
+    path: str = ""  # of the leaf that is wrong
+    index: int = 0  # of its worst element, flattened
+
+    @property
+    def bucket(self) -> tuple[str, str]:
+        return self.signature, self.execution.name
+
+
+Verdict = Passed | Inconclusive | Failure

@@ -1,0 +1,75 @@
+"""What a program is made of, in the terms by which findings are told apart and matched."""
+
+import hashlib
+from collections.abc import Container, Iterator, Sequence
+from typing import get_args
+
+from transfuzz.program import walk
+from transfuzz.program.check import check
+from transfuzz.program.syntax import AnyConstruct, Block, Construct, Custom, Odeint, Program
+from transfuzz.program.traces import Kind
+from transfuzz.program.types import DType
+
+Tower = tuple[str, ...]
+
+_ADJECTIVES = {Kind.BATCHING: "batched", Kind.FORWARD: "perturbed", Kind.REVERSE: "perturbed"}
+KEYWORDS = frozenset(cls.keyword for cls in get_args(AnyConstruct))
+TRAITS = frozenset(
+    {"complex", "marked rule"}
+    | {
+        f"{keyword} closes over {adjective}"
+        for keyword in ("custom_jvp", "custom_vjp", "odeint")
+        for adjective in _ADJECTIVES.values()
+    }
+)
+
+
+def towers(program: Program) -> list[Tower]:
+    """Each chain of nested constructs, outermost first, as their keywords."""
+
+    def below(block: Block) -> Iterator[Tower]:
+        for node in walk.constructs(block):
+            inner = [tower for body in walk.blocks(node) for tower in below(body)]
+            yield from ((node.keyword, *tower) for tower in inner or [()])
+
+    return list(dict.fromkeys(below(program.body)))
+
+
+def fingerprint(program: Program) -> int:
+    return int.from_bytes(hashlib.sha256(repr(program).encode()).digest()[:8])
+
+
+def keywords(program: Program) -> set[str]:
+    return {node.keyword for node in walk.find(Construct, program)}
+
+
+def nesting(program: Program) -> str:
+    """Such as `grad > vmap > scan`."""
+    return ", ".join(" > ".join(tower) for tower in towers(program)) or "no transformation"
+
+
+def nests(program: Program, levels: Sequence[Container[str]]) -> bool:
+    """Whether some tower holds one keyword of each level, in order, with or without others between."""
+
+    def holds(tower: Tower) -> bool:
+        remaining = iter(tower)
+        return all(any(keyword in level for keyword in remaining) for level in levels)
+
+    return any(map(holds, towers(program) or [()]))
+
+
+def traits(program: Program) -> frozenset[str]:
+    """Those of `TRAITS` that hold: what often decides a bug, and the nesting does not show."""
+    values = check(program)
+    found = {"complex" for value in values.values() if value.type.dtype is DType.COMPLEX}
+    for node in walk.find(Construct, program):
+        if isinstance(node, Custom | Odeint):
+            closure = walk.captured(node)
+            if isinstance(node, Custom):
+                closure.update(arg.value.id for arg in node.nondiff)
+                if node.mark:
+                    found.add("marked rule")
+                    closure.add(node.mark.id)
+            kinds = {trace.kind for i in closure for trace in values[i].owners}
+            found.update(f"{node.keyword} closes over {_ADJECTIVES[k]}" for k in kinds & _ADJECTIVES.keys())
+    return frozenset(found)

@@ -1,0 +1,131 @@
+"""Lays code out as a person would: what is used once is not named, and short functions are lambdas."""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from transfuzz.program import walk
+from transfuzz.program.check import Values
+from transfuzz.program.render.text import display
+from transfuzz.program.syntax import Block, Custom, Def, Program, Use
+from transfuzz.program.types import Type
+from transfuzz.worker.trees import by_path, tree_leaves, tree_map
+
+_INLINE_WIDTH = 44  # longer expressions get a name
+_LAMBDA_WIDTH = 56  # longer functions get a `def`
+
+
+def _letters() -> Iterator[str]:
+    for suffix in itertools.chain([""], map(str, itertools.count(2))):
+        yield from (letter + suffix for letter in "xyzabcuvw")
+
+
+@dataclass
+class _Module:
+    """What all the scopes of one program share."""
+
+    values: Values
+    uses: Counter[int]
+    closed_over: set[int]
+    top_level: set[int]
+    lines: list[str] = field(default_factory=list)
+    expressions: dict[int, str] = field(default_factory=dict)
+    letters: Iterator[str] = field(default_factory=_letters)
+    stems: Counter[str] = field(default_factory=Counter)
+
+
+class Writer:
+    """Writes one Python scope."""
+
+    def __init__(self, module: _Module, lines: list[str]) -> None:
+        self._module = module
+        self._lines = lines
+
+    @classmethod
+    def for_program(cls, program: Program, values: Values) -> Writer:
+        statements = [s for block in walk.find(Block, program) for s in block.statements]
+        closed_over = {i for statement in statements for i in walk.captured(statement)}
+        closed_over.update(s.mark.id for s in statements if isinstance(s, Custom) and s.mark)
+        top_level = {i for statement in program.body.statements for i in walk.defined(statement)}
+        module = _Module(values, Counter(use.id for use in walk.find(Use, program)), closed_over, top_level)
+        return cls(module, module.lines)
+
+    def nested(self) -> Writer:
+        return Writer(self._module, [])
+
+    def home(self, closure: Iterable[int]) -> Writer:
+        """Where a function over `closure` is defined: at the top of the module, if it can be."""
+        at_top = self._module.top_level.issuperset(closure)
+        return Writer(self._module, self._module.lines) if at_top else self
+
+    def emit(self, line: str) -> None:
+        self._lines.append(line)
+
+    def text(self) -> str:
+        return "\n".join(self._lines) + "\n"
+
+    def fresh(self, stem: str) -> str:
+        self._module.stems[stem] += 1
+        count = self._module.stems[stem]
+        return stem if count == 1 else f"{stem}{count}"
+
+    def type(self, name: Def | Use) -> Type:
+        return self._module.values[name.id].type
+
+    def show(self, tree: Any) -> str:
+        """A pytree of values, as an expression."""
+        return display(tree_map(lambda name: self._module.expressions[name.id], tree))
+
+    def parameters(self, trees: Iterable[Any]) -> list[str]:
+        """Names one parameter for each pytree of params."""
+        return [self._name(tree) for tree in trees]
+
+    def bind(self, tree: Any, expression: str) -> None:
+        """Makes the parts of `expression` available as the pytree of values `tree`."""
+        module = self._module
+        used = {path: name.id for path, name in by_path(tree).items() if module.uses[name.id]}
+        if not used:
+            self.emit(expression)
+        elif len(used) == 1:
+            [(path, only)] = used.items()
+            if module.uses[only] == 1 and only not in module.closed_over and len(expression) <= _INLINE_WIDTH:
+                module.expressions[only] = expression + path
+            else:
+                self.emit(f"{self._name(Def(only))} = {expression}{path}")
+        else:
+            self.emit(f"{self._target(tree, outermost=True)} = {expression}")
+
+    def function(
+        self, stem: str, parameters: Sequence[str], body: Writer, result: str, named: bool = False
+    ) -> str:
+        """Defines a function, unless a lambda will do, and gives the expression for it."""
+        signature = ", ".join(parameters)
+        anonymous = f"lambda{' ' * bool(signature)}{signature}: {result}"
+        if not body._lines and len(anonymous) <= _LAMBDA_WIDTH and not named:
+            return anonymous
+        name = self.fresh(stem)
+        at_top = self._lines is self._module.lines
+        if at_top and self._lines and self._lines[-1]:
+            self.emit("")
+        self.emit(f"def {name}({signature}):")
+        self._lines.extend(f"    {line}" for line in [*body._lines, f"return {result}"])
+        if at_top:
+            self.emit("")
+        return name
+
+    def _target(self, tree: Any, outermost: bool = False) -> str:
+        if isinstance(tree, tuple) and len(tree) > 1:
+            targets = ", ".join(map(self._target, tree))
+            return targets if outermost else f"({targets})"
+        return self._name(tree) if any(self._module.uses[name.id] for name in tree_leaves(tree)) else "_"
+
+    def _name(self, tree: Any) -> str:
+        if tree is None:
+            return self.fresh("_")
+        name = next(self._module.letters)
+        self._module.expressions.update({leaf.id: name + path for path, leaf in by_path(tree).items()})
+        return name

@@ -1,0 +1,104 @@
+"""Which traces own a value, and which compositions JAX has to accept.
+
+JAX raises the same exception for a leak of its own as for a closure that it does not support, so only
+a program's structure can tell a bug from a refusal. The rules here err towards refusing: that can cost
+a bug, while the opposite costs a false alarm. `docs/programs.md` gives the reason for each.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+from transfuzz.program.types import Invalid, Origin, Type
+
+
+class Refused(Invalid):
+    """JAX rejects this by design, or gives it no single meaning."""
+
+
+class Limitation(Invalid):
+    """JAX's maintainers accept that this may fail."""
+
+
+class Kind(Enum):
+    STAGING = "staged"
+    BATCHING = "batched"
+    FORWARD = "forward"
+    REVERSE = "reverse"
+    SOLVING = "time-dependent"  # no trace of JAX's: it follows what changes along an ODE's solution
+
+
+@dataclass(frozen=True)
+class Trace:
+    depth: int
+    kind: Kind
+    hoists: bool = False  # the adjoint of `odeint` differentiates every tracer that its dynamics touch
+
+    @property
+    def differentiates(self) -> bool:
+        return self.kind in (Kind.FORWARD, Kind.REVERSE)
+
+
+@dataclass(frozen=True)
+class Value:
+    type: Type
+    owners: frozenset[Trace] = frozenset()  # the traces whose tracer it may be
+    surely: frozenset[Trace] = frozenset()  # the derivatives that perturb it in every execution
+    origin: Origin | None = None  # None where JAX may hand back a Python or NumPy value as it came
+
+    def owned_by(self, kind: Kind) -> bool:
+        return any(trace.kind is kind for trace in self.owners)
+
+
+@dataclass(frozen=True)
+class Nest:
+    """The traces that enclose a statement, outermost first."""
+
+    traces: tuple[Trace, ...] = ()
+
+    def push(self, kind: Kind, *, hoists: bool = False) -> "Nest":
+        return Nest((*self.traces, Trace(len(self.traces), kind, hoists)))
+
+    def of_kind(self, *kinds: Kind) -> list[Trace]:
+        return [trace for trace in self.traces if trace.kind in kinds]
+
+    @property
+    def derivatives(self) -> list[Trace]:
+        return self.of_kind(Kind.FORWARD, Kind.REVERSE)
+
+    def owners(self, inputs: Iterable[Value]) -> frozenset[Trace]:
+        """The owners of what is computed here from `inputs`. Staging takes even what has no inputs."""
+        return frozenset(self.of_kind(Kind.STAGING)).union(*(value.owners for value in inputs))
+
+    def perturbing(self, values: Iterable[Value]) -> list[Trace]:
+        """The derivatives that may perturb any of `values`, outermost first."""
+        owners = frozenset[Trace]().union(*(value.owners for value in values))
+        return [trace for trace in self.derivatives if trace in owners or (trace.hoists and owners)]
+
+    def rule_may_capture(self, value: Value, args: Sequence[Value], *, backward: bool = False) -> bool:
+        """Whether the rule of a custom function of `args` runs while `value` is still alive."""
+        perturbing = self.perturbing(args)
+        if not perturbing or not value.owners:
+            return True
+        start = perturbing[0].depth
+        if any(trace.depth > start for trace in self.of_kind(Kind.STAGING)):
+            return False  # the call is staged first, and its rule runs when the jaxpr is differentiated
+        return not backward or all(trace.depth < start for trace in value.owners)
+
+    def custom_vjp_may_take(self, args: Sequence[Value], *, calls_itself: bool) -> bool:
+        """Forward mode may reach a `custom_vjp` only once a reverse derivative has replaced it."""
+        perturbing = self.perturbing(args)
+        if all(trace.kind is Kind.REVERSE for trace in perturbing):
+            return True
+        innermost = perturbing[-1]
+        replaced = innermost.kind is Kind.REVERSE and any(innermost in arg.surely for arg in args)
+        return replaced and not calls_itself
+
+    def odeint_may_read(self, value: Value) -> bool:
+        """Its adjoint calls `odeint` again, so forward mode must reach neither it nor its cotangent."""
+        perturbing = self.perturbing([value])
+        return not perturbing or all(t.depth > perturbing[-1].depth for t in self.of_kind(Kind.FORWARD))
+
+    def rule_may_be_marked(self, *, calls_itself: bool) -> bool:
+        """Whether a rule that is not the true derivative has one meaning here."""
+        return not self.of_kind(Kind.SOLVING) and (calls_itself or len(self.derivatives) < 2)

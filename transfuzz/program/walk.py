@@ -1,0 +1,104 @@
+"""Traversals that work on any node, so that a new construct needs none of its own."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import fields, is_dataclass, replace
+from functools import cache
+from typing import Any, TypeVar
+
+from transfuzz.program.syntax import (
+    AnyConstruct,
+    Arg,
+    Block,
+    Cond,
+    Construct,
+    Def,
+    Param,
+    Result,
+    Statement,
+    Use,
+)
+
+T = TypeVar("T")
+
+
+@cache
+def field_names(cls: type) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(cls)) if is_dataclass(cls) else ()
+
+
+def children(node: object) -> tuple[Any, ...]:
+    if isinstance(node, tuple):
+        return node
+    return tuple(getattr(node, name) for name in field_names(node.__class__))
+
+
+def find(kind: type[T], node: object, *, into_blocks: bool = True) -> Iterator[T]:
+    """Every `kind` below `node`, outermost first."""
+    for child in children(node):
+        if isinstance(child, kind):
+            yield child
+        if into_blocks or not isinstance(child, Block):
+            yield from find(kind, child, into_blocks=into_blocks)
+
+
+def rewrite(node: T, change: Callable[[Any], Any]) -> T:
+    """`node` with `change` applied to everything in it, innermost first."""
+    rebuilt: Any = node
+    if isinstance(node, tuple):
+        rebuilt = tuple(rewrite(child, change) for child in node)
+    elif names := field_names(node.__class__):
+        rebuilt = node.__class__(**{name: rewrite(getattr(node, name), change) for name in names})
+    changed: T = change(rebuilt)
+    return changed
+
+
+def substitute(node: T, ids: Mapping[int, int]) -> T:
+    """`node` with its uses of some values turned to others."""
+    return rewrite(node, lambda n: replace(n, id=ids[n.id]) if isinstance(n, Use) and n.id in ids else n)
+
+
+def blocks(node: Statement) -> list[Block]:
+    return list(find(Block, node, into_blocks=False))
+
+
+def constructs(block: Block) -> list[AnyConstruct]:
+    return [statement for statement in block.statements if isinstance(statement, Construct)]
+
+
+def arguments(node: Statement) -> list[Arg]:
+    return list(find(Arg, node, into_blocks=False))
+
+
+def params(node: Statement) -> list[int]:
+    return [param.id for param in find(Param, node, into_blocks=False)]
+
+
+def results(node: Statement) -> list[Result]:
+    return list(find(Result, node, into_blocks=False))
+
+
+def functions(node: Statement) -> list[tuple[Block, list[Result]]]:
+    """The body of each function that the statement takes, with what that returns."""
+    if isinstance(node, Cond):
+        return [
+            (node.body, [out.value for out in node.outputs]),
+            (node.otherwise, [out.otherwise for out in node.outputs]),
+        ]
+    return [(node.body, results(node))] if isinstance(node, Construct) else []
+
+
+def defined(node: Statement) -> list[int]:
+    """What the statement binds for the rest of its block."""
+    return [d.id for d in find(Def, node, into_blocks=False) if not isinstance(d, Param)]
+
+
+def operands(node: Statement) -> list[int]:
+    """What the statement reads where it stands."""
+    return [use.id for use in find(Use, node, into_blocks=False) if not isinstance(use, Result)]
+
+
+def captured(node: Statement) -> set[int]:
+    """What the statement's functions close over."""
+    read = {result.id for result in results(node)}
+    read.update(use.id for block in blocks(node) for use in find(Use, block))
+    return read - {d.id for d in find(Def, node)}

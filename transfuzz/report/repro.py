@@ -1,0 +1,89 @@
+"""A failure as a standalone script, which exits with an error while the bug is there."""
+
+import inspect
+import math
+import re
+import textwrap
+from collections.abc import Iterator
+
+import numpy as np
+
+from transfuzz.oracle.expected import Expected, ExpectedLeaf, expect
+from transfuzz.oracle.verdict import Failure, Kind
+from transfuzz.program.anatomy import nesting
+from transfuzz.program.render import render
+from transfuzz.targets.runner import AS_WRITTEN, Execution
+from transfuzz.triage.finding import Case, Recurrence
+from transfuzz.worker import loops, trees
+
+_IMPORTS = {
+    r"\bCallable\[": "from __future__ import annotations",
+    r"\bsuppress\(": "from contextlib import suppress",
+    r"\bpartial\(": "from functools import partial",
+    r"\bjax\b": "import jax",
+    r"\bjnp\b": "import jax.numpy as jnp",
+    r"\bnp\.": "import numpy as np",
+    r"\blax\b": "from jax import lax",
+    r"\bodeint\b": "from jax.experimental.ode import odeint",
+}
+_LARGEST_LITERAL = 24  # elements
+
+
+def repro(case: Case, found_on: str) -> str:
+    source, failure = render(case.program), case.failure
+    expected = expect(source)
+    assert isinstance(expected, Expected)
+    parts = ['jax.config.update("jax_enable_x64", True)'] if source.x64 else []
+    if any(execution.loops for execution in [failure.execution, *(e for _, e in case.history)]):
+        parts += map(inspect.getsource, [trees.tree_map, trees.tree_leaves, loops.Overlay, loops.Loops])
+        parts.append('real = {"jax": jax, "lax": lax, "odeint": odeint}')
+    for earlier, execution in case.history:
+        statements = textwrap.indent(_under(execution, earlier.text), "    ")
+        parts.append(
+            f"with suppress(Exception):  # only the state that this leaves behind matters\n{statements}"
+        )
+        parts += ["globals().update(real)"] if execution.loops else []
+    parts += [_under(failure.execution, source.text), "\n".join(_assertions(expected, failure))]
+    body = "\n\n".join(part.strip("\n") for part in parts)
+    imports = [line for pattern, line in _IMPORTS.items() if re.search(pattern, body)]
+    return "\n".join([*_comments(case, found_on), *imports, "", body, ""])
+
+
+def _comments(case: Case, found_on: str) -> list[str]:
+    where = "" if case.failure.execution == AS_WRITTEN else f", {case.failure.execution.name}"
+    erratic = "" if case.recurrence is Recurrence.RELIABLE else f" ({case.recurrence})"
+    lines = [f"{nesting(case.program)}{where}, on {found_on}{erratic}:", case.failure.signature]
+    # Part of this is JAX's text, and a line break in it would end the comment.
+    return ["# " + "".join(c if c.isprintable() else " " for c in line) for line in lines]
+
+
+def _under(execution: Execution, text: str) -> str:
+    if execution.loops:
+        text = f"Loops(jnp).replace(globals(), {list(execution.loops)})\n\n{text}"
+    return f"with jax.disable_jit():\n{textwrap.indent(text, '    ')}" if execution.disable_jit else text
+
+
+def _assertions(expected: Expected, failure: Failure) -> Iterator[str]:
+    """The one that fails, if the result is to blame; and always the values, so that a fix has to be right."""
+    subject = f"result{failure.path}"
+    match failure.kind:
+        case Kind.WRONG_TREE:
+            yield f"assert jax.tree_util.tree_map(lambda _: 0, result) == {expected.outline}, result"
+        case Kind.WRONG_SHAPE:
+            yield f"assert np.shape({subject}) == {expected.leaves[failure.path].values.shape}, np.shape({subject})"
+        case Kind.WRONG_DTYPE:
+            yield f'assert jnp.result_type({subject}) == "{expected.leaves[failure.path].dtype}", {subject}'
+        case Kind.WRONG_TYPE:
+            yield f"assert isinstance({subject}, jax.Array), type({subject})"
+    for path, leaf in expected.leaves.items():
+        yield _close_to(f"result{path}", leaf, failure.index if path == failure.path else 0)
+
+
+def _close_to(subject: str, leaf: ExpectedLeaf, worst: int) -> str:
+    values = leaf.values
+    if values.size > _LARGEST_LITERAL:
+        sample = sorted({0, worst, values.size // 2, values.size - 1})
+        subject, values = f"np.ravel({subject})[{sample}]", values.ravel()[sample]
+    decimals = 2 - math.floor(math.log10(leaf.tolerance))
+    literal = (np.round(values, decimals) + 0).tolist()
+    return f"np.testing.assert_allclose({subject}, {literal}, rtol=0, atol={leaf.tolerance:g})"

@@ -1,0 +1,1 @@
+"""The JAX under test, and the processes in which it runs."""

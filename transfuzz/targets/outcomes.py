@@ -1,0 +1,60 @@
+"""How one execution can end."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Leaf:
+    values: NDArray[Any]
+    dtype: str
+    is_array: bool
+
+
+@dataclass(frozen=True)
+class Returned:
+    outline: str
+    leaves: dict[str, Leaf]
+
+
+@dataclass(frozen=True)
+class Raised:
+    type: str
+    message: str
+    frame: str  # the innermost one in JAX, as `file.py:function`
+    traceback: str
+
+
+@dataclass(frozen=True)
+class Died:
+    cause: str  # such as `SIGSEGV`
+    stderr: str
+
+
+@dataclass(frozen=True)
+class TimedOut:
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Missing:
+    """This JAX lacks what a script says it needs."""
+
+    names: list[str]
+
+
+Outcome = Returned | Raised | Died | TimedOut
+
+
+def from_reply(reply: dict[str, Any]) -> Outcome:
+    if "raised" in reply:
+        return Raised(**reply["raised"])
+    return Returned(reply["outline"], {path: _leaf(**leaf) for path, leaf in reply["leaves"].items()})
+
+
+def _leaf(shape: list[int], dtype: str, real: list[float], imag: list[float], is_array: bool) -> Leaf:
+    values = np.array([*map(complex, real, imag)] if any(imag) else real)
+    return Leaf(values.reshape(shape), dtype, is_array)

@@ -1,0 +1,145 @@
+"""One worker process, seen from outside."""
+
+import contextlib
+import json
+import os
+import select
+import signal
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import psutil
+
+from transfuzz.errors import UserError
+from transfuzz.targets.outcomes import Died, Missing, Outcome, TimedOut, from_reply
+from transfuzz.targets.target import Identity, Target
+from transfuzz.worker import serve
+
+_START_SECONDS = 120
+_POLL_SECONDS = 0.25
+
+
+class Worker:
+    def __init__(self, target: Target, x64: bool = False) -> None:
+        """Starts one and waits until it has imported JAX. Raises `UserError` if it cannot."""
+        self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the process)
+        try:
+            self._process = subprocess.Popen(
+                [target.python, str(Path(serve.__file__).parent)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._stderr,
+                env=target.environment(x64),
+                bufsize=0,
+                start_new_session=True,  # Ctrl-C must not look like a crash of JAX's
+            )
+        except OSError as error:
+            self._stderr.close()
+            raise UserError(f"cannot run {target.python}: {error.strerror}") from error
+        self._stats = psutil.Process(self._process.pid)
+        try:
+            self.identity = self._greet(target)
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def cpu_seconds(self) -> float:
+        """Zero once the process has been waited for, when its time passes to `os.times`."""
+        return sum(self._stats.cpu_times()[:4]) if self._process.returncode is None else 0.0
+
+    def memory(self) -> int:
+        return self._stats.memory_info().rss
+
+    def run_source(self, source: str, disable_jit: bool, loops: Sequence[str], limit: float) -> Outcome:
+        reply = self._ask({"source": source, "disable_jit": disable_jit, "loops": loops}, limit)
+        return from_reply(reply) if isinstance(reply, dict) else reply
+
+    def run_script(self, path: Path, needs: Sequence[str], limit: float) -> Outcome | Missing:
+        reply = self._ask({"script": str(path), "needs": needs}, limit)
+        if not isinstance(reply, dict):
+            return reply
+        return Missing(reply["missing"]) if "missing" in reply else from_reply(reply)
+
+    def close(self) -> None:
+        self._kill()
+        for stream in (self._process.stdin, self._process.stdout, self._stderr):
+            if stream:
+                stream.close()
+
+    def _kill(self) -> None:
+        if self._process.returncode is None:
+            with contextlib.suppress(ProcessLookupError, PermissionError):  # it has just ended by itself
+                os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
+
+    def _greet(self, target: Target) -> Identity:
+        match greeting := self._receive(_START_SECONDS):
+            case TimedOut():
+                raise UserError(f"{target.python} did not import JAX within {_START_SECONDS} seconds")
+            case Died():
+                last_words = greeting.stderr.strip().rpartition("\n")[2] or greeting.cause
+                raise UserError(
+                    f"{target.python} is no Python 3.9 or later that can import JAX: {last_words}"
+                )
+            case {"error": error}:
+                raise UserError(f"{target.python} cannot import JAX: {error}")
+        identity = Identity(**greeting)
+        if identity.device != target.device:
+            raise UserError(f"the JAX of {target.python} finds no {target.device}, only a {identity.device}")
+        return identity
+
+    def _ask(self, request: dict[str, Any], limit: float) -> dict[str, Any] | Died | TimedOut:
+        assert self._process.stdin
+        with contextlib.suppress(BrokenPipeError):  # it is dead, as `_receive` will say
+            self._process.stdin.write(json.dumps(request).encode() + b"\n")
+        return self._receive(limit)
+
+    def _receive(self, limit: float) -> dict[str, Any] | Died | TimedOut:
+        """Counts CPU seconds, so that a busy machine makes no hangs, and idle ones, for deadlocks."""
+        assert self._process.stdout
+        start = latest = self.cpu_seconds()
+        idle = 0.0
+        received = b""
+        while True:
+            if select.select([self._process.stdout], [], [], _POLL_SECONDS)[0]:
+                if not (chunk := os.read(self._process.stdout.fileno(), 1 << 16)):
+                    return self._obituary()
+                *lines, received = (received + chunk).split(b"\n")
+                # A wrapper script or a `sitecustomize` may print before the worker takes over the stream.
+                for line in lines:
+                    if line.startswith(serve.REPLY.encode()):
+                        reply: dict[str, Any] = json.loads(line[len(serve.REPLY) :])
+                        return reply
+                continue
+            previous, latest = latest, self.cpu_seconds()
+            idle += _POLL_SECONDS if latest == previous else 0
+            if max(latest - start, idle) > limit:
+                self._kill()
+                return TimedOut(limit)
+
+    def _obituary(self) -> Died:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(timeout=5)
+        self._kill()
+        status = self._process.returncode
+        self._stderr.seek(max(0, self._stderr.seek(0, os.SEEK_END) - 2000))
+        cause = signal.Signals(-status).name if status < 0 else f"exit status {status}"
+        return Died(cause, self._stderr.read().decode(errors="replace"))
+
+
+def identify(target: Target) -> Identity:
+    with Worker(target) as probe:
+        return probe.identity

@@ -1,0 +1,76 @@
+"""Runs any number of programs, whatever happens to the workers."""
+
+from collections import deque
+from dataclasses import dataclass
+from typing import Self
+
+from transfuzz.program.render import Source
+from transfuzz.targets.outcomes import Outcome
+from transfuzz.targets.process import Worker
+from transfuzz.targets.target import Target
+
+# JAX never frees its executables. Each takes memory, and memory maps, of which Linux allows 65,530.
+_MAX_MEMORY = 900 * 2**20
+_MAX_EXECUTIONS = 1500
+_REMEMBERED = 60
+
+
+@dataclass(frozen=True)
+class Execution:
+    """One meaning of a program's source."""
+
+    name: str
+    disable_jit: bool = False
+    loops: tuple[str, ...] = ()  # the constructs that `worker.loops` stands in for
+
+
+AS_WRITTEN = Execution("as written")
+DISABLE_JIT = Execution("under disable_jit", disable_jit=True)
+PYTHON_LOOPS = Execution("as Python loops", loops=("jit", "vmap", "scan", "cond", "odeint"))
+
+History = tuple[tuple[Source, Execution], ...]
+
+
+class _Slot:
+    def __init__(self, worker: Worker) -> None:
+        self.worker = worker
+        self.executions = 0
+        self.recent: deque[tuple[Source, Execution]] = deque(maxlen=_REMEMBERED)
+
+    @property
+    def usable(self) -> bool:
+        return self.worker.alive and self.executions < _MAX_EXECUTIONS and self.worker.memory() < _MAX_MEMORY
+
+
+class Runner:
+    """Keeps a worker for each setting of `jax_enable_x64`, which old JAX caches do not expect to change."""
+
+    def __init__(self, target: Target, timeout: float) -> None:
+        self.target = target
+        self.timeout = timeout  # CPU seconds for one execution
+        self._slots: dict[bool, _Slot] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        for slot in self._slots.values():
+            slot.worker.close()
+
+    def run(self, source: Source, execution: Execution) -> Outcome:
+        slot = self._slots.get(source.x64)
+        if slot is None or not slot.usable:
+            if slot:
+                slot.worker.close()
+            slot = self._slots[source.x64] = _Slot(Worker(self.target, source.x64))
+        slot.executions += 1
+        slot.recent.append((source, execution))
+        return slot.worker.run_source(source.text, execution.disable_jit, execution.loops, self.timeout)
+
+    def history(self, x64: bool) -> History:
+        """What the worker ran before its latest execution."""
+        return tuple(self._slots[x64].recent)[:-1]
+
+    def cpu_seconds(self) -> float:
+        """Of the workers that are still there."""
+        return sum(slot.worker.cpu_seconds() for slot in self._slots.values())

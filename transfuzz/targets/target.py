@@ -1,0 +1,35 @@
+"""Which JAX to test."""
+
+import os
+import sys
+from dataclasses import dataclass
+
+DEVICES = ("cpu", "gpu")
+
+
+@dataclass(frozen=True)
+class Target:
+    python: str = sys.executable
+    device: str = "cpu"
+
+    def environment(self, x64: bool) -> dict[str, str]:
+        """The user's environment, with what an execution's meaning depends on pinned."""
+        pinned = {"JAX_ENABLE_X64": str(int(x64)), "JAX_DISABLE_JIT": "0", "JAX_TRACEBACK_FILTERING": "off"}
+        defaults = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        if self.device == "cpu":
+            pinned |= {"JAX_PLATFORMS": "cpu", "JAX_PLATFORM_NAME": "cpu"}
+        else:
+            defaults |= {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "JAX_DEFAULT_MATMUL_PRECISION": "highest"}
+        return {**defaults, **os.environ, **pinned}
+
+
+@dataclass(frozen=True)
+class Identity:
+    """What a worker found when it imported JAX."""
+
+    jax: str
+    jaxlib: str
+    device: str
+
+    def __str__(self) -> str:
+        return f"JAX {self.jax} (jaxlib {self.jaxlib}, {self.device})"

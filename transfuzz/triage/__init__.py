@@ -1,0 +1,1 @@
+"""From raw failures to findings: confirming, shrinking, merging and explaining them."""

@@ -1,0 +1,78 @@
+"""All the work that one failure takes: confirm it, shrink it, confirm that, and see what cures it."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+from transfuzz.oracle.judge import fails_like
+from transfuzz.oracle.verdict import Failure, Kind
+from transfuzz.program.syntax import Program
+from transfuzz.targets.runner import History, Runner
+from transfuzz.triage.finding import Case, Recurrence
+from transfuzz.triage.shrink import shrink
+from transfuzz.triage.works_if import works_if
+
+_FRESH_ATTEMPTS = 3
+_HANG_PATIENCE = 4  # times the usual limit, so that a slow program is not taken for a hung one
+_SHRINK_SECONDS = 120  # only crashes and hangs get there, since each attempt costs them a process
+
+
+def investigate(case: Case, runner: Runner) -> Iterator[Case]:
+    """Better and better accounts of `case`, so that an interruption loses little. None if it was no fault."""
+    confirmed = _confirm(case, runner)
+    if confirmed is None:
+        return
+    yield confirmed
+    if confirmed.recurrence is not Recurrence.RELIABLE:
+        return
+    steps = [confirmed]
+    failures: dict[Program, Failure] = {}
+    deadline = time.monotonic() + _SHRINK_SECONDS
+
+    def fails(program: Program) -> bool:
+        if time.monotonic() < deadline and (failure := fails_like(case.failure, program, runner)):
+            failures[program] = failure
+        return program in failures
+
+    for program in shrink(case.program, fails):
+        steps.append(replace(confirmed, program=program, failure=failures[program]))
+        yield steps[-1]
+    # The shrinking was done in a used process, which may have helped. If so, step back.
+    while len(steps) > 1 and not _fails_afresh(steps[-1], runner):
+        del steps[len(steps) // 2 :]
+    final = steps[-1]
+    yield replace(final, shrunk=True, works_if=works_if(final.program, final.failure, runner))
+
+
+def _confirm(case: Case, runner: Runner) -> Case | None:
+    alone = replace(case, history=())
+    if _fails_afresh(alone, runner):
+        return replace(alone, recurrence=Recurrence.RELIABLE)
+    if case.failure.kind is Kind.HANG:
+        return None  # it was only slow
+    if any(_fails_afresh(alone, runner) for _ in range(_FRESH_ATTEMPTS - 1)):
+        return replace(alone, recurrence=Recurrence.FLAKY)
+    if case.history and _fails_afresh(case, runner):
+        return replace(case, history=_needed_history(case, runner), recurrence=Recurrence.STATEFUL)
+    if case.failure.signature == "crash: SIGKILL":
+        return None  # no process does that to itself
+    return replace(alone, recurrence=Recurrence.FLAKY)
+
+
+def _fails_afresh(case: Case, runner: Runner) -> bool:
+    with Runner(runner.target, runner.timeout * _HANG_PATIENCE) as fresh:
+        for source, execution in case.history:
+            fresh.run(source, execution)
+        return fails_like(case.failure, case.program, fresh) is not None
+
+
+def _needed_history(case: Case, runner: Runner) -> History:
+    """Halves the history for as long as one half is enough."""
+    history = case.history
+    while (middle := len(history) // 2) > 0:
+        halves = [history[middle:], history[:middle]]
+        enough = next((half for half in halves if _fails_afresh(replace(case, history=half), runner)), None)
+        if enough is None:
+            break
+        history = enough
+    return history

@@ -1,0 +1,244 @@
+"""Ways to make a program smaller. A pass may offer nonsense: the checker throws that out."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from transfuzz.program import walk
+from transfuzz.program.check import Values
+from transfuzz.program.convert import convert
+from transfuzz.program.syntax import (
+    Apply,
+    Arg,
+    Block,
+    Cond,
+    Construct,
+    Custom,
+    Def,
+    Dual,
+    Grad,
+    Pulled,
+    Derivation,
+    Merged,
+    Output,
+    Packing,
+    Program,
+    Pushed,
+    Scan,
+    State,
+    Statement,
+    Use,
+)
+from transfuzz.program.types import DType, Origin, Shape, Type
+
+Pass = Callable[[Program, Values], Iterable[Program]]
+
+# The plainest setting of each option, by the name of its field.
+PLAINEST: dict[str, object] = {
+    "x64": False,
+    "takes": Packing.PLAIN,
+    "returns": Packing.PLAIN,
+    "passes_function": False,
+    "saves_output": False,
+    "reverse": False,
+    "points": 2,
+    "axis": 0,
+    "origin": Origin.JAX,
+}
+# Other settings to try, which win if they make the source shorter.
+_ALTERNATIVES: list[tuple[type, str, Iterable[object]]] = [
+    (Custom, "mark", [None]),
+    (Custom, "derivation", Derivation),
+    (Custom, "calls_itself", [False, True]),
+    (Grad, "value", [None]),
+    (Dual, "tangent", [None]),
+    (Pulled, "cotangent", [None]),
+    (Scan, "length", [1]),
+    (Apply, "op", ["sum", "sin", "add"]),
+]
+
+
+def stop_early(program: Program, values: Values) -> Iterator[Program]:
+    """Returns what one top-level construct gives, and nothing else."""
+    for node in walk.constructs(program.body):
+        yield replace(program, results=tuple(map(Use, walk.defined(node))))
+
+
+def cut_construct(program: Program, values: Values) -> Iterator[Program]:
+    """Replaces a construct, and all that it holds, by one of the values that it reads."""
+    for node in _statements(program):
+        if isinstance(node, Construct):
+            for source in sorted({*walk.operands(node), *walk.captured(node)}):
+                splice = _Splice(values)
+                for name in walk.defined(node):
+                    splice.alias(name, source)
+                yield splice.into(program, node)
+
+
+def unwrap_construct(program: Program, values: Values) -> Iterator[Program]:
+    """Replaces a construct by its body. Types stay as they were, so what is around it still fits."""
+    for node in _statements(program):
+        for body, results in walk.functions(node):
+            splice = _Splice(values)
+            for arg in walk.arguments(node):
+                splice.alias(arg.param.id, arg.value.id)
+            splice.statements += body.statements
+            sources = _sources(node, otherwise=isinstance(node, Cond) and body is not node.body)
+            for name in walk.defined(node):
+                splice.alias(name, sources.get(name, results[0].id))
+            yield splice.into(program, node)
+
+
+def drop_part(program: Program, values: Values) -> Iterator[Program]:
+    """Drops a statement, an argument, a carry, an output or a result. What it defined becomes a constant."""
+
+    def without_one(node: Any) -> Iterator[Any]:
+        if isinstance(node, tuple):
+            yield from (node[:i] + node[i + 1 :] for i, part in enumerate(node) if not isinstance(part, int))
+
+    return _variants(program, without_one)
+
+
+def bypass(program: Program, values: Values) -> Iterator[Program]:
+    """Uses an operand in place of an op's result, or what was passed in place of a param."""
+    for node in reversed(_statements(program)):
+        if isinstance(node, Apply):
+            yield from (walk.substitute(program, {node.name.id: operand.id}) for operand in node.operands)
+        for arg in walk.arguments(node):
+            yield _without(walk.substitute(program, {arg.param.id: arg.value.id}), arg.param)
+
+
+def use_sibling(program: Program, values: Values) -> Iterator[Program]:
+    """Drops an argument or output in favour of another of the same construct."""
+    for node in _statements(program):
+        for names in (walk.params(node), walk.defined(node)):
+            for dropped, kept in itertools.permutations(names, 2):
+                yield _without(walk.substitute(program, {dropped: kept}), Def(dropped))
+
+
+def shrink_all_shapes(program: Program, values: Values) -> Iterator[Program]:
+    """Shapes must agree with one another, so this changes all of them in the same way."""
+
+    def reshaped(change: Callable[[Shape], Shape], length: Callable[[int], int] = int) -> Program:
+        def edit(node: Any) -> Any:
+            if isinstance(node, Type | Apply) and node.shape:
+                return replace(node, shape=change(node.shape))
+            return replace(node, length=length(node.length)) if isinstance(node, Scan) else node
+
+        return walk.rewrite(program, edit)
+
+    yield walk.rewrite(program, lambda node: DType.FLOAT if node is DType.COMPLEX else node)
+    for rank in range(3):
+        yield reshaped(lambda shape, rank=rank: shape[:rank])  # type: ignore[misc]
+    yield reshaped(lambda shape: shape[1:])
+    yield reshaped(lambda shape: shape[:-1])
+    yield reshaped(lambda shape: tuple(min(size, 2) for size in shape), lambda length: min(length, 2))
+
+
+def shrink_constant(program: Program, values: Values) -> Iterator[Program]:
+    def smaller(node: Any) -> Iterator[Any]:
+        if isinstance(node, Type):
+            yield from (node.without_axis(axis) for axis in range(len(node.shape)))
+            if node.dtype is DType.COMPLEX:
+                yield replace(node, dtype=DType.FLOAT)
+
+    return _variants(program, smaller)
+
+
+def plain_options(program: Program, values: Values) -> Iterator[Program]:
+    """First all options at once, which often works and saves many attempts, then one at a time."""
+
+    def plainest(node: Any, names: Iterable[str]) -> Any:
+        changes = {name: PLAINEST[name] for name in names if getattr(node, name, None) is not None}
+        return replace(node, **changes) if changes else node
+
+    def one_option(node: Any) -> Iterator[Any]:
+        for name in walk.field_names(type(node)):
+            if name in PLAINEST:
+                yield replace(node, **{name: PLAINEST[name]})
+
+    yield walk.rewrite(program, lambda node: plainest(node, PLAINEST.keys() - {"axis"}))
+    yield from _variants(program, one_option)
+
+
+def other_options(program: Program, values: Values) -> Iterator[Program]:
+    def one_option(node: Any) -> Iterator[Any]:
+        for cls, name, settings in _ALTERNATIVES:
+            if issubclass(type(node), cls):
+                yield from (replace(node, **{name: setting}) for setting in settings)
+
+    return _variants(program, one_option)
+
+
+# Those that remove the most come first.
+PASSES: list[Pass] = [
+    stop_early,
+    cut_construct,
+    unwrap_construct,
+    shrink_all_shapes,
+    plain_options,
+    drop_part,
+    bypass,
+    use_sibling,
+    shrink_constant,
+    other_options,
+]
+
+
+def _statements(program: Program) -> list[Statement]:
+    return [statement for block in walk.find(Block, program) for statement in block.statements]
+
+
+def _variants(node: Any, change: Callable[[Any], Iterable[Any]]) -> Iterator[Any]:
+    """`node` with `change` made at one place in it, for each place and each change."""
+    yield from change(node)
+    if isinstance(node, tuple):
+        for i, child in enumerate(node):
+            yield from ((*node[:i], changed, *node[i + 1 :]) for changed in _variants(child, change))
+    for name in walk.field_names(type(node)):
+        yield from (replace(node, **{name: changed}) for changed in _variants(getattr(node, name), change))
+
+
+def _without(program: Program, name: Def) -> Program:
+    """`program` without the argument or output that binds `name`."""
+
+    def binds(part: object) -> bool:
+        return isinstance(part, Arg | Output) and any(d.id == name.id for d in walk.find(Def, part))
+
+    return walk.rewrite(program, lambda n: tuple(p for p in n if not binds(p)) if isinstance(n, tuple) else n)
+
+
+def _sources(node: Statement, otherwise: bool) -> dict[int, int]:
+    """For the outputs of `node` that stand for one result of its body, that result."""
+    sources = {state.name.id: state.update.id for state in walk.find(State, node, into_blocks=False)}
+    for out in walk.find(Output, node, into_blocks=False):
+        sources[out.name.id] = out.otherwise.id if otherwise and isinstance(out, Merged) else out.value.id
+        if isinstance(out, Pushed):
+            sources[out.tangent.id] = out.value.id
+    return sources
+
+
+class _Splice:
+    """Statements to put in place of one, which define the same values in the same types."""
+
+    def __init__(self, values: Values) -> None:
+        self.statements: list[Statement] = []
+        self._values = values
+        self._ids = itertools.count(max(values) + 1)
+        self._aliases: dict[int, int] = {}
+
+    def alias(self, name: int, source: int) -> None:
+        have, want = self._values[source].type, self._values[name].type
+        statements, converted = convert(Use(self._aliases.get(source, source)), have, want, self._ids)
+        self.statements += statements
+        self._aliases[name] = converted.id
+
+    def into(self, program: Program, old: Statement) -> Program:
+        def edit(node: Any) -> Any:
+            if isinstance(node, Block) and old in node.statements:
+                at = node.statements.index(old)
+                return Block((*node.statements[:at], *self.statements, *node.statements[at + 1 :]))
+            return node
+
+        return walk.substitute(walk.rewrite(program, edit), self._aliases)

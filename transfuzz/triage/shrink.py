@@ -1,0 +1,95 @@
+"""Makes a failing program as small as it will go.
+
+Hypothesis cannot shrink a saved program, and takes all wrong values for one failure, so this works on
+the program itself.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from transfuzz.program import walk
+from transfuzz.program.check import Values, check
+from transfuzz.program.render import render
+from transfuzz.program.syntax import Block, Constant, Construct, Def, Program, Use
+from transfuzz.program.types import Invalid, Origin
+from transfuzz.triage.passes import PASSES, PLAINEST
+
+
+def size(program: Program) -> tuple[int, int, int, int]:
+    """What "smaller" means.
+
+    Constructs come first, because they are the diagnosis: unwrapping one is worth any number of extra
+    ops. Then the wiring, since every use is something that the reader has to follow. Then unusual
+    options, so that one that survives is known to matter. The length of the text settles the rest.
+    """
+    nodes = [program, *walk.find(object, program)]
+    unusual = sum(
+        getattr(node, name) != PLAINEST[name]
+        for node in nodes
+        for name in walk.field_names(type(node))
+        if name in PLAINEST
+    )
+    constructs, uses = (sum(isinstance(node, kind) for node in nodes) for kind in (Construct, Use))
+    return constructs, uses, unusual, len(render(program).text)
+
+
+def shrink(program: Program, fails: Callable[[Program], bool]) -> Iterator[Program]:
+    """Ever smaller valid programs for which `fails` holds, until no pass finds another."""
+    # Unused statements can be what fails. Then they have to stay, and go only one by one.
+    pruned = _prune(program)
+    tidy = _prune if pruned == program or fails(pruned) else lambda candidate: candidate
+    if tidy(program) != program:
+        yield (program := pruned)
+    values, best = check(program), size(program)
+    tried = {program}
+    stuck = False
+    while not stuck:
+        stuck = True
+        for shrink_pass in PASSES:
+            position = 0
+            candidates = iter(shrink_pass(program, values))
+            while (edited := next(candidates, None)) is not None:
+                position += 1
+                candidate = tidy(_define_missing(edited, values))
+                if candidate in tried:
+                    continue
+                tried.add(candidate)
+                if _is_valid(candidate) and size(candidate) < best and fails(candidate):
+                    program, values, best, stuck = candidate, check(candidate), size(candidate), False
+                    yield program
+                    # What came before this candidate has just been tried, so go on from about here.
+                    position -= 1
+                    candidates = islice(shrink_pass(program, values), position, None)
+
+
+def _is_valid(program: Program) -> bool:
+    try:
+        check(program)
+    except Invalid:
+        return False
+    return True
+
+
+def _define_missing(program: Program, values: Values) -> Program:
+    """Makes a constant of each value that is still used and no longer defined."""
+    missing = {use.id for use in walk.find(Use, program)} - {name.id for name in walk.find(Def, program)}
+    constants = [Constant(Def(i), values[i].type, Origin.JAX, seed=i) for i in sorted(missing)]
+    return replace(program, body=Block((*constants, *program.body.statements)))
+
+
+def _prune(program: Program) -> Program:
+    """Drops the statements whose results nothing uses."""
+    while True:
+        used = {use.id for use in walk.find(Use, program)}
+
+        def live(node: Any, used: set[int] = used) -> Any:
+            if isinstance(node, Block):
+                return Block(tuple(s for s in node.statements if not used.isdisjoint(walk.defined(s))))
+            return node
+
+        pruned = walk.rewrite(program, live)
+        if pruned == program:
+            return program
+        program = pruned

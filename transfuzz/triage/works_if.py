@@ -1,0 +1,65 @@
+"""The table that reporters write by hand: which one change makes the failure go away."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from transfuzz.oracle.compare import compare
+from transfuzz.oracle.expected import expect
+from transfuzz.oracle.judge import executions
+from transfuzz.oracle.verdict import Failure, Inconclusive, Kind
+from transfuzz.program import anatomy, walk
+from transfuzz.program.check import check
+from transfuzz.program.render import render
+from transfuzz.program.syntax import Cond, Custom, Program
+from transfuzz.program.traces import Kind as TraceKind
+from transfuzz.targets.runner import AS_WRITTEN, Execution, Runner
+
+WORKS, FAILS, FAILS_DIFFERENTLY, NOT_APPLICABLE = "works", "fails", "fails differently", "not applicable"
+
+_REPLACEMENTS = {
+    "jit": "without the jit",
+    "vmap": "with a Python loop for vmap",
+    "scan": "with a Python loop for scan",
+    "cond": "with a Python if for cond",
+    "odeint": "with a Runge-Kutta loop for odeint",
+    "custom_jvp": "without the custom_jvp",
+    "custom_vjp": "without the custom_vjp",
+}
+
+
+def works_if(program: Program, failure: Failure, runner: Runner) -> dict[str, str]:
+    table = {}
+    for label, changed, execution in _changes(program, failure.execution):
+        source = render(changed)
+        expected = expect(source)
+        if execution is None or isinstance(expected, Inconclusive):
+            table[label] = NOT_APPLICABLE
+            continue
+        # If the fault is a missing conversion, hold every row to the promises of the program as written.
+        held_to = AS_WRITTEN if failure.kind is Kind.WRONG_TYPE else execution
+        other = compare(runner.run(source, execution), expected, held_to)
+        if other is None:
+            table[label] = WORKS
+        else:
+            table[label] = FAILS if failure.signature.startswith(other.signature) else FAILS_DIFFERENTLY
+    return table
+
+
+def _changes(program: Program, failing: Execution) -> Iterator[tuple[str, Program, Execution | None]]:
+    for execution in executions(program):
+        if execution != failing:
+            yield execution.name, program, execution
+    for keyword, label in _REPLACEMENTS.items():
+        if keyword in anatomy.keywords(program) and keyword not in failing.loops:
+            replaced = replace(failing, loops=(*failing.loops, keyword))
+            yield label, program, replaced if _can_replace(program, keyword) else None
+    yield "in float32" if program.x64 else "in float64", replace(program, x64=not program.x64), failing
+
+
+def _can_replace(program: Program, keyword: str) -> bool:
+    """A Python `if` needs a concrete predicate, and dropping a marked rule changes the right answer."""
+    if keyword == "cond":
+        values = check(program)
+        predicates = [values[node.predicate.id] for node in walk.find(Cond, program)]
+        return not any(p.owned_by(TraceKind.STAGING) or p.owned_by(TraceKind.BATCHING) for p in predicates)
+    return not any(node.mark for node in walk.find(Custom, program) if node.keyword == keyword)

@@ -1,0 +1,136 @@
+"""Answers requests, one line of JSON each, until standard input ends.
+
+Each request is one execution, so whoever sent it knows what to blame if the process dies.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import faulthandler
+import functools
+import json
+import os
+import pkgutil
+import runpy
+import sys
+import traceback
+import warnings
+from pathlib import Path
+from typing import Any
+
+from .loops import Loops
+from .trees import by_path, outline
+
+REPLY = "transfuzz:"  # starts each line that we send
+
+# Frames in these files say how JAX passes values around, not what went wrong.
+_PLUMBING = {"util.py", "linear_util.py", "traceback_util.py", "tree_util.py", "profiler.py"}
+
+
+def serve() -> None:
+    # Take the standard streams away from JAX and from scripts, which may print or read.
+    requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    warnings.simplefilter("ignore")
+    faulthandler.enable()
+
+    def reply(message: dict[str, Any]) -> None:
+        replies.write(f"\n{REPLY}{json.dumps(message)}\n")
+
+    try:
+        reply(_identify())
+    except Exception as error:
+        reply({"error": f"{type(error).__name__}: {error}"})
+        return
+    for line in requests:
+        reply(_answer(json.loads(line)))
+
+
+def _identify() -> dict[str, str]:
+    import jax
+    import jaxlib.version
+
+    platform = jax.devices()[0].platform
+    return {
+        "jax": jax.__version__,
+        "jaxlib": jaxlib.version.__version__,
+        "device": "gpu" if platform in ("cuda", "rocm") else platform,
+    }
+
+
+def _answer(request: dict[str, Any]) -> dict[str, Any]:
+    try:
+        if "script" in request:
+            missing = [name for name in request["needs"] if not _exists(name)]
+            if missing:
+                return {"missing": missing}
+            _run_script(request["script"])
+            return {"outline": outline(None), "leaves": {}}
+        result = _run_source(request["source"], request["disable_jit"], request["loops"])
+        leaves = {path: _describe_leaf(leaf) for path, leaf in by_path(result).items()}
+        return {"outline": outline(result), "leaves": leaves}
+    except (Exception, SystemExit) as error:
+        return {"raised": _describe_error(error)}
+
+
+def _exists(dotted_name: str) -> bool:
+    try:
+        pkgutil.resolve_name(dotted_name)
+    except (ImportError, AttributeError):
+        return False
+    return True
+
+
+def _run_script(path: str) -> None:
+    sys.argv = [path]
+    try:
+        runpy.run_path(path, run_name="__main__")
+    except SystemExit as stop:
+        if stop.code:
+            raise
+
+
+def _run_source(source: str, disable_jit: bool, loops: list[str]) -> Any:
+    import jax
+    import numpy
+    from jax.experimental.ode import odeint
+
+    names = {"jax": jax, "jnp": jax.numpy, "lax": jax.lax, "np": numpy, "odeint": odeint}
+    names.update(partial=functools.partial, __name__="__main__")
+    Loops(jax.numpy).replace(names, loops)
+    with jax.disable_jit() if disable_jit else contextlib.nullcontext():
+        exec(compile(source, "<program>", "exec"), names)
+    return names["result"]
+
+
+def _describe_leaf(leaf: Any) -> dict[str, Any]:
+    import jax
+    import numpy
+
+    array = numpy.asarray(leaf)  # waits for the computation, so a late crash still belongs to this request
+    numbers = array.astype(complex).ravel() if array.dtype.kind in "biufc" else numpy.zeros(0)
+    return {
+        "shape": array.shape,
+        "dtype": str(jax.dtypes.canonicalize_dtype(array.dtype)),
+        "real": numbers.real.tolist(),
+        "imag": numbers.imag.tolist(),
+        # Before `jax.Array` existed, NumPy arrays were ordinary results.
+        "is_array": isinstance(leaf, getattr(jax, "Array", object)),
+    }
+
+
+def _describe_error(error: BaseException) -> dict[str, str]:
+    import jax
+
+    home = Path(jax.__file__).parent
+    frames = [(Path(frame.filename), frame.name) for frame in traceback.extract_tb(error.__traceback__)]
+    inside = [
+        f"{file.name}:{name}" for file, name in frames if home in file.parents and file.name not in _PLUMBING
+    ]
+    return {
+        "type": type(error).__name__,
+        "message": str(error),
+        "frame": inside[-1] if inside else "",
+        "traceback": "".join(traceback.format_exception(type(error), error, error.__traceback__)),
+    }
