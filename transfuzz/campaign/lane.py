@@ -57,7 +57,7 @@ def cpu_seconds() -> float:
 def work(connection: Connection, target: Target, timeout: float, seed: int) -> None:
     """Answers tasks, each message with the CPU time so far, until it is terminated or left alone."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    with Runner(target, timeout) as runner:
+    with Runner(target, timeout, cached=True) as runner:
         try:
             while True:
                 for message in _perform(connection.recv(), runner, seed):

@@ -50,7 +50,7 @@ class Tracer:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return concrete(self).shape
+        return np.shape(concrete(self))
 
     def __getitem__(self, key: Any) -> Any:
         return self.level.xp.index(self, key)

@@ -6,7 +6,16 @@ from typing import get_args
 
 from transfuzz.program import walk
 from transfuzz.program.check import check
-from transfuzz.program.syntax import AnyConstruct, Block, Construct, Custom, Odeint, Program
+from transfuzz.program.syntax import (
+    AnyConstruct,
+    Block,
+    Construct,
+    Custom,
+    CustomJvp,
+    CustomVjp,
+    Odeint,
+    Program,
+)
 from transfuzz.program.traces import Kind
 from transfuzz.program.types import DType
 
@@ -63,7 +72,7 @@ def traits(program: Program) -> frozenset[str]:
     values = check(program)
     found = {"complex" for value in values.values() if value.type.dtype is DType.COMPLEX}
     for node in walk.find(Construct, program):
-        if isinstance(node, Custom | Odeint):
+        if isinstance(node, CustomJvp | CustomVjp | Odeint):
             closure = walk.captured(node)
             if isinstance(node, Custom):
                 closure.update(arg.value.id for arg in node.nondiff)

@@ -42,6 +42,7 @@ def check(program: Program) -> Values:
     _check_scopes(program.body, program.results, set())
     checker = Checker()
     checker.block(program.body, Nest())
+    require(all(checker[result].type.dtype in INEXACT for result in program.results), "a bool is returned")
     return checker.values
 
 
@@ -102,8 +103,8 @@ class Checker:
                 self._bind(node.args, inner)
             case Vmap():
                 inner = nest.push(Kind.BATCHING)
-                for arg in node.args:
-                    self._bind([arg], None if arg.axis is None else inner, arg.axis)
+                for mapped in node.args:
+                    self._bind([mapped], None if mapped.axis is None else inner, mapped.axis)
             case Grad() | Vjp() | Jvp():
                 require(node.args, "a derivative has arguments")
                 inner = nest.push(Kind.FORWARD if isinstance(node, Jvp) else Kind.REVERSE)

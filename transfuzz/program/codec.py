@@ -32,7 +32,7 @@ def _encode(node: object) -> Any:
         return [_encode(child) for child in node]
     if isinstance(node, Enum):
         return {"is": type(node).__name__, "value": node.value}
-    if names := walk.field_names(type(node)):
+    if names := walk.field_names(node):
         return {"is": type(node).__name__, **{name: _encode(getattr(node, name)) for name in names}}
     return node
 

@@ -21,15 +21,21 @@ from transfuzz.program.syntax import (
 T = TypeVar("T")
 
 
+def field_names(node: object) -> tuple[str, ...]:
+    """Empty unless `node` is a dataclass."""
+    cls: type = type(node)
+    return _field_names(cls)
+
+
 @cache
-def field_names(cls: type) -> tuple[str, ...]:
+def _field_names(cls: type) -> tuple[str, ...]:
     return tuple(field.name for field in fields(cls)) if is_dataclass(cls) else ()
 
 
 def children(node: object) -> tuple[Any, ...]:
     if isinstance(node, tuple):
         return node
-    return tuple(getattr(node, name) for name in field_names(node.__class__))
+    return tuple(getattr(node, name) for name in field_names(node))
 
 
 def find(kind: type[T], node: object, *, into_blocks: bool = True) -> Iterator[T]:
@@ -46,7 +52,7 @@ def rewrite(node: T, change: Callable[[Any], Any]) -> T:
     rebuilt: Any = node
     if isinstance(node, tuple):
         rebuilt = tuple(rewrite(child, change) for child in node)
-    elif names := field_names(node.__class__):
+    elif names := field_names(node):
         rebuilt = node.__class__(**{name: rewrite(getattr(node, name), change) for name in names})
     changed: T = change(rebuilt)
     return changed

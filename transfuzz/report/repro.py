@@ -4,7 +4,7 @@ import inspect
 import math
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -26,6 +26,7 @@ _IMPORTS = {
     r"\blax\b": "from jax import lax",
     r"\bodeint\b": "from jax.experimental.ode import odeint",
 }
+_LOOPS: list[Callable[..., object]] = [trees.tree_map, trees.tree_leaves, loops.Overlay, loops.Loops]
 _LARGEST_LITERAL = 24  # elements
 
 
@@ -35,7 +36,7 @@ def repro(case: Case, found_on: str) -> str:
     assert isinstance(expected, Expected)
     parts = ['jax.config.update("jax_enable_x64", True)'] if source.x64 else []
     if any(execution.loops for execution in [failure.execution, *(e for _, e in case.history)]):
-        parts += map(inspect.getsource, [trees.tree_map, trees.tree_leaves, loops.Overlay, loops.Loops])
+        parts += map(inspect.getsource, _LOOPS)
         parts.append('real = {"jax": jax, "lax": lax, "odeint": odeint}')
     for earlier, execution in case.history:
         statements = textwrap.indent(_under(execution, earlier.text), "    ")
@@ -70,7 +71,8 @@ def _assertions(expected: Expected, failure: Failure) -> Iterator[str]:
         case Kind.WRONG_TREE:
             yield f"assert jax.tree_util.tree_map(lambda _: 0, result) == {expected.outline}, result"
         case Kind.WRONG_SHAPE:
-            yield f"assert np.shape({subject}) == {expected.leaves[failure.path].values.shape}, np.shape({subject})"
+            shape = expected.leaves[failure.path].values.shape
+            yield f"assert np.shape({subject}) == {shape}, np.shape({subject})"
         case Kind.WRONG_DTYPE:
             yield f'assert jnp.result_type({subject}) == "{expected.leaves[failure.path].dtype}", {subject}'
         case Kind.WRONG_TYPE:

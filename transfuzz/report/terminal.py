@@ -71,8 +71,9 @@ class LiveProgress:
 
 def print_summary(console: Console, campaign: Campaign, folder: Path) -> None:
     ledger = campaign.ledger
+    verb = "Interrupted after" if campaign.interrupted else "Judged"
     console.print(
-        f"\n{'Interrupted after' if campaign.interrupted else 'Judged'} {counted(campaign.programs, 'program')} "
+        f"\n{verb} {counted(campaign.programs, 'program')} "
         f"on {campaign.identity} in {campaign.seconds:.0f} s ({campaign.cpu_seconds:.0f} CPU s); "
         f"{campaign.inconclusive.total()} inconclusive."
     )
@@ -100,9 +101,8 @@ def print_summary(console: Console, campaign: Campaign, folder: Path) -> None:
         console.print(
             "There was no time to confirm some failures in a fresh process. Run their repros to see."
         )
-    console.print(
-        f"Results are in {folder}. To repeat the programs: --seed {campaign.plan.seed} --programs {max(campaign.started, 1)}"
-    )
+    again = f"--seed {campaign.plan.seed} --programs {max(campaign.started, 1)}"
+    console.print(f"Results are in {folder}. For the same programs again: {again}")
 
 
 def _headline(finding: Finding) -> Text:

@@ -23,7 +23,7 @@ _POLL_SECONDS = 0.25
 
 
 class Worker:
-    def __init__(self, target: Target, x64: bool = False) -> None:
+    def __init__(self, target: Target, x64: bool = False, cache: Path | None = None) -> None:
         """Starts one and waits until it has imported JAX. Raises `UserError` if it cannot."""
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the process)
         try:
@@ -32,7 +32,7 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._stderr,
-                env=target.environment(x64),
+                env=target.environment(x64, cache),
                 bufsize=0,
                 start_new_session=True,  # Ctrl-C must not look like a crash of JAX's
             )

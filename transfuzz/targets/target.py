@@ -3,6 +3,7 @@
 import os
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 DEVICES = ("cpu", "gpu")
 
@@ -12,7 +13,7 @@ class Target:
     python: str = sys.executable
     device: str = "cpu"
 
-    def environment(self, x64: bool) -> dict[str, str]:
+    def environment(self, x64: bool, cache: Path | None) -> dict[str, str]:
         """The user's environment, with what an execution's meaning depends on pinned."""
         pinned = {"JAX_ENABLE_X64": str(int(x64)), "JAX_DISABLE_JIT": "0", "JAX_TRACEBACK_FILTERING": "off"}
         defaults = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -20,6 +21,11 @@ class Target:
             pinned |= {"JAX_PLATFORMS": "cpu", "JAX_PLATFORM_NAME": "cpu"}
         else:
             defaults |= {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "JAX_DEFAULT_MATMUL_PRECISION": "highest"}
+        if cache:
+            pinned |= {
+                "JAX_COMPILATION_CACHE_DIR": str(cache),
+                "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
+            }
         return {**defaults, **os.environ, **pinned}
 
 

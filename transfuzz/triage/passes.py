@@ -16,14 +16,14 @@ from transfuzz.program.syntax import (
     Construct,
     Custom,
     Def,
+    Derivation,
     Dual,
     Grad,
-    Pulled,
-    Derivation,
     Merged,
     Output,
     Packing,
     Program,
+    Pulled,
     Pushed,
     Scan,
     State,
@@ -154,7 +154,7 @@ def plain_options(program: Program, values: Values) -> Iterator[Program]:
         return replace(node, **changes) if changes else node
 
     def one_option(node: Any) -> Iterator[Any]:
-        for name in walk.field_names(type(node)):
+        for name in walk.field_names(node):
             if name in PLAINEST:
                 yield replace(node, **{name: PLAINEST[name]})
 
@@ -196,7 +196,7 @@ def _variants(node: Any, change: Callable[[Any], Iterable[Any]]) -> Iterator[Any
     if isinstance(node, tuple):
         for i, child in enumerate(node):
             yield from ((*node[:i], changed, *node[i + 1 :]) for changed in _variants(child, change))
-    for name in walk.field_names(type(node)):
+    for name in walk.field_names(node):
         yield from (replace(node, **{name: changed}) for changed in _variants(getattr(node, name), change))
 
 

@@ -28,7 +28,7 @@ def size(program: Program) -> tuple[int, int, int, int]:
     unusual = sum(
         getattr(node, name) != PLAINEST[name]
         for node in nodes
-        for name in walk.field_names(type(node))
+        for name in walk.field_names(node)
         if name in PLAINEST
     )
     constructs, uses = (sum(isinstance(node, kind) for node in nodes) for kind in (Construct, Use))

@@ -30,7 +30,7 @@ def render(program: Program) -> Source:
     if sorted(name.id for name in tree_leaves(tree)) != sorted(result.id for result in program.results):
         writer.bind(tree, expression)
         tree = pack(Packing.PLAIN, program.results)
-        expression = writer.show(tree)
+        expression = writer.take_back(writer.show(tree))
     writer.emit(f"result = {expression}")
     leaves = {path: values[name.id] for path, name in by_path(tree).items()}
     return Source(writer.text(), program.x64, leaves)

@@ -136,7 +136,7 @@ class _Rules:
                 Term(call("jnp.sum", term.text, tuple(range(extra_axes)))) if extra_axes else term
             )
         pulled = [
-            self._marked(term) if (term := total(summands)) else filled("zeros", w.type(arg.param))
+            self._marked(summed) if (summed := total(summands)) else filled("zeros", w.type(arg.param))
             for arg, summands in zip(node.args, terms, strict=True)
         ]
         return tuple(residuals) or None, display(pack_arguments(node.takes, pulled))

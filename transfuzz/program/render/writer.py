@@ -99,11 +99,17 @@ class Writer:
         else:
             self.emit(f"{self._target(tree, outermost=True)} = {expression}")
 
+    def take_back(self, expression: str) -> str:
+        """If the last line does nothing but name `expression`, removes it and gives what it named."""
+        if self._lines and self._lines[-1].startswith(f"{expression} = "):
+            return self._lines.pop().removeprefix(f"{expression} = ")
+        return expression
+
     def function(
         self, stem: str, parameters: Sequence[str], body: Writer, result: str, named: bool = False
     ) -> str:
         """Defines a function, unless a lambda will do, and gives the expression for it."""
-        signature = ", ".join(parameters)
+        signature, result = ", ".join(parameters), body.take_back(result)
         anonymous = f"lambda{' ' * bool(signature)}{signature}: {result}"
         if not body._lines and len(anonymous) <= _LAMBDA_WIDTH and not named:
             return anonymous

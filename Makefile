@@ -1,0 +1,28 @@
+# Each target builds the environment that it needs. PYTHON is 3.11 or later.
+PYTHON ?= python3
+TIME ?= 1m
+
+.PHONY: fuzz test hunt lint clean
+
+# A finding is exit status 1, and a success here.
+fuzz: .venv/ready
+	@.venv/bin/transfuzz run --time $(TIME) || test $$? -eq 1
+
+test: .venv-test/ready
+	.venv-test/bin/pytest -n auto
+
+hunt: .venv/ready
+	.venv/bin/pytest -n auto --hypothesis-profile hunt tests/test_fuzz.py
+
+lint: .venv-test/ready
+	ci/lint .venv-test
+
+clean:
+	rm -rf .venv .venv-test
+
+# The newest JAX that this Python can have.
+.venv/ready: pyproject.toml
+	ci/make-env "$(PYTHON)" .venv --editable ".[test]"
+
+.venv-test/ready: pyproject.toml ci/constraints.txt
+	ci/make-env "$(PYTHON)" .venv-test --editable ".[test,lint]" --constraint ci/constraints.txt

@@ -1,0 +1,55 @@
+"""How many generated programs cannot be judged, and how many compute nothing. Needs no JAX.
+
+python benchmarks/program_quality.py [--seed N] [--programs N]
+"""
+
+import argparse
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from transfuzz import model
+from transfuzz.campaign.drawing import draw_program
+from transfuzz.model.arrays import Untame
+from transfuzz.oracle.expected import expect
+from transfuzz.oracle.verdict import Inconclusive
+from transfuzz.program import anatomy, walk
+from transfuzz.program.render import render
+from transfuzz.program.syntax import Constant, Program
+from transfuzz.program.types import DType
+
+
+def is_constant(program: Program) -> bool:
+    """Whether its results, zero or not, stay the same when all the numbers in it are drawn again."""
+
+    def redraw(node: object) -> object:
+        is_number = isinstance(node, Constant) and node.type.dtype is not DType.BOOL
+        return replace(node, seed=node.seed + 10_000) if is_number else node
+
+    try:
+        first, second = (
+            model.evaluate(render(p).text).leaves for p in (program, walk.rewrite(program, redraw))
+        )
+    except Untame:
+        return False
+    return all(np.allclose(first[path], second[path], rtol=0, atol=1e-6) for path in first)
+
+
+def measure(seed: int, programs: int) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for index in range(programs):
+        program = draw_program(seed, index)
+        counts["inconclusive"] += isinstance(expect(render(program)), Inconclusive)
+        counts["only zero or constant results"] += is_constant(program)
+        counts.update(f"with {keyword}" for keyword in anatomy.keywords(program))
+    return counts
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--programs", type=int, default=3000)
+    args = parser.parse_args()
+    for what, count in sorted(measure(args.seed, args.programs).items()):
+        print(f"{count:6} {count / args.programs:6.1%}  {what}")
