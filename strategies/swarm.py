@@ -28,8 +28,8 @@ class Swarm:
 def draw_swarm(choose: Choices, constructs: int) -> Swarm:
     return Swarm(
         height=choose.weighted({2: 1, 3: 4, 4: 6, 5: 4, 6: 1}),
-        x64=choose.chance(0.25),
-        sizes=choose.weighted({(2,): 3, (2, 3): 4, (3,): 1, (1, 2): 1}),
+        x64=choose.chance(0.2),
+        sizes=choose.weighted({(2,): 5, (2, 3): 4, (1, 2): 1}),
         favour=tuple(choose.weighted({1.0: 5, 0.05: 2}) for _ in range(constructs)),
         closure=choose.one_of([0.15, 0.4, 0.7]),
         packed=choose.one_of([0.0, 0.15, 0.5]),

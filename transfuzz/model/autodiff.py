@@ -50,7 +50,7 @@ class Tracer:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return np.shape(concrete(self))
+        return tuple(concrete(self).shape)
 
     def __getitem__(self, key: Any) -> Any:
         return self.level.xp.index(self, key)

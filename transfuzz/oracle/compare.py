@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from transfuzz.oracle.expected import Expected, ExpectedLeaf
-from transfuzz.oracle.verdict import Failure, Kind
+from transfuzz.oracle.verdict import Failure, Inconclusive, Kind
 from transfuzz.targets.outcomes import Died, Leaf, Outcome, Raised, Returned, TimedOut
 from transfuzz.targets.runner import AS_WRITTEN, Execution
 
@@ -13,8 +13,11 @@ from transfuzz.targets.runner import AS_WRITTEN, Execution
 _PARTICULARS = re.compile(r"\s*(\w*[\[({<\d]|[.:]\s|\n|$)")
 
 
-def compare(outcome: Outcome, expected: Expected, execution: Execution) -> Failure | None:
+def compare(outcome: Outcome, expected: Expected, execution: Execution) -> Failure | Inconclusive | None:
+    """None if the outcome is right."""
     match outcome:
+        case Raised() if any(refusal in outcome.message for refusal in expected.refusals):
+            return Inconclusive("refused by design")
         case Raised():
             return Failure(Kind.EXCEPTION, execution, _signature(outcome), outcome.traceback)
         case Died():

@@ -41,6 +41,7 @@ class ExpectedLeaf:
 class Expected:
     outline: str
     leaves: dict[str, ExpectedLeaf]
+    refusals: frozenset[str] = frozenset()
 
 
 def expect(source: Source) -> Expected | Inconclusive:
@@ -65,7 +66,7 @@ def expect(source: Source) -> Expected | Inconclusive:
         value = source.leaves[path]
         dtype = value.type.dtype.numpy_name(source.x64)
         leaves[path] = ExpectedLeaf(values, _round_up(tolerance), dtype, value.origin is Origin.JAX)
-    return Expected(exact.outline, leaves)
+    return Expected(exact.outline, leaves, source.refusals)
 
 
 def _largest(values: NDArray[Any]) -> float:

@@ -24,19 +24,23 @@ def judge(program: Program, runner: Runner) -> Verdict:
         return expected
     applicable = executions(program)
     for execution in applicable:
-        if failure := attempt(source, expected, execution, runner):
-            if failure.kind is Kind.HANG and execution == PYTHON_LOOPS:
-                return Inconclusive("Python loops out of time")
-            return failure
+        if verdict := _attempt(source, expected, execution, runner):
+            return verdict
     return Passed(not_applicable=() if PYTHON_LOOPS in applicable else (PYTHON_LOOPS.name,))
 
 
-def attempt(source: Source, expected: Expected, execution: Execution, runner: Runner) -> Failure | None:
+def _attempt(
+    source: Source, expected: Expected, execution: Execution, runner: Runner
+) -> Failure | Inconclusive | None:
     """Runs one execution. Wrong values all look alike, so the Python loops tell two kinds apart."""
     failure = compare(runner.run(source, execution), expected, execution)
-    if failure and failure.kind is Kind.WRONG_VALUE and execution != PYTHON_LOOPS:
+    if not isinstance(failure, Failure):
+        return failure
+    if failure.kind is Kind.HANG and execution == PYTHON_LOOPS:
+        return Inconclusive("Python loops out of time")
+    if failure.kind is Kind.WRONG_VALUE and execution != PYTHON_LOOPS:
         witness = compare(runner.run(source, PYTHON_LOOPS), expected, PYTHON_LOOPS)
-        if witness and witness.kind is Kind.WRONG_VALUE:
+        if isinstance(witness, Failure) and witness.kind is Kind.WRONG_VALUE:
             return replace(failure, signature=f"{failure.signature}, also as Python loops")
     return failure
 
@@ -47,5 +51,5 @@ def fails_like(failure: Failure, program: Program, runner: Runner) -> Failure | 
     expected = expect(source)
     if isinstance(expected, Inconclusive):
         return None
-    again = attempt(source, expected, failure.execution, runner)
-    return again if again and again.bucket == failure.bucket else None
+    again = _attempt(source, expected, failure.execution, runner)
+    return again if isinstance(again, Failure) and again.bucket == failure.bucket else None

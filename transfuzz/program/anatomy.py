@@ -69,7 +69,7 @@ def nests(program: Program, levels: Sequence[Container[str]]) -> bool:
 
 def traits(program: Program) -> frozenset[str]:
     """Those of `TRAITS` that hold: what often decides a bug, and the nesting does not show."""
-    values = check(program)
+    values = check(program).values
     found = {"complex" for value in values.values() if value.type.dtype is DType.COMPLEX}
     for node in walk.find(Construct, program):
         if isinstance(node, CustomJvp | CustomVjp | Odeint):

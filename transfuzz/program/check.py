@@ -4,7 +4,7 @@ The strategies ask as they build, and the shrinker asks of every candidate.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from transfuzz.program import ops, walk
 from transfuzz.program.syntax import (
@@ -36,14 +36,25 @@ from transfuzz.program.types import INEXACT, SCALAR, DType, Origin, Type, requir
 Values = dict[int, Value]
 
 
-def check(program: Program) -> Values:
-    """Every value of `program` by id. Raises `IllTyped`, `Refused` or `Limitation`."""
+# Whether JAX raises this, its documented refusal from 0.12 on, turns on which outputs it leaves
+# unbatched, which it does not promise. So where it could apply, it is allowed for rather than avoided.
+SHARED_OUTPUT = "has a primal output that is shared across the batch"
+
+
+@dataclass(frozen=True)
+class Checked:
+    values: Values
+    refusals: frozenset[str]  # parts of the messages with which JAX may rightly refuse the program
+
+
+def check(program: Program) -> Checked:
+    """Raises `IllTyped`, `Refused` or `Limitation`."""
     require(program.results, "a program has results")
     _check_scopes(program.body, program.results, set())
     checker = Checker()
     checker.block(program.body, Nest())
     require(all(checker[result].type.dtype in INEXACT for result in program.results), "a bool is returned")
-    return checker.values
+    return Checked(checker.values, frozenset(checker.refusals))
 
 
 def _check_scopes(block: Block, results: Iterable[Use], outer: set[int]) -> None:
@@ -59,6 +70,7 @@ def _check_scopes(block: Block, results: Iterable[Use], outer: set[int]) -> None
 class Checker:
     def __init__(self) -> None:
         self.values: Values = {}
+        self.refusals: set[str] = set()
 
     def __getitem__(self, name: Def | Use) -> Value:
         return self.values[name.id]
@@ -235,6 +247,8 @@ class Checker:
                 raise Refused("custom_vjp takes no arrays in nondiff_argnums")
             if not nest.custom_vjp_may_take(args, calls_itself=node.calls_itself):
                 raise Refused("forward mode reaches a custom_vjp")
+            if nest.batches_backward_rule(args, args + closure):
+                self.refusals.add(SHARED_OUTPUT)
             forward, backward = closure, mark + (closure if node.derivation is Derivation.AUTODIFF else [])
         else:
             require(node.derivation is not Derivation.PULLBACK, "a custom_jvp has no pullback")

@@ -7,7 +7,7 @@ from dataclasses import replace
 from transfuzz.oracle.judge import fails_like
 from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.syntax import Program
-from transfuzz.targets.runner import History, Runner
+from transfuzz.targets.runner import AS_WRITTEN, History, Runner
 from transfuzz.triage.finding import Case, Recurrence
 from transfuzz.triage.shrink import shrink
 from transfuzz.triage.works_if import works_if
@@ -41,6 +41,10 @@ def investigate(case: Case, runner: Runner) -> Iterator[Case]:
     while len(steps) > 1 and not _fails_afresh(steps[-1], runner):
         del steps[len(steps) // 2 :]
     final = steps[-1]
+    # What only a reference showed may by now fail as written, where it meets its duplicates.
+    as_written = replace(final, failure=replace(final.failure, execution=AS_WRITTEN))
+    if as_written != final and (failure := _fails_afresh(as_written, runner)):
+        final = replace(final, failure=failure)
     yield replace(final, shrunk=True, works_if=works_if(final.program, final.failure, runner))
 
 
@@ -59,11 +63,11 @@ def _confirm(case: Case, runner: Runner) -> Case | None:
     return replace(alone, recurrence=Recurrence.FLAKY)
 
 
-def _fails_afresh(case: Case, runner: Runner) -> bool:
+def _fails_afresh(case: Case, runner: Runner) -> Failure | None:
     with Runner(runner.target, runner.timeout * _HANG_PATIENCE) as fresh:
         for source, execution in case.history:
             fresh.run(source, execution)
-        return fails_like(case.failure, case.program, fresh) is not None
+        return fails_like(case.failure, case.program, fresh)
 
 
 def _needed_history(case: Case, runner: Runner) -> History:

@@ -42,7 +42,7 @@ def shrink(program: Program, fails: Callable[[Program], bool]) -> Iterator[Progr
     tidy = _prune if pruned == program or fails(pruned) else lambda candidate: candidate
     if tidy(program) != program:
         yield (program := pruned)
-    values, best = check(program), size(program)
+    values, best = check(program).values, size(program)
     tried = {program}
     stuck = False
     while not stuck:
@@ -57,7 +57,7 @@ def shrink(program: Program, fails: Callable[[Program], bool]) -> Iterator[Progr
                     continue
                 tried.add(candidate)
                 if _is_valid(candidate) and size(candidate) < best and fails(candidate):
-                    program, values, best, stuck = candidate, check(candidate), size(candidate), False
+                    program, values, best, stuck = candidate, check(candidate).values, size(candidate), False
                     yield program
                     # What came before this candidate has just been tried, so go on from about here.
                     position -= 1

@@ -40,6 +40,8 @@ def works_if(program: Program, failure: Failure, runner: Runner) -> dict[str, st
         other = compare(runner.run(source, execution), expected, held_to)
         if other is None:
             table[label] = WORKS
+        elif isinstance(other, Inconclusive):
+            table[label] = NOT_APPLICABLE
         else:
             table[label] = FAILS if failure.signature.startswith(other.signature) else FAILS_DIFFERENTLY
     return table
@@ -59,7 +61,7 @@ def _changes(program: Program, failing: Execution) -> Iterator[tuple[str, Progra
 def _can_replace(program: Program, keyword: str) -> bool:
     """A Python `if` needs a concrete predicate, and dropping a marked rule changes the right answer."""
     if keyword == "cond":
-        values = check(program)
+        values = check(program).values
         predicates = [values[node.predicate.id] for node in walk.find(Cond, program)]
         return not any(p.owned_by(TraceKind.STAGING) or p.owned_by(TraceKind.BATCHING) for p in predicates)
     return not any(node.mark for node in walk.find(Custom, program) if node.keyword == keyword)

@@ -18,11 +18,12 @@ class Source:
     text: str
     x64: bool
     leaves: dict[str, Value]  # what stands at each path of `result`
+    refusals: frozenset[str] = frozenset()  # as in `Checked`
 
 
 def render(program: Program) -> Source:
-    values = check(program)
-    writer = Writer.for_program(program, values)
+    checked = check(program)
+    writer = Writer.for_program(program, checked.values)
     *statements, last = program.body.statements
     write_block(writer, Block(tuple(statements)))
     tree, expression = write_statement(writer, last)
@@ -32,5 +33,5 @@ def render(program: Program) -> Source:
         tree = pack(Packing.PLAIN, program.results)
         expression = writer.take_back(writer.show(tree))
     writer.emit(f"result = {expression}")
-    leaves = {path: values[name.id] for path, name in by_path(tree).items()}
-    return Source(writer.text(), program.x64, leaves)
+    leaves = {path: checked.values[name.id] for path, name in by_path(tree).items()}
+    return Source(writer.text(), program.x64, leaves, checked.refusals)

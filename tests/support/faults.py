@@ -1,0 +1,53 @@
+"""Faults to plant in the real JAX, through an interpreter that patches it as it starts."""
+
+import shlex
+import sys
+import textwrap
+
+from transfuzz.targets.target import Target
+
+_PRELUDE = """
+import ctypes, os, pathlib, time
+import jax
+from jax import lax
+from jax._src.interpreters import ad, batching
+
+def wrap(table, key, change):
+    original = table[key]
+    table[key] = lambda *args, **params: change(original(*args, **params))
+
+def wrap_call(module, name, change):
+    original = getattr(module, name)
+    setattr(module, name, lambda *args, **params: change(original(*args, **params)))
+
+def fail(result):
+    raise AssertionError("planted fault number 7")
+
+def spin(result):
+    while True:
+        pass
+"""
+
+WRONG_BATCHING = """
+def flipped(result):
+    out, axis = result
+    return (out if axis is None else lax.rev(out, [axis])), axis
+wrap(batching.fancy_primitive_batchers, lax.sin_p, flipped)
+"""
+WRONG_TRANSPOSE = "wrap(ad.primitive_transposes, lax.reduce_sum_p, lambda cts: [2 * ct for ct in cts])"
+DROPPED_RULES = "jax.custom_jvp.__call__ = jax.custom_vjp.__call__ = lambda self, *args: self.fun(*args)"
+SEGFAULT = "wrap(batching.fancy_primitive_batchers, lax.scan_p, lambda result: ctypes.string_at(0))"
+HANG = "wrap(batching.fancy_primitive_batchers, lax.scan_p, spin)"
+DEADLOCK = "wrap(batching.fancy_primitive_batchers, lax.scan_p, lambda result: time.sleep(1e6))"
+ASSERTION = "wrap(batching.fancy_primitive_batchers, lax.scan_p, fail)"
+
+
+def plant(folder, fault):
+    """A target whose JAX has `fault`."""
+    (folder / "sitecustomize.py").write_text(_PRELUDE + textwrap.dedent(fault))
+    python = folder / "python"
+    python.write_text(
+        f'#!/bin/sh\nPYTHONPATH={shlex.quote(str(folder))} exec {shlex.quote(sys.executable)} "$@"\n'
+    )
+    python.chmod(0o755)
+    return Target(str(python))

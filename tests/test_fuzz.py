@@ -1,0 +1,43 @@
+"""The fuzzer as an ordinary Hypothesis test. `--hypothesis-profile hunt` makes it long and random."""
+
+import pytest
+from hypothesis import given, seed, settings
+
+from transfuzz.known.header import load_all
+from transfuzz.known.regression import recognise
+from transfuzz.oracle.judge import judge
+from transfuzz.oracle.verdict import Failure, Passed
+from transfuzz.report.repro import repro
+from transfuzz.strategies import programs
+from transfuzz.targets.process import identify
+from transfuzz.targets.runner import Runner
+from transfuzz.triage.finding import Case
+from transfuzz.triage.investigate import investigate
+
+HUNTING = not settings().derandomize
+SHARDS = 32 if HUNTING else 2  # what pytest-xdist has to spread
+
+
+@pytest.mark.parametrize("shard", range(SHARDS))
+def test_jax_gives_every_program_its_meaning(shard, target):
+    identity, regressions = identify(target), load_all()
+    verdicts = []
+
+    @given(programs())
+    def run(program):
+        verdicts.append(verdict := judge(program, runner))
+        if isinstance(verdict, Failure):
+            for case in list(investigate(Case(program, verdict, runner.history(program.x64)), runner))[-1:]:
+                if not recognise(regressions, identity, case):
+                    raise NewBug(f"{case.failure.detail}\n\n{repro(case, str(identity))}")
+
+    with Runner(target, timeout=30, cached=True) as runner:
+        try:
+            (run if HUNTING else seed(shard)(run))()
+        except NewBug as bug:
+            raise pytest.fail.Exception(str(bug), pytrace=False) from None
+    assert any(isinstance(verdict, Passed) for verdict in verdicts)
+
+
+class NewBug(BaseException):
+    """No `Exception`, or Hypothesis would run the program again, and all its shrinking with it."""

@@ -1,0 +1,107 @@
+"""The model against closed forms and finite differences, and the tolerances that it gives."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from support.build import program
+from transfuzz import model
+from transfuzz.oracle.expected import expect
+from transfuzz.oracle.verdict import Inconclusive
+from transfuzz.program import ops
+from transfuzz.program.render import Source, render
+from transfuzz.program.traces import Value
+from transfuzz.program.types import SCALAR, DType
+
+
+def value(expression, setup=""):
+    return model.evaluate(f"{setup}\nresult = {expression}").leaves[""]
+
+
+def scalar_source(expression):
+    return Source(f"result = {expression}", False, {"": Value(SCALAR)})
+
+
+@pytest.mark.parametrize(
+    ("op", "dtype"),
+    [
+        (op, dtype)
+        for op in ops.OPS.values()
+        if not isinstance(op, ops.Comparison)
+        for dtype in DType
+        if dtype in op.dtypes
+    ],
+    ids=lambda x: x.name,
+)
+def test_both_modes_of_every_op_match_finite_differences(op, dtype):
+    phase = "(1+0.5j)" if dtype is DType.COMPLEX else "1"
+    extra = ", (2, 2, 3)" if op.name == "broadcast_to" else ", jnp.cos(x[0])" if op.arity == 2 else ""
+    setup = f"""
+x, dx = np.arange(1, 7).reshape(2, 3) / 7 * {phase}, np.arange(6, 0, -1).reshape(2, 3) / {phase}
+f = lambda x: jnp.real(jnp.sum(jnp.sin(jnp.multiply(0.3-0.2j, jnp.{op.name}(x{extra})))))
+"""
+    slope = value("(f(x + 1e-6 * dx) - f(x - 1e-6 * dx)) / 2e-6", setup)
+    assert value("jax.jvp(f, (x,), (dx,))[1]", setup) == pytest.approx(slope, abs=1e-7)
+    assert value("np.sum(jax.grad(f)(x) * dx).real", setup) == pytest.approx(slope, abs=1e-7)
+
+
+@pytest.mark.parametrize("outer", ["jax.grad", "forward"])
+@pytest.mark.parametrize("inner", ["jax.grad", "forward"])
+def test_nested_derivatives_are_not_confused(outer, inner):
+    setup = "forward = lambda f: lambda x: jax.jvp(f, (x,), (1.0,))[1]"
+    assert value(f"{outer}({inner}(jnp.sin))(0.4)", setup) == pytest.approx(-np.sin(0.4))
+    assert (
+        value(f"{outer}(lambda x: jnp.multiply(x, {inner}(lambda y: jnp.add(x, y))(1.0)))(1.0)", setup) == 1
+    )
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "f = jax.custom_jvp(jnp.square); f.defjvp(lambda p, t: (f(*p), jnp.multiply(f(*p), t[0])))",
+        "f = jax.custom_vjp(jnp.square); f.defvjp(lambda x: (f(x), f(x)), lambda y, ct: (jnp.multiply(y, ct),))",
+    ],
+)
+def test_a_rule_that_calls_its_own_function_holds_at_second_order(rule):
+    assert value("jax.grad(jax.grad(f))(3.0)", rule) == 9
+
+
+def test_odeint_and_its_derivative_match_the_closed_form():
+    setup = (
+        "f = lambda k: odeint(lambda y, t: jnp.multiply(k, y), 1.0, np.array([0, 0.25]), rtol=0, atol=0)[1]"
+    )
+    assert value("f(-2.0)", setup) == pytest.approx(np.exp(-0.5), rel=1e-5)
+    assert value("jax.grad(f)(-2.0)", setup) == pytest.approx(0.25 * np.exp(-0.5), rel=1e-4)
+
+
+def test_scan_and_vmap_put_their_axes_where_jax_does():
+    scanned = value("lax.scan(lambda c, x: (jnp.add(c, x), c), 0.0, np.array([1.0, 2, 4]), reverse=True)[1]")
+    assert scanned.tolist() == [6, 4, 0]
+    mapped = value("jax.vmap(jnp.add, (1, None), 1)(np.array([[1.0, 2], [3, 4]]), np.array([10.0, 20]))")
+    assert mapped.tolist() == [[11, 12], [23, 24]]
+
+
+def test_the_tolerance_follows_the_dtype():
+    single, double = (expect(render(program(lambda b: b.sin(b.const()), x64))) for x64 in (False, True))
+    assert 1e-6 < single.leaves[""].tolerance < 1e-4
+    assert 1e-15 < double.leaves[""].tolerance < 1e-12
+
+
+@pytest.mark.parametrize(
+    ("expression", "reason"),
+    [
+        ("jnp.square(200.0)", "numbers too large"),
+        ("lax.cond(True, jnp.sin, jnp.square, 200.0)", "numbers too large"),
+        ("lax.cond(jnp.greater(0.12501, 0.125), jnp.sin, jnp.cos, 1.0)", "predicate on its edge"),
+        ("jnp.sin(jnp.multiply(90.0, jnp.sin(jnp.multiply(90.0, 0.7))))", "ill-conditioned"),
+    ],
+)
+def test_what_cannot_be_judged_is_inconclusive(expression, reason):
+    assert expect(scalar_source(expression)) == Inconclusive(reason)
+
+
+def test_only_workers_import_jax():
+    code = "import sys, transfuzz.cli.main; sys.exit('jax' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

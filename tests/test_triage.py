@@ -1,0 +1,113 @@
+"""Merging failures into findings, and sharing the time between search and triage."""
+
+from dataclasses import replace
+
+import pytest
+
+from support.build import program
+from transfuzz.campaign.state import Campaign, Plan
+from transfuzz.oracle.compare import compare
+from transfuzz.oracle.expected import Expected
+from transfuzz.oracle.verdict import Failure, Kind
+from transfuzz.report.repro import repro
+from transfuzz.targets.outcomes import Raised
+from transfuzz.targets.runner import AS_WRITTEN
+from transfuzz.targets.target import Identity, Target
+from transfuzz.triage.finding import Case, Recurrence, Sighting
+from transfuzz.triage.ledger import Ledger
+
+VMAP = program(lambda b: b.vmap(b.sin, b.const(2)))
+SCAN = program(lambda b: b.scan(b.sin, b.const()))
+JIT_VMAP = program(lambda b: b.jit(lambda x: b.vmap(b.sin, x), b.const(2)))
+
+
+def sighting(source, signature="wrong value", at=0.0):
+    return Sighting(Case(source, Failure(Kind.WRONG_VALUE, AS_WRITTEN, signature, "")), 0, at)
+
+
+def shrink_next(ledger, to):
+    taken = ledger.take(only_novel=False)
+    ledger.update(taken, replace(taken.case, program=to, recurrence=Recurrence.RELIABLE, shrunk=True))
+    return ledger.conclude(taken)
+
+
+@pytest.fixture
+def ledger():
+    return Ledger(recognise=lambda case: None)
+
+
+def test_failures_that_a_finding_explains_are_counted_and_not_shrunk(ledger):
+    ledger.sight(sighting(JIT_VMAP, at=1))
+    ledger.sight(sighting(VMAP, at=2))
+    finding = shrink_next(ledger, to=VMAP)
+    ledger.sight(sighting(JIT_VMAP, at=3))
+    assert (finding.count, finding.first.cpu_seconds, ledger.backlog) == (3, 1, 0)
+
+
+def test_one_signature_can_hide_two_bugs(ledger):
+    for source in (VMAP, SCAN):
+        ledger.sight(sighting(source))
+        shrink_next(ledger, to=source)
+    assert len({finding.id for finding in ledger.findings}) == 2
+
+
+def test_a_smaller_duplicate_becomes_the_findings_repro(ledger):
+    for source in (JIT_VMAP, VMAP):
+        ledger.sight(sighting(source))
+        shrink_next(ledger, to=source)
+    assert [(finding.case.program, finding.count) for finding in ledger.findings] == [(VMAP, 2)]
+
+
+def test_a_duplicate_is_shrunk_now_and_then_and_the_rest_are_still_counted(ledger):
+    ledger.sight(sighting(VMAP))
+    finding = shrink_next(ledger, to=VMAP)
+    for _ in range(20):
+        ledger.sight(sighting(JIT_VMAP))
+    assert (ledger.backlog, finding.count) == (1, 20)
+
+
+def test_a_failure_that_was_no_fault_is_no_finding(ledger):
+    ledger.sight(sighting(VMAP))
+    assert ledger.conclude(ledger.take(only_novel=False)) is None
+    assert (ledger.findings, ledger.dismissed) == ([], 1)
+
+
+def test_closing_keeps_what_was_confirmed_apart_from_what_was_not(ledger):
+    ledger.sight(sighting(VMAP, "one"))
+    taken = ledger.take(only_novel=False)
+    ledger.update(taken, replace(taken.case, recurrence=Recurrence.RELIABLE))
+    ledger.sight(sighting(SCAN, "two"))
+    ledger.close()
+    assert [(finding.case.failure.signature, finding.case.shrunk) for finding in ledger.findings] == [
+        ("one", False)
+    ]
+    assert [finding.case.failure.signature for finding in ledger.unconfirmed] == ["two"]
+
+
+def test_triage_does_not_starve_the_search(ledger):
+    plan = Plan(Target(), seed=0, workers=1, timeout=1, seconds=1000)
+    campaign = Campaign(plan, Identity("1", "1", "cpu"), ledger, cpu_seconds=100, triage_cpu_seconds=90)
+    ledger.sight(waiting := sighting(VMAP))
+    assert campaign.next_task() == 0
+    campaign.cpu_seconds = 200
+    assert campaign.next_task() is waiting
+
+
+@pytest.mark.parametrize(
+    ("message", "gist"),
+    [
+        ("length mismatch: [1, 3]", "length mismatch"),
+        ("mul got incompatible shapes (2,), (3,).", "mul got incompatible shapes"),
+        ("expected float32 here", "expected"),
+        ("No rule. Try this:\nsomething", "No rule"),
+        ("Transpose rule (for reverse mode) for 'sin' not implemented", "Transpose rule"),
+    ],
+)
+def test_a_signature_leaves_out_what_changes_as_a_program_shrinks(message, gist):
+    failure = compare(Raised("TypeError", message, "lax.py:mul", ""), Expected("0", {}), AS_WRITTEN)
+    assert failure.signature == f"TypeError: {gist} [lax.py:mul]"
+
+
+def test_an_error_message_stays_a_comment_in_the_repro():
+    script = repro(sighting(VMAP, 'oops\rraise SystemExit\n"""').case, "JAX")
+    assert [line for line in script.splitlines() if "SystemExit" in line] == ['# oops raise SystemExit """']
