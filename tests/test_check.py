@@ -8,12 +8,13 @@ from transfuzz.oracle.expected import expect
 from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Failure, Inconclusive, Passed
 from transfuzz.program.check import SHARED_OUTPUT, Checker, check
+from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import render
 from transfuzz.program.syntax import Derivation
 from transfuzz.program.traces import Limitation, Nest, Refused
 from transfuzz.program.types import DType, IllTyped
 from transfuzz.targets.outcomes import Raised
-from transfuzz.targets.runner import AS_WRITTEN, Runner
+from transfuzz.targets.runner import Runner
 from transfuzz.targets.target import Target
 
 

@@ -61,7 +61,7 @@ def test_nested_derivatives_are_not_confused(outer, inner):
     "rule",
     [
         "f = jax.custom_jvp(jnp.square); f.defjvp(lambda p, t: (f(*p), jnp.multiply(f(*p), t[0])))",
-        "f = jax.custom_vjp(jnp.square); f.defvjp(lambda x: (f(x), f(x)), lambda y, ct: (jnp.multiply(y, ct),))",
+        "f = jax.custom_vjp(jnp.square); f.defvjp(lambda x: (f(x), f(x)), lambda y, g: [jnp.multiply(y, g)])",
     ],
 )
 def test_a_rule_that_calls_its_own_function_holds_at_second_order(rule):

@@ -10,9 +10,10 @@ from support.commands import run_script
 from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Inconclusive, Kind, Passed
 from transfuzz.program.anatomy import nesting
+from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS
 from transfuzz.program.syntax import Packing
 from transfuzz.report.repro import repro
-from transfuzz.targets.runner import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS, Runner
+from transfuzz.targets.runner import Runner
 from transfuzz.triage.finding import Case, Recurrence
 from transfuzz.triage.investigate import investigate
 
@@ -48,7 +49,9 @@ def assert_repro_shows_the_fault(case, runner, folder):
 
 
 def test_a_wrong_batching_rule_is_a_wrong_value_that_a_loop_cures(planted, tmp_path):
-    buried = program(lambda b: b.jit(lambda x: b.scan(lambda c: b.vmap(b.sin, b.tanh(c)), x), b.const(3, 2)))
+    buried = program(
+        lambda b: b.jit(lambda x: b.scan(lambda c: b.vmap(b.sin, b.tanh(c)), x, 3), b.const(3, 2))
+    )
     with planted(faults.WRONG_BATCHING) as runner:
         case = investigated(buried, runner)
     assert (case.failure.kind, case.failure.signature) == (Kind.WRONG_VALUE, "wrong value")

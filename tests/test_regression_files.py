@@ -15,8 +15,8 @@ from transfuzz.known.header import load, load_all
 from transfuzz.known.regression import recognise
 from transfuzz.known.replay import Status, assess
 from transfuzz.oracle.verdict import Failure, Kind
+from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.targets.outcomes import Died, Raised, Returned
-from transfuzz.targets.runner import AS_WRITTEN
 from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Case
 

@@ -1,6 +1,7 @@
 """What the generator draws."""
 
 import json
+import re
 import runpy
 from pathlib import Path
 
@@ -57,15 +58,13 @@ def test_the_common_constructs_are_nested_in_every_order(drawn):
     assert [pair for pair in pairs if not any(anatomy.nests(program, pair) for program in drawn)] == []
 
 
-@pytest.mark.parametrize(
-    "spelling",
-    [
-        "value_and_grad(", "jax.vjp(", "odeint(", "custom_vjp(", "nondiff_argnums", "lambda fn,", "reverse=True",
-        "out_axes=None", "in_axes=(None, ", "in_axes=(1", '{"z": ', " np.array(", "j)", "saved[0]", "jnp.greater(",
-    ],
-)  # fmt: skip
-def test_the_whole_language_comes_up(spelling, drawn):
-    assert any(spelling in render(program).text for program in drawn)
+def test_the_whole_language_comes_up(drawn):
+    spellings = r"""
+        value_and_grad jax.vjp odeint custom_vjp nondiff_argnums lambda.fn, saved\[0\] reverse=True
+        in_axes=.None in_axes=.1 out_axes=.0,.None out_axes=1 \{"z": \bnp.array \dj jnp.greater
+    """
+    text = "".join(render(program).text for program in drawn)
+    assert [spelling for spelling in spellings.split() if not re.search(spelling, text)] == []
 
 
 def test_rules_and_dynamics_close_over_tracers(drawn):

@@ -9,9 +9,9 @@ from transfuzz.campaign.state import Campaign, Plan
 from transfuzz.oracle.compare import compare
 from transfuzz.oracle.expected import Expected
 from transfuzz.oracle.verdict import Failure, Kind
+from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.report.repro import repro
 from transfuzz.targets.outcomes import Raised
-from transfuzz.targets.runner import AS_WRITTEN
 from transfuzz.targets.target import Identity, Target
 from transfuzz.triage.finding import Case, Recurrence, Sighting
 from transfuzz.triage.ledger import Ledger

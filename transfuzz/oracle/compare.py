@@ -6,8 +6,8 @@ import numpy as np
 
 from transfuzz.oracle.expected import Expected, ExpectedLeaf
 from transfuzz.oracle.verdict import Failure, Inconclusive, Kind
+from transfuzz.program.executions import AS_WRITTEN, Execution
 from transfuzz.targets.outcomes import Died, Leaf, Outcome, Raised, Returned, TimedOut
-from transfuzz.targets.runner import AS_WRITTEN, Execution
 
 # Where a message stops describing the fault and starts describing the program.
 _PARTICULARS = re.compile(r"\s*(\w*[\[({<\d]|[.:]\s|\n|$)")

@@ -6,14 +6,15 @@ from transfuzz.oracle.compare import compare
 from transfuzz.oracle.expected import Expected, expect
 from transfuzz.oracle.verdict import Failure, Inconclusive, Kind, Passed, Verdict
 from transfuzz.program.anatomy import keywords
+from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS, Execution
 from transfuzz.program.render import Source, render
 from transfuzz.program.syntax import Program
-from transfuzz.targets.runner import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS, Execution, Runner
+from transfuzz.targets.runner import Runner
 
 
 def executions(program: Program) -> list[Execution]:
     """Those that apply. With nothing to replace, the Python loops would be the program as written."""
-    has_loops = not keywords(program).isdisjoint(PYTHON_LOOPS.loops)
+    has_loops = not keywords(program).isdisjoint(PYTHON_LOOPS.replaced)
     return [AS_WRITTEN, DISABLE_JIT, *([PYTHON_LOOPS] if has_loops else [])]
 
 

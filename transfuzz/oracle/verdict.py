@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from transfuzz.targets.runner import Execution
+from transfuzz.program.executions import Execution
 
 
 class Kind(StrEnum):

@@ -1,32 +1,18 @@
 """A failure as a standalone script, which exits with an error while the bug is there."""
 
-import inspect
 import math
-import re
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from transfuzz.oracle.expected import Expected, ExpectedLeaf, expect
 from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.anatomy import nesting
+from transfuzz.program.executions import AS_WRITTEN, with_imports
 from transfuzz.program.render import render
-from transfuzz.targets.runner import AS_WRITTEN, Execution
 from transfuzz.triage.finding import Case, Recurrence
-from transfuzz.worker import loops, trees
 
-_IMPORTS = {
-    r"\bCallable\[": "from __future__ import annotations",
-    r"\bsuppress\(": "from contextlib import suppress",
-    r"\bpartial\(": "from functools import partial",
-    r"\bjax\b": "import jax",
-    r"\bjnp\b": "import jax.numpy as jnp",
-    r"\bnp\.": "import numpy as np",
-    r"\blax\b": "from jax import lax",
-    r"\bodeint\b": "from jax.experimental.ode import odeint",
-}
-_LOOPS: list[Callable[..., object]] = [trees.tree_map, trees.tree_leaves, loops.Overlay, loops.Loops]
 _LARGEST_LITERAL = 24  # elements
 
 
@@ -35,19 +21,12 @@ def repro(case: Case, found_on: str) -> str:
     expected = expect(source)
     assert isinstance(expected, Expected)
     parts = ['jax.config.update("jax_enable_x64", True)'] if source.x64 else []
-    if any(execution.loops for execution in [failure.execution, *(e for _, e in case.history)]):
-        parts += map(inspect.getsource, _LOOPS)
-        parts.append('real = {"jax": jax, "lax": lax, "odeint": odeint}')
     for earlier, execution in case.history:
-        statements = textwrap.indent(_under(execution, earlier.text), "    ")
-        parts.append(
-            f"with suppress(Exception):  # only the state that this leaves behind matters\n{statements}"
-        )
-        parts += ["globals().update(real)"] if execution.loops else []
-    parts += [_under(failure.execution, source.text), "\n".join(_assertions(expected, failure))]
-    body = "\n\n".join(part.strip("\n") for part in parts)
-    imports = [line for pattern, line in _IMPORTS.items() if re.search(pattern, body)]
-    return "\n".join([*_comments(case, found_on), *imports, "", body, ""])
+        statements = textwrap.indent(execution.of(earlier.text), "    ")
+        parts.append(f"with suppress(Exception):  # only the state that it leaves matters\n{statements}")
+    parts += [failure.execution.of(source.text), "\n".join(_assertions(expected, failure))]
+    script = with_imports("\n\n".join(part.strip("\n") for part in parts))
+    return "\n".join([*_comments(case, found_on), script, ""])
 
 
 def _comments(case: Case, found_on: str) -> list[str]:
@@ -56,12 +35,6 @@ def _comments(case: Case, found_on: str) -> list[str]:
     lines = [f"{nesting(case.program)}{where}, on {found_on}{erratic}:", case.failure.signature]
     # Part of this is JAX's text, and a line break in it would end the comment.
     return ["# " + "".join(c if c.isprintable() else " " for c in line) for line in lines]
-
-
-def _under(execution: Execution, text: str) -> str:
-    if execution.loops:
-        text = f"Loops(jnp).replace(globals(), {list(execution.loops)})\n\n{text}"
-    return f"with jax.disable_jit():\n{textwrap.indent(text, '    ')}" if execution.disable_jit else text
 
 
 def _assertions(expected: Expected, failure: Failure) -> Iterator[str]:

@@ -10,8 +10,8 @@ from rich.text import Text
 
 from transfuzz.campaign.state import Campaign
 from transfuzz.program.anatomy import nesting
+from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.report.folder import repro_path
-from transfuzz.targets.runner import AS_WRITTEN
 from transfuzz.triage.finding import Finding, Recurrence
 from transfuzz.triage.works_if import WORKS
 

@@ -63,8 +63,8 @@ class Worker:
     def memory(self) -> int:
         return self._stats.memory_info().rss
 
-    def run_source(self, source: str, disable_jit: bool, loops: Sequence[str], limit: float) -> Outcome:
-        reply = self._ask({"source": source, "disable_jit": disable_jit, "loops": loops}, limit)
+    def run_source(self, source: str, limit: float) -> Outcome:
+        reply = self._ask({"source": source}, limit)
         return from_reply(reply) if isinstance(reply, dict) else reply
 
     def run_script(self, path: Path, needs: Sequence[str], limit: float) -> Outcome | Missing:

@@ -3,10 +3,10 @@
 import shutil
 import tempfile
 from collections import deque
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from transfuzz.program.executions import Execution, with_imports
 from transfuzz.program.render import Source
 from transfuzz.targets.outcomes import Outcome
 from transfuzz.targets.process import Worker
@@ -18,19 +18,6 @@ _MAX_EXECUTIONS = 1500
 _MAX_CACHED = 20_000  # files, of some kilobytes each
 _REMEMBERED = 60
 
-
-@dataclass(frozen=True)
-class Execution:
-    """One meaning of a program's source."""
-
-    name: str
-    disable_jit: bool = False
-    loops: tuple[str, ...] = ()  # the constructs that `worker.loops` stands in for
-
-
-AS_WRITTEN = Execution("as written")
-DISABLE_JIT = Execution("under disable_jit", disable_jit=True)
-PYTHON_LOOPS = Execution("as Python loops", loops=("jit", "vmap", "scan", "cond", "odeint"))
 
 History = tuple[tuple[Source, Execution], ...]
 
@@ -74,7 +61,7 @@ class Runner:
             slot = self._slots[source.x64] = _Slot(Worker(self.target, source.x64, self._cache))
         slot.executions += 1
         slot.recent.append((source, execution))
-        return slot.worker.run_source(source.text, execution.disable_jit, execution.loops, self.timeout)
+        return slot.worker.run_source(with_imports(execution.of(source.text)), self.timeout)
 
     def history(self, x64: bool) -> History:
         """What the worker ran before its latest execution."""

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from transfuzz.oracle.judge import fails_like
 from transfuzz.oracle.verdict import Failure, Kind
+from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.syntax import Program
-from transfuzz.targets.runner import AS_WRITTEN, History, Runner
+from transfuzz.targets.runner import History, Runner
 from transfuzz.triage.finding import Case, Recurrence
 from transfuzz.triage.shrink import shrink
 from transfuzz.triage.works_if import works_if

@@ -22,6 +22,7 @@ class Ledger:
         self._recognise = recognise
         self._waiting: dict[Sighting, tuple[int, ...]] = {}  # with the size of its program
         self._in_hand: dict[Sighting, Case] = {}
+        self._duplicates: Counter[Finding] = Counter()
         self._investigations: Counter[tuple[str, str]] = Counter()
 
     @property
@@ -30,7 +31,9 @@ class Ledger:
 
     def sight(self, sighting: Sighting) -> None:
         finding = self._explanation(sighting.case)
-        if finding and finding.count + 1 not in _SAMPLED:
+        if finding:
+            self._duplicates[finding] += 1
+        if finding and self._duplicates[finding] not in _SAMPLED:
             finding.absorb(sighting)
         else:
             self._waiting[sighting] = size(sighting.case.program)

@@ -9,10 +9,11 @@ from transfuzz.oracle.judge import executions
 from transfuzz.oracle.verdict import Failure, Inconclusive, Kind
 from transfuzz.program import anatomy, walk
 from transfuzz.program.check import check
+from transfuzz.program.executions import AS_WRITTEN, Execution
 from transfuzz.program.render import render
 from transfuzz.program.syntax import Cond, Custom, Program
 from transfuzz.program.traces import Kind as TraceKind
-from transfuzz.targets.runner import AS_WRITTEN, Execution, Runner
+from transfuzz.targets.runner import Runner
 
 WORKS, FAILS, FAILS_DIFFERENTLY, NOT_APPLICABLE = "works", "fails", "fails differently", "not applicable"
 
@@ -52,8 +53,8 @@ def _changes(program: Program, failing: Execution) -> Iterator[tuple[str, Progra
         if execution != failing:
             yield execution.name, program, execution
     for keyword, label in _REPLACEMENTS.items():
-        if keyword in anatomy.keywords(program) and keyword not in failing.loops:
-            replaced = replace(failing, loops=(*failing.loops, keyword))
+        if keyword in anatomy.keywords(program) and keyword not in failing.replaced:
+            replaced = replace(failing, replaced=(*failing.replaced, keyword))
             yield label, program, replaced if _can_replace(program, keyword) else None
     yield "in float32" if program.x64 else "in float64", replace(program, x64=not program.x64), failing
 

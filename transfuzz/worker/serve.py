@@ -5,9 +5,7 @@ Each request is one execution, so whoever sent it knows what to blame if the pro
 
 from __future__ import annotations
 
-import contextlib
 import faulthandler
-import functools
 import json
 import os
 import pkgutil
@@ -18,7 +16,6 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from .loops import Loops
 from .trees import by_path, outline
 
 REPLY = "transfuzz:"  # starts each line that we send
@@ -67,7 +64,7 @@ def _answer(request: dict[str, Any]) -> dict[str, Any]:
                 return {"missing": missing}
             _run_script(request["script"])
             return {"outline": outline(None), "leaves": {}}
-        result = _run_source(request["source"], request["disable_jit"], request["loops"])
+        result = _run_source(request["source"])
         leaves = {path: _describe_leaf(leaf) for path, leaf in by_path(result).items()}
         return {"outline": outline(result), "leaves": leaves}
     except (Exception, SystemExit) as error:
@@ -91,16 +88,9 @@ def _run_script(path: str) -> None:
             raise
 
 
-def _run_source(source: str, disable_jit: bool, loops: list[str]) -> Any:
-    import jax
-    import numpy
-    from jax.experimental.ode import odeint
-
-    names = {"jax": jax, "jnp": jax.numpy, "lax": jax.lax, "np": numpy, "odeint": odeint}
-    names.update(partial=functools.partial, __name__="__main__")
-    Loops(jax.numpy).replace(names, loops)
-    with jax.disable_jit() if disable_jit else contextlib.nullcontext():
-        exec(compile(source, "<program>", "exec"), names)
+def _run_source(source: str) -> Any:
+    names = {"__name__": "__main__"}
+    exec(compile(source, "<program>", "exec"), names)
     return names["result"]
 
 

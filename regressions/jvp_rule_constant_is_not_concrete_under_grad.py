@@ -1,0 +1,37 @@
+# /// transfuzz
+# format = 1
+# source = "found by transfuzz"
+# kind = "bug"
+# measured_from = "0.2.8"
+# measured_on = ["cpu"]
+#
+# [[affected]]
+# first = "0.10.1"
+# signature = "TracerBoolConversionError"
+#
+# [[pattern]]
+# nesting = "grad|vjp > custom_jvp > cond"
+# signature = '^TracerBoolConversionError'
+# ///
+"""Python control flow in a custom_jvp rule, on a constant made there, under a grad with no jit.
+
+The rule is linearized by partial evaluation, whose stage_value wraps the constant in a tracer, although
+it is known. jvp works, and so does a predicate computed from the primals. No report found.
+"""
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+
+@jax.custom_jvp
+def identity(x):
+    return x
+
+
+@identity.defjvp
+def identity_jvp(primals, tangents):
+    clip = jnp.array(False)
+    return primals[0], 0 * tangents[0] if clip else tangents[0]
+
+
+np.testing.assert_allclose(jax.grad(identity)(0.5), 1.0)
