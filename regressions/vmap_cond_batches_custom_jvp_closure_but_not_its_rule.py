@@ -1,0 +1,22 @@
+"""jvp over vmap over a cond with a mapped predicate, around a custom_jvp that closes over a plain array.
+
+cond makes the array an operand and broadcasts it, so the function's output is batched. The rule still
+sees the array itself, so its output is not. It is the mirror image of jax#16374. No report found.
+"""
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+table = jnp.array([1.0, 2.0, 3.0])
+lookup = jax.custom_jvp(lambda x: table)
+lookup.defjvp(lambda primals, tangents: (table, jnp.zeros(3)))
+
+
+def choose(x):
+    return jax.vmap(lambda flag: lax.cond(flag, lookup, lambda v: v * table, x))(jnp.array([True, False]))
+
+
+value, tangent = jax.jvp(choose, (2.0,), (1.0,))
+np.testing.assert_allclose(value, [[1, 2, 3], [2, 4, 6]])
+np.testing.assert_allclose(tangent, [[0, 0, 0], [1, 2, 3]])
