@@ -1,6 +1,22 @@
+# /// transfuzz
+# format = 1
+# source = "found by transfuzz"
+# kind = "bug"
+# measured_from = "0.2.8"
+# measured_on = ["cpu"]
+#
+# [[affected]]
+# first = "0.9.2"
+# signature = "AssertionError: non-canonical constant of type ndarray"
+#
+# [[pattern]]
+# nesting = "vmap > custom_jvp|custom_vjp"
+# signature = 'non-canonical constant of type ndarray'
+# ///
 """jit over vmap over a custom_jvp, mapped over a NumPy array that the jit closes over.
 
-vmap hands the array on unconverted, and staging the call asserts that it was converted. No report found.
+vmap hands the array on unconverted, and staging the call asserts that it was converted. The same goes
+for a custom_vjp, and for library functions such as jax.nn.relu. No report found.
 """
 import jax
 import numpy as np

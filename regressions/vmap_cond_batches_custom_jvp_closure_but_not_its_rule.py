@@ -1,3 +1,28 @@
+# /// transfuzz
+# format = 1
+# source = "found by transfuzz"
+# kind = "bug"
+# measured_from = "0.2.8"
+# measured_on = ["cpu"]
+#
+# [[affected]]
+# first = "0.2.10"
+# fixed = "0.3.0"
+# signature = "TypeError: select on_true and on_false must have the same shape"
+#
+# [[affected]]
+# first = "0.3.0"
+# fixed = "0.3.1"
+# signature = "TypeError: map() must have at least two arguments"
+#
+# [[affected]]
+# first = "0.3.1"
+# signature = "TypeError: select cases must have the same shapes"
+#
+# [[pattern]]
+# nesting = "grad|vjp|jvp > vmap > cond > custom_jvp"
+# signature = '^TypeError: select cases must have the same shapes'
+# ///
 """jvp over vmap over a cond with a mapped predicate, around a custom_jvp that closes over a plain array.
 
 cond makes the array an operand and broadcasts it, so the function's output is batched. The rule still

@@ -12,6 +12,7 @@
 #
 # [[pattern]]
 # nesting = "grad|vjp > vmap > custom_vjp"
+# traits = ["rule for several outputs"]
 # signature = '^wrong value$'
 # ///
 """grad over vmap over a custom_vjp with one output that is mapped and one that is not.

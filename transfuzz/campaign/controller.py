@@ -79,9 +79,9 @@ def run(campaign: Campaign) -> Generator[Finding | None, None, None]:
     finally:
         for each in lanes:
             each.process.terminate()
+            each.connection.close()
         for each in lanes:
             each.process.join()
-            each.connection.close()
         campaign.ledger.close()
         campaign.seconds, campaign.cpu_seconds = time.monotonic() - start, lane.cpu_seconds() - cpu_at_start
         for number, handler in handlers.items():

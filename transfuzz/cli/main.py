@@ -1,6 +1,7 @@
 """The entry point, and the one place where errors become an exit status."""
 
 import sys
+import traceback
 from typing import NoReturn
 
 import click
@@ -32,6 +33,9 @@ def main() -> NoReturn:
         _fail("interrupted")
     except UserError as error:
         _fail(str(error))
+    except Exception:
+        traceback.print_exc()  # Python would exit with 1, which means new findings
+        _fail("this is a bug in transfuzz; please report it")
 
 
 def _fail(message: str) -> NoReturn:

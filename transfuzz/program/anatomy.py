@@ -24,7 +24,7 @@ Tower = tuple[str, ...]
 _ADJECTIVES = {Kind.BATCHING: "batched", Kind.FORWARD: "perturbed", Kind.REVERSE: "perturbed"}
 KEYWORDS = frozenset(cls.keyword for cls in get_args(AnyConstruct))
 TRAITS = frozenset(
-    {"complex", "marked rule"}
+    {"complex", "marked rule", "rule for several outputs"}
     | {
         f"{keyword} closes over {adjective}"
         for keyword in ("custom_jvp", "custom_vjp", "odeint")
@@ -76,6 +76,8 @@ def traits(program: Program) -> frozenset[str]:
             closure = walk.captured(node)
             if isinstance(node, Custom):
                 closure.update(arg.value.id for arg in node.nondiff)
+                if len(node.outputs) > 1:
+                    found.add("rule for several outputs")
                 if node.mark:
                     found.add("marked rule")
                     closure.add(node.mark.id)

@@ -60,9 +60,11 @@ _ALTERNATIVES: list[tuple[type, str, Iterable[object]]] = [
 
 
 def stop_early(program: Program, values: Values) -> Iterator[Program]:
-    """Returns what one top-level construct gives, and nothing else."""
+    """Returns one output of a top-level construct, or all of them, and nothing else."""
     for node in walk.constructs(program.body):
-        yield replace(program, results=tuple(map(Use, walk.defined(node))))
+        outputs = tuple(map(Use, walk.defined(node)))
+        yield from (replace(program, results=(output,)) for output in outputs)
+        yield replace(program, results=outputs)
 
 
 def cut_construct(program: Program, values: Values) -> Iterator[Program]:

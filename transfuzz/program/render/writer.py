@@ -16,7 +16,7 @@ from transfuzz.program.types import Type
 from transfuzz.worker.trees import by_path, tree_leaves, tree_map
 
 _INLINE_WIDTH = 44  # longer expressions get a name
-_LAMBDA_WIDTH = 56  # longer functions get a `def`
+_LAMBDA_WIDTH = 62  # longer functions get a `def`
 
 
 def _letters() -> Iterator[str]:
@@ -82,7 +82,8 @@ class Writer:
 
     def parameters(self, trees: Iterable[Any]) -> list[str]:
         """Names one parameter for each pytree of params."""
-        return [self._name(tree) for tree in trees]
+        blanks = ("_" * length for length in itertools.count(1))
+        return [next(blanks) if tree is None else self._name(tree) for tree in trees]
 
     def bind(self, tree: Any, expression: str) -> None:
         """Makes the parts of `expression` available as the pytree of values `tree`."""
@@ -130,8 +131,6 @@ class Writer:
         return self._name(tree) if any(self._module.uses[name.id] for name in tree_leaves(tree)) else "_"
 
     def _name(self, tree: Any) -> str:
-        if tree is None:
-            return self.fresh("_")
         name = next(self._module.letters)
         self._module.expressions.update({leaf.id: name + path for path, leaf in by_path(tree).items()})
         return name
