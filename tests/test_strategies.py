@@ -68,8 +68,7 @@ def test_the_whole_language_comes_up(drawn):
 
 
 def test_rules_and_dynamics_close_over_tracers(drawn):
-    refused = {"custom_jvp closes over perturbed", "custom_vjp closes over perturbed"}
-    assert set().union(*map(anatomy.traits, drawn)) == anatomy.TRAITS - refused
+    assert set().union(*map(anatomy.traits, drawn)) >= anatomy.TRAITS - {"odeint closes over traced bool"}
 
 
 def test_few_programs_are_wasted():

@@ -16,19 +16,22 @@ from transfuzz.program.syntax import (
     Odeint,
     Program,
 )
-from transfuzz.program.traces import Kind
+from transfuzz.program.traces import Kind, Value
 from transfuzz.program.types import DType
 
 Tower = tuple[str, ...]
 
-_ADJECTIVES = {Kind.BATCHING: "batched", Kind.FORWARD: "perturbed", Kind.REVERSE: "perturbed"}
 KEYWORDS = frozenset(cls.keyword for cls in get_args(AnyConstruct))
 TRAITS = frozenset(
-    {"complex", "marked rule", "rule for several outputs"}
-    | {
-        f"{keyword} closes over {adjective}"
-        for keyword in ("custom_jvp", "custom_vjp", "odeint")
-        for adjective in _ADJECTIVES.values()
+    {
+        "complex",
+        "marked rule",
+        "rule for several outputs",
+        "custom_jvp closes over batched",
+        "custom_vjp closes over batched",
+        "odeint closes over batched",
+        "odeint closes over perturbed",
+        "odeint closes over traced bool",
     }
 )
 
@@ -72,15 +75,24 @@ def traits(program: Program) -> frozenset[str]:
     values = check(program).values
     found = {"complex" for value in values.values() if value.type.dtype is DType.COMPLEX}
     for node in walk.find(Construct, program):
-        if isinstance(node, CustomJvp | CustomVjp | Odeint):
-            closure = walk.captured(node)
-            if isinstance(node, Custom):
-                closure.update(arg.value.id for arg in node.nondiff)
-                if len(node.outputs) > 1:
-                    found.add("rule for several outputs")
-                if node.mark:
-                    found.add("marked rule")
-                    closure.add(node.mark.id)
-            kinds = {trace.kind for i in closure for trace in values[i].owners}
-            found.update(f"{node.keyword} closes over {_ADJECTIVES[k]}" for k in kinds & _ADJECTIVES.keys())
-    return frozenset(found)
+        if not isinstance(node, CustomJvp | CustomVjp | Odeint):
+            continue
+        closure = walk.captured(node)
+        if isinstance(node, Custom):
+            closure.update(arg.value.id for arg in node.nondiff)
+            if len(node.outputs) > 1:
+                found.add("rule for several outputs")
+            if node.mark:
+                found.add("marked rule")
+                closure.add(node.mark.id)
+        found.update(f"{node.keyword} closes over {word}" for i in closure for word in _adjectives(values[i]))
+    return TRAITS & found
+
+
+def _adjectives(value: Value) -> Iterator[str]:
+    if value.owned_by(Kind.BATCHING):
+        yield "batched"
+    if any(trace.differentiates for trace in value.owners):
+        yield "perturbed"
+    if value.owners and value.type.dtype is DType.BOOL:
+        yield "traced bool"

@@ -125,9 +125,8 @@ class Checker:
             case Scan() | Odeint():
                 inner = nest
                 if isinstance(node, Odeint):
-                    inner = (nest.push(Kind.REVERSE, hoists=True) if nest.derivatives else nest).push(
-                        Kind.SOLVING
-                    )
+                    adjoint = nest.push(Kind.REVERSE, hoists=True) if nest.derivatives else nest
+                    inner = adjoint.push(Kind.SOLVING)
                 inner = inner.push(Kind.STAGING)
                 self._bind(node.args, inner, 0 if isinstance(node, Scan) else None)
                 # After a round or two, a state may hold whatever its body reads.

@@ -8,6 +8,7 @@ from typing import Any
 from transfuzz.program import walk
 from transfuzz.program.check import Values
 from transfuzz.program.convert import convert
+from transfuzz.program.ops import OPS
 from transfuzz.program.syntax import (
     Apply,
     Arg,
@@ -130,12 +131,20 @@ def shrink_all_shapes(program: Program, values: Values) -> Iterator[Program]:
 
         return walk.rewrite(program, edit)
 
-    yield walk.rewrite(program, lambda node: DType.FLOAT if node is DType.COMPLEX else node)
     for rank in range(3):
         yield reshaped(lambda shape, rank=rank: shape[:rank])  # type: ignore[misc]
     yield reshaped(lambda shape: shape[1:])
     yield reshaped(lambda shape: shape[:-1])
     yield reshaped(lambda shape: tuple(min(size, 2) for size in shape), lambda length: min(length, 2))
+
+
+def make_real(program: Program, values: Values) -> Iterator[Program]:
+    def edit(node: Any) -> Any:
+        if isinstance(node, Apply) and DType.FLOAT not in OPS[node.op].dtypes:
+            return replace(node, op="sin")
+        return DType.FLOAT if node is DType.COMPLEX else node
+
+    yield walk.rewrite(program, edit)
 
 
 def shrink_constant(program: Program, values: Values) -> Iterator[Program]:
@@ -178,6 +187,7 @@ PASSES: list[Pass] = [
     stop_early,
     cut_construct,
     unwrap_construct,
+    make_real,
     shrink_all_shapes,
     plain_options,
     drop_part,

@@ -13,7 +13,7 @@ from transfuzz.program import walk
 from transfuzz.program.check import Values, check
 from transfuzz.program.render import render
 from transfuzz.program.syntax import Block, Constant, Construct, Def, Program, Use
-from transfuzz.program.types import Invalid, Origin
+from transfuzz.program.types import DType, Invalid, Origin
 from transfuzz.triage.passes import PASSES, PLAINEST
 
 
@@ -31,6 +31,7 @@ def size(program: Program) -> tuple[int, int, int, int]:
         for name in walk.field_names(node)
         if name in PLAINEST
     )
+    unusual += nodes.count(DType.COMPLEX)
     constructs, uses = (sum(isinstance(node, kind) for node in nodes) for kind in (Construct, Use))
     return constructs, uses, unusual, len(render(program).text)
 

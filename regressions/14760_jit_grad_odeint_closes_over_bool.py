@@ -1,0 +1,51 @@
+# /// transfuzz
+# format = 1
+# source = "https://github.com/jax-ml/jax/pull/14760"
+# kind = "bug"
+# measured_from = "0.2.8"
+# measured_on = ["cpu"]
+#
+# [[affected]]
+# first = "0.4.12"
+# fixed = "0.4.18"
+# signature = "TypeError: No constant handler for type"
+#
+# [[affected]]
+# first = "0.4.18"
+# fixed = "0.7.2"
+# signature = "TypeError: Argument '"
+#
+# [[affected]]
+# first = "0.7.2"
+# fixed = "0.12.1"
+# signature = "TypeError: No constant handler for type"
+#
+# [[affected]]
+# first = "0.12.1"
+# signature = "UnexpectedTracerError"
+#
+# [[pattern]]
+# nesting = "grad|vjp > odeint"
+# traits = ["odeint closes over traced bool"]
+# signature = 'UnexpectedTracerError|No constant handler|TypeError: Argument'
+# ///
+"""jit over grad over odeint, whose dynamics close over a traced bool.
+
+closure_convert does not hoist a tracer that has no tangent, so it leaks from the adjoint, as an integer
+does in https://github.com/jax-ml/jax/pull/14760
+"""
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.experimental.ode import odeint
+
+
+@jax.jit
+def sensitivity(decays):
+    def final(y0):
+        return odeint(lambda y, t: jnp.where(decays, -y, y), y0, jnp.array([0.0, 1.0]))[-1]
+
+    return jax.grad(final)(1.0)
+
+
+np.testing.assert_allclose(sensitivity(True), np.exp(-1), rtol=1e-4)
