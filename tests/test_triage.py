@@ -10,6 +10,7 @@ from transfuzz.oracle.compare import compare
 from transfuzz.oracle.expected import Expected
 from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.executions import AS_WRITTEN
+from transfuzz.program.types import DType
 from transfuzz.report.repro import repro
 from transfuzz.targets.outcomes import Raised
 from transfuzz.targets.target import Identity, Target
@@ -21,8 +22,8 @@ SCAN = program(lambda b: b.scan(b.sin, b.const()))
 JIT_VMAP = program(lambda b: b.jit(lambda x: b.vmap(b.sin, x), b.const(2)))
 
 
-def sighting(source, signature="wrong value", at=0.0):
-    return Sighting(Case(source, Failure(Kind.WRONG_VALUE, AS_WRITTEN, signature, "")), 0, at)
+def sighting(source, signature="wrong value", at=0.0, kind=Kind.WRONG_VALUE):
+    return Sighting(Case(source, Failure(kind, AS_WRITTEN, signature, "")), 0, at)
 
 
 def shrink_next(ledger, to):
@@ -56,6 +57,20 @@ def test_a_smaller_duplicate_becomes_the_findings_repro(ledger):
         ledger.sight(sighting(source))
         shrink_next(ledger, to=source)
     assert [(finding.case.program, finding.count) for finding in ledger.findings] == [(VMAP, 2)]
+
+
+@pytest.mark.parametrize(("kind", "findings"), [(Kind.EXCEPTION, 1), (Kind.WRONG_VALUE, 2)])
+def test_only_a_traceback_outweighs_a_difference_in_traits(ledger, kind, findings):
+    def complex_argument(b):
+        return b.custom_jvp(b.sin, b.const(dtype=DType.COMPLEX))
+
+    def marked(b):
+        return b.custom_jvp(b.sin, b.const(), mark=b.const())
+
+    for source in map(program, (complex_argument, marked)):
+        ledger.sight(sighting(source, kind=kind))
+        shrink_next(ledger, to=source)
+    assert len(ledger.findings) == findings
 
 
 def test_a_duplicate_is_shrunk_now_and_then_and_the_rest_are_still_counted(ledger):

@@ -40,8 +40,20 @@ class Case:
 
     def explains(self, other: "Case") -> bool:
         """Whether `other` fails in the same way, and has in it everything that this one has."""
-        if self.failure.bucket != other.failure.bucket or not self.traits <= other.traits:
+        alike = self.failure.bucket == other.failure.bucket
+        return alike and self.traits <= other.traits and self._nests_in(other)
+
+    def duplicates(self, other: "Case") -> bool:
+        """Whether two cases that have been investigated are one bug."""
+        if self.failure.bucket != other.failure.bucket:
             return False
+        if self.recurrence is other.recurrence is not Recurrence.RELIABLE:
+            return True  # neither was shrunk, so nothing tells them apart
+        if self.failure.kind is Kind.EXCEPTION and self._nests_in(other) and other._nests_in(self):
+            return True  # a trait that one of them lacks is one that the shrinker could not get rid of
+        return self.explains(other) or other.explains(self)
+
+    def _nests_in(self, other: "Case") -> bool:
         families = _ALIKE_IF_RAISED if self.failure.kind is Kind.EXCEPTION else _ALIKE
         return all(
             anatomy.nests(other.program, [next((f for f in families if word in f), {word}) for word in tower])

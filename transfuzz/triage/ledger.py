@@ -89,21 +89,12 @@ class Ledger:
                 self._file(sighting, case)
 
     def _explanation(self, case: Case) -> Finding | None:
-        """Flaky and stateful failures are not shrunk, so nothing tells two of a bucket apart."""
-        for finding in self.findings:
-            erratic = finding.case.recurrence is not Recurrence.RELIABLE
-            if finding.case.explains(case) or (
-                erratic
-                and finding.case.recurrence is case.recurrence
-                and finding.case.failure.bucket == case.failure.bucket
-            ):
-                return finding
-        return None
+        return next((finding for finding in self.findings if finding.case.explains(case)), None)
 
     def _file(self, sighting: Sighting, case: Case) -> Finding:
         known = self._recognise(case)
-        twin = self._explanation(case) or next(
-            (f for f in self.findings if (known and f.known == known) or case.explains(f.case)), None
+        twin = next(
+            (f for f in self.findings if (known and f.known == known) or case.duplicates(f.case)), None
         )
         if twin is None:
             self.findings.append(Finding(case.name(), case, known, sighting))
