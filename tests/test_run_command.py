@@ -1,5 +1,6 @@
 """`transfuzz run`, from the outside."""
 
+import itertools
 import json
 import os
 import signal
@@ -13,8 +14,21 @@ import pytest
 
 from support import faults
 from support.commands import TRANSFUZZ, run_script, transfuzz
+from transfuzz.campaign.drawing import draw_program
+from transfuzz.program.render import render
 
 ANY_VMAP_FAILS = "wrap_call(jax, 'vmap', fail)"
+
+
+def quick_seeds():
+    """Those whose first three programs are small, each with a `vmap` and none with an `odeint`."""
+    for seed in itertools.count():
+        texts = (render(draw_program(seed, index)).text for index in range(3))
+        if all("jax.vmap" in text and "odeint" not in text and len(text) < 900 for text in texts):
+            yield seed
+
+
+SEED, OTHER_SEED = itertools.islice(quick_seeds(), 2)
 
 
 def assert_refused(result, cause):
@@ -73,7 +87,7 @@ def test_a_seed_gives_the_same_programs_for_any_number_of_workers(tmp_path):
         assert json.loads(result.stdout) == json.loads((tmp_path / out / "summary.json").read_text())
         return json.loads(result.stdout)
 
-    alone, together, other = summary(0, 1), summary(0, 3), summary(4, 1)
+    alone, together, other = summary(SEED, 1), summary(SEED, 3), summary(OTHER_SEED, 1)
     assert alone["programs"] == together["programs"] == 3
     assert alone["programs_fingerprint"] == together["programs_fingerprint"] != other["programs_fingerprint"]
     assert alone["cpu_seconds"] > alone["seconds"] / 20
@@ -82,12 +96,12 @@ def test_a_seed_gives_the_same_programs_for_any_number_of_workers(tmp_path):
 def test_a_planted_bug_is_found_shrunk_merged_and_reported(tmp_path):
     target = faults.plant(tmp_path, ANY_VMAP_FAILS)
     result = transfuzz(
-        "run", "--python", target.python, "--seed", 0, "--programs", 6, "--out", "out", cwd=tmp_path
+        "run", "--python", target.python, "--seed", SEED, "--programs", 3, "--out", "out", cwd=tmp_path
     )
     assert result.returncode == 1, result.stderr
     [finding] = json.loads((tmp_path / "out/summary.json").read_text())["findings"]
     assert (finding["kind"], finding["nesting"], finding["known"]) == ("exception", "vmap", None)
-    assert finding["count"] > 1
+    assert finding["count"] == 3
     assert f"out/{finding['repro']}" in result.stdout
     script = tmp_path / "out" / finding["repro"]
     assert len(script.read_text().splitlines()) <= 12
@@ -107,20 +121,7 @@ def test_time_bounds_the_run_even_while_jax_hangs(tmp_path):
 
 def test_ctrl_c_keeps_what_was_found_and_leaves_no_process(tmp_path):
     target = faults.plant(tmp_path, ANY_VMAP_FAILS)
-    command = [
-        *TRANSFUZZ,
-        "run",
-        "--python",
-        target.python,
-        "--seed",
-        "0",
-        "--workers",
-        "1",
-        "--time",
-        "4m",
-        "--out",
-        "out",
-    ]
+    command = [*TRANSFUZZ, "run", f"--python={target.python}", f"--seed={SEED}", "--workers=1", "--out=out"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=tmp_path, start_new_session=True, **pipes) as process:
         assert any(line.startswith("NEW") for line in process.stderr)

@@ -19,6 +19,7 @@ from typing import Any
 from .trees import by_path, outline
 
 REPLY = "transfuzz:"  # starts each line that we send
+_PROGRAM = "<program>"
 
 # Frames in these files say how JAX passes values around, not what went wrong.
 _PLUMBING = {"util.py", "linear_util.py", "traceback_util.py", "tree_util.py", "profiler.py"}
@@ -90,7 +91,7 @@ def _run_script(path: str) -> None:
 
 def _run_source(source: str) -> Any:
     names = {"__name__": "__main__"}
-    exec(compile(source, "<program>", "exec"), names)
+    exec(compile(source, _PROGRAM, "exec"), names)
     return names["result"]
 
 
@@ -111,16 +112,23 @@ def _describe_leaf(leaf: Any) -> dict[str, Any]:
 
 
 def _describe_error(error: BaseException) -> dict[str, str]:
-    import jax
-
-    home = Path(jax.__file__).parent
-    frames = [(Path(frame.filename), frame.name) for frame in traceback.extract_tb(error.__traceback__)]
-    inside = [
-        f"{file.name}:{name}" for file, name in frames if home in file.parents and file.name not in _PLUMBING
-    ]
     return {
         "type": type(error).__name__,
         "message": str(error),
-        "frame": inside[-1] if inside else "",
+        "frame": _innermost_jax_frame(error),
         "traceback": "".join(traceback.format_exception(type(error), error, error.__traceback__)),
     }
+
+
+def _innermost_jax_frame(error: BaseException) -> str:
+    """Within the program's last call. The frames around that belong to whatever happens to enclose it."""
+    import jax
+
+    home = Path(jax.__file__).parent
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        if frame.filename == _PROGRAM:
+            break
+        file = Path(frame.filename)
+        if home in file.parents and file.name not in _PLUMBING:
+            return f"{file.name}:{frame.name}"
+    return ""
