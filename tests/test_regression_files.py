@@ -80,7 +80,13 @@ def test_a_finding_is_known_only_by_its_pattern_and_within_the_ranges(write):
     assert known("0.2.10", lambda b: b.scan(lambda x: b.grad(b.sin, x), b.const())) is None
 
 
-def test_a_file_saved_on_windows_reads_the_same(write):
+def test_an_empty_file_is_no_regression(write):
+    with pytest.raises(UserError, match="is empty"):
+        load(write("\n"))
+
+
+def test_a_file_saved_on_windows_or_pasted_from_the_web_reads_the_same(write):
+    assert load(write(HEADER.replace("# ", "#\xa0"))) == load(write(HEADER))
     assert load(write("\ufeff" + HEADER.replace("\n", " \r\n"))) == load(write(HEADER))
 
 

@@ -42,3 +42,11 @@ def test_a_statement_that_nothing_uses_can_be_the_one_that_matters():
     start = program(lambda b: (b.jit(b.sin, b.const(3)), b.scan(b.cos, b.const(2)))[1])
     *_, smallest = shrink(start, lambda candidate: "jit" in anatomy.keywords(candidate))
     assert anatomy.nesting(smallest) == "jit"
+
+
+def test_control_flow_that_only_stages_becomes_a_jit():
+    start = program(
+        lambda b: b.cond(b.greater(b.const()), lambda: b.vmap(b.sin, b.const(2)), lambda: b.const(2))
+    )
+    *_, smallest = shrink(start, lambda candidate: anatomy.nests(candidate, [{"jit", "cond"}, {"vmap"}]))
+    assert anatomy.nesting(smallest) == "jit > vmap"

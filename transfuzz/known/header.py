@@ -35,7 +35,10 @@ def load_all(paths: Iterable[Path] = (BUNDLED,)) -> list[Regression]:
 
 def load(path: Path) -> Regression:
     try:
-        header = _extract(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        if not text.strip():
+            raise UserError(f"{path} is empty, so it could never fail")
+        header = _extract(text)
         return Regression(path) if header is None else _regression(path, tomllib.loads(header))
     except OSError as error:
         raise UserError(f"cannot read {path}: {error.strerror}") from error
@@ -47,7 +50,7 @@ def load(path: Path) -> Regression:
 
 def _extract(text: str) -> str | None:
     """The header's TOML, on the lines on which it stands in the file."""
-    lines = [line.strip() for line in text.splitlines()]
+    lines = [line.replace("\N{NO-BREAK SPACE}", " ").strip() for line in text.splitlines()]
     if _OPENING not in lines:
         return None
     start = lines.index(_OPENING) + 1

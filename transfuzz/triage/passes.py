@@ -7,7 +7,6 @@ from typing import Any
 
 from transfuzz.program import walk
 from transfuzz.program.check import Values
-from transfuzz.program.convert import convert
 from transfuzz.program.ops import OPS
 from transfuzz.program.syntax import (
     Apply,
@@ -20,18 +19,16 @@ from transfuzz.program.syntax import (
     Derivation,
     Dual,
     Grad,
-    Merged,
     Output,
     Packing,
     Program,
     Pulled,
-    Pushed,
     Scan,
-    State,
     Statement,
     Use,
 )
 from transfuzz.program.types import DType, Origin, Shape, Type
+from transfuzz.triage.splice import Splice, inlined
 
 Pass = Callable[[Program, Values], Iterable[Program]]
 
@@ -73,7 +70,7 @@ def cut_construct(program: Program, values: Values) -> Iterator[Program]:
     for node in _statements(program):
         if isinstance(node, Construct):
             for source in sorted({*walk.operands(node), *walk.captured(node)}):
-                splice = _Splice(values)
+                splice = Splice(values)
                 for name in walk.defined(node):
                     splice.alias(name, source)
                 yield splice.into(program, node)
@@ -82,15 +79,16 @@ def cut_construct(program: Program, values: Values) -> Iterator[Program]:
 def unwrap_construct(program: Program, values: Values) -> Iterator[Program]:
     """Replaces a construct by its body. Types stay as they were, so what is around it still fits."""
     for node in _statements(program):
-        for body, results in walk.functions(node):
-            splice = _Splice(values)
-            for arg in walk.arguments(node):
-                splice.alias(arg.param.id, arg.value.id)
-            splice.statements += body.statements
-            sources = _sources(node, otherwise=isinstance(node, Cond) and body is not node.body)
-            for name in walk.defined(node):
-                splice.alias(name, sources.get(name, results[0].id))
-            yield splice.into(program, node)
+        yield from (splice.into(program, node) for splice in inlined(node, values))
+
+
+def only_stage(program: Program, values: Values) -> Iterator[Program]:
+    """Replaces control flow by a `jit`, in case all that matters is that its body is staged."""
+    for node in _statements(program):
+        if isinstance(node, Scan | Cond):
+            for splice in inlined(node, values):
+                splice.wrap_in_jit(walk.defined(node))
+                yield splice.into(program, node)
 
 
 def drop_part(program: Program, values: Values) -> Iterator[Program]:
@@ -195,6 +193,7 @@ PASSES: list[Pass] = [
     use_sibling,
     shrink_constant,
     other_options,
+    only_stage,
 ]
 
 
@@ -219,38 +218,3 @@ def _without(program: Program, name: Def) -> Program:
         return isinstance(part, Arg | Output) and any(d.id == name.id for d in walk.find(Def, part))
 
     return walk.rewrite(program, lambda n: tuple(p for p in n if not binds(p)) if isinstance(n, tuple) else n)
-
-
-def _sources(node: Statement, otherwise: bool) -> dict[int, int]:
-    """For the outputs of `node` that stand for one result of its body, that result."""
-    sources = {state.name.id: state.update.id for state in walk.find(State, node, into_blocks=False)}
-    for out in walk.find(Output, node, into_blocks=False):
-        sources[out.name.id] = out.otherwise.id if otherwise and isinstance(out, Merged) else out.value.id
-        if isinstance(out, Pushed):
-            sources[out.tangent.id] = out.value.id
-    return sources
-
-
-class _Splice:
-    """Statements to put in place of one, which define the same values in the same types."""
-
-    def __init__(self, values: Values) -> None:
-        self.statements: list[Statement] = []
-        self._values = values
-        self._ids = itertools.count(max(values) + 1)
-        self._aliases: dict[int, int] = {}
-
-    def alias(self, name: int, source: int) -> None:
-        have, want = self._values[source].type, self._values[name].type
-        statements, converted = convert(Use(self._aliases.get(source, source)), have, want, self._ids)
-        self.statements += statements
-        self._aliases[name] = converted.id
-
-    def into(self, program: Program, old: Statement) -> Program:
-        def edit(node: Any) -> Any:
-            if isinstance(node, Block) and old in node.statements:
-                at = node.statements.index(old)
-                return Block((*node.statements[:at], *self.statements, *node.statements[at + 1 :]))
-            return node
-
-        return walk.substitute(walk.rewrite(program, edit), self._aliases)
