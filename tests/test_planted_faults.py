@@ -83,6 +83,7 @@ def test_a_segfault_is_a_crash_and_the_next_program_runs(planted):
     with planted(faults.SEGFAULT) as runner:
         failure = judge(VMAP_SCAN, runner)
         assert (failure.kind, failure.signature) == (Kind.CRASH, "crash: SIGSEGV")
+        assert "in string_at" in failure.detail
         assert judge(VMAP_SIN, runner) == Passed()
 
 

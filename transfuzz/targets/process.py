@@ -20,12 +20,14 @@ from transfuzz.worker import serve
 
 _START_SECONDS = 120
 _POLL_SECONDS = 0.25
+_LAST_WORDS = 30_000  # bytes of standard error; enough for a whole stack
 
 
 class Worker:
     def __init__(self, target: Target, x64: bool = False, cache: Path | None = None) -> None:
         """Starts one and waits until it has imported JAX. Raises `UserError` if it cannot."""
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the process)
+        self._stderr_seen = 0
         try:
             self._process = subprocess.Popen(
                 [target.python, str(Path(serve.__file__).parent)],
@@ -103,6 +105,7 @@ class Worker:
 
     def _ask(self, request: dict[str, Any], limit: float) -> dict[str, Any] | Died | TimedOut:
         assert self._process.stdin
+        self._stderr_seen = os.fstat(self._stderr.fileno()).st_size
         with contextlib.suppress(BrokenPipeError):  # it is dead, as `_receive` will say
             self._process.stdin.write(json.dumps(request).encode() + b"\n")
         return self._receive(limit)
@@ -135,7 +138,7 @@ class Worker:
             self._process.wait(timeout=5)
         self._kill()
         status = self._process.returncode
-        self._stderr.seek(max(0, self._stderr.seek(0, os.SEEK_END) - 2000))
+        self._stderr.seek(max(self._stderr_seen, self._stderr.seek(0, os.SEEK_END) - _LAST_WORDS))
         cause = signal.Signals(-status).name if status < 0 else f"exit status {status}"
         return Died(cause, self._stderr.read().decode(errors="replace"))
 
