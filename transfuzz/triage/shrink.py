@@ -18,7 +18,7 @@ from transfuzz.triage.passes import PASSES, PLAINEST
 
 
 def size(program: Program) -> tuple[int, int, int, int]:
-    """What "smaller" means.
+    """What "smaller" means. Raises `Invalid`, since only a valid program has a text.
 
     Constructs come first, because they are the diagnosis: unwrapping one is worth any number of extra
     ops. Then the wiring, since every use is something that the reader has to follow. Then unusual
@@ -57,20 +57,16 @@ def shrink(program: Program, fails: Callable[[Program], bool]) -> Iterator[Progr
                 if candidate in tried:
                     continue
                 tried.add(candidate)
-                if _is_valid(candidate) and size(candidate) < best and fails(candidate):
-                    program, values, best, stuck = candidate, check(candidate).values, size(candidate), False
+                try:
+                    measure = size(candidate)
+                except Invalid:
+                    continue
+                if measure < best and fails(candidate):
+                    program, values, best, stuck = candidate, check(candidate).values, measure, False
                     yield program
                     # What came before this candidate has just been tried, so go on from about here.
                     position -= 1
                     candidates = islice(shrink_pass(program, values), position, None)
-
-
-def _is_valid(program: Program) -> bool:
-    try:
-        check(program)
-    except Invalid:
-        return False
-    return True
 
 
 def _define_missing(program: Program, values: Values) -> Program:
