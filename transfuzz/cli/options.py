@@ -3,11 +3,15 @@
 import os
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import click
 
 from transfuzz.targets.target import DEVICES
+
+Command = TypeVar("Command", bound=Callable[..., int])
 
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
 
@@ -19,6 +23,12 @@ def duration(context: click.Context, parameter: click.Parameter, text: str | Non
     if not match or float(match[1]) == 0:
         raise click.BadParameter(f"{text!r} is not a duration above zero, such as 90, 90s, 10m or 2h.")
     return float(match[1]) * _UNITS[match[2]]
+
+
+def timeout(default: str, help: str) -> Callable[[Command], Command]:
+    return click.option(
+        "--timeout", default=default, callback=duration, metavar="DURATION", show_default=True, help=help
+    )
 
 
 def _interpreter(context: click.Context, parameter: click.Parameter, text: str) -> str:

@@ -20,14 +20,7 @@ from transfuzz.targets.target import Target
 
 @click.command()
 @click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path))
-@click.option(
-    "--timeout",
-    default=f"{TIMEOUT}s",
-    callback=options.duration,
-    metavar="DURATION",
-    show_default=True,
-    help="The CPU time after which a script counts as hanging.",
-)
+@options.timeout(f"{TIMEOUT}s", "The CPU time after which a script counts as hanging.")
 @options.workers
 @options.python
 @options.device

@@ -42,14 +42,7 @@ _DEFAULT_SECONDS = 600
     metavar="DIR",
     help="A new or empty folder for the results.  [default: one under transfuzz-results/]",
 )
-@click.option(
-    "--timeout",
-    default="30s",
-    callback=options.duration,
-    metavar="DURATION",
-    show_default=True,
-    help="The CPU time after which an execution is suspected of hanging.",
-)
+@options.timeout("30s", "The CPU time after which an execution is suspected of hanging.")
 @options.python
 @options.device
 @options.as_json
