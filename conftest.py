@@ -1,10 +1,11 @@
 """Makes a test of each file in `regressions/`, and adds the options that choose the JAX and the profile."""
 
-import sys
+import functools
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
+from transfuzz.cli.choice import Choice
 from transfuzz.errors import UserError
 from transfuzz.known.header import load
 from transfuzz.known.replay import Status, replay
@@ -21,6 +22,7 @@ settings.register_profile("hunt", _common, max_examples=500, derandomize=False)
 settings.load_profile("short")
 
 TARGET = pytest.StashKey[Target]()
+identity = functools.cache(identify)
 
 
 def pytest_addoption(parser):
@@ -28,16 +30,19 @@ def pytest_addoption(parser):
     group.addoption(
         "--device", choices=DEVICES, default="cpu", help="where the regressions and the fuzzer run"
     )
-    group.addoption("--python", default=sys.executable, help="the interpreter whose JAX they test")
+    group.addoption("--jax", help="the JAX that they test: a version, latest or nightly")
+    group.addoption("--python", help="or else the interpreter whose JAX they test")
 
 
 def pytest_configure(config):
-    target = config.stash[TARGET] = Target(config.getoption("python"), config.getoption("device"))
-    if target != Target():
-        try:
-            identify(target)
-        except UserError as error:
-            raise pytest.UsageError(str(error)) from error
+    jax = config.getoption("jax")
+    try:
+        choice = Choice((jax,) if jax else (), config.getoption("python"))
+        target = config.stash[TARGET] = choice.target(choice.version(), config.getoption("device"))
+        if target != Target():
+            identity(target)
+    except UserError as error:
+        raise pytest.UsageError(str(error)) from error
 
 
 @pytest.fixture(scope="session")
@@ -59,8 +64,9 @@ class RegressionFile(pytest.File):
 
 class RegressionItem(pytest.Item):
     def runtest(self):
+        target = self.config.stash[TARGET]
         try:
-            result = replay(load(self.path), self.config.stash[TARGET])
+            result = replay(load(self.path), target, identity(target))
         except UserError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         if result.status.is_surprise:

@@ -1,5 +1,6 @@
 """The entry point, and the one place where errors become an exit status."""
 
+import signal
 import sys
 import traceback
 from typing import NoReturn
@@ -7,12 +8,19 @@ from typing import NoReturn
 import click
 
 from transfuzz import __version__
+from transfuzz.cli.add import add
+from transfuzz.cli.bisect import bisect
+from transfuzz.cli.env import env
+from transfuzz.cli.history import history
 from transfuzz.cli.regress import regress
 from transfuzz.cli.run import run
 from transfuzz.errors import UserError
 
 
-@click.group(commands=[run, regress], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[run, regress, bisect, history, add, env],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, prog_name="transfuzz")
 def transfuzz() -> None:
     """Find programs on which JAX's transformations do not compose.
@@ -22,6 +30,7 @@ def transfuzz() -> None:
 
 
 def main() -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a cancelled job cleans up as after Ctrl-C
     try:
         sys.exit(transfuzz(prog_name="transfuzz", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

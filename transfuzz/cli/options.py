@@ -2,24 +2,24 @@
 
 import os
 import re
-import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import TypeVar
 
 import click
 
+from transfuzz.known.replay import TIMEOUT
+from transfuzz.scripts.subject import Script, Subject
 from transfuzz.targets.target import DEVICES
 
 Command = TypeVar("Command", bound=Callable[..., int])
 
-_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
+_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 def duration(context: click.Context, parameter: click.Parameter, text: str | None) -> float | None:
     if text is None:
         return None
-    match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([smh]?)", text.strip().lower())
+    match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([smhd]?)", text.strip().lower())
     if not match or float(match[1]) == 0:
         raise click.BadParameter(f"{text!r} is not a duration above zero, such as 90, 90s, 10m or 2h.")
     return float(match[1]) * _UNITS[match[2]]
@@ -31,21 +31,40 @@ def timeout(default: str, help: str) -> Callable[[Command], Command]:
     )
 
 
-def _interpreter(context: click.Context, parameter: click.Parameter, text: str) -> str:
-    path = Path(text).expanduser()
-    return str(path / "bin" / "python") if (path / "bin").is_dir() else str(path) if text[:1] == "~" else text
-
-
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-python = click.option(
-    "--python",
-    default=sys.executable,
-    callback=_interpreter,
-    metavar="PATH",
-    help="The interpreter, or environment, whose JAX is tested.  [default: this one]",
+def workers_for(subject: Subject) -> int:
+    """A command may write files, or use all cores by itself."""
+    return _cores() if isinstance(subject, Script) else 1
+
+
+def _some_text(context: click.Context, parameter: click.Parameter, text: str | None) -> str | None:
+    if text is not None and not text.strip():
+        raise click.BadParameter("it is empty, so every failure would match.")
+    return text
+
+
+script_timeout = timeout(f"{TIMEOUT}s", "The CPU time after which a script counts as hanging.")
+match = click.option(
+    "--match", callback=_some_text, metavar="TEXT", help="Count only failures whose output has this text."
+)
+repeat = click.option(
+    "--repeat",
+    type=click.IntRange(min=1),
+    default=1,
+    metavar="N",
+    help="For a flaky script: one failure in N runs is a failure.",
+)
+oldest = click.option(
+    "--from", "oldest", metavar="VERSION", help="The first version to try.  [default: the oldest]"
+)
+script_workers = click.option(
+    "--workers",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="How many versions run at once.  [default: one per core; 1 for a command]",
 )
 device = click.option(
     "--device", type=click.Choice(DEVICES), default="cpu", show_default=True, help="Where JAX runs."

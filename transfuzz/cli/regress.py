@@ -1,32 +1,35 @@
 """`transfuzz regress`."""
 
 import json
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
 from pathlib import Path
 
 import click
-from rich.text import Text
+from packaging.version import Version
 
 from transfuzz.cli import options
-from transfuzz.errors import UserError
+from transfuzz.cli.choice import Choice, which_jax
+from transfuzz.environments.extras import from_script
+from transfuzz.errors import Unavailable, UserError
+from transfuzz.files import read_text
 from transfuzz.known.header import BUNDLED, load_all
-from transfuzz.known.replay import TIMEOUT, Replay, Status, replay
+from transfuzz.known.regression import Regression
+from transfuzz.known.replay import Replay, Status, replay
+from transfuzz.report import replays
 from transfuzz.report.terminal import plain_console
+from transfuzz.targets.pool import in_parallel
 from transfuzz.targets.process import identify
-from transfuzz.targets.target import Target
+from transfuzz.targets.target import Identity
 
 
 @click.command()
 @click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path))
-@options.timeout(f"{TIMEOUT}s", "The CPU time after which a script counts as hanging.")
+@options.script_timeout
 @options.workers
-@options.python
+@which_jax("The JAX to test; repeat it for a matrix.  [default: the installed one]")
 @options.device
 @options.as_json
 def regress(
-    paths: tuple[Path, ...], timeout: float, workers: int, python: str, device: str, as_json: bool
+    paths: tuple[Path, ...], timeout: float, workers: int, choice: Choice, device: str, as_json: bool
 ) -> int:
     """Run the repros of known bugs, against what is expected of this JAX.
 
@@ -35,25 +38,24 @@ def regress(
     regressions = load_all(paths or [BUNDLED])
     if not regressions:
         raise UserError(f"no regression files in {', '.join(map(str, paths))}")
-    target = Target(python, device)
-    identity = identify(target)
+    needed = {each.path: from_script(each.path, read_text(each.path)) for each in regressions}
+    versions: list[Version | None] = [*choice.versions()] or [None]
+    targets = list(in_parallel(lambda version: choice.target(version, device), versions, workers))
+    identities = list(in_parallel(identify, targets, workers))
+
+    def run(version: Version | None, identity: Identity, regression: Regression) -> Replay:
+        try:
+            target = choice.target(version, device, needed[regression.path])
+        except Unavailable as error:  # with what this file alone asks for
+            return Replay(regression, Status.SKIPPED, str(error))
+        return replay(regression, target, identity, timeout)
+
     console = plain_console(stderr=as_json)
-    replays = []
-    with ThreadPoolExecutor(workers) as pool:
-        for result in pool.map(lambda regression: replay(regression, target, timeout), regressions):
-            replays.append(result)
-            console.print(_line(result))
-    counts = Counter(result.status for result in replays)
-    console.print(f"\n{identity}: {', '.join(f'{counts[s]} {s}' for s in Status if counts[s])}.")
+    table = replays.Table(console, identities, regressions)
+    cells = [(*column, each) for each in regressions for column in zip(versions, identities, strict=True)]
+    for result in in_parallel(lambda cell: run(*cell), cells, workers):
+        table.add(result)
+    table.finish()
     if as_json:
-        rows = [{"name": r.regression.name, "status": r.status, "message": r.message} for r in replays]
-        click.echo(json.dumps({**asdict(identity), "regressions": rows}, indent=2))
-    return int(any(status.is_surprise for status in counts))
-
-
-def _line(result: Replay) -> Text:
-    style = (
-        "bold red" if result.status.is_surprise else "green" if result.status is Status.PASSES else "yellow"
-    )
-    message = f"\n{'':13}{result.message}" if result.message else ""
-    return Text.assemble((f"{result.status:13}", style), result.regression.name, (message, "dim"))
+        click.echo(json.dumps(table.summary(as_matrix=len(choice.jax) > 1), indent=2))
+    return int(table.has_surprises)

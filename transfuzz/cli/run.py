@@ -12,13 +12,13 @@ import click
 from transfuzz.campaign import controller, lane
 from transfuzz.campaign.state import Campaign, Plan
 from transfuzz.cli import options
+from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.errors import UserError
 from transfuzz.known.header import load_all
 from transfuzz.known.regression import recognise
 from transfuzz.report.folder import ResultsFolder, summary
 from transfuzz.report.terminal import LiveProgress, plain_console, print_summary
 from transfuzz.targets.process import identify
-from transfuzz.targets.target import Target
 from transfuzz.triage.ledger import Ledger
 
 _DEFAULT_SECONDS = 600
@@ -43,7 +43,7 @@ _DEFAULT_SECONDS = 600
     help="A new or empty folder for the results.  [default: one under transfuzz-results/]",
 )
 @options.timeout("30s", "The CPU time after which an execution is suspected of hanging.")
-@options.python
+@which_jax("The JAX to test.  [default: the installed one]")
 @options.device
 @options.as_json
 def run(
@@ -54,19 +54,21 @@ def run(
     ignore_known: bool,
     out: Path | None,
     timeout: float,
-    python: str,
+    choice: Choice,
     device: str,
     as_json: bool,
 ) -> int:
     """Generate programs, judge them, and shrink those that fail."""
-    start = time.monotonic()
+    before = lane.cpu_seconds()
+    target = choice.target(choice.version(), device)
+    start, installing = time.monotonic(), lane.cpu_seconds() - before  # which is no part of the campaign
     seed = secrets.randbelow(10**9) if seed is None else seed
     seconds = _DEFAULT_SECONDS if seconds is None and programs is None else seconds
-    plan = Plan(Target(python, device), seed, workers, timeout, seconds, programs)
+    plan = Plan(target, seed, workers, timeout, seconds, programs)
     regressions = [] if ignore_known else load_all()
     identity = identify(plan.target)
     campaign = Campaign(plan, identity, Ledger(partial(recognise, regressions, identity)))
-    campaign.seconds, campaign.cpu_seconds = time.monotonic() - start, lane.cpu_seconds()
+    campaign.seconds, campaign.cpu_seconds = time.monotonic() - start, lane.cpu_seconds() - installing
     folder = ResultsFolder(
         out or Path("transfuzz-results", f"{time.strftime('%Y%m%d-%H%M%S')}-{seed}"), campaign
     )

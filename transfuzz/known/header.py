@@ -2,28 +2,27 @@
 
 import difflib
 import re
-import tomllib
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 import transfuzz.regressions
 from transfuzz.errors import UserError
-from transfuzz.known.regression import Affected, Pattern, Regression
+from transfuzz.files import read_text
+from transfuzz.known.regression import KINDS, Affected, Pattern, Regression
 from transfuzz.program.anatomy import KEYWORDS, TRAITS
+from transfuzz.scripts.blocks import Block, find_block
 from transfuzz.targets.target import DEVICES
+from transfuzz.versions import parse_version
 
 T = TypeVar("T")
 
 FORMAT = 1
+BLOCK = "transfuzz"
 BUNDLED = Path(transfuzz.regressions.__file__).parent
-_OPENING, _CLOSING = "# /// transfuzz", "# ///"
-
-
-class _Wrong(Exception):
-    """A mistake in a header."""
 
 
 def load_all(paths: Iterable[Path] = (BUNDLED,)) -> list[Regression]:
@@ -34,107 +33,103 @@ def load_all(paths: Iterable[Path] = (BUNDLED,)) -> list[Regression]:
 
 
 def load(path: Path) -> Regression:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        if not text.strip():
-            raise UserError(f"{path} is empty, so it could never fail")
-        header = _extract(text)
-        return Regression(path) if header is None else _regression(path, tomllib.loads(header))
-    except OSError as error:
-        raise UserError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise UserError(f"{path} is not UTF-8 text") from error
-    except (_Wrong, tomllib.TOMLDecodeError) as error:
-        raise UserError(f"{path}: bad header: {error}") from error
+    text = read_text(path)
+    if not text.strip():
+        raise UserError(f"{path} is empty, so it could never fail")
+    block = find_block(path, text, BLOCK)
+    return Regression(path) if block is None else _regression(_Table(path, block, block.data))
 
 
-def _extract(text: str) -> str | None:
-    """The header's TOML, on the lines on which it stands in the file."""
-    lines = [line.replace("\N{NO-BREAK SPACE}", " ").strip() for line in text.splitlines()]
-    if _OPENING not in lines:
-        return None
-    start = lines.index(_OPENING) + 1
-    for end in range(start, len(lines)):
-        if lines[end] == _CLOSING:
-            return "\n" * start + "\n".join(line[1:] for line in lines[start:end])
-        if lines[end][:1] not in ("#", ""):
-            break
-    raise _Wrong(f"the block that opens at line {start} has no closing {_CLOSING!r}")
+class _Table:
+    """The top of a header, or its `index`th `[[name]]`."""
 
+    def __init__(
+        self, path: Path, block: Block, data: dict[str, Any], name: str = "", index: int = 0
+    ) -> None:
+        self.path, self._block, self.data, self._place = path, block, data, (name, index)
 
-def _regression(path: Path, data: dict[str, Any]) -> Regression:
-    if data.get("format") != FORMAT:
-        raise _Wrong(
-            f"this transfuzz reads `format = {FORMAT}`, not {data.get('format', 'a missing format')}"
+    def wrong(self, key: str, complaint: str) -> UserError:
+        return UserError(f"{self.path}:{self._block.line_of(key, *self._place)}: bad header: {complaint}")
+
+    def allow(self, keys: str) -> None:
+        for key in self.data:
+            self.among(key, key, keys.split(), "key")
+
+    def among(self, key: str, word: str, allowed: Collection[str], what: str) -> str:
+        if word in allowed:
+            return word
+        nearest = difflib.get_close_matches(word, allowed, n=1)
+        hint = (
+            f"did you mean {nearest[0]!r}?" if nearest else f"expected one of: {', '.join(sorted(allowed))}"
         )
-    table = _Table(data, "format source kind needs measured_from measured_on affected pattern")
-    measured_on = table.words("measured_on", DEVICES, default=["cpu"])
+        raise self.wrong(key, f"unknown {what} {word!r}; {hint}")
+
+    def get(self, key: str, kind: type[T], default: T | None = None) -> T:
+        value = self.data.get(key, default)
+        if value is None:
+            raise self.wrong(key, f"{key} is missing")
+        if not isinstance(value, kind):
+            wanted = "a list" if kind is list else "a string in quotes"
+            raise self.wrong(key, f"{key} must be {wanted}, not {value!r}")
+        return value
+
+    def tables(self, key: str) -> list["_Table"]:
+        entries = self.data.get(key, [])
+        if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+            raise self.wrong(key, f"{key} must be a list of tables, each under [[{key}]]")
+        return [_Table(self.path, self._block, entry, key, index) for index, entry in enumerate(entries)]
+
+    def words(self, key: str, allowed: Collection[str] | None = None, *default: str) -> tuple[str, ...]:
+        words = [str(word) for word in self.get(key, list, list(default))]
+        return tuple(self.among(key, word, allowed or words, f"entry of {key}") for word in words)
+
+    def version(self, key: str) -> Version:
+        try:
+            return parse_version(self.get(key, str))
+        except InvalidVersion as error:
+            raise self.wrong(key, f"{key} = {self.data[key]!r} is not a version") from error
+
+
+def _regression(table: _Table) -> Regression:
+    if (found := table.data.get("format", "a missing format")) != FORMAT:
+        raise table.wrong("format", f"this transfuzz reads `format = {FORMAT}`, not {found}")
+    table.allow("format source kind needs measured_from measured_on unmeasured affected pattern")
+    measured_on = table.words("measured_on", DEVICES, "cpu")
+    try:
+        unmeasured = tuple(map(SpecifierSet, table.words("unmeasured")))
+    except InvalidSpecifier as error:
+        raise table.wrong("unmeasured", f"{error}; expected one such as '>0.3.1,<0.3.15'") from error
     return Regression(
-        path,
+        table.path,
         source=table.get("source", str, default=""),
-        kind=_among(table.get("kind", str, default="bug"), ("bug", "limitation"), "kind"),
-        needs=table.words("needs", default=[]),
-        measured_from=table.version("measured_from") if "measured_from" in data else None,
+        kind=table.among("kind", table.get("kind", str, default=KINDS[0]), KINDS, "kind"),
+        needs=table.words("needs"),
+        measured_from=table.version("measured_from") if "measured_from" in table.data else None,
         measured_on=measured_on,
-        affected=tuple(_affected(entry, measured_on) for entry in table.get("affected", list, default=[])),
-        patterns=tuple(_pattern(entry) for entry in table.get("pattern", list, default=[])),
+        unmeasured=unmeasured,
+        affected=tuple(_affected(entry, measured_on) for entry in table.tables("affected")),
+        patterns=tuple(map(_pattern, table.tables("pattern"))),
     )
 
 
-def _affected(data: Any, measured_on: tuple[str, ...]) -> Affected:
-    table = _Table(data, "first fixed devices signature")
-    first, fixed = table.version("first"), table.version("fixed") if "fixed" in data else None
+def _affected(table: _Table, measured_on: tuple[str, ...]) -> Affected:
+    table.allow("first fixed devices signature")
+    first, fixed = table.version("first"), table.version("fixed") if "fixed" in table.data else None
     if fixed and fixed <= first:
-        raise _Wrong(f"fixed = {fixed} does not come after first = {first}")
+        raise table.wrong("fixed", f"fixed = {fixed} does not come after first = {first}")
     if not (signature := table.get("signature", str)):
-        raise _Wrong("an empty signature would match any failure")
-    return Affected(first, fixed, table.words("devices", measured_on, default=list(measured_on)), signature)
+        raise table.wrong("signature", "an empty signature would match any failure")
+    return Affected(first, fixed, table.words("devices", measured_on, *measured_on), signature)
 
 
-def _pattern(data: Any) -> Pattern:
-    table = _Table(data, "nesting traits signature")
+def _pattern(table: _Table) -> Pattern:
+    table.allow("nesting traits signature")
     nesting = tuple(
-        frozenset(_among(word.strip(), KEYWORDS, "construct") for word in level.split("|"))
+        frozenset(table.among("nesting", word.strip(), KEYWORDS, "construct") for word in level.split("|"))
         for level in table.get("nesting", str).split(">")
     )
     try:
         signature = re.compile(table.get("signature", str))
     except re.error as error:
-        raise _Wrong(f"a pattern's signature is no regular expression: {error}") from error
-    return Pattern(nesting, frozenset(table.words("traits", TRAITS, default=[])), signature)
-
-
-def _among(word: str, allowed: Collection[str], what: str) -> str:
-    if word in allowed:
-        return word
-    nearest = difflib.get_close_matches(word, allowed, n=1)
-    hint = f"did you mean {nearest[0]!r}?" if nearest else f"expected one of: {', '.join(sorted(allowed))}"
-    raise _Wrong(f"unknown {what} {word!r}; {hint}")
-
-
-class _Table:
-    def __init__(self, data: Any, keys: str) -> None:
-        if not isinstance(data, dict):
-            raise _Wrong(f"expected a table, found {data!r}")
-        for key in data:
-            _among(key, keys.split(), "key")
-        self._data = data
-
-    def get(self, key: str, kind: type[T], default: T | None = None) -> T:
-        value = self._data.get(key, default)
-        if not isinstance(value, kind):
-            wanted = "a list" if kind is list else "a string in quotes"
-            raise _Wrong(f"{key} is missing" if value is None else f"{key} must be {wanted}, not {value!r}")
-        return value
-
-    def words(
-        self, key: str, allowed: Collection[str] | None = None, *, default: list[str]
-    ) -> tuple[str, ...]:
-        words = [str(word) for word in self.get(key, list, default)]
-        return tuple(word if allowed is None else _among(word, allowed, f"entry of {key}") for word in words)
-
-    def version(self, key: str) -> Version:
-        try:
-            return Version(self.get(key, str))
-        except InvalidVersion as error:
-            raise _Wrong(f"{key} = {self._data[key]!r} is not a version") from error
+        raise table.wrong("signature", f"a pattern's signature is no regular expression: {error}") from error
+    return Pattern(nesting, frozenset(table.words("traits", TRAITS)), signature)

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from transfuzz.program import anatomy
 from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Case
+
+KINDS = "bug", "limitation"
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class Regression:
     needs: tuple[str, ...] = ()
     measured_from: Version | None = None
     measured_on: tuple[str, ...] = ("cpu",)
+    unmeasured: tuple[SpecifierSet, ...] = ()
     affected: tuple[Affected, ...] = ()
     patterns: tuple[Pattern, ...] = ()
 
@@ -66,6 +70,8 @@ class Regression:
         """A device that was never tried is expected to pass only where the bug is on no device."""
         version = Version(identity.jax)
         if self.measured_from and version < self.measured_from:
+            return False
+        if any(gap.contains(version, prereleases=True) for gap in self.unmeasured):
             return False
         return identity.device in self.measured_on or not any(r.holds(version) for r in self.affected)
 

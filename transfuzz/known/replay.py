@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from transfuzz.known.regression import Regression
-from transfuzz.targets.outcomes import Died, Missing, Outcome, Raised, Returned, TimedOut
-from transfuzz.targets.process import Worker
+from transfuzz.scripts.endings import Ending, Failed, Skipped
+from transfuzz.scripts.subject import Script
 from transfuzz.targets.target import Identity, Target
 
 TIMEOUT = 120
@@ -33,42 +33,28 @@ class Replay:
     detail: str = ""
 
 
-def replay(regression: Regression, target: Target, timeout: float = TIMEOUT) -> Replay:
-    """Runs it in a process of its own, since scripts change JAX's configuration and may crash."""
-    with Worker(target) as worker:
-        outcome = worker.run_script(regression.path, regression.needs, timeout)
-        return assess(regression, worker.identity, outcome)
+def replay(regression: Regression, target: Target, identity: Identity, timeout: float = TIMEOUT) -> Replay:
+    script = Script(regression.path, regression.needs, standalone=True)
+    return assess(regression, identity, script.run(target, timeout))
 
 
-def assess(regression: Regression, identity: Identity, outcome: Outcome | Missing) -> Replay:
-    if isinstance(outcome, Missing):
-        return Replay(regression, Status.SKIPPED, f"JAX {identity.jax} has no {', '.join(outcome.names)}")
-    failure, detail = _describe(outcome)
-    brief = " ".join(failure.split())[:160]
+def assess(regression: Regression, identity: Identity, ending: Ending) -> Replay:
+    if isinstance(ending, Skipped):
+        return Replay(regression, Status.SKIPPED, f"JAX {identity.jax}: {ending.reason}")
+    failure = ending if isinstance(ending, Failed) else None
     affected = regression.range_of(identity)
-    if not regression.is_measured(identity):
-        status, message = Status.UNKNOWN, f"not measured on {identity}; here: {brief or 'passes'}"
-    elif affected is None and not failure:
-        status, message = Status.PASSES, ""
-    elif affected is None:
-        status, message = Status.REGRESSED, f"no [[affected]] range holds JAX {identity.jax}, yet: {brief}"
-    elif not failure:
-        status, message = Status.FIXED, f"fixed: update the range (it passes on JAX {identity.jax})"
-    elif affected.signature in failure:
+    if failure and affected and affected.signature in failure.text:
         status, message = Status.STILL_FAILS, f"known {regression.kind}: {affected.signature}"
+    elif failure and failure.lacks:
+        status, message = Status.SKIPPED, f"JAX {identity.jax}: it lacks {failure.lacks}"
+    elif not regression.is_measured(identity):
+        status, message = Status.UNKNOWN, f"not measured on {identity}; here: {ending}"
+    elif affected and failure:
+        status, message = Status.CHANGED, f"expected {affected.signature!r}, got: {failure}"
+    elif affected:
+        status, message = Status.FIXED, f"fixed: update the range (it passes on JAX {identity.jax})"
+    elif failure:
+        status, message = Status.REGRESSED, f"no [[affected]] range holds JAX {identity.jax}, yet: {failure}"
     else:
-        status, message = Status.CHANGED, f"expected {affected.signature!r}, got: {brief}"
-    return Replay(regression, status, message, detail)
-
-
-def _describe(outcome: Outcome) -> tuple[str, str]:
-    """The text in which a header's signature is looked for, and more for a person to read."""
-    match outcome:
-        case Returned():
-            return "", ""
-        case Raised():
-            return f"{outcome.type}: {' '.join(outcome.message.split())}", outcome.traceback
-        case Died():
-            return f"crash: {outcome.cause}", outcome.stderr
-        case TimedOut():
-            return "hang", ""
+        status, message = Status.PASSES, ""
+    return Replay(regression, status, message, failure.output if failure else "")

@@ -1,7 +1,6 @@
-"""The results folder. `docs/results.md` defines its files."""
+"""The results folder. `docs/commands.md` defines its files."""
 
 import json
-import re
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -9,8 +8,10 @@ from typing import Any
 from transfuzz import __version__
 from transfuzz.campaign.state import Campaign
 from transfuzz.errors import UserError
+from transfuzz.files import write_text
 from transfuzz.program import codec
 from transfuzz.program.anatomy import nesting
+from transfuzz.report.markdown import fenced
 from transfuzz.report.repro import repro
 from transfuzz.triage.finding import Finding, Recurrence
 
@@ -92,15 +93,7 @@ class ResultsFolder:
         self.write(Path("summary.json"), json.dumps(summary(self._campaign), indent=2) + "\n")
 
     def write(self, relative: Path, text: str) -> None:
-        """Atomically: a reader, or a crash, sees the old file or the new one."""
-        file = self.path / relative
-        draft = file.with_name(f".{file.name}.tmp")
-        try:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_text(text, encoding="utf-8")
-            draft.replace(file)
-        except OSError as error:
-            raise UserError(f"cannot write {file}: {error.strerror}") from error
+        write_text(self.path / relative, text)
 
     def _page(self, finding: Finding, script: str) -> str:
         case = finding.case
@@ -116,15 +109,10 @@ class ResultsFolder:
         sections = [
             f"# {case.failure.kind}: `{nesting(case.program)}`",
             " ".join(facts),
-            _fenced(script, "python"),
+            fenced(script, "python"),
             "## Works if",
             "\n".join(table),
             "## What happened",
-            _fenced(case.failure.detail or case.failure.signature, "text"),
+            fenced(case.failure.detail or case.failure.signature, "text"),
         ]
         return "\n\n".join(sections) + "\n"
-
-
-def _fenced(text: str, language: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"

@@ -39,13 +39,6 @@ class TimedOut:
     seconds: float
 
 
-@dataclass(frozen=True)
-class Missing:
-    """This JAX lacks what a script says it needs."""
-
-    names: list[str]
-
-
 Outcome = Returned | Raised | Died | TimedOut
 
 

@@ -7,19 +7,18 @@ import select
 import signal
 import subprocess
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
 import psutil
 
 from transfuzz.errors import UserError
-from transfuzz.targets.outcomes import Died, Missing, Outcome, TimedOut, from_reply
+from transfuzz.targets.outcomes import Died, Outcome, TimedOut, from_reply
 from transfuzz.targets.target import Identity, Target
+from transfuzz.targets.watchdog import POLL_SECONDS, Watchdog
 from transfuzz.worker import serve
 
 _START_SECONDS = 120
-_POLL_SECONDS = 0.25
 _LAST_WORDS = 30_000  # bytes of standard error; enough for a whole stack
 
 
@@ -69,12 +68,6 @@ class Worker:
         reply = self._ask({"source": source}, limit)
         return from_reply(reply) if isinstance(reply, dict) else reply
 
-    def run_script(self, path: Path, needs: Sequence[str], limit: float) -> Outcome | Missing:
-        reply = self._ask({"script": str(path), "needs": needs}, limit)
-        if not isinstance(reply, dict):
-            return reply
-        return Missing(reply["missing"]) if "missing" in reply else from_reply(reply)
-
     def close(self) -> None:
         self._kill()
         for stream in (self._process.stdin, self._process.stdout, self._stderr):
@@ -94,7 +87,7 @@ class Worker:
             case Died():
                 last_words = greeting.stderr.strip().rpartition("\n")[2] or greeting.cause
                 raise UserError(
-                    f"{target.python} is no Python 3.9 or later that can import JAX: {last_words}"
+                    f"{target.python} is no Python 3.7 or later that can import JAX: {last_words}"
                 )
             case {"error": error}:
                 raise UserError(f"{target.python} cannot import JAX: {error}")
@@ -111,13 +104,11 @@ class Worker:
         return self._receive(limit)
 
     def _receive(self, limit: float) -> dict[str, Any] | Died | TimedOut:
-        """Counts CPU seconds, so that a busy machine makes no hangs, and idle ones, for deadlocks."""
         assert self._process.stdout
-        start = latest = self.cpu_seconds()
-        idle = 0.0
+        watchdog = Watchdog(self.cpu_seconds, limit)
         received = b""
         while True:
-            if select.select([self._process.stdout], [], [], _POLL_SECONDS)[0]:
+            if select.select([self._process.stdout], [], [], POLL_SECONDS)[0]:
                 if not (chunk := os.read(self._process.stdout.fileno(), 1 << 16)):
                     return self._obituary()
                 *lines, received = (received + chunk).split(b"\n")
@@ -126,10 +117,7 @@ class Worker:
                     if line.startswith(serve.REPLY.encode()):
                         reply: dict[str, Any] = json.loads(line[len(serve.REPLY) :])
                         return reply
-                continue
-            previous, latest = latest, self.cpu_seconds()
-            idle += _POLL_SECONDS if latest == previous else 0
-            if max(latest - start, idle) > limit:
+            elif watchdog.barks():
                 self._kill()
                 return TimedOut(limit)
 

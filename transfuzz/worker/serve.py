@@ -8,9 +8,6 @@ from __future__ import annotations
 import faulthandler
 import json
 import os
-import pkgutil
-import runpy
-import sys
 import traceback
 import warnings
 from pathlib import Path
@@ -26,7 +23,7 @@ _PLUMBING = {"util.py", "linear_util.py", "traceback_util.py", "tree_util.py", "
 
 
 def serve() -> None:
-    # Take the standard streams away from JAX and from scripts, which may print or read.
+    # Take the standard streams away from JAX, which may print or read.
     requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
@@ -59,34 +56,11 @@ def _identify() -> dict[str, str]:
 
 def _answer(request: dict[str, Any]) -> dict[str, Any]:
     try:
-        if "script" in request:
-            missing = [name for name in request["needs"] if not _exists(name)]
-            if missing:
-                return {"missing": missing}
-            _run_script(request["script"])
-            return {"outline": outline(None), "leaves": {}}
         result = _run_source(request["source"])
         leaves = {path: _describe_leaf(leaf) for path, leaf in by_path(result).items()}
         return {"outline": outline(result), "leaves": leaves}
     except (Exception, SystemExit) as error:
         return {"raised": _describe_error(error)}
-
-
-def _exists(dotted_name: str) -> bool:
-    try:
-        pkgutil.resolve_name(dotted_name)
-    except (ImportError, AttributeError):
-        return False
-    return True
-
-
-def _run_script(path: str) -> None:
-    sys.argv = [path]
-    try:
-        runpy.run_path(path, run_name="__main__")
-    except SystemExit as stop:
-        if stop.code:
-            raise
 
 
 def _run_source(source: str) -> Any:

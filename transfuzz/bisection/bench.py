@@ -1,0 +1,67 @@
+"""Tries one script on any version of JAX, several at a time, and remembers how it ended."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from packaging.version import Version
+
+from transfuzz.environments.cache import Environment
+from transfuzz.environments.catalog import Catalog
+from transfuzz.environments.extras import Extras
+from transfuzz.errors import Unavailable
+from transfuzz.scripts.endings import Ending, Failed, Passed, Skipped
+from transfuzz.scripts.subject import Subject
+from transfuzz.targets.pool import in_parallel
+from transfuzz.targets.target import Target
+
+
+@dataclass(frozen=True)
+class Trial:
+    subject: Subject
+    timeout: float
+    repeat: int = 1
+    match: str | None = None  # only a failure that says this is the one that is meant
+
+    def matches(self, failure: Failed) -> bool:
+        return self.match is None or any(self.match in text for text in (failure.text, failure.output))
+
+    def run(self, target: Target) -> Ending:
+        """One failure in `repeat` runs is a failure."""
+        worst: Ending = Passed()
+        for _ in range(self.repeat):
+            ending = self.subject.run(target, self.timeout)
+            if isinstance(ending, Skipped):
+                return ending
+            if isinstance(ending, Failed):
+                if ending.lacks and not (self.match and self.match in ending.text):
+                    return Skipped(f"it lacks {ending.lacks}")
+                if self.matches(ending):
+                    return ending
+                worst = ending
+        return worst
+
+
+class Bench:
+    def __init__(self, catalog: Catalog, trial: Trial, extras: Extras, workers: int) -> None:
+        self.catalog, self.trial, self.extras, self.workers = catalog, trial, extras, workers
+        self.say = catalog.announce
+        self.tried: dict[Version, Ending] = {}
+
+    def endings(self, versions: Sequence[Version]) -> list[Ending]:
+        new = [version for version in versions if version not in self.tried]
+        for version, ending in zip(new, in_parallel(self._try, new, self.workers), strict=True):
+            self.tried[version] = self.note(str(version), ending)
+        return [self.tried[version] for version in versions]
+
+    def environment(self, version: Version) -> Environment:
+        return self.catalog.environment(version, self.extras)
+
+    def note(self, label: str, ending: Ending) -> Ending:
+        self.say(f"{label}: {ending}")
+        return ending
+
+    def _try(self, version: Version) -> Ending:
+        try:
+            return self.trial.run(self.environment(version).target())
+        except Unavailable as error:
+            return Skipped(str(error).replace(f"JAX {version} won't", "it won't", 1))

@@ -1,0 +1,155 @@
+"""Bisects releases and nightlies."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from packaging.version import Version
+
+from transfuzz.bisection.bench import Bench
+from transfuzz.bisection.history import ran, skipped
+from transfuzz.bisection.search import Boundary, Verdict, boundary
+from transfuzz.errors import UserError
+from transfuzz.scripts.endings import Ending, Failed, Skipped, alike
+
+Judge = Callable[[Ending], bool]
+
+# Past this, more probes at once save few rounds, and each may cost a download.
+WIDEST = 4
+_DOUBTS = 6  # releases tried amid skipped ones, before saying that none is good
+
+
+@dataclass(frozen=True)
+class Question:
+    """A search starts at the bad end: back in time for the break, forward for the fix."""
+
+    bad: Version
+    good: Version | None = None
+    find_fix: bool = False
+    same_failure: bool = False
+
+
+@dataclass(frozen=True)
+class Ends:
+    good: Version
+    bad: Version
+    between: Sequence[Version] = ()  # could not be tried
+
+    @property
+    def older(self) -> Version:
+        return min(self.good, self.bad)
+
+    @property
+    def newer(self) -> Version:
+        return max(self.good, self.bad)
+
+
+def check_ends(bench: Bench, question: Question) -> Judge:
+    """Returns what counts as bad. A good end that cannot run is no error, since a later one may."""
+    bad, good = question.bad, question.good
+    if good == bad:
+        raise UserError(f"--good and --bad are both {bad}")
+    if good and (good > bad) != question.find_fix:
+        advice = "swap them, or leave out --find-fix" if question.find_fix else "swap them, or add --find-fix"
+        raise UserError(
+            f"the good end, {good}, is {'newer' if good > bad else 'older'} than the bad end, {bad}: {advice}"
+        )
+    at_bad, *at_good = bench.endings([bad, good] if good else [bad])
+
+    def is_bad(ending: Ending) -> bool:
+        fails = isinstance(ending, Failed) and bench.trial.matches(ending)
+        return fails and (not question.same_failure or alike(ending, at_bad))
+
+    if isinstance(at_bad, Skipped):
+        raise UserError(f"the bad end, JAX {bad}, cannot be tried: {at_bad.reason}")
+    if isinstance(at_bad, Failed) and not is_bad(at_bad):
+        raise UserError(f"the bad end, JAX {bad}, fails without saying {bench.trial.match!r}: {at_bad}")
+    if not is_bad(at_bad):
+        if good and is_bad(at_good[0]):
+            raise UserError(
+                f"it passes on the bad end, JAX {bad}, and fails on the good end, {good}: swap them"
+            )
+        where = f"both ends, JAX {good} and {bad}" if at_good == [at_bad] else f"the bad end, JAX {bad}"
+        raise UserError(
+            f"it passes on {where}; give a version on which it fails with --bad, "
+            "or find one with `transfuzz history`, or use --repeat if it is flaky"
+        )
+    if good and is_bad(at_good[0]):
+        hint = "" if alike(at_good[0], at_bad) else ", or add --same-failure"
+        raise UserError(
+            f"it fails on both ends, JAX {good} ({at_good[0]}) and {bad} ({at_bad}); leave out --good{hint}"
+        )
+    return is_bad
+
+
+def among_releases(bench: Bench, question: Question, is_bad: Judge) -> Ends:
+    bad, good, releases = question.bad, question.good, bench.catalog.releases()
+    if good:
+        points = _path(bad, good, releases)
+    else:
+        points = [
+            bad,
+            *sorted(
+                (v for v in releases if v != bad and (v > bad) == question.find_fix),
+                reverse=not question.find_fix,
+            ),
+        ]
+    found = _search(bench, points, is_bad, gallop=good is None)
+    if found.differs is None:
+        raise UserError(_never_good(bench, question, found))
+    return Ends(found.differs, found.same, sorted(found.between))
+
+
+def among(bench: Bench, versions: Iterable[Version], ends: Ends, is_bad: Judge) -> Ends:
+    """Narrows `ends` with those of `versions` that lie between them."""
+    found = _search(bench, _path(ends.bad, ends.good, versions), is_bad)
+    assert found.differs
+    return Ends(found.differs, found.same, sorted(found.between))
+
+
+def trace_failure(bench: Bench, question: Question, ends: Ends) -> None:
+    """If the failure changes on the way from the bad end to the boundary, tries the releases around that."""
+    failure = bench.tried[question.bad]
+    others = [
+        v for v in _path(question.bad, ends.bad, ran(bench.tried)) if not alike(bench.tried[v], failure)
+    ]
+    if others:
+        start = _path(others[0], question.bad, ran(bench.tried))[1]
+        _search(
+            bench, _path(start, others[0], bench.catalog.releases()), lambda ending: alike(ending, failure)
+        )
+
+
+def verdict(ending: Ending, is_same: Judge) -> Verdict:
+    if isinstance(ending, Skipped):
+        return Verdict.CANNOT_TELL
+    return Verdict.SAME if is_same(ending) else Verdict.DIFFERS
+
+
+def _search(bench: Bench, points: list[Version], is_same: Judge, gallop: bool = False) -> Boundary[Version]:
+    def probe(versions: list[Version]) -> list[Verdict]:
+        return [verdict(ending, is_same) for ending in bench.endings(versions)]
+
+    return boundary(points, probe, width=min(bench.workers, WIDEST), gallop=gallop, doubts=_DOUBTS)
+
+
+def _path(start: Version, end: Version, versions: Iterable[Version]) -> list[Version]:
+    """From `start` to `end`, both included, by way of `versions`."""
+    inner = {version for version in versions if min(start, end) < version < max(start, end)}
+    return sorted({start, *inner, end}, reverse=end < start)
+
+
+def _never_good(bench: Bench, question: Question, found: Boundary[Version]) -> str:
+    tried = list(ran(bench.tried))
+    if len(tried) > 1:
+        message = f"it fails on each of the {len(tried)} releases that ran, from {tried[0]} to {tried[-1]}"
+    else:
+        others = "later" if question.find_fix else "earlier"
+        message = f"it fails on JAX {question.bad}, and there is no {others} release that can run it"
+    reasons = skipped(bench.tried)
+    if nearest := next((version for version in found.between if version in reasons), None):
+        message += f" ({nearest} was skipped: {reasons[nearest]})"
+    if not all(alike(bench.tried[version], bench.tried[question.bad]) for version in tried):
+        return f"{message}; the failure changes, and --same-failure finds where"
+    return f"{message}; " + (
+        "it is not fixed yet" if question.find_fix else "`transfuzz history` tries them all"
+    )

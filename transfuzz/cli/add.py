@@ -1,0 +1,133 @@
+"""`transfuzz add`."""
+
+import json
+import os
+import re
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from transfuzz.bisection.bench import Bench, Trial
+from transfuzz.cli import options
+from transfuzz.cli.choice import Choice, which_jax
+from transfuzz.environments.extras import Extras
+from transfuzz.errors import UserError
+from transfuzz.files import write_text
+from transfuzz.known.adoption import alone, measure
+from transfuzz.known.regression import KINDS
+from transfuzz.known.repro import Repro
+from transfuzz.known.writing import measured, with_header
+from transfuzz.report.history import print_timeline, skipped_rows
+from transfuzz.report.terminal import plain_console
+from transfuzz.scripts.endings import Failed
+
+_NUMBERED = re.compile(r"https://github\.com/[\w.-]+/([\w.-]+)/(?:issues|pull|discussions)/(\d+)")
+
+
+def _issue(context: click.Context, parameter: click.Parameter, text: str | None) -> str | None:
+    if text is None:
+        return None
+    if number := re.fullmatch(r"(?:jax)?#?(\d+)", text.strip()):
+        return f"https://github.com/jax-ml/jax/issues/{number[1]}"
+    if not re.fullmatch(r"https?://\S+", text.strip()):
+        raise click.BadParameter(f"{text!r} is neither a URL nor the number of an issue of JAX's.")
+    return text.strip()
+
+
+@click.command()
+@click.argument("script", type=click.Path(exists=True, path_type=Path), metavar="SCRIPT | FINDING")
+@click.option(
+    "--issue", callback=_issue, metavar="URL", help="Where it was reported; for JAX, the number will do."
+)
+@click.option(
+    "--kind", type=click.Choice(KINDS), help="A limitation if JAX's maintainers accept it.  [default: bug]"
+)
+@click.option("--name", help="Of the file.  [default: the issue's number and the script's name]")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="regressions",
+    show_default=True,
+    metavar="DIR",
+    help="The folder to write to.",
+)
+@click.option("--force", is_flag=True, help="Replace another file of that name.")
+@options.oldest
+@options.script_timeout
+@which_jax("One on which it fails.  [default: the one that the file names, or the installed]", extras=False)
+@options.workers
+@options.as_json
+def add(
+    script: Path,
+    issue: str | None,
+    kind: str | None,
+    name: str | None,
+    out: Path,
+    force: bool,
+    oldest: str | None,
+    timeout: float,
+    choice: Choice,
+    workers: int,
+    as_json: bool,
+) -> int:
+    """Turn a repro into a regression file, with the releases on which it fails.
+
+    Given a regression file, it measures that again.
+    """
+    repro = Repro.read(script)
+    repro.check_imports()
+    known = repro.known
+    regression = replace(
+        known,
+        path=out / f"{_name(name, repro, issue)}.py",
+        source=issue or known.source,
+        kind=kind or known.kind,
+        patterns=known.patterns or tuple(filter(None, [repro.pattern()])),
+    )
+    _check_destination(regression.path, repro.path, force)
+    catalog, named = choice.catalog, choice.version()
+    versions = catalog.span(oldest, None, yanked=True)
+    witness = choice.target(
+        named or (repro.fails_on if repro.fails_on in versions and not choice.python else None)
+    )
+    with alone(repro) as subject:
+        bench = Bench(catalog, Trial(subject, timeout), Extras(), workers)
+        endings = measure(bench, versions, witness, must_fail=bool(named or choice.python))
+    regression = measured(regression, endings)
+    write_text(regression.path, with_header(regression, repro.body))
+
+    console = plain_console(stderr=as_json)
+    console.print()
+    print_timeline(console, endings)
+    console.print(
+        f"\nWrote {regression.path}. To run it: {shlex.join(['transfuzz', 'regress', str(regression.path)])}"
+    )
+    if as_json:
+        affected = [str(version) for version in sorted(endings) if isinstance(endings[version], Failed)]
+        result = {"file": str(regression.path), "affected": affected, "skipped": skipped_rows(endings)}
+        click.echo(json.dumps(result, indent=2))
+    return 0
+
+
+def _name(typed: str | None, repro: Repro, issue: str | None) -> str:
+    """`regress` and pytest pass over a name that starts with an underscore or a dot."""
+    name = re.sub(r"\W+", "_", (typed or repro.name).removesuffix(".py")).strip("_")
+    if not name:
+        raise UserError(
+            f"{typed or repro.name!r} will not do as a name; give one of letters and digits with --name"
+        )
+    numbered = _NUMBERED.match(issue or "")
+    if typed or not numbered or numbered[2] in name or repro.known.source:
+        return name
+    return f"{'' if numbered[1] == 'jax' else numbered[1]}{numbered[2]}_{name}"
+
+
+def _check_destination(path: Path, script: Path, force: bool) -> None:
+    """Before the measuring, which takes minutes."""
+    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise UserError(f"cannot write to {folder}")
+    if path.exists() and not force and not path.samefile(script):
+        raise UserError(f"{path} exists; choose another --name, or replace it with --force")

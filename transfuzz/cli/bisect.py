@@ -1,0 +1,104 @@
+"""`transfuzz bisect`."""
+
+import json
+import shlex
+from pathlib import Path
+
+import click
+
+from transfuzz.bisection.bench import Bench, Trial
+from transfuzz.bisection.inquiry import Inquiry, Stage
+from transfuzz.bisection.repository import Repository
+from transfuzz.bisection.versions import Question
+from transfuzz.cli import options, subject
+from transfuzz.cli.choice import Choice, which_jax
+from transfuzz.environments.index import without_passwords
+from transfuzz.errors import UserError
+from transfuzz.report import bisection
+from transfuzz.report.terminal import plain_console
+
+# The options that the command which repeats a bisection leaves out, or gives its own values.
+_NOT_REPEATED = "good", "bad", "jax", "python", "workers", "as_json"
+
+
+@click.command(cls=subject.TakesSubject)
+@subject.argument
+@click.option("--good", metavar="VERSION", help="One on which it passes.  [default: searched for]")
+@click.option(
+    "--bad",
+    metavar="VERSION",
+    help="One on which it fails.  [default: the one that the file names, or the installed]",
+)
+@click.option("--find-fix", is_flag=True, help="Search forward from the bad end, for the fix.")
+@click.option("--same-failure", is_flag=True, help="Count only the bad end's failure as bad.")
+@options.match
+@options.repeat
+@options.script_timeout
+@click.option(
+    "--repo",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="PATH",
+    help="A clone of JAX, which is only read.  [default: one made in the cache]",
+)
+@click.option(
+    "--stop-at",
+    type=click.Choice([stage.value for stage in Stage]),
+    default=Stage.COMMIT.value,
+    show_default=True,
+    help="How far to narrow it down.",
+)
+@which_jax("The same as --bad.")
+@options.script_workers
+@options.as_json
+def bisect(
+    script: Path | None,
+    good: str | None,
+    bad: str | None,
+    find_fix: bool,
+    same_failure: bool,
+    match: str | None,
+    repeat: int,
+    timeout: float,
+    repo: Path | None,
+    stop_at: str,
+    choice: Choice,
+    workers: int | None,
+    as_json: bool,
+) -> int:
+    """Find the release, the nightly and the commit at which something stopped passing."""
+    given, catalog = subject.given(script), choice.catalog
+    if bad is not None and (choice.jax or choice.python):
+        raise UserError("--jax and --python name the bad end too; give one of the three")
+    repository = Repository(repo) if repo else None
+    bad_end = choice.version() or choice.python_version() if bad is None else catalog.resolve(bad)
+    good_end = None if good is None else catalog.resolve(good)
+    question = Question(bad_end or given.fails_on or choice.installed(), good_end, find_fix, same_failure)
+    catalog.check([question.bad, *filter(None, [question.good])])
+
+    trial = Trial(given.subject, timeout, repeat, match)
+    bench = Bench(catalog, trial, choice.extras + given.extras, workers or options.workers_for(given.subject))
+    inquiry = Inquiry.among_releases(bench, question)
+    try:
+        inquiry.deepen(Stage(stop_at), repository)
+    finally:
+        command = _command(inquiry, given)
+        console = plain_console(stderr=as_json)
+        console.print("\n".join([*inquiry.notes, "", bisection.block(inquiry, command)]))
+        if as_json:
+            click.echo(json.dumps(bisection.summary(inquiry, command), indent=2))
+    return 0
+
+
+def _command(inquiry: Inquiry, given: subject.Given) -> str:
+    """Between releases, since nightlies expire."""
+    context = click.get_current_context()
+    flags = ["--good", str(inquiry.releases.good), "--bad", str(inquiry.releases.bad)]
+    for option in context.command.params:
+        name = str(option.name)
+        typed = context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
+        if isinstance(option, click.Option) and typed and name not in _NOT_REPEATED:
+            for value in context.params[name] if option.multiple else [context.params[name]]:
+                text = f"{value:f}".rstrip("0").rstrip(".") if isinstance(value, float) else str(value)
+                flags += [option.opts[0]] if option.is_flag else [option.opts[0], text]
+    words = [*flags, *given.words] if given.words[0] == "--" else [*given.words, *flags]
+    return shlex.join(["transfuzz", "bisect", *map(without_passwords, words)])

@@ -1,0 +1,129 @@
+"""The options that say which JAX, and what is installed with it."""
+
+import functools
+import importlib.metadata
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import click
+from packaging.version import Version
+
+from transfuzz.environments.catalog import LATEST, Catalog
+from transfuzz.environments.extras import Extras, from_arguments
+from transfuzz.errors import UserError
+from transfuzz.report.terminal import plain_console
+from transfuzz.targets.process import identify
+from transfuzz.targets.target import Target
+from transfuzz.versions import parse_version
+
+
+@dataclass(frozen=True)
+class Choice:
+    jax: tuple[str, ...] = ()
+    python: str | None = None
+    packages: tuple[str, ...] = ()
+    files: tuple[Path, ...] = ()
+    index_url: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.jax and self.python:
+            raise UserError("give --jax or --python, not both")
+
+    @functools.cached_property
+    def catalog(self) -> Catalog:
+        return Catalog(self.index_url, plain_console(stderr=True).print)
+
+    @functools.cached_property
+    def extras(self) -> Extras:
+        return from_arguments(self.packages, self.files)
+
+    def versions(self) -> list[Version]:
+        """Those that `--jax` names."""
+        return list(dict.fromkeys(map(self.catalog.resolve, self.jax)))
+
+    def version(self) -> Version | None:
+        if len(versions := self.versions()) > 1:
+            raise UserError("this command takes one --jax")
+        return versions[0] if versions else None
+
+    def python_version(self) -> Version | None:
+        return parse_version(identify(Target(self.python)).jax) if self.python else None
+
+    def installed(self) -> Version:
+        """Or else the latest release: a JAX that was built from source is in no index."""
+        try:
+            version = Version(importlib.metadata.version("jax"))
+        except importlib.metadata.PackageNotFoundError:
+            return self.catalog.resolve(LATEST)
+        return self.catalog.resolve(LATEST if version.is_prerelease else str(version))
+
+    def target(self, version: Version | None, device: str = "cpu", needed: Extras | None = None) -> Target:
+        """Without a version, an interpreter as it is, unless something has to be added to its JAX."""
+        needed = needed or Extras()
+        if version is None:
+            if self.python and (self.packages or self.files):
+                raise UserError("--with cannot add to the environment of --python; use --jax in its place")
+            if self.python or (self.extras == Extras() and needed.are_installed):
+                return Target(self.python or sys.executable, device)
+        return self.catalog.environment(version or self.installed(), self.extras + needed).target(
+            device=device
+        )
+
+
+def _interpreter(context: click.Context, parameter: click.Parameter, text: str | None) -> str | None:
+    if text is None:
+        return None
+    path = Path(text).expanduser()
+    return str(path / "bin" / "python") if (path / "bin").is_dir() else str(path) if text[:1] == "~" else text
+
+
+def _url(context: click.Context, parameter: click.Parameter, text: str | None) -> str | None:
+    if text and not text.strip().startswith(("http://", "https://")):
+        raise click.BadParameter("it must start with http:// or https://.")
+    return text and text.strip()
+
+
+_PYTHON = click.option(
+    "--python",
+    callback=_interpreter,
+    metavar="PATH",
+    help="An interpreter, or environment, in place of --jax.",
+)
+_WITH = (
+    click.option("--with", "packages", multiple=True, metavar="PACKAGE", help="Install this too."),
+    click.option(
+        "--with-requirements",
+        "files",
+        multiple=True,
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="Install these too. Its lines for JAX itself are ignored.",
+    ),
+)
+_INDEX_URL = click.option(
+    "--index-url",
+    callback=_url,
+    metavar="URL",
+    help="The package index with nightlies.  [default: JAX's own]",
+)
+
+
+def which_jax(help: str, *, extras: bool = True) -> Callable[[Callable[..., int]], Callable[..., int]]:
+    """Adds the options, and hands them to the command as `choice`."""
+
+    def decorate(command: Callable[..., int]) -> Callable[..., int]:
+        @functools.wraps(command)
+        def with_choice(**arguments: Any) -> int:
+            chosen = {
+                each.name: arguments.pop(each.name) for each in fields(Choice) if each.name in arguments
+            }
+            return command(choice=Choice(**chosen), **arguments)
+
+        jax = click.option("--jax", multiple=True, metavar="VERSION|latest|nightly", help=help)
+        for option in reversed([jax, _PYTHON, *(_WITH if extras else ()), _INDEX_URL]):
+            option(with_choice)
+        return with_choice
+
+    return decorate

@@ -1,0 +1,72 @@
+"""`transfuzz history`."""
+
+import json
+from pathlib import Path
+
+import click
+from packaging.version import Version
+
+from transfuzz.bisection.bench import Bench, Trial
+from transfuzz.bisection.history import ran, requirement, skipped
+from transfuzz.cli import options, subject
+from transfuzz.cli.choice import Choice, which_jax
+from transfuzz.errors import UserError
+from transfuzz.report.history import print_history, print_timeline, summary
+from transfuzz.report.terminal import plain_console
+from transfuzz.scripts.endings import Failed
+
+
+@click.command(cls=subject.TakesSubject)
+@subject.argument
+@options.oldest
+@click.option("--to", "newest", metavar="VERSION", help="The last version to try.  [default: latest]")
+@options.match
+@options.repeat
+@options.script_timeout
+@which_jax("Try only this one; repeat it for more.")
+@options.script_workers
+@options.as_json
+def history(
+    script: Path | None,
+    oldest: str | None,
+    newest: str | None,
+    match: str | None,
+    repeat: int,
+    timeout: float,
+    choice: Choice,
+    workers: int | None,
+    as_json: bool,
+) -> int:
+    """Try something on every release, and list those on which it fails."""
+    given, catalog = subject.given(script), choice.catalog
+    versions = _versions(choice, oldest, newest)
+    trial = Trial(given.subject, timeout, repeat, match)
+    bench = Bench(catalog, trial, choice.extras + given.extras, workers or options.workers_for(given.subject))
+    console = plain_console(stderr=as_json)
+    bench.endings(versions)
+    console.print()
+    if not (endings := ran(bench.tried)):
+        print_timeline(plain_console(stderr=True), bench.tried)
+        raise UserError(f"no version could run it; on {versions[-1]}, {skipped(bench.tried)[versions[-1]]}")
+
+    affected = [v for v, ending in endings.items() if isinstance(ending, Failed) and trial.matches(ending)]
+    whole = not (choice.jax or choice.python)
+    excluding = requirement(
+        affected,
+        [version for version in endings if version not in affected],
+        from_oldest=whole and versions[0] <= catalog.releases()[0],
+        to_newest=whole and versions[-1] >= catalog.releases()[-1],
+    )
+    print_history(console, bench.tried, affected, excluding)
+    if as_json:
+        click.echo(json.dumps(summary(bench.tried, affected, excluding), indent=2))
+    return 0
+
+
+def _versions(choice: Choice, oldest: str | None, newest: str | None) -> list[Version]:
+    if not (named := sorted(filter(None, [*choice.versions(), choice.python_version()]))):
+        return choice.catalog.span(oldest, newest)
+    if oldest or newest:
+        raise UserError("give --jax, or --from and --to, not both")
+    choice.catalog.check(named)
+    return named

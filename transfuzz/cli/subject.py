@@ -1,0 +1,63 @@
+"""The argument of `bisect` and `history`: a script, a finding's folder, or after `--` a command."""
+
+import codecs
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+from packaging.version import Version
+
+from transfuzz.environments.extras import Extras, from_script
+from transfuzz.errors import UserError
+from transfuzz.files import read_text
+from transfuzz.known.repro import Repro
+from transfuzz.scripts.subject import Command, Subject
+
+_AFTER_DASHES = "transfuzz.command"
+
+
+class TakesSubject(click.Command):
+    """Click drops `--`, so this keeps what follows it."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        dashes = args.index("--") if "--" in args else len(args)
+        ctx.meta[_AFTER_DASHES] = tuple(args[dashes + 1 :])
+        return super().parse_args(ctx, args[:dashes])
+
+
+argument = click.argument(
+    "script",
+    required=False,
+    type=click.Path(exists=True, path_type=Path),
+    metavar="SCRIPT | FINDING | -- COMMAND...",
+)
+
+
+@dataclass(frozen=True)
+class Given:
+    subject: Subject
+    extras: Extras
+    words: tuple[str, ...]  # as they were typed
+    fails_on: Version | None = None
+
+
+def given(script: Path | None) -> Given:
+    words: tuple[str, ...] = click.get_current_context().meta[_AFTER_DASHES]
+    if script and words:
+        raise UserError(
+            f"give a script or a command, not both; for arguments: -- python {script} ARGUMENT..."
+        )
+    if len(words) == 1 and words[0].endswith(".py"):
+        script = Path(words[0])
+    if script:
+        repro = Repro.read(script)
+        if repro.path.read_bytes()[:2] in (codecs.BOM_LE, codecs.BOM_BE):
+            raise UserError(f"{repro.path} is UTF-16, which Python cannot run; save it as UTF-8")
+        return Given(repro.script, repro.extras, (str(script),), repro.fails_on)
+    if not words:
+        raise UserError("give a script, a finding's folder, or after -- a command")
+    command = Command(words)
+    extras = Extras(("pytest",) if command.is_pytest else ())
+    if words[0].startswith("python") and len(words) > 1 and words[1].endswith(".py"):
+        extras += from_script(Path(words[1]), read_text(Path(words[1])))
+    return Given(command, extras, ("--", *words))

@@ -1,0 +1,31 @@
+"""Reading what users wrote, and writing what must not be seen half done."""
+
+import codecs
+import os
+import re
+from pathlib import Path
+
+from transfuzz.errors import UserError
+
+
+def read_text(path: Path) -> str:
+    """With any line ends, and any byte order mark: PowerShell's `>` writes UTF-16."""
+    try:
+        data = path.read_bytes()
+        text = data.decode("utf-16" if data[:2] in (codecs.BOM_LE, codecs.BOM_BE) else "utf-8-sig")
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path} is not UTF-8 text") from error
+    return re.sub(r"\r\n?", "\n", text)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Atomically: a reader, or a crash, sees the old file or the new one."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
+    except OSError as error:
+        raise UserError(f"cannot write {path}: {error.strerror}") from error

@@ -1,0 +1,67 @@
+"""Measures a repro that is to become a regression file, and refuses one that would raise false alarms."""
+
+import contextlib
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from packaging.version import Version
+
+from transfuzz.bisection.bench import Bench, Trial
+from transfuzz.bisection.history import ran, skipped
+from transfuzz.errors import UserError
+from transfuzz.known.repro import Repro
+from transfuzz.scripts.endings import Ending, Failed, alike
+from transfuzz.scripts.missing import raised_in_jax
+from transfuzz.scripts.subject import Script
+from transfuzz.targets.process import identify
+from transfuzz.targets.target import Target
+from transfuzz.versions import parse_version
+
+# What a script raises for a slip of its own, or for a file that only its author has.
+_OWN_FAULTS = "NameError", "FileNotFoundError"
+
+
+@contextlib.contextmanager
+def alone(repro: Repro) -> Iterator[Script]:
+    """The text that will be saved, with no file beside it."""
+    with tempfile.TemporaryDirectory(prefix="transfuzz-") as folder:
+        path = Path(folder, "repro.py")
+        path.write_text(repro.body, encoding="utf-8")
+        yield Script(path, repro.known.needs, standalone=True)
+
+
+def measure(
+    bench: Bench, versions: Sequence[Version], witness: Target, must_fail: bool
+) -> dict[Version, Ending]:
+    """Starts on `witness`, so that a repro which is unfit is refused in seconds rather than minutes."""
+    version = parse_version(identify(witness).jax)
+    first = bench.note(str(version), bench.trial.run(witness))
+    if isinstance(first, Failed):
+        _check_fails_again(bench.trial, witness, version, first)
+    elif must_fail:
+        raise UserError(f"it does not fail on JAX {version} ({first}); a repro must exit with an error")
+    bench.endings(versions)
+    endings = {version: first, **bench.tried} if isinstance(first, Failed) else bench.tried
+    failures = {version: ending for version, ending in ran(endings).items() if isinstance(ending, Failed)}
+    if not ran(endings):
+        raise UserError(f"no release could run it; on {versions[-1]}, {skipped(endings)[versions[-1]]}")
+    if not failures:
+        raise UserError(
+            f"it passes on all {len(ran(endings))} releases that ran; a repro must exit with an error "
+            "while its bug is there, so assert what is right rather than print it"
+        )
+    if not isinstance(first, Failed):
+        newest = max(failures)
+        _check_fails_again(bench.trial, bench.environment(newest).target(), newest, failures[newest])
+    return endings
+
+
+def _check_fails_again(trial: Trial, target: Target, version: Version, first: Failed) -> None:
+    if first.message.startswith(_OWN_FAULTS) and not raised_in_jax(first.output):
+        raise UserError(f"it is not standalone: by itself in an empty folder, it raises {first}")
+    if not alike(first, second := trial.run(target)):
+        raise UserError(
+            f"it does not fail the same way twice on JAX {version}: first {first}, then {second}; "
+            "make it deterministic"
+        )

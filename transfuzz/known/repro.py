@@ -1,0 +1,127 @@
+"""A repro as a user hands it over: a script, a regression file, or a finding's folder."""
+
+import ast
+import contextlib
+import json
+import re
+import sys
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.version import Version
+
+from transfuzz.environments.extras import Extras, from_script
+from transfuzz.errors import UserError
+from transfuzz.files import read_text
+from transfuzz.known import header
+from transfuzz.known.regression import Pattern, Regression
+from transfuzz.program import anatomy, codec
+from transfuzz.scripts.blocks import find_block
+from transfuzz.scripts.subject import Script
+from transfuzz.versions import parse_version
+
+_ALLOWED = {"jax", "jaxlib", "numpy"}
+# The comment that `report/repro.py` starts a finding's script with.
+_FOUND = re.compile(r"# .*, on JAX (?P<jax>\d[\w.+]*\w)(?: \(\w+\))?:\n# (?P<signature>.*)")
+
+
+@dataclass(frozen=True)
+class Repro:
+    path: Path
+    text: str
+    known: Regression
+    extras: Extras
+
+    @classmethod
+    def read(cls, path: Path) -> "Repro":
+        path = _script_in(path) if path.is_dir() else path
+        if path.suffix == ".ipynb":
+            raise UserError(f"{path} is a notebook; export it as a script first")
+        known, text = header.load(path), read_text(path)
+        repro = cls(path, text, known, from_script(path, text))
+        repro._syntax()
+        return repro
+
+    @property
+    def name(self) -> str:
+        return (
+            self.path.resolve().parent.name if self._found and self.path.stem == "repro" else self.path.stem
+        )
+
+    @property
+    def body(self) -> str:
+        block = find_block(self.path, self.text, header.BLOCK)
+        return (block.cut_from(self.text) if block else self.text).strip("\n") + "\n"
+
+    @property
+    def fails_on(self) -> Version | None:
+        """A version on which the file itself says that it fails."""
+        if self.known.affected:
+            return max(affected.first for affected in self.known.affected)
+        with contextlib.suppress(ValueError):
+            return parse_version(self._found["jax"]) if self._found else None
+        return None
+
+    @property
+    def script(self) -> Script:
+        """A finding or a regression file runs on JAX's defaults, and any other as its user runs it."""
+        return Script(
+            self.path,
+            self.known.needs,
+            standalone=bool(self._found) or self.body.strip() != self.text.strip(),
+        )
+
+    def pattern(self) -> Pattern | None:
+        """The narrowest that fits, if this is a finding and its program lies beside it."""
+        saved = self.path.with_name("program.json")
+        if not (self._found and saved.exists()):
+            return None
+        try:
+            program = codec.from_json(json.loads(read_text(saved)))
+            towers, traits = anatomy.towers(program), anatomy.traits(program)
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise UserError(f"{saved} is damaged: {error!r}") from error
+        if not towers:
+            return None  # it would hide every bug with this signature
+        nesting = tuple(frozenset([keyword]) for keyword in max(towers, key=len))
+        return Pattern(
+            nesting, traits, re.compile(f"^{re.escape(self._found['signature'])}$".replace("\\ ", " "))
+        )
+
+    def check_imports(self) -> None:
+        for node in ast.walk(self._syntax()):
+            if isinstance(node, ast.Import):
+                modules = [alias.name for alias in node.names]
+            elif isinstance(node, ast.ImportFrom):
+                modules = ["." * node.level + (node.module or "")]
+            else:
+                continue
+            for module in modules:
+                if module.partition(".")[0] not in _ALLOWED | sys.stdlib_module_names:
+                    raise UserError(
+                        f"{self.path}:{node.lineno}: it is not standalone: it imports {module}, "
+                        "and a regression file may use only JAX, NumPy and the standard library"
+                    )
+
+    @property
+    def _found(self) -> re.Match[str] | None:
+        return _FOUND.match(self.text)
+
+    def _syntax(self) -> ast.Module:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return ast.parse(self.text)
+        except (SyntaxError, ValueError) as error:
+            line = getattr(error, "lineno", None) or 1
+            raise UserError(f"{self.path}:{line}: this is not Python: {error.args[0]}") from error
+
+
+def _script_in(folder: Path) -> Path:
+    if (folder / "repro.py").is_file():
+        return folder / "repro.py"
+    inside = sorted(
+        script.parent for script in [*folder.glob("*/repro.py"), *folder.glob("findings/*/repro.py")]
+    )
+    hint = f"; name one, such as {inside[0]}" if inside else ": it has no repro.py"
+    raise UserError(f"{folder} is not the folder of one finding{hint}")

@@ -1,0 +1,1 @@
+"""Runs a user's script or command once, and says how it ended."""

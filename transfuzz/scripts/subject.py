@@ -1,0 +1,109 @@
+"""The two things that can be tried on a JAX: a Python script, and any command."""
+
+import json
+import os
+import re
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from transfuzz.errors import UserError
+from transfuzz.scripts.endings import Ending, Failed, Passed, Skipped
+from transfuzz.scripts.missing import missing_api
+from transfuzz.scripts.spawn import spawn
+from transfuzz.targets.target import Target
+from transfuzz.worker import launch
+
+_CANNOT_TEST = 125  # the exit status, as for `git bisect run`
+
+
+@dataclass(frozen=True)
+class Script:
+    path: Path
+    needs: tuple[str, ...] = ()
+    standalone: bool = False  # then it runs in an empty folder, with JAX's defaults
+
+    def run(self, target: Target, limit: float) -> Ending:
+        variables = target.environment(x64=False, cache=None) if self.standalone else target.variables()
+        with tempfile.TemporaryDirectory(prefix="transfuzz-") as folder:
+            report = Path(folder, "report.json")
+            command = [target.python, launch.__file__, str(report), str(self.path.resolve()), *self.needs]
+            end = spawn(command, variables, limit, cwd=Path(folder) if self.standalone else None)
+            said = json.loads(report.read_text() or "{}") if report.exists() else {}
+        if "missing" in said:
+            return Skipped(f"it lacks {', '.join(said['missing'])}")
+        if "type" in said:
+            if (said["type"], said["message"]) == ("SystemExit", str(_CANNOT_TEST)):
+                return Skipped(f"exit status {_CANNOT_TEST}")
+            return _failed(f"{said['type']}: {said['message']}", end.output)
+        return (
+            Passed()
+            if end.status == 0
+            else _failed(end.mishap or f"crash: exit status {end.status}", end.output)
+        )
+
+
+@dataclass(frozen=True)
+class Command:
+    words: tuple[str, ...]
+
+    @property
+    def is_pytest(self) -> bool:
+        return self.words[0] == "pytest" or self.words[1:3] == ("-m", "pytest")
+
+    def run(self, target: Target, limit: float) -> Ending:
+        """In the target's environment, as if that had been activated."""
+        programs = Path(target.python).parent
+        variables = target.variables() | {"VIRTUAL_ENV": str(programs.parent)}
+        variables["PATH"] = os.pathsep.join([str(programs), variables.get("PATH", os.defpath)])
+        self._check_program(programs, variables["PATH"])
+        end = spawn(self.words, variables, limit)
+        if end.status == _CANNOT_TEST:
+            return Skipped(f"exit status {_CANNOT_TEST}")
+        if end.status == 0:
+            return Passed()
+        return _failed(end.mishap or _exception_in(end.output) or f"exit status {end.status}", end.output)
+
+    def _check_program(self, programs: Path, search_path: str) -> None:
+        """One that belongs to another Python would try that Python's JAX every time."""
+        found = shutil.which(self.words[0], path=search_path)
+        if found is None:
+            raise UserError(
+                f"no such command: {self.words[0]}; if a package provides it, add that with --with"
+            )
+        program = Path(found)
+        if program.parent == programs:
+            return
+        with program.open("rb") as file:
+            first_line = file.readline(500)
+        if (
+            re.fullmatch(r"python[\d.]*", program.name)
+            or program.parent.name == "shims"
+            or re.match(rb"#!\S*/python", first_line)
+        ):
+            raise UserError(
+                f"{found} belongs to another Python, so it would not run the JAX under test; "
+                "start the command with plain `python`, or add its package with --with"
+            )
+
+
+Subject = Script | Command
+
+
+def _failed(message: str, output: str) -> Failed:
+    return Failed(message, output, missing_api(message, output))
+
+
+def _exception_in(output: str) -> str | None:
+    """The last one of the first test that pytest shows, or the last one that Python printed."""
+    first_test = "".join(re.split(r"(?m)^_{3,} .* _{3,}$", output)[1:2])
+    if shown := re.findall(r"(?m)(?:^E\b.*\n)+", first_test):
+        text = re.sub(r"(?m)^E\s*", "", shown[-1])
+    elif printed := re.findall(
+        r"(?ms)^Traceback \(most recent call last\):\n(?:[ \t][^\n]*\n)+(\w.*?)(?=^Traceback|\Z)", output
+    ):
+        text = printed[-1]
+    else:
+        return None
+    return re.sub(r"^(\w+\.)+(?=\w+(:|$))", "", text.strip())[:2000]
