@@ -4,19 +4,24 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from packaging.version import Version
 
 from support.build import program
 from support.commands import transfuzz
 from transfuzz.errors import UserError
 from transfuzz.known.header import load, load_all
-from transfuzz.known.regression import recognise
+from transfuzz.known.regression import Regression, recognise
 from transfuzz.known.replay import Status, assess
+from transfuzz.known.writing import measured, with_header
 from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.targets.outcomes import Died, Raised, Returned
+from transfuzz.scripts.endings import Failed, Passed, Skipped
 from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Case
 
@@ -36,16 +41,7 @@ HEADER = """\
 # ///
 """
 OPEN_HEADER = HEADER.replace('# fixed = "0.2.12"\n', "")
-PASS, FAIL = Returned("None", {}), Raised("ValueError", "bad axis 3", "", "")
-
-
-@pytest.fixture
-def write(tmp_path):
-    def write(text, name="bug.py"):
-        (tmp_path / name).write_bytes(text.encode())
-        return tmp_path / name
-
-    return write
+PASS, FAIL = Passed(), Failed("ValueError: bad axis 3")
 
 
 @pytest.mark.parametrize(
@@ -54,7 +50,8 @@ def write(tmp_path):
         ("0.2.8", "cpu", PASS, Status.PASSES),
         ("0.2.9", "cpu", FAIL, Status.STILL_FAILS),
         ("0.2.10", "cpu", PASS, Status.FIXED),
-        ("0.2.10", "cpu", Died("SIGSEGV", ""), Status.CHANGED),
+        ("0.2.10", "cpu", Failed("crash: SIGSEGV"), Status.CHANGED),
+        ("0.2.12", "cpu", Failed("AttributeError", lacks="jax.new"), Status.SKIPPED),
         ("0.2.12.dev20210320", "cpu", FAIL, Status.STILL_FAILS),
         ("0.2.12", "cpu", FAIL, Status.REGRESSED),
         ("0.2.7", "cpu", FAIL, Status.UNKNOWN),
@@ -90,24 +87,66 @@ def test_a_file_saved_on_windows_or_pasted_from_the_web_reads_the_same(write):
     assert load(write("\ufeff" + HEADER.replace("\n", " \r\n"))) == load(write(HEADER))
 
 
+def test_a_version_may_be_written_as_a_tag_or_a_requirement(write):
+    spelt = HEADER.replace('"0.2.9"', '"v0.2.9"').replace('"0.2.12"', '"jax==0.2.12"')
+    assert load(write(spelt)) == load(write(HEADER))
+
+
 @pytest.mark.parametrize(
-    ("old", "new", "complaint"),
+    ("old", "new", "line", "complaint"),
     [
-        ("format = 1", "format = 2", "reads `format = 1`"),
-        ("# fixed", "# fixd", "did you mean 'fixed'"),
-        ('"0.2.12"', '"soon"', "not a version"),
-        ('"0.2.12"', "0.2", "must be a string in quotes"),
-        ('"0.2.12"', '"0.2.1"', "does not come after"),
-        ('"0.2.9"', "0.2.9", "line 6"),
-        ('"ValueError: bad axis"', '""', "empty signature"),
-        ("> scan", "> scann", "did you mean 'scan'"),
-        ('= "bad axis"', '= "("', "no regular expression"),
-        ("# ///\n", "x = 1\n", "no closing"),
+        ("format = 1", "format = 2", 2, "reads `format = 1`"),
+        ("measured_from =", "unmeasured = ['soon']\n# measured_from =", 3, "expected one such as"),
+        ("[[affected]]", "[affected]", 5, "list of tables"),
+        ('# first = "0.2.9"', "#", 5, "first is missing"),
+        ("# fixed", "# fixd", 7, "did you mean 'fixed'"),
+        ('"0.2.12"', '"soon"', 7, "not a version"),
+        ('"0.2.12"', "0.2", 7, "must be a string in quotes"),
+        ('"0.2.12"', '"0.2.1"', 7, "does not come after"),
+        ('"0.2.9"', "0.2.9", 6, "bad transfuzz block"),
+        ('"ValueError: bad axis"', '""', 8, "empty signature"),
+        ("> scan", "> scann", 11, "did you mean 'scan'"),
+        ('= "bad axis"', '= "("', 12, "no regular expression"),
+        ("# ///\n", "x = 1\n", 1, "no closing"),
     ],
 )
-def test_a_wrong_header_is_named_with_its_file(write, old, new, complaint):
-    with pytest.raises(UserError, match=rf"bug\.py.*{complaint}"):
-        load(write(HEADER.replace(old, new)))
+def test_a_wrong_header_is_named_with_its_file_and_line(write, old, new, line, complaint):
+    with pytest.raises(UserError, match=rf"bug\.py:{line}: .*{complaint}"):
+        load(write(HEADER.replace(old, new).replace("\n", "\r\n")))
+
+
+ENDINGS = [
+    PASS,
+    FAIL,
+    Failed('TypeError: "a" \\ b\'s \x1b\n# ///\nimport os'),
+    Failed("hang"),
+    Skipped("no jaxlib"),
+]
+
+
+@given(st.lists(st.sampled_from(ENDINGS), min_size=1, max_size=8).filter(lambda e: set(e) != {ENDINGS[-1]}))
+@settings(max_examples=200)
+def test_a_written_header_expects_what_was_measured_and_claims_no_more(tmp_path_factory, measurements):
+    path = tmp_path_factory.getbasetemp() / "written.py"
+    endings = {Version(f"0.{minor}.0"): ending for minor, ending in enumerate(measurements)}
+    path.write_text(with_header(measured(Regression(path), endings), "pass\n"))
+    regression = load(path)
+    assert not any(line[0] != "#" for line in path.read_text().splitlines()[:-1])
+    for version, ending in endings.items():
+        identity = Identity(str(version), "", "cpu")
+        if not isinstance(ending, Skipped):
+            assert assess(regression, identity, ending).status in (Status.PASSES, Status.STILL_FAILS)
+            continue
+        before = [e for v, e in endings.items() if v < version and not isinstance(e, Skipped)][-1:]
+        after = [e for v, e in endings.items() if v > version and not isinstance(e, Skipped)][:1]
+        assert regression.is_measured(identity) == (before == after)
+
+
+def test_measuring_again_keeps_the_patterns_and_what_is_known_of_other_devices(write):
+    old = load(write(HEADER.replace("format = 1", 'format = 1\n# measured_on = ["cpu", "gpu"]')))
+    new = load(write(with_header(measured(old, {Version("0.2.8"): PASS}), "pass\n")))
+    assert new.patterns == old.patterns
+    assert new.affected == (replace(old.affected[0], devices=("gpu",)),)
 
 
 def test_every_bundled_regression_has_a_source_and_a_measured_range():

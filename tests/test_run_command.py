@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from support import faults
-from support.commands import TRANSFUZZ, run_script, transfuzz
+from support.commands import TRANSFUZZ, assert_refused, run_script, transfuzz
 from transfuzz.campaign.drawing import draw_program
 from transfuzz.program.render import render
 
@@ -29,12 +29,6 @@ def quick_seeds():
 
 
 SEED, OTHER_SEED = itertools.islice(quick_seeds(), 2)
-
-
-def assert_refused(result, cause):
-    assert (result.returncode, result.stdout) == (2, "")
-    [line] = result.stderr.splitlines()
-    assert cause in line
 
 
 @pytest.mark.parametrize(

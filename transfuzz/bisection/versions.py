@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
 
 from packaging.version import Version
 
@@ -15,6 +17,7 @@ Judge = Callable[[Ending], bool]
 
 # Past this, more probes at once save few rounds, and each may cost a download.
 WIDEST = 4
+_CHEAP = 10  # releases to search through
 _DOUBTS = 6  # releases tried amid skipped ones, before saying that none is good
 
 
@@ -48,11 +51,10 @@ def check_ends(bench: Bench, question: Question) -> Judge:
     bad, good = question.bad, question.good
     if good == bad:
         raise UserError(f"--good and --bad are both {bad}")
+    flip = "leave out --find-fix" if question.find_fix else "add --find-fix"
     if good and (good > bad) != question.find_fix:
-        advice = "swap them, or leave out --find-fix" if question.find_fix else "swap them, or add --find-fix"
-        raise UserError(
-            f"the good end, {good}, is {'newer' if good > bad else 'older'} than the bad end, {bad}: {advice}"
-        )
+        order = "newer" if good > bad else "older"
+        raise UserError(f"the good end, {good}, is {order} than the bad end, {bad}: swap them, or {flip}")
     at_bad, *at_good = bench.endings([bad, good] if good else [bad])
 
     def is_bad(ending: Ending) -> bool:
@@ -65,9 +67,7 @@ def check_ends(bench: Bench, question: Question) -> Judge:
         raise UserError(f"the bad end, JAX {bad}, fails without saying {bench.trial.match!r}: {at_bad}")
     if not is_bad(at_bad):
         if good and is_bad(at_good[0]):
-            raise UserError(
-                f"it passes on the bad end, JAX {bad}, and fails on the good end, {good}: swap them"
-            )
+            raise UserError(f"it passes on JAX {bad} and fails on {good}: swap the ends, and {flip}")
         where = f"both ends, JAX {good} and {bad}" if at_good == [at_bad] else f"the bad end, JAX {bad}"
         raise UserError(
             f"it passes on {where}; give a version on which it fails with --bad, "
@@ -83,16 +83,8 @@ def check_ends(bench: Bench, question: Question) -> Judge:
 
 def among_releases(bench: Bench, question: Question, is_bad: Judge) -> Ends:
     bad, good, releases = question.bad, question.good, bench.catalog.releases()
-    if good:
-        points = _path(bad, good, releases)
-    else:
-        points = [
-            bad,
-            *sorted(
-                (v for v in releases if v != bad and (v > bad) == question.find_fix),
-                reverse=not question.find_fix,
-            ),
-        ]
+    farthest = max(releases[-1], bad) if question.find_fix else min(releases[0], bad)
+    points = _path(bad, good or farthest, releases)
     found = _search(bench, points, is_bad, gallop=good is None)
     if found.differs is None:
         raise UserError(_never_good(bench, question, found))
@@ -107,16 +99,18 @@ def among(bench: Bench, versions: Iterable[Version], ends: Ends, is_bad: Judge) 
 
 
 def trace_failure(bench: Bench, question: Question, ends: Ends) -> None:
-    """If the failure changes on the way from the bad end to the boundary, tries the releases around that."""
-    failure = bench.tried[question.bad]
-    others = [
-        v for v in _path(question.bad, ends.bad, ran(bench.tried)) if not alike(bench.tried[v], failure)
-    ]
-    if others:
-        start = _path(others[0], question.bad, ran(bench.tried))[1]
-        _search(
-            bench, _path(start, others[0], bench.catalog.releases()), lambda ending: alike(ending, failure)
-        )
+    """Finds where the bad end's failure gives way to another, and further changes where that is cheap."""
+    start, releases = question.bad, bench.catalog.releases()
+    while True:
+        tried = _path(start, ends.bad, ran(bench.tried))
+        change = next(((a, b) for a, b in pairwise(tried) if not alike(bench.tried[a], bench.tried[b])), None)
+        if change is None:
+            return
+        points = _path(*change, releases)
+        if start == question.bad or len(points) <= _CHEAP:
+            start = _search(bench, points, partial(alike, bench.tried[change[0]])).differs or change[1]
+        else:
+            start = change[1]
 
 
 def verdict(ending: Ending, is_same: Judge) -> Verdict:

@@ -12,7 +12,9 @@ from transfuzz.environments.index import without_passwords
 from transfuzz.errors import Unavailable, UserError
 
 # These say nothing about one release, so no search may skip it and go on.
-_MACHINE_TROUBLE = re.compile("error sending request|No space left|Disk quota|operation timed out")
+_MACHINE_TROUBLE = re.compile(
+    "error sending request|Request failed after|operation timed out|No space left|Disk quota"
+)
 # The user's choices for their own project, which would install something else than is asked for.
 _OVERRULED = (
     "UV_PYTHON",

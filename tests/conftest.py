@@ -1,0 +1,45 @@
+import functools
+import os
+
+import pytest
+
+from support import commands
+from support.indexes import listing, serving
+from support.releases import RELEASES
+from transfuzz.environments import settings
+from transfuzz.environments.index import Index
+
+
+@pytest.fixture(scope="session")
+def real_index():
+    return Index(settings.index_url())
+
+
+@pytest.fixture(scope="session")
+def world(real_index, tmp_path_factory):
+    """The variables under which JAX has only `RELEASES`. All of xdist's workers share one cache."""
+    base = tmp_path_factory.getbasetemp()
+    cache = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"
+    wheels = [file for file in real_index.files("jax") if str(file.version) in RELEASES]
+    with serving({"jax": [*map(listing, wheels)]}, upstream=real_index.url) as url:
+        yield {
+            "UV_DEFAULT_INDEX": url,
+            "TRANSFUZZ_CACHE_DIR": str(cache),
+            "UV_CACHE_DIR": str(cache.with_name("uv")),
+            "GIT_ALLOW_PROTOCOL": "file",
+        }
+
+
+@pytest.fixture
+def cli(world, tmp_path):
+    return functools.partial(commands.transfuzz, cwd=tmp_path, **world)
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(text, name="bug.py"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(text.encode())
+        return tmp_path / name
+
+    return write

@@ -1,0 +1,159 @@
+"""`--jax`, `--with`, the cache and `transfuzz env`, with real downloads."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from packaging.version import Version
+
+from support.commands import TRANSFUZZ, answer, assert_refused, transfuzz
+from support.releases import BUG
+from transfuzz.environments import settings
+from transfuzz.environments.extras import from_arguments, from_script
+from transfuzz.environments.recipe import recipe
+from transfuzz.errors import UserError
+from transfuzz.versions import parse_version
+
+
+@pytest.mark.parametrize(
+    "text", ["0.4.20", "v0.4.20", "jax==0.4.20", " JAX == 0.4.20 ", "jax-v0.4.20", "jax[cpu]==0.4.20"]
+)
+def test_a_version_is_read_as_people_write_it(text):
+    assert parse_version(text) == Version("0.4.20")
+
+
+@pytest.mark.parametrize(("jax", "jaxlib"), [("0.4.14", "0.4.13"), ("0.5.2", "0.5.1"), ("0.6.0", "0.6.0")])
+def test_a_release_gets_the_newest_jaxlib_that_it_accepts(real_index, jax, jaxlib):
+    files = [file for file in real_index.files("jax") if file.version == Version(jax)]
+    jaxlibs = [file for file in real_index.files("jaxlib") if file.version != Version("0.4.14")]
+    assert {str(wheel.version) for wheel in recipe(files, jaxlibs).jaxlib_wheels.values()} == {jaxlib}
+
+
+def test_the_index_is_the_one_set_up_for_uv_or_else_pip(monkeypatch, write, tmp_path):
+    for name in ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_CONFIG_FILE", "PIP_INDEX_URL", "PIP_CONFIG_FILE"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    write("[[index]]\nurl = 'https://uv.example'\ndefault = true", "uv/uv.toml")
+    write("[global]\nindex-url = https://pip.example", "pip/pip.conf")
+    assert settings.index_url() == "https://uv.example"
+    monkeypatch.setenv("PIP_INDEX_URL", "https://variable.example")
+    assert settings.index_url() == "https://variable.example"
+
+
+def test_a_requirements_file_cannot_name_jax(write):
+    write(
+        "\ufeffsix==1.16.0 \\\r\n  --hash=sha256:0\r\nJAX[cuda12]==0.4.1  # ours\r\njaxlib\r\njaxtyping\r\n",
+        "base.txt",
+    )
+    write("attrs<24\njax<0.5", "limits.txt")
+    extras = from_arguments(["jax>=9", "idna"], [write("-r base.txt\n-c limits.txt", "all.txt")])
+    assert (extras.requirements, extras.constraints) == (("idna", "six==1.16.0", "jaxtyping"), ("attrs<24",))
+
+
+def test_a_wrong_requirement_is_named_with_its_file_and_line(write):
+    with pytest.raises(UserError, match=r"all\.txt:2: 'six = 1' is not a requirement"):
+        from_arguments([], [write("idna\nsix = 1", "all.txt")])
+    with pytest.raises(UserError, match=r"bug\.py:3: dependencies must be a list"):
+        from_script(Path("bug.py"), "\n# /// script\n# dependencies = 'six'\n# ///\n")
+    with pytest.raises(UserError, match="includes itself"):
+        from_arguments([], [write("-r loop.txt", "loop.txt")])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--jax", "0.5.99"], "has no JAX 0.5.99; the nearest: 0.5.3, 0.6.0"),
+        (["--jax", "newest"], "'newest' is not a JAX version"),
+        (["--jax", "0.1.70"], "too old"),
+        (["--jax", "0.6.0", "--jax", "0.6.1"], "takes one --jax"),
+        (["--jax", "0.6.0", "--python", sys.executable], "not both"),
+        (["--with", "six", "--python", sys.executable], "--with cannot add"),
+        (
+            ["--jax", "nightly", "--index-url", "http://me:secret@127.0.0.1:1/"],
+            "cannot reach the package index",
+        ),
+    ],
+)
+def test_a_jax_that_cannot_be_had_is_refused_with_the_cause(cli, arguments, cause):
+    result = cli("run", *arguments)
+    assert_refused(result, cause)
+    assert "secret" not in result.stderr
+
+
+def test_a_built_environment_fuzzes_and_needs_no_network(cli):
+    assert answer(cli("regress", BUG, "--jax", "latest", "--json"))["jax"] == "0.6.1"
+    offline = {"UV_DEFAULT_INDEX": "http://127.0.0.1:1/"}
+    found = answer(
+        cli("run", "--jax", "v0.6.1", "--programs=1", "--seed=1", "--workers=1", "--json", **offline)
+    )
+    assert (found["jax"], found["jaxlib"], found["programs"]) == ("0.6.1", "0.6.1", 1)
+    assert_refused(cli("regress", "--jax", "latest", **offline), "cannot reach the package index")
+
+
+def test_a_release_of_2021_runs_on_a_jaxlib_from_conda_forge(world, tmp_path):
+    bug = next(BUG.parent.glob("5832_*.py"))
+    cache = world["TRANSFUZZ_CACHE_DIR"]
+    found = answer(
+        transfuzz("regress", bug, "--jax=0.2.9", "--json", cwd=tmp_path, TRANSFUZZ_CACHE_DIR=cache)
+    )
+    assert (found["jax"], found["jaxlib"], found["regressions"][0]["status"]) == (
+        "0.2.9",
+        "0.1.75",
+        "still fails",
+    )
+
+
+def test_dependencies_come_from_flags_files_and_the_script_and_leave_jax_alone(cli, write, tmp_path):
+    write("jax==0.4.30\nidna==3.7\n", "requirements.txt")
+    write("raise ImportError('a checkout of JAX in the way')", "jax/__init__.py")
+    script = write(
+        '# /// script\n# dependencies = ["jax<0.5", "six"]\n# ///\n'
+        "import attrs, idna, jax, six\nassert (jax.__version__, idna.__version__) == ('0.6.0', '3.7')"
+    )
+    arguments = "--jax=0.6.0", "--with=attrs", "--with-requirements=requirements.txt", "--json"
+    assert answer(cli("history", script, *arguments))["passed"] == ["0.6.0"]
+
+
+def test_a_dependency_that_needs_another_jax_does_not_get_it(cli):
+    assert_refused(cli("regress", BUG, "--jax=0.5.3", "--with=flax==0.11.0"), "JAX 0.5.3 won't install")
+
+
+def test_the_cache_survives_a_killed_build_and_two_at_once_and_is_pruned(cli, world, write, tmp_path):
+    cache = tmp_path / "a cache"
+    own = {"TRANSFUZZ_CACHE_DIR": str(cache)}
+    waits = write("import pathlib, time\npathlib.Path('started').touch()\ntime.sleep(100)")
+
+    def start_until(pattern):
+        command = [*TRANSFUZZ, "history", waits, "--jax=0.6.0"]
+        process = subprocess.Popen(
+            command, cwd=tmp_path, env=os.environ | world | own, start_new_session=True
+        )
+        while not any(tmp_path.glob(pattern)):
+            assert process.poll() is None
+            time.sleep(0.02)
+        return process
+
+    builder = start_until("a cache/environments/*/*/lib/*/site-packages/jax")
+    os.killpg(builder.pid, signal.SIGKILL)
+    builder.wait()
+    assert answer(cli("env", "list", "--json", **own))["environments"] == []
+
+    with ThreadPoolExecutor() as pool:
+        both = list(pool.map(lambda _: cli("regress", BUG, "--jax=0.6.0", "--json", **own), range(2)))
+    assert [answer(result)["regressions"][0]["status"] for result in both] == ["still fails"] * 2
+    assert sum("Installing" in result.stderr for result in both) == 1
+    assert [row["jax"] for row in answer(cli("env", "list", "--json", **own))["environments"]] == ["0.6.0"]
+
+    user = start_until("started")
+    assert answer(cli("env", "prune", "--json", **own))["in_use"] == 1
+    user.terminate()
+    assert user.wait(10) == 2
+    for narrower in (["0.5.3"], ["--unused-for", "1d"]):
+        assert answer(cli("env", "prune", *narrower, "--json", **own))["removed"] == []
+    assert answer(cli("env", "prune", "--json", **own))["removed"] == ["0.6.0"]
+    assert answer(cli("env", "list", "--json", **own))["bytes"] == 0

@@ -1,0 +1,91 @@
+"""How a script or a command ended, on the installed JAX."""
+
+import pytest
+
+from transfuzz.bisection.bench import Trial
+from transfuzz.errors import UserError
+from transfuzz.scripts.endings import Failed, Passed, Skipped, alike
+from transfuzz.scripts.subject import Command, Script
+from transfuzz.targets.target import Target
+
+
+@pytest.mark.parametrize(
+    ("source", "ending"),
+    [
+        ("import sys; sys.exit(0)", "passes"),
+        ("import sys; assert 'jax' not in sys.modules and __name__ == '__main__'", "passes"),
+        ("raise SystemExit(3)", "SystemExit: 3"),
+        ("raise SystemExit(125)", "skipped: exit status 125"),
+        ("import os; os._exit(4)", "crash: exit status 4"),
+        ("import ctypes; ctypes.string_at(0)", "crash: SIGSEGV"),
+        ("import no_such_package", "skipped: it lacks no_such_package"),
+        ("import jax; jax.lax.newer", "skipped: it lacks jax.lax.newer"),
+        ("from jax import newer", "skipped: it lacks jax.newer"),
+        ("import jax; jax.vmap(abs, newer=1)", "skipped: it lacks vmap(newer=)"),
+        ("import jax; jax.numpy.tril(jax.numpy.eye(2), newer=1)", "skipped: it lacks tril(newer=)"),
+        ("import jax; jax.config.update('newer', 1)", "skipped: it lacks newer"),
+        ("None.shape", "AttributeError: 'NoneType' object has no attribute 'shape'"),
+    ],
+)
+def test_a_missing_api_is_told_from_a_failure(write, source, ending):
+    assert str(Trial(Script(write(source)), 60).run(Target())) == ending
+
+
+def test_an_attribute_that_jax_itself_misses_is_a_bug(write):
+    source = (
+        "import jax; from jax._src import api_util; del api_util.debug_info; jax.lax.fori_loop(0, 1, max, 0)"
+    )
+    ending = Trial(Script(write(source)), 60).run(Target())
+    assert isinstance(ending, Failed)
+    assert "has no attribute 'debug_info'" in ending.text
+
+
+@pytest.mark.parametrize("source", ["while True: pass", "import time; time.sleep(600)"])
+def test_a_script_that_spins_or_waits_hangs(write, source):
+    assert str(Script(write(source)).run(Target(), 1)) == "hang"
+
+
+def test_a_missing_api_is_a_failure_if_that_is_what_is_sought(write):
+    assert isinstance(Trial(Script(write("import gone")), 60, match="gone").run(Target()), Failed)
+
+
+def test_one_failure_in_many_runs_is_a_failure(write, tmp_path):
+    source = (
+        f"log = open({str(tmp_path / 'log')!r}, 'a'); log.write('.'); log.flush(); assert log.tell() != 4"
+    )
+    assert Trial(Script(write(source)), 60, repeat=2).run(Target()) == Passed()
+    assert isinstance(Trial(Script(write(source)), 60, repeat=3).run(Target()), Failed)
+
+
+def test_a_command_ends_with_the_exception_that_python_or_pytest_shows(write):
+    test = write("def test():\n    raise ValueError('bad axis 3')\n", "test_it.py")
+    for words in (["-m", "pytest", "-p", "no:cacheprovider", test], ["-c", "raise ValueError('bad axis 3')"]):
+        assert str(Command(("python", *map(str, words))).run(Target(), 60)) == "ValueError: bad axis 3"
+    assert str(Command(("false",)).run(Target(), 60)) == "exit status 1"
+    assert isinstance(Command(("sh", "-c", "exit 125")).run(Target(), 60), Skipped)
+
+
+def test_a_command_that_would_run_another_python_is_refused(write):
+    tool = write("#!/elsewhere/bin/python\n", "tool")
+    tool.chmod(0o755)
+    with pytest.raises(UserError, match="belongs to another Python"):
+        Command((str(tool),)).run(Target(), 60)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("AssertionError: length mismatch: [1, 4]", "AssertionError: length mismatch: [2, 3]", True),
+        ("TypeError: Value <f at 0x1> is bad", "TypeError: Value <g at 0x2> is bad", True),
+        (
+            "AssertionError: \nNot equal to tolerance rtol=1\nx: 1",
+            "AssertionError: \nNot equal to tolerance rtol=1",
+            True,
+        ),
+        ("TypeError: bad axis", "ValueError: bad axis", False),
+        ("TypeError: bad axis", "TypeError: bad shape", False),
+    ],
+)
+def test_failures_are_alike_whatever_their_numbers_and_addresses(one, other, same):
+    assert alike(Failed(one), Failed(other)) == same
+    assert Failed(one).signature in Failed(one).text
