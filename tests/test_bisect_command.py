@@ -125,7 +125,7 @@ def test_it_goes_through_nightlies_and_skips_one_that_is_not_what_it_says(cli, r
             plan.jaxlib_wheels["3.12"], number, tmp_path
         )
 
-    nights = night("0.5.3", "01"), night("0.5.3", "02", calls_itself="0.5.3"), night("0.6.0", "03")
+    nights = night("0.5.3", "01"), night("0.5.3", "02", calls_itself="0.6.0"), night("0.6.0", "03")
     with serving(dict(zip(("jax", "jaxlib"), zip(*nights, strict=True), strict=True))) as url:
         found = answer(cli("bisect", BUG, "--index-url", url, "--stop-at=nightly", "--json"))
         newest = answer(
@@ -141,7 +141,8 @@ def test_it_goes_through_nightlies_and_skips_one_that_is_not_what_it_says(cli, r
     assert ends(found) == ("0.6.0.dev20250401", "0.6.0.dev20250403")
     assert found["releases"] == ["0.5.3", "0.6.0"]
     assert (
-        "imports as JAX 0.5.3" in {row["jax"]: row["reason"] for row in found["skipped"]}["0.6.0.dev20250402"]
+        "imports as JAX 0.6.0 "
+        in {row["jax"]: row["reason"] for row in found["skipped"]}["0.6.0.dev20250402"]
     )
     assert newest["jax"] == newest["jaxlib"] == "0.6.0.dev20250403"
 

@@ -62,6 +62,7 @@ def test_a_command_ends_with_the_exception_that_python_or_pytest_shows(write):
     for words in (["-m", "pytest", "-p", "no:cacheprovider", test], ["-c", "raise ValueError('bad axis 3')"]):
         assert str(Command(("python", *map(str, words))).run(Target(), 60)) == "ValueError: bad axis 3"
     assert str(Command(("false",)).run(Target(), 60)) == "exit status 1"
+    assert str(Command(("sh", "-c", "echo why; exit 4")).run(Target(), 60)) == "exit status 4; why"
     assert isinstance(Command(("sh", "-c", "exit 125")).run(Target(), 60), Skipped)
 
 
@@ -82,6 +83,7 @@ def test_a_command_that_would_run_another_python_is_refused(write):
             "AssertionError: \nNot equal to tolerance rtol=1",
             True,
         ),
+        ("TypeError: Value <f> is bad", "TypeError: Value <f> is too large", False),
         ("TypeError: bad axis", "ValueError: bad axis", False),
         ("TypeError: bad axis", "TypeError: bad shape", False),
     ],

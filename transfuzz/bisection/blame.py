@@ -69,7 +69,7 @@ def outside_jax(bench: Bench, ends: Ends, evidence: str) -> Blame:
     label = f"{older.jax} with only the newer {', '.join(libraries)}"
     ending = bench.note(label, bench.trial.run(mixed.target()))
     if alike(ending, bench.tried[ends.older]):
-        return Blame({"jaxlib": changes["jaxlib"]}, f"{evidence}, and {label} does not")
+        return Blame({"jaxlib": changes["jaxlib"]}, f"{evidence}; {label} is unchanged")
     if alike(ending, bench.tried[ends.newer]):
         return Blame(libraries, f"{label} behaves like {ends.newer}")
     return Blame(changes, evidence)

@@ -19,6 +19,7 @@ Judge = Callable[[Ending], bool]
 WIDEST = 4
 _CHEAP = 10  # releases to search through
 _DOUBTS = 6  # releases tried amid skipped ones, before saying that none is good
+_IF_MISSING = "; add a package with --with, or find where JAX removed a name with --match NAME"
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,8 @@ def check_ends(bench: Bench, question: Question) -> Judge:
         return fails and (not question.same_failure or alike(ending, at_bad))
 
     if isinstance(at_bad, Skipped):
-        raise UserError(f"the bad end, JAX {bad}, cannot be tried: {at_bad.reason}")
+        hint = _IF_MISSING if at_bad.reason.startswith("it lacks") else ""
+        raise UserError(f"the bad end, JAX {bad}, cannot be tried: {at_bad.reason}{hint}")
     if isinstance(at_bad, Failed) and not is_bad(at_bad):
         raise UserError(f"the bad end, JAX {bad}, fails without saying {bench.trial.match!r}: {at_bad}")
     if not is_bad(at_bad):

@@ -12,7 +12,6 @@ import click
 from transfuzz.bisection.bench import Bench, Trial
 from transfuzz.cli import options
 from transfuzz.cli.choice import Choice, which_jax
-from transfuzz.environments.extras import Extras
 from transfuzz.errors import UserError
 from transfuzz.files import write_text
 from transfuzz.known.adoption import alone, measure
@@ -89,11 +88,10 @@ def add(
     _check_destination(regression.path, repro.path, force)
     catalog, named = choice.catalog, choice.version()
     versions = catalog.span(oldest, None, yanked=True)
-    witness = choice.target(
-        named or (repro.fails_on if repro.fails_on in versions and not choice.python else None)
-    )
+    claimed = repro.fails_on if repro.fails_on in versions and not choice.python else None
+    witness = choice.target(named or claimed, needed=repro.extras)
     with alone(repro) as subject:
-        bench = Bench(catalog, Trial(subject, timeout), Extras(), workers)
+        bench = Bench(catalog, Trial(subject, timeout), repro.extras, workers)
         endings = measure(bench, versions, witness, must_fail=bool(named or choice.python))
     regression = measured(regression, endings)
     write_text(regression.path, with_header(regression, repro.body))

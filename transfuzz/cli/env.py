@@ -65,7 +65,7 @@ def prune(versions: tuple[str, ...], jax: tuple[str, ...], unused_for: float | N
     cache.remove_unfinished()
     if not (versions or jax or unused_for):
         cache.remove_folder(cache.clone)
-    if not (versions or jax) or not cache.environments():
+    if removed or not (versions or jax):
         cache.remove_folder(cache.downloads)  # the environments that stay keep their own links to these files
     freed, busy = max(before - cache.size(), 0), len(chosen) - len(removed)
     console.print(f"Removed {counted(len(removed), 'environment')}, and freed {decimal(freed)}.")

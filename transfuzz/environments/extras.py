@@ -114,7 +114,8 @@ def _one(text: str, where: str) -> Extras:
         name = canonicalize_name(Requirement(text).name)
     except InvalidRequirement as error:
         raise UserError(f"{where}: {text!r} is not a requirement, such as optax or flax==0.8.5") from error
-    return Extras() if _JAX_ITSELF.fullmatch(name) else Extras((text,))
+    comes_anyway = text.lower() in ("numpy", "scipy")
+    return Extras() if comes_anyway or _JAX_ITSELF.fullmatch(name) else Extras((text,))
 
 
 def _local(text: str, where: str) -> str:

@@ -22,6 +22,7 @@ _OVERRULED = (
     "UV_CONSTRAINT",
     "UV_EXCLUDE_NEWER",
     "UV_SYSTEM_PYTHON",
+    "UV_LINK_MODE",
     "PYTHONPATH",
 )
 

@@ -1,7 +1,7 @@
 """What each construct means, as plain Python over any array library `jnp`.
 
 The model calls these. They are also pasted, without their annotations, into the scripts that run as
-Python loops, so their bodies keep to Python 3.9 and use no import but the tree functions.
+Python loops, so their bodies keep to Python 3.7 and use no import but the tree functions.
 """
 
 from collections.abc import Callable

@@ -65,9 +65,9 @@ def skipped_lines(endings: Endings) -> Iterator[tuple[str, str]]:
 
 def _by_failure(endings: Endings, affected: list[Version]) -> list[Stretch]:
     """A failure that went away and came back is one group."""
-    groups: dict[str, Stretch] = {}
+    groups: dict[tuple[str, ...], Stretch] = {}
     for version in affected:
         failure = endings[version]
         assert isinstance(failure, Failed)
-        groups.setdefault(failure.signature, Stretch([], failure)).versions.append(version)
+        groups.setdefault(failure.phrases, Stretch([], failure)).versions.append(version)
     return list(groups.values())

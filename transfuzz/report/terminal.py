@@ -91,8 +91,9 @@ def print_summary(console: Console, campaign: Campaign, folder: Path) -> None:
         console.print(f"{counted(len(new), 'new finding')}. Next:", style="bold red")
         console.print(f"  1. See it fail: {shlex.join([campaign.plan.target.python, str(script)])}")
         console.print("  2. Read the README.md beside it, for the traceback and the 'works if' table.")
+        console.print(f"  3. Find since when: {shlex.join(['transfuzz', 'bisect', str(script.parent)])}")
         console.print(
-            "  3. Try it on the newest JAX, then search https://github.com/jax-ml/jax/issues and report it."
+            "  4. Try it on the newest JAX, then search https://github.com/jax-ml/jax/issues and report it."
         )
     elif campaign.programs:
         console.print("Nothing new.", style="bold green", end=" ")

@@ -3,10 +3,12 @@
 import re
 from dataclasses import dataclass
 
-# From here on a message differs between runs, machines and releases: its second sentence, a number, a
-# path, or the repr of an object.
-_UNSTABLE = re.compile(r"[.;]\s|[.;]$|(?<![\w.])-?\d|\S*/|(?<=\w)[<(\[](?!\))|(?<=\w\s)[<(\[]")
-_LONGEST = 100
+# What differs between runs, machines and releases: the reprs of objects, numbers and paths.
+_UNSTABLE = re.compile(
+    r"""(?x) \w* (?: <[^<>]*> | \[[^][]*\] | \([^()]+\) | \{[^{}]*\} ) 
+    | (?<!\w) '[^']*\0[^']*' | (?:\w+=)? (?<![\w.])-?\d(?:[\w+-]|\.\d)* | \S*/\S*"""
+)
+_TELLING, _LONGEST = 30, 100  # characters of a signature
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,20 @@ class Failed:
         return " ".join(re.sub(r"^(\w+:)\s*", r"\1 ", self.message).partition("\n")[0].split())
 
     @property
+    def phrases(self) -> tuple[str, ...]:
+        """The parts of its first sentence that stay the same for one fault."""
+        masked, changes = self.headline, 1
+        while changes:
+            masked, changes = _UNSTABLE.subn("\0", masked)
+        parts = re.split(r"[.;](?:\s|$)", masked)[0].split("\0")
+        return tuple(part.strip(" :,=") for part in parts if re.search(r"[^\W\d]", part))
+
+    @property
     def signature(self) -> str:
-        """The start of `text`, as far as it stays the same for one fault."""
-        start = _UNSTABLE.split(self.headline, maxsplit=1)[0]
-        if len(start) > _LONGEST:
-            start = start[:_LONGEST].rpartition(" ")[0]
-        return re.sub(r"\s\w+=$", "", start).rstrip(" :,=([<'\"") or self.headline[:_LONGEST]
+        """A part of `text` that tells this fault from others."""
+        phrases = self.phrases or (self.headline,)
+        best = phrases[0] if len(phrases[0]) >= _TELLING else max(phrases, key=len)
+        return best if len(best) <= _LONGEST else best[:_LONGEST].rsplit(" ", 1)[0]
 
     def __str__(self) -> str:
         return self.headline if len(self.headline) <= 160 else f"{self.headline[:157]}..."
@@ -56,5 +66,5 @@ Ending = Passed | Failed | Skipped
 
 def alike(a: Ending, b: Ending) -> bool:
     if isinstance(a, Failed) and isinstance(b, Failed):
-        return a.signature == b.signature
+        return a.phrases == b.phrases
     return type(a) is type(b)

@@ -42,7 +42,7 @@ def missing_api(message: str, output: str) -> str | None:
                 return f"a Python that can read it ({match['name']})"
             owner = match.groupdict().get("owner")
             if "keyword" in pattern:
-                return f"{owner}({match['name']}=)"
+                return f"{match['owner'].rpartition('.')[2]}({match['name']}=)"
             return f"{owner}.{match['name']}" if owner else match["name"]
     # A jitted function's signature is checked deep inside JAX, but then the caller has spelt out the call.
     if (call := _KEYWORD.search(message)) and any(

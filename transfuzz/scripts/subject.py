@@ -63,7 +63,9 @@ class Command:
             return Skipped(f"exit status {_CANNOT_TEST}")
         if end.status == 0:
             return Passed()
-        return _failed(end.mishap or _exception_in(end.output) or f"exit status {end.status}", end.output)
+        last_words = end.output.strip().rpartition("\n")[2]
+        otherwise = f"exit status {end.status}; {last_words}".removesuffix("; ")
+        return _failed(end.mishap or _exception_in(end.output) or otherwise, end.output)
 
     def _check_program(self, programs: Path, search_path: str) -> None:
         """One that belongs to another Python would try that Python's JAX every time."""

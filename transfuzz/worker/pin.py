@@ -7,6 +7,7 @@ folder whose `jax` to take instead, which is how a commit runs on a released jax
 from __future__ import annotations
 
 import os
+import site
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
 
@@ -21,3 +22,5 @@ class _Finder:
 
 if __name__.startswith("_transfuzz"):
     sys.meta_path.insert(0, _Finder())
+    # A Python from conda-forge is no virtual environment, and would prefer the NumPy of `pip install --user`.
+    sys.path[:] = [folder for folder in sys.path if folder != site.getusersitepackages()]
