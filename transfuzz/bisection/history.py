@@ -16,8 +16,9 @@ class Stretch:
     ending: Ending  # of the first
 
     def __str__(self) -> str:
-        first, last = self.versions[0], self.versions[-1]
-        return str(first) if first == last else f"{first} to {last}"
+        if len(self.versions) <= 2:
+            return ", ".join(map(str, self.versions))
+        return f"{self.versions[0]} to {self.versions[-1]} ({len(self.versions)} tried)"
 
 
 def stretches(endings: Mapping[Version, Ending]) -> list[Stretch]:

@@ -46,8 +46,7 @@ class Builder:
             jaxlib = self._create_with_jaxlib(prefix, recipe, extras)
             pins = [f"jaxlib=={jaxlib}"]
         pins.append(f"jax @ {recipe.jax.url}")
-        cutoff = ["--exclude-newer", recipe.cutoff.isoformat()] if recipe.cutoff else []
-        self._install(prefix, pins, recipe.bounds, *cutoff)
+        self._install(prefix, pins, recipe.bounds, *recipe.cutoff)
         if extras.requirements or extras.constraints:
             self._add(prefix, pins, recipe, extras)
         _add_hooks(prefix, ["pin", *(["old_client"] if recipe.needs_old_client else [])])
@@ -107,17 +106,18 @@ class Builder:
         return jaxlib
 
     def _add(self, prefix: Path, pins: list[str], recipe: Recipe, extras: Extras) -> None:
-        """Leaves JAX's libraries as they are, unless the user names one or nothing else will resolve."""
+        """Leaves JAX's libraries as they are if it can. The last resort is packages of this JAX's time."""
         frozen = [f"{name}=={version}" for name, version in _packages(prefix).items()]
-
-        def install(limits: Iterable[str]) -> None:
+        errors = []
+        for limits, flags in ((frozen, ()), (recipe.bounds, ()), (recipe.bounds, recipe.cutoff)):
             unnamed = [limit for limit in limits if name_of(limit) not in extras.names]
-            self._install(prefix, [*pins, *extras.requirements], [*unnamed, *extras.constraints])
-
-        try:
-            install(frozen)
-        except Unavailable:
-            install(recipe.bounds)
+            try:
+                return self._install(
+                    prefix, [*pins, *extras.requirements], [*unnamed, *extras.constraints], *flags
+                )
+            except Unavailable as error:
+                errors.append(error)
+        raise errors[1]  # the one that no choice of ours has caused
 
     def _install(self, prefix: Path, requirements: Iterable[str], limits: Iterable[str], *flags: str) -> None:
         (prefix / "requirements.txt").write_text("\n".join(requirements), encoding="utf-8")

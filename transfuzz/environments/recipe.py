@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import cache
 from typing import TypeVar
 
@@ -57,9 +57,10 @@ class Recipe:
         return _row(_BOUNDS, self.jax.version)
 
     @property
-    def cutoff(self) -> datetime | None:
-        """Libraries uploaded after this are left out."""
-        return self.jax.uploaded + timedelta(days=3) if self.jax.uploaded else None
+    def cutoff(self) -> tuple[str, ...]:
+        """The flags with which uv leaves out what was uploaded well after this JAX."""
+        uploaded = self.jax.uploaded
+        return ("--exclude-newer", (uploaded + timedelta(days=3)).isoformat()) if uploaded else ()
 
     @property
     def needs_old_client(self) -> bool:

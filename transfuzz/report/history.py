@@ -29,9 +29,9 @@ def print_history(
     print_timeline(console, endings)
     tried = counted(len(endings) - len(skipped(endings)), "version")
     if not affected:
-        console.print(f"\nNone of the {tried} that ran is affected.")
+        console.print(f"\n{tried} ran, and none is affected.")
         return
-    console.print(f"\nAffected, {len(affected)} of the {tried} that ran:")
+    console.print(f"\n{tried} ran, and {len(affected)} failed:")
     for failure in _by_failure(endings, affected):
         console.print(f"  {failure.ending}", style="red")
         console.print(f"    {', '.join(map(str, failure.versions))}")
