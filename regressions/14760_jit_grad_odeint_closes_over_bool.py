@@ -4,9 +4,10 @@
 # kind = "bug"
 # measured_from = "0.2.8"
 # measured_on = ["cpu"]
+# unmeasured = [">0.4.14,<0.4.18"]
 #
 # [[affected]]
-# first = "0.4.12"
+# first = "0.4.4"
 # fixed = "0.4.18"
 # signature = "TypeError: No constant handler for type"
 #

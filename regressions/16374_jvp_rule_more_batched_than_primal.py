@@ -6,7 +6,7 @@
 # measured_on = ["cpu"]
 #
 # [[affected]]
-# first = "0.4.12"
+# first = "0.4.4"
 # signature = "TypeError: broadcast_in_dim broadcast_dimensions must have length equal to operand ndim"
 # ///
 """jvp of vmap of jit of a custom_jvp whose primal output ignores the batched argument while its tangent

@@ -2,13 +2,13 @@
 # format = 1
 # source = "https://github.com/jax-ml/jax/issues/28144"
 # kind = "bug"
-# measured_from = "0.5.3"
+# measured_from = "0.4.12"
 # measured_on = ["cpu"]
 #
 # [[affected]]
 # first = "0.6.0"
 # fixed = "0.6.1"
-# signature = "TypeError: Argument 'Zero"
+# signature = "is not a valid JAX type"
 # ///
 """jvp of vmap of jit of a custom_jvp(symbolic_zeros=True) whose rule hands a SymbolicZero back as an
 output tangent: an internal Zero object escapes as if it were an array.

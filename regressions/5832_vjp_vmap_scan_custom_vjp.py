@@ -11,7 +11,7 @@
 # signature = "ValueError: vmap has mapped output but out_axes is None"
 #
 # [[pattern]]
-# nesting = "grad|vjp > vmap > scan|cond|odeint > custom_vjp"
+# nesting = "grad|vjp > vmap > cond|odeint|scan > custom_vjp"
 # signature = 'vmap has mapped output but out_axes is None'
 # ///
 """Reverse mode over vmap over scan over a custom_vjp, with one argument not mapped.

@@ -3,7 +3,7 @@
 # source = "https://github.com/jax-ml/jax/commit/672ee47b0f"
 # kind = "bug"
 # needs = ["jax.Array"]
-# measured_from = "0.4.3"
+# measured_from = "0.3.18"
 # measured_on = ["cpu"]
 #
 # [[affected]]

@@ -11,7 +11,7 @@
 # signature = "AssertionError: length mismatch"
 #
 # [[pattern]]
-# nesting = "grad|vjp|jvp > vmap > custom_jvp"
+# nesting = "grad|jvp|vjp > vmap > custom_jvp"
 # traits = ["custom_jvp closes over batched"]
 # signature = 'length mismatch'
 # ///

@@ -7,21 +7,21 @@
 #
 # [[affected]]
 # first = "0.2.19"
-# fixed = "0.2.24"
+# fixed = "0.2.23"
 # signature = "AssertionError: length mismatch"
 #
 # [[affected]]
-# first = "0.2.24"
+# first = "0.2.23"
 # fixed = "0.2.27"
 # signature = "mul requires arguments to have the same dtypes"
 #
 # [[affected]]
 # first = "0.2.27"
-# fixed = "0.4.12"
+# fixed = "0.4.4"
 # signature = "UnexpectedTracerError"
 #
 # [[affected]]
-# first = "0.4.12"
+# first = "0.4.4"
 # fixed = "0.4.27"
 # signature = "TypeError: slice start_indices must have length equal to the number of dimensions"
 #

@@ -15,7 +15,7 @@
 # signature = "UnexpectedTracerError"
 #
 # [[pattern]]
-# nesting = "grad|vjp > custom_jvp > jit|scan|cond > custom_jvp|custom_vjp"
+# nesting = "grad|vjp > custom_jvp > cond|jit|scan > custom_jvp|custom_vjp"
 # signature = '^UnexpectedTracerError|No constant handler'
 # ///
 """grad, with no jit, of a custom_jvp whose rule makes a constant that another rule closes over, under cond.

@@ -11,7 +11,7 @@
 # signature = "Not equal to tolerance"
 #
 # [[pattern]]
-# nesting = "grad|vjp|jvp > grad|vjp > scan > custom_jvp"
+# nesting = "grad|jvp|vjp > grad|vjp > scan > custom_jvp"
 # traits = ["marked rule"]
 # signature = '^wrong value$'
 # ///

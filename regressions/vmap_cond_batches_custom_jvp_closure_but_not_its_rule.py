@@ -20,7 +20,7 @@
 # signature = "TypeError: select cases must have the same shapes"
 #
 # [[pattern]]
-# nesting = "grad|vjp|jvp > vmap > cond > custom_jvp"
+# nesting = "grad|jvp|vjp > vmap > cond > custom_jvp"
 # signature = '^TypeError: select cases must have the same shapes'
 # ///
 """jvp over vmap over a cond with a mapped predicate, around a custom_jvp that closes over a plain array.

@@ -4,6 +4,12 @@
 # kind = "bug"
 # measured_from = "0.2.8"
 # measured_on = ["cpu"]
+# unmeasured = [">0.4.4,<0.4.12", ">0.4.14,<0.4.18"]
+#
+# [[affected]]
+# first = "0.4.4"
+# fixed = "0.4.12"
+# signature = "UnexpectedTracerError"
 #
 # [[affected]]
 # first = "0.4.12"

@@ -146,6 +146,10 @@ def test_measuring_again_keeps_the_patterns_and_what_is_known_of_other_devices(w
     old = load(write(HEADER.replace("format = 1", 'format = 1\n# measured_on = ["cpu", "gpu"]')))
     new = load(write(with_header(measured(old, {Version("0.2.8"): PASS}), "pass\n")))
     assert new.patterns == old.patterns
+    assert (
+        measured(old, {Version("0.2.8"): Failed("ValueError: bad axis x")}).affected[0].signature
+        == "ValueError: bad axis"
+    )
     assert new.affected == (replace(old.affected[0], devices=("gpu",)),)
 
 

@@ -9,7 +9,7 @@ import tomlkit
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from transfuzz.bisection.history import ran, stretches
+from transfuzz.bisection.history import ran
 from transfuzz.known.header import BLOCK, FORMAT
 from transfuzz.known.regression import Affected, Pattern, Regression
 from transfuzz.scripts.endings import Ending, Failed
@@ -17,33 +17,39 @@ from transfuzz.scripts.endings import Ending, Failed
 
 def measured(regression: Regression, endings: Mapping[Version, Ending]) -> Regression:
     """With these endings on the CPU in place of what it said of the CPU. At least one was not skipped."""
-    found = stretches(ran(endings))
-    affected = [
-        Affected(
-            stretch.versions[0], after.versions[0] if after else None, ("cpu",), stretch.ending.signature
+    runs = [
+        (signature, list(versions))
+        for signature, versions in itertools.groupby(
+            ran(endings), lambda each: _signature(endings[each], regression)
         )
-        for stretch, after in itertools.zip_longest(found, found[1:])
-        if isinstance(stretch.ending, Failed)
     ]
+    affected, gaps = [], []
+    for (signature, versions), after in itertools.zip_longest(
+        runs, [versions[0] for _, versions in runs[1:]]
+    ):
+        if signature:
+            affected.append(Affected(versions[0], after, ("cpu",), signature))
+        # A skipped release is taken to behave like its neighbours only if they agree.
+        if any(versions[-1] < version and (after is None or version < after) for version in endings):
+            gaps.append(SpecifierSet(f">{versions[-1]}" + (f",<{after}" if after else "")))
     for old in regression.affected:
         if devices := tuple(device for device in old.devices if device != "cpu"):
             affected.append(replace(old, devices=devices))
-    # A skipped release is taken to behave like its neighbours only if they agree.
-    gaps = [
-        SpecifierSet(f">{before.versions[-1]}" + (f",<{after.versions[0]}" if after else ""))
-        for before, after in itertools.zip_longest(found, found[1:])
-        if any(
-            before.versions[-1] < version and not (after and after.versions[0] <= version)
-            for version in endings
-        )
-    ]
     return replace(
         regression,
-        measured_from=found[0].versions[0],
+        measured_from=min(ran(endings)),
         measured_on=tuple(dict.fromkeys(["cpu", *regression.measured_on])),
         unmeasured=tuple(gaps),
         affected=tuple(affected),
     )
+
+
+def _signature(ending: Ending, regression: Regression) -> str | None:
+    """One that the header already has comes first, since its author may have chosen it."""
+    if not isinstance(ending, Failed):
+        return None
+    chosen = [each.signature for each in regression.affected if each.signature in ending.text]
+    return max(chosen, key=len, default=ending.signature)
 
 
 def with_header(regression: Regression, body: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 # What differs between runs, machines and releases: the reprs of objects, numbers and paths.
 _UNSTABLE = re.compile(
-    r"""(?x) \w* (?: <[^<>]*> | \[[^][]*\] | \([^()]+\) | \{[^{}]*\} ) 
+    r"""(?x) \w* (?: <[^<>]*> | \[[^][]*\] | \([^()]+\) | \{[^{}]*\} )
     | (?<!\w) '[^']*\0[^']*' | (?:\w+=)? (?<![\w.])-?\d(?:[\w+-]|\.\d)* | \S*/\S*"""
 )
 _TELLING, _LONGEST = 30, 100  # characters of a signature

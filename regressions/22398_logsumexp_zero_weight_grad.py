@@ -1,0 +1,22 @@
+# /// transfuzz
+# format = 1
+# source = "https://github.com/jax-ml/jax/issues/22398"
+# kind = "bug"
+# measured_from = "0.2.8"
+# measured_on = ["cpu"]
+#
+# [[affected]]
+# first = "0.2.10"
+# signature = "AssertionError: Not equal to tolerance"
+# ///
+"""The derivative of logsumexp with respect to a weight that is exactly 0 comes out as 0.
+
+https://github.com/jax-ml/jax/issues/22398
+"""
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+logits, weights = np.log(np.float32([1, 2, 4])), jnp.array([2.0, 0.0, 2.0])
+got = jax.grad(lambda b: jax.nn.logsumexp(logits, b=b))(weights)
+np.testing.assert_allclose(got, [0.1, 0.2, 0.4], rtol=1e-5)  # exp(logits) / 10

@@ -1,0 +1,19 @@
+# /// transfuzz
+# format = 1
+# source = "https://github.com/jax-ml/jax/commit/557b273707"
+# kind = "bug"
+# measured_from = "0.4.31"
+# measured_on = ["cpu"]
+#
+# [[affected]]
+# first = "0.4.31"
+# signature = "ZeroDivisionError: integer modulo by zero"
+# ///
+"""lax.map(batch_size=...) over rows that have zero elements divides by zero while reshaping; plain
+lax.map and vmap both work.
+Present since https://github.com/jax-ml/jax/commit/557b273707 (no report found)
+"""
+import jax.numpy as jnp
+from jax import lax
+
+assert lax.map(lambda row: row + 1, jnp.zeros((6, 0)), batch_size=4).shape == (6, 0)

@@ -1,0 +1,26 @@
+# /// transfuzz
+# format = 1
+# source = "https://github.com/openxla/xla/issues/49176"
+# kind = "bug"
+# measured_from = "0.2.8"
+# measured_on = ["cpu"]
+#
+# [[affected]]
+# first = "0.4.35"
+# signature = "AssertionError: Arrays are not equal"
+# ///
+"""Under jit, shifting an intermediate down one row and then reshaping it is done in
+place, so the first row is smeared over the others.
+
+https://github.com/openxla/xla/issues/49176
+"""
+import jax
+import numpy as np
+
+
+def shift(v):
+    v = v * 2
+    return v.at[1:].set(v[:-1])[None]
+
+v = np.arange(15, dtype=np.float32).reshape(5, 3)
+np.testing.assert_array_equal(jax.jit(shift)(v), 2 * v[[0, 0, 1, 2, 3]][None])
