@@ -94,7 +94,9 @@ class Repository:
 
     def export(self, commit: str, folder: Path) -> None:
         """Writes its `jax` package into `folder`."""
-        archive = _git("--git-dir", self._git_dir, "archive", "--format=tar", "--prefix=jax/", f"{commit}:jax")
+        archive = _git(
+            "--git-dir", self._git_dir, "archive", "--format=tar", "--prefix=jax/", f"{commit}:jax"
+        )
         unpacked = subprocess.run(["tar", "-xf", "-", "-C", folder], input=archive, capture_output=True)
         if unpacked.returncode:
             raise UserError(f"cannot unpack a commit: {unpacked.stderr.decode(errors='replace')[:300]}")
