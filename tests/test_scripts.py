@@ -66,6 +66,12 @@ def test_a_command_ends_with_the_exception_that_python_or_pytest_shows(write):
     assert isinstance(Command(("sh", "-c", "exit 125")).run(Target(), 60), Skipped)
 
 
+def test_an_api_that_a_conftest_misses_is_missing_too(write):
+    test = write("from os import newer", "conftest.py").parent
+    ending = Trial(Command(("python", "-m", "pytest", str(test))), 60).run(Target())
+    assert ending == Skipped("it lacks os.newer")
+
+
 def test_a_command_that_would_run_another_python_is_refused(write):
     tool = write("#!/elsewhere/bin/python\n", "tool")
     tool.chmod(0o755)

@@ -16,6 +16,10 @@ from transfuzz.targets.target import Target
 from transfuzz.worker import launch
 
 _CANNOT_TEST = 125  # the exit status, as for `git bisect run`
+_TRACEBACK = re.compile(
+    r"(?ms)^Traceback \(most recent call last\):\n(?:[ \t][^\n]*\n)+(\w.*?)(?=^Traceback|\Z)"
+)
+_PYTEST_SUMMARY = re.compile(r"(?m)^(?:FAILED|ERROR) .*? - (.*)")
 
 
 @dataclass(frozen=True)
@@ -98,14 +102,8 @@ def _failed(message: str, output: str) -> Failed:
 
 
 def _exception_in(output: str) -> str | None:
-    """The last one of the first test that pytest shows, or the last one that Python printed."""
-    first_test = "".join(re.split(r"(?m)^_{3,} .* _{3,}$", output)[1:2])
-    if shown := re.findall(r"(?m)(?:^E\b.*\n)+", first_test):
-        text = re.sub(r"(?m)^E\s*", "", shown[-1])
-    elif printed := re.findall(
-        r"(?ms)^Traceback \(most recent call last\):\n(?:[ \t][^\n]*\n)+(\w.*?)(?=^Traceback|\Z)", output
-    ):
-        text = printed[-1]
-    else:
-        return None
-    return re.sub(r"^(\w+\.)+(?=\w+(:|$))", "", text.strip())[:2000]
+    """The last one of the first test that pytest shows, or else the last one that was printed."""
+    first_test = re.split(r"(?m)^_{3,} .* _{3,}$", output)[:2][-1]
+    shown = [re.sub(r"(?m)^E\s*", "", lines) for lines in re.findall(r"(?m)(?:^E(?: .*)?\n)+", first_test)]
+    found = shown or _TRACEBACK.findall(output) or _PYTEST_SUMMARY.findall(output)[:1]
+    return re.sub(r"^(\w+\.)+(?=\w+(:|$))", "", found[-1].strip())[:2000] if found else None
