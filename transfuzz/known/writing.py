@@ -17,17 +17,11 @@ from transfuzz.scripts.endings import Ending, Failed
 
 def measured(regression: Regression, endings: Mapping[Version, Ending]) -> Regression:
     """With these endings on the CPU in place of what it said of the CPU. At least one was not skipped."""
-    runs = [
-        (signature, list(versions))
-        for signature, versions in itertools.groupby(
-            ran(endings), lambda each: _signature(endings[each], regression)
-        )
-    ]
+    signatures = {version: _signature(ending, regression) for version, ending in ran(endings).items()}
+    runs = [list(versions) for _, versions in itertools.groupby(signatures, signatures.get)]
     affected, gaps = [], []
-    for (signature, versions), after in itertools.zip_longest(
-        runs, [versions[0] for _, versions in runs[1:]]
-    ):
-        if signature:
+    for versions, after in itertools.zip_longest(runs, [run[0] for run in runs[1:]]):
+        if signature := signatures[versions[0]]:
             affected.append(Affected(versions[0], after, ("cpu",), signature))
         # A skipped release is taken to behave like its neighbours only if they agree.
         if any(versions[-1] < version and (after is None or version < after) for version in endings):
@@ -37,7 +31,7 @@ def measured(regression: Regression, endings: Mapping[Version, Ending]) -> Regre
             affected.append(replace(old, devices=devices))
     return replace(
         regression,
-        measured_from=min(ran(endings)),
+        measured_from=runs[0][0],
         measured_on=tuple(dict.fromkeys(["cpu", *regression.measured_on])),
         unmeasured=tuple(gaps),
         affected=tuple(affected),

@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
-# What differs between runs, machines and releases: the reprs of objects, numbers and paths.
+# What differs between runs, machines and releases: the reprs of objects, numbers, paths and colours.
 _UNSTABLE = re.compile(
     r"""(?x) \w* (?: <[^<>]*> | \[[^][]*\] | \([^()]+\) | \{[^{}]*\} )
-    | (?<!\w) '[^']*\0[^']*' | (?:\w+=)? (?<![\w.])-?\d(?:[\w+-]|\.\d)* | \S*/\S*"""
+    | (?<!\w) '[^']*\0[^']*' | (?:\w+=)? (?<![\w.])-?\d(?:[\w+-]|\.\d)* | \S*/\S* | \x1b\[[\d;]*m"""
 )
 _TELLING, _LONGEST = 30, 100  # characters of a signature
 
@@ -36,7 +36,7 @@ class Failed:
     @property
     def phrases(self) -> tuple[str, ...]:
         """The parts of its first sentence that stay the same for one fault."""
-        masked, changes = self.headline, 1
+        masked, changes = self.headline[:2000], 1
         while changes:
             masked, changes = _UNSTABLE.subn("\0", masked)
         parts = re.split(r"[.;](?:\s|$)", masked)[0].split("\0")
