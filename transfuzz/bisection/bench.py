@@ -22,8 +22,11 @@ class Trial:
     repeat: int = 1
     match: str | None = None  # only a failure that says this is the one that is meant
 
-    def matches(self, failure: Failed) -> bool:
-        return self.match is None or any(self.match in text for text in (failure.text, failure.output))
+    def matches(self, ending: Ending) -> bool:
+        """Whether it is a failure, and the one that is meant."""
+        if not isinstance(ending, Failed):
+            return False
+        return self.match is None or any(self.match in text for text in (ending.text, ending.output))
 
     def run(self, target: Target) -> Ending:
         """One failure in `repeat` runs is a failure."""

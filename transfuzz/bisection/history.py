@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from packaging.version import Version
 
-from transfuzz.scripts.endings import Ending, Skipped, alike
+from transfuzz.scripts.endings import Ending, Failed, Skipped, alike
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,10 @@ def stretches(endings: Mapping[Version, Ending]) -> list[Stretch]:
 
 def ran(endings: Mapping[Version, Ending]) -> dict[Version, Ending]:
     return {version: ending for version, ending in sorted(endings.items()) if not isinstance(ending, Skipped)}
+
+
+def failed(endings: Mapping[Version, Ending]) -> dict[Version, Failed]:
+    return {version: end for version, end in sorted(endings.items()) if isinstance(end, Failed)}
 
 
 def skipped(endings: Mapping[Version, Ending]) -> dict[Version, str]:

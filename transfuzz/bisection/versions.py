@@ -12,6 +12,7 @@ from transfuzz.bisection.history import ran, skipped
 from transfuzz.bisection.search import Boundary, Verdict, boundary
 from transfuzz.errors import UserError
 from transfuzz.scripts.endings import Ending, Failed, Skipped, alike
+from transfuzz.versions import by_way_of
 
 Judge = Callable[[Ending], bool]
 
@@ -59,8 +60,7 @@ def check_ends(bench: Bench, question: Question) -> Judge:
     at_bad, *at_good = bench.endings([bad, good] if good else [bad])
 
     def is_bad(ending: Ending) -> bool:
-        fails = isinstance(ending, Failed) and bench.trial.matches(ending)
-        return fails and (not question.same_failure or alike(ending, at_bad))
+        return bench.trial.matches(ending) and (not question.same_failure or alike(ending, at_bad))
 
     if isinstance(at_bad, Skipped):
         hint = _IF_MISSING if at_bad.reason.startswith("it lacks") else ""
@@ -86,7 +86,7 @@ def check_ends(bench: Bench, question: Question) -> Judge:
 def among_releases(bench: Bench, question: Question, is_bad: Judge) -> Ends:
     bad, good, releases = question.bad, question.good, bench.catalog.releases()
     farthest = max(releases[-1], bad) if question.find_fix else min(releases[0], bad)
-    points = _path(bad, good or farthest, releases)
+    points = by_way_of(bad, good or farthest, releases)
     found = _search(bench, points, is_bad, gallop=good is None)
     if found.differs is None:
         raise UserError(_never_good(bench, question, found))
@@ -95,7 +95,7 @@ def among_releases(bench: Bench, question: Question, is_bad: Judge) -> Ends:
 
 def among(bench: Bench, versions: Iterable[Version], ends: Ends, is_bad: Judge) -> Ends:
     """Narrows `ends` with those of `versions` that lie between them."""
-    found = _search(bench, _path(ends.bad, ends.good, versions), is_bad)
+    found = _search(bench, by_way_of(ends.bad, ends.good, versions), is_bad)
     assert found.differs
     return Ends(found.differs, found.same, sorted(found.between))
 
@@ -104,11 +104,11 @@ def trace_failure(bench: Bench, question: Question, ends: Ends) -> None:
     """Finds where the bad end's failure gives way to another, and further changes where that is cheap."""
     start, releases = question.bad, bench.catalog.releases()
     while True:
-        tried = _path(start, ends.bad, ran(bench.tried))
+        tried = by_way_of(start, ends.bad, ran(bench.tried))
         change = next(((a, b) for a, b in pairwise(tried) if not alike(bench.tried[a], bench.tried[b])), None)
         if change is None:
             return
-        points = _path(*change, releases)
+        points = by_way_of(*change, releases)
         if start == question.bad or len(points) <= _CHEAP:
             start = _search(bench, points, partial(alike, bench.tried[change[0]])).differs or change[1]
         else:
@@ -126,12 +126,6 @@ def _search(bench: Bench, points: list[Version], is_same: Judge, gallop: bool = 
         return [verdict(ending, is_same) for ending in bench.endings(versions)]
 
     return boundary(points, probe, width=min(bench.workers, WIDEST), gallop=gallop, doubts=_DOUBTS)
-
-
-def _path(start: Version, end: Version, versions: Iterable[Version]) -> list[Version]:
-    """From `start` to `end`, both included, by way of `versions`."""
-    inner = {version for version in versions if min(start, end) < version < max(start, end)}
-    return sorted({start, *inner, end}, reverse=end < start)
 
 
 def _never_good(bench: Bench, question: Question, found: Boundary[Version]) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from transfuzz.bisection.bench import Bench, Trial
+from transfuzz.bisection.history import failed
 from transfuzz.cli import options
 from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.errors import UserError
@@ -20,7 +21,6 @@ from transfuzz.known.repro import Repro
 from transfuzz.known.writing import measured, with_header
 from transfuzz.report.history import print_timeline, skipped_rows
 from transfuzz.report.terminal import plain_console
-from transfuzz.scripts.endings import Failed
 
 _NUMBERED = re.compile(r"https://github\.com/[\w.-]+/([\w.-]+)/(?:issues|pull|discussions)/(\d+)")
 
@@ -103,7 +103,7 @@ def add(
         f"\nWrote {regression.path}. To run it: {shlex.join(['transfuzz', 'regress', str(regression.path)])}"
     )
     if as_json:
-        affected = [str(version) for version in sorted(endings) if isinstance(endings[version], Failed)]
+        affected = [str(version) for version in failed(endings)]
         result = {"file": str(regression.path), "affected": affected, "skipped": skipped_rows(endings)}
         click.echo(json.dumps(result, indent=2))
     return 0

@@ -13,7 +13,6 @@ from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.errors import UserError
 from transfuzz.report.history import print_history, print_timeline, summary
 from transfuzz.report.terminal import plain_console
-from transfuzz.scripts.endings import Failed
 
 
 @click.command(cls=subject.TakesSubject)
@@ -49,7 +48,7 @@ def history(
         print_timeline(plain_console(stderr=True), bench.tried)
         raise UserError(f"no version could run it; on {versions[-1]}, {skipped(bench.tried)[versions[-1]]}")
 
-    affected = [v for v, ending in endings.items() if isinstance(ending, Failed) and trial.matches(ending)]
+    affected = [v for v, ending in endings.items() if trial.matches(ending)]
     whole = not (choice.jax or choice.python)
     excluding = requirement(
         affected,

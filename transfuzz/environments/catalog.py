@@ -14,7 +14,7 @@ from transfuzz.environments.extras import Extras
 from transfuzz.environments.index import File, Index
 from transfuzz.environments.recipe import OLDEST, recipe
 from transfuzz.errors import Unavailable, UserError
-from transfuzz.versions import parse_version
+from transfuzz.versions import by_way_of, parse_version
 
 LATEST, NIGHTLY = "latest", "nightly"
 
@@ -68,7 +68,7 @@ class Catalog:
         self.check([first, last])
         if first > last:
             raise UserError(f"the range ends at {last}, before it starts at {first}")
-        return sorted({first, last, *(version for version in releases if first < version < last)})
+        return by_way_of(first, last, releases)
 
     def check(self, versions: Iterable[Version]) -> None:
         """That they exist, and the indexes answer. A search would take either fault for a version to skip."""

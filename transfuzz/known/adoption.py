@@ -8,7 +8,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from transfuzz.bisection.bench import Bench, Trial
-from transfuzz.bisection.history import ran, skipped
+from transfuzz.bisection.history import failed, ran, skipped
 from transfuzz.errors import UserError
 from transfuzz.known.repro import Repro
 from transfuzz.scripts.endings import Ending, Failed, alike
@@ -43,7 +43,7 @@ def measure(
         raise UserError(f"it does not fail on JAX {version} ({first}); a repro must exit with an error")
     bench.endings(versions)
     endings = {version: first, **bench.tried} if isinstance(first, Failed) else bench.tried
-    failures = {version: ending for version, ending in ran(endings).items() if isinstance(ending, Failed)}
+    failures = failed(endings)
     if not ran(endings):
         raise UserError(f"no release could run it; on {versions[-1]}, {skipped(endings)[versions[-1]]}")
     if not failures:

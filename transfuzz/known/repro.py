@@ -7,6 +7,7 @@ import re
 import sys
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from packaging.version import Version
@@ -17,7 +18,7 @@ from transfuzz.files import read_text
 from transfuzz.known import header
 from transfuzz.known.regression import Pattern, Regression
 from transfuzz.program import anatomy, codec
-from transfuzz.scripts.blocks import find_block
+from transfuzz.scripts.blocks import Block, find_block
 from transfuzz.scripts.subject import Script
 from transfuzz.versions import parse_version
 
@@ -51,8 +52,7 @@ class Repro:
 
     @property
     def body(self) -> str:
-        block = find_block(self.path, self.text, header.BLOCK)
-        return (block.cut_from(self.text) if block else self.text).strip("\n") + "\n"
+        return (self._header.cut_from(self.text) if self._header else self.text).strip("\n") + "\n"
 
     @property
     def fails_on(self) -> Version | None:
@@ -66,11 +66,7 @@ class Repro:
     @property
     def script(self) -> Script:
         """A finding or a regression file runs on JAX's defaults, and any other as its user runs it."""
-        return Script(
-            self.path,
-            self.known.needs,
-            standalone=bool(self._found) or self.body.strip() != self.text.strip(),
-        )
+        return Script(self.path, self.known.needs, standalone=bool(self._found or self._header))
 
     def pattern(self) -> Pattern | None:
         """The narrowest that fits, if this is a finding and its program lies beside it."""
@@ -104,7 +100,11 @@ class Repro:
                         "and a regression file may use only JAX, NumPy and the standard library"
                     )
 
-    @property
+    @cached_property
+    def _header(self) -> Block | None:
+        return find_block(self.path, self.text, header.BLOCK)
+
+    @cached_property
     def _found(self) -> re.Match[str] | None:
         return _FOUND.match(self.text)
 

@@ -7,7 +7,7 @@ from packaging.version import Version
 from rich.console import Console
 from rich.text import Text
 
-from transfuzz.bisection.history import Stretch, skipped, stretches
+from transfuzz.bisection.history import Stretch, failed, skipped, stretches
 from transfuzz.report.terminal import counted
 from transfuzz.scripts.endings import Ending, Failed, Passed, Skipped
 
@@ -66,8 +66,6 @@ def skipped_lines(endings: Endings) -> Iterator[tuple[str, str]]:
 def _by_failure(endings: Endings, affected: list[Version]) -> list[Stretch]:
     """A failure that went away and came back is one group."""
     groups: dict[tuple[str, ...], Stretch] = {}
-    for version in affected:
-        failure = endings[version]
-        assert isinstance(failure, Failed)
+    for version, failure in failed({version: endings[version] for version in affected}).items():
         groups.setdefault(failure.phrases, Stretch([], failure)).versions.append(version)
     return list(groups.values())
