@@ -45,6 +45,12 @@ def test_the_index_is_the_one_set_up_for_uv_or_else_pip(monkeypatch, write, tmp_
     assert settings.index_url() == "https://variable.example"
 
 
+def test_the_installed_jax_needs_no_settings_of_pip(write, tmp_path):
+    broken = write("no sections", "pip.conf")
+    result = transfuzz("regress", write("pass"), "--json", cwd=tmp_path, PIP_CONFIG_FILE=str(broken))
+    assert answer(result)["regressions"][0]["status"] == "passes"
+
+
 def test_a_requirements_file_cannot_name_jax(write):
     write(
         "\ufeffsix==1.16.0 \\\r\n  --hash=sha256:0\r\nJAX[cuda12]==0.4.1  # ours\r\njaxlib\r\njaxtyping\r\n",

@@ -41,8 +41,8 @@ class Choice:
         return from_arguments(self.packages, self.files)
 
     def versions(self) -> list[Version]:
-        """Those that `--jax` names."""
-        return list(dict.fromkeys(map(self.catalog.resolve, self.jax)))
+        """Those that `--jax` names. Without it, the user's settings for uv and pip are not even read."""
+        return list(dict.fromkeys(self.catalog.resolve(text) for text in self.jax))
 
     def version(self) -> Version | None:
         if len(versions := self.versions()) > 1:
