@@ -37,8 +37,8 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     jax = config.getoption("jax")
     try:
-        choice = Choice((jax,) if jax else (), config.getoption("python"))
-        target = config.stash[TARGET] = choice.target(choice.version(), config.getoption("device"))
+        choice = Choice((jax,) if jax else (), config.getoption("python"), device=config.getoption("device"))
+        target = config.stash[TARGET] = choice.target(choice.version()).on_next_card()
         if target != Target():
             identity(target)
     except UserError as error:

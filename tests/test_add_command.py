@@ -15,7 +15,7 @@ from transfuzz.known.repro import Repro
 from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program import codec
 from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.report.repro import repro
+from transfuzz.results.repro import repro
 from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Case
 

@@ -7,7 +7,7 @@ from transfuzz.known.header import load_all
 from transfuzz.known.regression import recognise
 from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Failure, Passed
-from transfuzz.report.repro import repro
+from transfuzz.results.repro import repro
 from transfuzz.strategies import programs
 from transfuzz.targets.process import identify
 from transfuzz.targets.runner import Runner

@@ -12,7 +12,7 @@ from transfuzz.oracle.verdict import Inconclusive, Kind, Passed
 from transfuzz.program.anatomy import nesting
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS
 from transfuzz.program.syntax import Packing
-from transfuzz.report.repro import repro
+from transfuzz.results.repro import repro
 from transfuzz.targets.runner import Runner
 from transfuzz.triage.finding import Case, Recurrence
 from transfuzz.triage.investigate import investigate

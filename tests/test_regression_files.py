@@ -156,7 +156,7 @@ def test_measuring_again_keeps_the_patterns_and_what_is_known_of_other_devices(w
 def test_every_bundled_regression_has_a_source_and_a_measured_range():
     regressions = load_all()
     assert len(regressions) >= 5
-    assert all(r.source and r.measured_from for r in regressions if r.affected)
+    assert all(r.source and r.measured["cpu"].oldest for r in regressions if r.affected)
 
 
 def test_regress_holds_each_script_against_its_header(write, tmp_path):

@@ -5,16 +5,17 @@ from dataclasses import replace
 import pytest
 
 from support.build import program
-from transfuzz.campaign.state import Campaign, Plan
+from transfuzz.campaign.books import Books, Share, Tally
+from transfuzz.campaign.state import Budget, Campaign
 from transfuzz.oracle.compare import compare
 from transfuzz.oracle.expected import Expected
 from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.types import DType
-from transfuzz.report.repro import repro
+from transfuzz.results.repro import repro
 from transfuzz.targets.outcomes import Raised
-from transfuzz.targets.target import Identity, Target
-from transfuzz.triage.finding import Case, Recurrence, Sighting
+from transfuzz.targets.target import Identity
+from transfuzz.triage.finding import Case, Moment, Recurrence, Sighting
 from transfuzz.triage.ledger import Ledger
 
 VMAP = program(lambda b: b.vmap(b.sin, b.const(2)))
@@ -23,7 +24,7 @@ JIT_VMAP = program(lambda b: b.jit(lambda x: b.vmap(b.sin, x), b.const(2)))
 
 
 def sighting(source, signature="wrong value", at=0.0, kind=Kind.WRONG_VALUE):
-    return Sighting(Case(source, Failure(kind, AS_WRITTEN, signature, "")), 0, at)
+    return Sighting(Case(source, Failure(kind, AS_WRITTEN, signature, "")), Moment(0, at))
 
 
 def shrink_next(ledger, to):
@@ -84,7 +85,7 @@ def test_a_duplicate_is_shrunk_now_and_then_and_the_rest_are_still_counted(ledge
 def test_a_failure_that_was_no_fault_is_no_finding(ledger):
     ledger.sight(sighting(VMAP))
     assert ledger.conclude(ledger.take(only_novel=False)) is None
-    assert (ledger.findings, ledger.dismissed) == ([], 1)
+    assert (ledger.findings, ledger.pending) == ([], [])
 
 
 def test_closing_keeps_what_was_confirmed_apart_from_what_was_not(ledger):
@@ -92,20 +93,23 @@ def test_closing_keeps_what_was_confirmed_apart_from_what_was_not(ledger):
     taken = ledger.take(only_novel=False)
     ledger.update(taken, replace(taken.case, recurrence=Recurrence.RELIABLE))
     ledger.sight(sighting(SCAN, "two"))
-    ledger.close()
-    assert [(finding.case.failure.signature, finding.case.shrunk) for finding in ledger.findings] == [
+    account = ledger.closing_account()
+    assert [(finding.case.failure.signature, finding.case.shrunk) for finding in account.findings] == [
         ("one", False)
     ]
-    assert [finding.case.failure.signature for finding in ledger.unconfirmed] == ["two"]
+    assert [finding.case.failure.signature for finding in account.unconfirmed] == ["two"]
+    assert (ledger.findings, ledger.backlog) == ([], 2)
 
 
 def test_triage_does_not_starve_the_search(ledger):
-    plan = Plan(Target(), seed=0, workers=1, timeout=1, seconds=1000)
-    campaign = Campaign(plan, Identity("1", "1", "cpu"), ledger, cpu_seconds=100, triage_cpu_seconds=90)
+    tally = Tally(cpu_seconds=100, triage_cpu_seconds=90)
+    campaign = Campaign(
+        Books(Identity("1", "1", "cpu"), [Share(seed=0)], ledger, tally), Budget(seconds=1000)
+    )
     ledger.sight(waiting := sighting(VMAP))
-    assert campaign.next_task() == 0
-    campaign.cpu_seconds = 200
-    assert campaign.next_task() is waiting
+    assert campaign.next_job() == 0
+    tally.cpu_seconds = 200
+    assert campaign.next_job() is waiting
 
 
 @pytest.mark.parametrize(

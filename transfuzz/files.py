@@ -1,6 +1,7 @@
 """Reading what users wrote, and writing what must not be seen half done."""
 
 import codecs
+import contextlib
 import os
 import re
 from pathlib import Path
@@ -21,11 +22,16 @@ def read_text(path: Path) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
-    """Atomically: a reader, or a crash, sees the old file or the new one."""
+    """Atomically: a reader, a crash or a full disk leaves the old file or the new one."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(text, encoding="utf-8")
+        with draft.open("w", encoding="utf-8", errors="backslashreplace") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
+        with contextlib.suppress(OSError):
+            draft.unlink()
         raise UserError(f"cannot write {path}: {error.strerror}") from error

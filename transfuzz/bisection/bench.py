@@ -12,6 +12,7 @@ from transfuzz.errors import Unavailable
 from transfuzz.scripts.endings import Ending, Failed, Passed, Skipped
 from transfuzz.scripts.subject import Subject
 from transfuzz.targets.pool import in_parallel
+from transfuzz.targets.smoke import smoke_test
 from transfuzz.targets.target import Target
 
 
@@ -32,7 +33,7 @@ class Trial:
         """One failure in `repeat` runs is a failure."""
         worst: Ending = Passed()
         for _ in range(self.repeat):
-            ending = self.subject.run(target, self.timeout)
+            ending = self.subject.run(target.on_next_card(), self.timeout)
             if isinstance(ending, Skipped):
                 return ending
             if isinstance(ending, Failed):
@@ -65,6 +66,9 @@ class Bench:
 
     def _try(self, version: Version) -> Ending:
         try:
-            return self.trial.run(self.environment(version).target())
+            target = self.environment(version).target()
+            if target.device == "gpu":  # a plugin that cannot drive this card must be skipped, not blamed
+                smoke_test(target.on_next_card())
+            return self.trial.run(target)
         except Unavailable as error:
             return Skipped(str(error).replace(f"JAX {version} won't", "it won't", 1))

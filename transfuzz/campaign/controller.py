@@ -1,105 +1,57 @@
-"""Starts the lanes, hands out tasks and collects the answers."""
+"""Hands out jobs, collects the answers and keeps the clock."""
 
-import contextlib
-import multiprocessing
 import signal
 import time
 from collections.abc import Generator
-from multiprocessing.connection import wait
 
-from transfuzz.campaign import lane
-from transfuzz.campaign.state import Campaign, Plan
-from transfuzz.triage.finding import Finding, Sighting
+from transfuzz.campaign.lanes import Lanes
+from transfuzz.campaign.messages import Broke, Lost
+from transfuzz.campaign.state import Campaign
+from transfuzz.errors import UserError
+from transfuzz.triage.finding import Finding
 
 _TICK_SECONDS = 0.25
+_LOST_IN_A_ROW = 5  # jobs, after which it is not the jobs that kill the lanes
 
 
-class Breakdown(Exception):
-    """The campaign could not go on. What it had found is still in its ledger."""
+class Breakdown(UserError):
+    """The campaign could not go on. What it had found is still in its books."""
 
-    def __init__(self, cause: lane.Broke) -> None:
+    def __init__(self, cause: Broke) -> None:
         super().__init__(cause.message)
         self.traceback = cause.traceback
 
 
-class _Lane:
-    def __init__(self, plan: Plan) -> None:
-        context = multiprocessing.get_context("spawn")
-        self.connection, theirs = context.Pipe()
-        self.process = context.Process(target=lane.work, args=(theirs, plan.target, plan.timeout, plan.seed))
-        self.process.start()
-        theirs.close()
-        self.task: int | Sighting | None = None
-        self.cpu_seconds = 0.0
-
-    def assign(self, task: int | Sighting | None) -> None:
-        self.task = task
-        if task is not None:
-            with contextlib.suppress(ConnectionError):  # it is dead, as `receive` will say
-                self.connection.send(task.case if isinstance(task, Sighting) else task)
-
-    def receive(self) -> tuple[lane.Message, float]:
-        """The next message, and the CPU time that it took."""
-        before = self.cpu_seconds
-        try:
-            message, self.cpu_seconds = self.connection.recv()
-        except (EOFError, ConnectionError):
-            message = lane.Broke("one of the campaign's own processes was killed")
-        return message, self.cpu_seconds - before
-
-
-def run(campaign: Campaign) -> Generator[Finding | None, None, None]:
+def run(campaign: Campaign, lanes: Lanes) -> Generator[Finding | None, None, None]:
     """Runs it to its end, or to Ctrl-C. Yields each finding when it changes, and None as time goes by."""
-    plan = campaign.plan
-    start, cpu_at_start = time.monotonic() - campaign.seconds, lane.cpu_seconds() - campaign.cpu_seconds
-    lanes: list[_Lane] = []
+    books, tally = campaign.books, campaign.tally
+    start, own_cpu, lost = time.monotonic() - tally.seconds, time.process_time(), 0
 
     def interrupt(*_: object) -> None:
-        campaign.interrupted = True
+        books.interrupted = True
 
-    # The lanes inherit this. Ctrl-C reaches them too, and it is for us to say when they stop.
-    handlers = {signal.SIGINT: signal.signal(signal.SIGINT, signal.SIG_IGN)}
-    handlers[signal.SIGTERM] = signal.signal(signal.SIGTERM, interrupt)
+    handlers = {number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        lanes.extend(_Lane(plan) for _ in range(min(plan.workers, plan.programs or plan.workers)))
-        signal.signal(signal.SIGINT, interrupt)
-        while not campaign.interrupted and not (plan.seconds and campaign.seconds >= plan.seconds):
-            for idle in (each for each in lanes if each.task is None):
-                idle.assign(campaign.next_task())
-            busy = [each for each in lanes if each.task is not None]
-            if not busy:
+        while not books.interrupted and not campaign.is_out_of_time:
+            while lanes.has_room and (job := campaign.next_job()) is not None:
+                lanes.start(job)
+            if lanes.is_idle and not campaign.is_searching and not campaign.ledger.backlog:
                 break
-            ready = wait([each.connection for each in busy], _TICK_SECONDS)
-            campaign.seconds = time.monotonic() - start
-            for each in (each for each in busy if each.connection in ready):
-                message, spent = each.receive()
-                campaign.cpu_seconds = lane.cpu_seconds() - cpu_at_start + sum(o.cpu_seconds for o in lanes)
-                yield _collect(campaign, each, message, spent)
+            for event in lanes.events(_TICK_SECONDS):
+                tally.seconds = time.monotonic() - start
+                if isinstance(event.message, Broke):
+                    raise Breakdown(event.message)
+                if event.message:
+                    lost = lost + 1 if isinstance(event.message, Lost) else 0
+                if lost == _LOST_IN_A_ROW:
+                    raise Breakdown(Broke("the campaign's own processes die whatever they are given"))
+                yield campaign.record(event)
+            tally.seconds, now = time.monotonic() - start, time.process_time()
+            tally.cpu_seconds, own_cpu = tally.cpu_seconds + now - own_cpu, now
             yield None
+        campaign.share.finished = not books.interrupted
     finally:
-        for each in lanes:
-            each.process.terminate()
-            each.connection.close()
-        for each in lanes:
-            each.process.join()
-        campaign.ledger.close()
-        campaign.seconds, campaign.cpu_seconds = time.monotonic() - start, lane.cpu_seconds() - cpu_at_start
+        tally.cpu_seconds += lanes.stop()
+        tally.seconds = time.monotonic() - start
         for number, handler in handlers.items():
             signal.signal(number, handler)
-
-
-def _collect(campaign: Campaign, sender: _Lane, message: lane.Message, spent: float) -> Finding | None:
-    task = sender.task
-    if isinstance(message, lane.Broke):
-        raise Breakdown(message)
-    if isinstance(message, lane.Judged):
-        sender.task = None
-        campaign.record(message)
-        return None
-    assert isinstance(task, Sighting)
-    campaign.triage_cpu_seconds += spent
-    if isinstance(message, lane.Improved):
-        campaign.ledger.update(task, message.case)
-        return None
-    sender.task = None
-    return campaign.ledger.conclude(task)

@@ -1,85 +1,73 @@
-"""A process that draws, models and judges for itself, with workers of its own."""
+"""A process that draws, models and judges for itself, with workers of its own.
 
-import os
+python -m transfuzz.campaign.lane CONNECTION SCRATCH_FOLDER
+"""
+
+import contextlib
+import shutil
 import signal
 import sys
+import tempfile
 import traceback
 from collections.abc import Iterator
-from dataclasses import dataclass
 from multiprocessing.connection import Connection
 
 from transfuzz.campaign.drawing import draw_program
+from transfuzz.campaign.messages import Broke, Improved, Investigated, Judged, Message, Task
 from transfuzz.errors import UserError
 from transfuzz.oracle.judge import judge
-from transfuzz.oracle.verdict import Failure, Inconclusive, Passed
-from transfuzz.program.anatomy import fingerprint
+from transfuzz.oracle.verdict import Failure
+from transfuzz.program.anatomy import fingerprint, nested_pairs
 from transfuzz.targets.runner import Runner
-from transfuzz.targets.target import Target
 from transfuzz.triage.finding import Case
 from transfuzz.triage.investigate import investigate
 
-Task = int | Case  # the index of a program to judge, or a failure to investigate
 
-
-@dataclass(frozen=True)
-class Judged:
-    index: int
-    fingerprint: int
-    verdict: Passed | Inconclusive | Case
-
-
-@dataclass(frozen=True)
-class Improved:
-    case: Case
-
-
-@dataclass(frozen=True)
-class Investigated:
-    pass
-
-
-@dataclass(frozen=True)
-class Broke:
-    """The lane cannot go on, and JAX's handling of a program is not the reason."""
-
-    message: str
-    traceback: str = ""
-
-
-Message = Judged | Improved | Investigated | Broke
-
-
-def cpu_seconds() -> float:
-    """Of this process, and of the children that it has waited for."""
-    return sum(os.times()[:4])
-
-
-def work(connection: Connection, target: Target, timeout: float, seed: int) -> None:
+def _work(connection: Connection) -> None:
     """Answers tasks, each message with the CPU time so far, until it is terminated or left alone."""
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    with Runner(target, timeout, cached=True) as runner:
-        try:
-            while True:
-                for message in _perform(connection.recv(), runner, seed):
-                    connection.send((message, cpu_seconds() + runner.cpu_seconds()))
-        except (EOFError, ConnectionError):
-            return
+    target, orders = connection.recv()
+    with Runner(target, orders.timeout, orders.memory, cached=True, identity=orders.identity) as runner:
+        while True:
+            for message in _perform(connection.recv(), runner, orders.seed):
+                connection.send((message, runner.cpu_seconds()))
 
 
 def _perform(task: Task, runner: Runner, seed: int) -> Iterator[Message]:
     try:
         if isinstance(task, Case):
-            yield from map(Improved, investigate(task, runner))
-            yield Investigated()
+            case = task
+            for case in investigate(task, runner):
+                yield Improved(case)
+            yield Investigated(case)
         else:
             program = draw_program(seed, task)
             verdict = judge(program, runner)
-            if isinstance(verdict, Failure):
-                yield Judged(task, fingerprint(program), Case(program, verdict, runner.history(program.x64)))
-            else:
-                yield Judged(task, fingerprint(program), verdict)
+            found = (
+                Case(program, verdict, runner.history(program.x64))
+                if isinstance(verdict, Failure)
+                else verdict
+            )
+            yield Judged(task, fingerprint(program), nested_pairs(program), found)
     except UserError as error:
         yield Broke(str(error))
+    except OSError as error:
+        yield Broke(f"this machine cannot go on: {error}")
     except Exception as error:
         doing = "investigating a failure" if isinstance(task, Case) else f"judging program {task}"
         yield Broke(f"a bug in transfuzz while {doing}: {error!r}", traceback.format_exc())
+
+
+def _leave(*_: object) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a second one must not cut the cleaning up short
+    sys.exit()
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, _leave)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    tempfile.tempdir = scratch = sys.argv[2]
+    try:
+        with contextlib.suppress(EOFError, ConnectionError):
+            _work(Connection(int(sys.argv[1])))
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)

@@ -1,13 +1,14 @@
-"""A campaign's books, and what it does next. No processes and no clock."""
+"""What a campaign does next, and what it makes of the answers. No processes and no clock."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from transfuzz.campaign.lane import Judged
+from transfuzz.campaign.books import Books
+from transfuzz.campaign.drawing import draw_program
+from transfuzz.campaign.lanes import Event, Job
+from transfuzz.campaign.messages import Improved, Investigated, Judged, Lost
 from transfuzz.oracle.verdict import Inconclusive, Passed
-from transfuzz.targets.target import Identity, Target
-from transfuzz.triage.finding import Case, Sighting
-from transfuzz.triage.ledger import Ledger
+from transfuzz.program.anatomy import fingerprint
+from transfuzz.triage.finding import Case, Finding, Moment, Sighting
 
 # The shares of CPU time up to which triage goes before the search, so that a release full of bugs
 # cannot starve it: for a failure like none before, and for another from a bucket already looked into.
@@ -18,59 +19,83 @@ _CLOSING = 0.85  # from this share of the time on, any triage goes first
 
 
 @dataclass(frozen=True)
-class Plan:
-    target: Target
-    seed: int
-    workers: int
-    timeout: float  # CPU seconds for one execution
+class Budget:
+    """For all sittings of a campaign together."""
+
     seconds: float | None = None
-    programs: int | None = None
+    programs: int | None = None  # of all shards together
 
 
-@dataclass
 class Campaign:
-    plan: Plan
-    identity: Identity
-    ledger: Ledger
-    started: int = 0  # programs handed out
-    programs: int = 0  # and judged
-    fingerprint: int = 0  # of the set of those
-    unjudgeable: Counter[str] = field(default_factory=Counter)
-    not_applicable: Counter[str] = field(default_factory=Counter)
-    seconds: float = 0
-    cpu_seconds: float = 0
-    triage_cpu_seconds: float = 0
-    interrupted: bool = False
+    def __init__(self, books: Books, budget: Budget) -> None:
+        self.books, self.budget = books, budget
+        self.tally, self.ledger, [self.share] = books.tally, books.ledger, books.shares
+        self._cut_short = sorted(self.share.outstanding, reverse=True)
 
     @property
-    def inconclusive(self) -> Counter[str]:
-        return self.unjudgeable + Counter({"slow, or killed from outside": self.ledger.dismissed})
+    def programs_wanted(self) -> int | None:
+        return None if self.budget.programs is None else self.share.shard.size(self.budget.programs)
 
     @property
-    def has_new_findings(self) -> bool:
-        return any(finding.known is None for finding in self.ledger.findings)
+    def is_out_of_time(self) -> bool:
+        return self.budget.seconds is not None and self.tally.seconds >= self.budget.seconds
 
-    def next_task(self) -> int | Sighting | None:
-        searching = self.plan.programs is None or self.started < self.plan.programs
-        closing = not searching or (self.plan.seconds and self.seconds > _CLOSING * self.plan.seconds)
+    @property
+    def is_searching(self) -> bool:
+        wanted = self.programs_wanted
+        return bool(self._cut_short) or wanted is None or self.share.started < wanted
+
+    def next_job(self) -> Job | None:
+        tally, seconds = self.tally, self.budget.seconds
+        closing = not self.is_searching or (seconds is not None and tally.seconds > _CLOSING * seconds)
 
         def within(share: float) -> bool:
-            return bool(closing) or self.triage_cpu_seconds <= share * self.cpu_seconds + _ALLOWANCE
+            return closing or tally.triage_cpu_seconds <= share * tally.cpu_seconds + _ALLOWANCE
 
         if within(_NOVEL_SHARE) and (sighting := self.ledger.take(only_novel=not within(_REPEAT_SHARE))):
             return sighting
-        if not searching:
+        if self._cut_short:
+            return self._cut_short.pop()
+        if not self.is_searching:
             return None
-        self.started += 1
-        return self.started - 1
+        index = self.share.shard.index(self.share.started)
+        self.share.started += 1
+        self.share.outstanding.add(index)
+        return index
 
-    def record(self, judged: Judged) -> None:
-        self.programs += 1
-        self.fingerprint = (self.fingerprint + judged.fingerprint) % 2**64
+    def record(self, event: Event) -> Finding | None:
+        """Gives the finding that it made or added to."""
+        self.tally.cpu_seconds += event.cpu_seconds
+        if isinstance(event.job, Sighting):
+            self.tally.triage_cpu_seconds += event.cpu_seconds
+        match event.job, event.message:
+            case _, Judged() as judged:
+                self._record_verdict(judged)
+            case int(index), Lost():
+                program, verdict = (
+                    draw_program(self.share.seed, index),
+                    Inconclusive("its process kept dying"),
+                )
+                self._record_verdict(Judged(index, fingerprint(program), frozenset(), verdict))
+            case Sighting() as sighting, Lost():
+                self.ledger.shelve(sighting)
+            case Sighting() as sighting, Improved(case):
+                self.ledger.update(sighting, case)
+            case Sighting() as sighting, Investigated(case):
+                self.ledger.update(sighting, case)
+                if finding := self.ledger.conclude(sighting):
+                    return finding
+                self.tally.inconclusive["slow, or killed from outside"] += 1
+        return None
+
+    def _record_verdict(self, judged: Judged) -> None:
+        tally = self.tally
+        self.share.outstanding.remove(judged.index)
+        tally.count(judged.fingerprint, judged.nested)
         match verdict := judged.verdict:
             case Passed():
-                self.not_applicable.update(verdict.not_applicable)
+                tally.not_applicable.update(verdict.not_applicable)
             case Inconclusive():
-                self.unjudgeable[verdict.reason] += 1
+                tally.inconclusive[verdict.reason] += 1
             case Case():
-                self.ledger.sight(Sighting(verdict, judged.index, self.cpu_seconds))
+                self.ledger.sight(Sighting(verdict, Moment(judged.index, tally.cpu_seconds, tally.seconds)))

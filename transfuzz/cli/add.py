@@ -68,7 +68,7 @@ def add(
     oldest: str | None,
     timeout: float,
     choice: Choice,
-    workers: int,
+    workers: int | None,
     as_json: bool,
 ) -> int:
     """Turn a repro into a regression file, with the releases on which it fails.
@@ -91,9 +91,11 @@ def add(
     claimed = repro.fails_on if repro.fails_on in versions and not choice.python else None
     witness = choice.target(named or claimed, needed=repro.extras)
     with alone(repro) as subject:
-        bench = Bench(catalog, Trial(subject, timeout), repro.extras, workers)
+        bench = Bench(
+            catalog, Trial(subject, timeout), repro.extras, workers or options.all_workers(choice.device)
+        )
         endings = measure(bench, versions, witness, must_fail=bool(named or choice.python))
-    regression = measured(regression, endings)
+    regression = measured(regression, endings, choice.device)
     write_text(regression.path, with_header(regression, repro.body))
 
     console = plain_console(stderr=as_json)

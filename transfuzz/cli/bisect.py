@@ -16,6 +16,7 @@ from transfuzz.environments.index import without_passwords
 from transfuzz.errors import UserError
 from transfuzz.report import bisection
 from transfuzz.report.terminal import plain_console
+from transfuzz.results import notes, records
 
 # The options that the command which repeats a bisection leaves out, or gives its own values.
 _NOT_REPEATED = "good", "bad", "jax", "python", "workers", "as_json"
@@ -76,7 +77,12 @@ def bisect(
     catalog.check([question.bad, *filter(None, [question.good])])
 
     trial = Trial(given.subject, timeout, repeat, match)
-    bench = Bench(catalog, trial, choice.extras + given.extras, workers or options.workers_for(given.subject))
+    bench = Bench(
+        catalog,
+        trial,
+        choice.extras + given.extras,
+        workers or options.workers_for(given.subject, choice.device),
+    )
     inquiry = Inquiry.among_releases(bench, question)
     try:
         inquiry.deepen(Stage(stop_at), repository)
@@ -84,8 +90,10 @@ def bisect(
         command = _command(inquiry, given)
         console = plain_console(stderr=as_json)
         console.print("\n".join([*inquiry.notes, "", bisection.block(inquiry, command)]))
+        result = bisection.summary(inquiry, command)
         if as_json:
-            click.echo(json.dumps(bisection.summary(inquiry, command), indent=2))
+            click.echo(json.dumps(result, indent=2))
+        notes.keep(given.subject, records.BISECTION, choice.device, result)
     return 0
 
 
@@ -95,8 +103,12 @@ def _command(inquiry: Inquiry, given: subject.Given) -> str:
     flags = ["--good", str(inquiry.releases.good), "--bad", str(inquiry.releases.bad)]
     for option in context.command.params:
         name = str(option.name)
-        typed = context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
-        if isinstance(option, click.Option) and typed and name not in _NOT_REPEATED:
+        given_as = context.get_parameter_source(name)
+        if (
+            isinstance(option, click.Option)
+            and given_as is not click.core.ParameterSource.DEFAULT
+            and name not in _NOT_REPEATED
+        ):
             for value in context.params[name] if option.multiple else [context.params[name]]:
                 text = f"{value:f}".rstrip("0").rstrip(".") if isinstance(value, float) else str(value)
                 flags += [option.opts[0]] if option.is_flag else [option.opts[0], text]

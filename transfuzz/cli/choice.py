@@ -11,6 +11,7 @@ from typing import Any
 import click
 from packaging.version import Version
 
+from transfuzz.cli import options
 from transfuzz.environments.catalog import LATEST, Catalog
 from transfuzz.environments.extras import Extras, from_arguments
 from transfuzz.errors import UserError
@@ -27,6 +28,7 @@ class Choice:
     packages: tuple[str, ...] = ()
     files: tuple[Path, ...] = ()
     index_url: str | None = None
+    device: str = "cpu"
 
     def __post_init__(self) -> None:
         if self.jax and self.python:
@@ -34,7 +36,7 @@ class Choice:
 
     @functools.cached_property
     def catalog(self) -> Catalog:
-        return Catalog(self.index_url, plain_console(stderr=True).print)
+        return Catalog(self.index_url, plain_console(stderr=True).print, self.device)
 
     @functools.cached_property
     def extras(self) -> Extras:
@@ -60,17 +62,15 @@ class Choice:
             return self.catalog.resolve(LATEST)
         return self.catalog.resolve(LATEST if version.is_prerelease else str(version))
 
-    def target(self, version: Version | None, device: str = "cpu", needed: Extras | None = None) -> Target:
+    def target(self, version: Version | None, needed: Extras | None = None) -> Target:
         """Without a version, an interpreter as it is, unless something has to be added to its JAX."""
         needed = needed or Extras()
         if version is None:
             if self.python and (self.packages or self.files):
                 raise UserError("--with cannot add to the environment of --python; use --jax in its place")
             if self.python or (self.extras == Extras() and needed.are_installed):
-                return Target(self.python or sys.executable, device)
-        return self.catalog.environment(version or self.installed(), self.extras + needed).target(
-            device=device
-        )
+                return Target(self.python or sys.executable, self.device)
+        return self.catalog.environment(version or self.installed(), self.extras + needed).target()
 
 
 def _interpreter(context: click.Context, parameter: click.Parameter, text: str | None) -> str | None:
@@ -86,6 +86,8 @@ def _url(context: click.Context, parameter: click.Parameter, text: str | None) -
     return text and text.strip()
 
 
+# The settings that give way to an option on the command line, since the two cannot go together.
+_RIVALS = {"jax": ("python",), "python": ("jax", "packages", "files")}
 _PYTHON = click.option(
     "--python",
     callback=_interpreter,
@@ -119,10 +121,14 @@ def which_jax(help: str, *, extras: bool = True) -> Callable[[Callable[..., int]
             chosen = {
                 each.name: arguments.pop(each.name) for each in fields(Choice) if each.name in arguments
             }
+            for typed, rivals in _RIVALS.items():
+                for name in rivals if options.was_typed(typed) else ():
+                    if not options.was_typed(name):
+                        chosen.pop(name, None)
             return command(choice=Choice(**chosen), **arguments)
 
         jax = click.option("--jax", multiple=True, metavar="VERSION|latest|nightly", help=help)
-        for option in reversed([jax, _PYTHON, *(_WITH if extras else ()), _INDEX_URL]):
+        for option in reversed([jax, _PYTHON, *(_WITH if extras else ()), _INDEX_URL, options.device]):
             option(with_choice)
         return with_choice
 

@@ -12,9 +12,11 @@ from transfuzz.cli import options
 from transfuzz.environments.cache import Cache, Environment
 from transfuzz.environments.catalog import NIGHTLY, Catalog
 from transfuzz.report.terminal import counted, plain_console
+from transfuzz.targets.target import DEVICES
 
 _versions = click.argument("versions", nargs=-1, metavar="[VERSION]...")
 _jax = click.option("--jax", multiple=True, metavar="VERSION|latest|nightly", help="The same as VERSION.")
+_device = click.option("--device", type=click.Choice(DEVICES), help="Only those built for this device.")
 
 
 @click.group()
@@ -25,14 +27,23 @@ def env() -> None:
 @env.command("list")
 @_versions
 @_jax
+@_device
 @options.as_json
-def list_(versions: tuple[str, ...], jax: tuple[str, ...], as_json: bool) -> int:
+def list_(versions: tuple[str, ...], jax: tuple[str, ...], device: str | None, as_json: bool) -> int:
     """Show the environments that are ready: all, or those of some versions."""
     cache, console = Cache(), plain_console(stderr=as_json)
-    environments = _chosen(cache, versions + jax)
-    rows = [("JAX", "jaxlib", "Python", "last used", "interpreter", "with")]
+    environments = _chosen(cache, versions + jax, device)
+    rows = [("JAX", "jaxlib", "Python", "device", "last used", "interpreter", "with")]
     rows += [
-        (e.jax, e.jaxlib, e.python, f"{e.last_used:%Y-%m-%d}", str(e.interpreter), ", ".join(e.extras))
+        (
+            e.jax,
+            e.jaxlib,
+            e.python,
+            e.device,
+            f"{e.last_used:%Y-%m-%d}",
+            str(e.interpreter),
+            ", ".join(e.extras),
+        )
         for e in environments
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -51,21 +62,28 @@ def list_(versions: tuple[str, ...], jax: tuple[str, ...], as_json: bool) -> int
 @env.command()
 @_versions
 @_jax
+@_device
 @click.option(
     "--unused-for", callback=options.duration, metavar="DURATION", help="Only those not used in, say, 30d."
 )
 @options.as_json
-def prune(versions: tuple[str, ...], jax: tuple[str, ...], unused_for: float | None, as_json: bool) -> int:
+def prune(
+    versions: tuple[str, ...],
+    jax: tuple[str, ...],
+    device: str | None,
+    unused_for: float | None,
+    as_json: bool,
+) -> int:
     """Remove the environments of some versions, or else the whole cache. What a command is using stays."""
     cache, console = Cache(), plain_console(stderr=as_json)
-    chosen, before = _chosen(cache, versions + jax), cache.size()
+    chosen, before = _chosen(cache, versions + jax, device), cache.size()
     if unused_for:
         chosen = [each for each in chosen if (datetime.now() - each.last_used).total_seconds() > unused_for]
     removed = [environment.jax for environment in chosen if cache.remove(environment.key)]
     cache.remove_unfinished()
-    if not (versions or jax or unused_for):
+    if not (versions or jax or device or unused_for):
         cache.remove_folder(cache.clone)
-    if removed or not (versions or jax):
+    if removed or not (versions or jax or device):
         cache.remove_folder(cache.downloads)  # the environments that stay keep their own links to these files
     freed, busy = max(before - cache.size(), 0), len(chosen) - len(removed)
     console.print(f"Removed {counted(len(removed), 'environment')}, and freed {decimal(freed)}.")
@@ -76,9 +94,10 @@ def prune(versions: tuple[str, ...], jax: tuple[str, ...], unused_for: float | N
     return 0
 
 
-def _chosen(cache: Cache, names: Iterable[str]) -> list[Environment]:
+def _chosen(cache: Cache, names: Iterable[str], device: str | None) -> list[Environment]:
     """Here `nightly` means all of them."""
-    environments = sorted(cache.environments(), key=lambda each: Version(each.jax))
+    environments = [each for each in cache.environments() if device in (None, each.device)]
+    environments.sort(key=lambda each: Version(each.jax))
     words = {name.strip().lower() for name in names}
     if not words:
         return environments
@@ -95,6 +114,7 @@ def _row(environment: Environment) -> dict[str, object]:
         "jax": environment.jax,
         "jaxlib": environment.jaxlib,
         "python": environment.python,
+        "device": environment.device,
         "with": environment.extras,
         "interpreter": str(environment.interpreter),
         "last_used": environment.last_used.astimezone().isoformat(timespec="seconds"),

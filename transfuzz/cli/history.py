@@ -13,6 +13,7 @@ from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.errors import UserError
 from transfuzz.report.history import print_history, print_timeline, summary
 from transfuzz.report.terminal import plain_console
+from transfuzz.results import notes, records
 
 
 @click.command(cls=subject.TakesSubject)
@@ -40,7 +41,12 @@ def history(
     given, catalog = subject.given(script), choice.catalog
     versions = _versions(choice, oldest, newest)
     trial = Trial(given.subject, timeout, repeat, match)
-    bench = Bench(catalog, trial, choice.extras + given.extras, workers or options.workers_for(given.subject))
+    bench = Bench(
+        catalog,
+        trial,
+        choice.extras + given.extras,
+        workers or options.workers_for(given.subject, choice.device),
+    )
     console = plain_console(stderr=as_json)
     bench.endings(versions)
     console.print()
@@ -57,8 +63,10 @@ def history(
         to_newest=whole and versions[-1] >= catalog.releases()[-1],
     )
     print_history(console, bench.tried, affected, excluding)
+    result = summary(bench.tried, affected, excluding)
     if as_json:
-        click.echo(json.dumps(summary(bench.tried, affected, excluding), indent=2))
+        click.echo(json.dumps(result, indent=2))
+    notes.keep(given.subject, records.HISTORY, choice.device, result)
     return 0
 
 

@@ -3,30 +3,36 @@
 import signal
 import sys
 import traceback
+from pathlib import Path
 from typing import NoReturn
 
 import click
 
 from transfuzz import __version__
+from transfuzz.cli import settings
 from transfuzz.cli.add import add
 from transfuzz.cli.bisect import bisect
 from transfuzz.cli.env import env
 from transfuzz.cli.history import history
+from transfuzz.cli.merge import merge
 from transfuzz.cli.regress import regress
 from transfuzz.cli.run import run
 from transfuzz.errors import UserError
 
 
 @click.group(
-    commands=[run, regress, bisect, history, add, env],
+    commands=[run, merge, regress, bisect, history, add, env],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="transfuzz")
-def transfuzz() -> None:
+@click.option("--no-settings", is_flag=True, help="Ignore [tool.transfuzz] in pyproject.toml.")
+def transfuzz(no_settings: bool) -> None:
     """Find programs on which JAX's transformations do not compose.
 
     Exit status: 0 nothing new, 1 new findings, 2 the command could not do its job.
     """
+    if not no_settings:
+        click.get_current_context().default_map = settings.defaults(transfuzz.commands, Path.cwd())
 
 
 def main() -> NoReturn:

@@ -1,14 +1,18 @@
 """Options that several commands share."""
 
+import math
 import os
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 import click
 
+from transfuzz.errors import UserError
 from transfuzz.known.replay import TIMEOUT
 from transfuzz.scripts.subject import Script, Subject
+from transfuzz.targets import gpus
 from transfuzz.targets.target import DEVICES
 
 Command = TypeVar("Command", bound=Callable[..., int])
@@ -25,19 +29,40 @@ def duration(context: click.Context, parameter: click.Parameter, text: str | Non
     return float(match[1]) * _UNITS[match[2]]
 
 
+def size(context: click.Context, parameter: click.Parameter, text: str | None) -> int | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([mg])(?:i?b?)", text.strip().lower())
+    if not match or float(match[1]) == 0:
+        raise click.BadParameter(f"{text!r} is not a size above zero, such as 800M or 4G.")
+    return math.ceil(float(match[1]) * (2**20 if match[2] == "m" else 2**30))
+
+
 def timeout(default: str, help: str) -> Callable[[Command], Command]:
     return click.option(
         "--timeout", default=default, callback=duration, metavar="DURATION", show_default=True, help=help
     )
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def all_workers(device: str) -> int:
+    """One per core, as far as the GPUs have memory for them."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, gpus.room() or cores) if device == "gpu" else cores
 
 
-def workers_for(subject: Subject) -> int:
+def was_typed(name: str) -> bool:
+    """Or else the parameter has its default, which may be a setting."""
+    return click.get_current_context().get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
+
+
+def check_device(found: str, wanted: str | None) -> None:
+    if wanted not in (None, found):
+        raise UserError(f"these results are from a {found}, not a {wanted}")
+
+
+def workers_for(subject: Subject, device: str) -> int:
     """A command may write files, or use all cores by itself."""
-    return _cores() if isinstance(subject, Script) else 1
+    return all_workers(device) if isinstance(subject, Script) else 1
 
 
 def _some_text(context: click.Context, parameter: click.Parameter, text: str | None) -> str | None:
@@ -69,10 +94,32 @@ script_workers = click.option(
 device = click.option(
     "--device", type=click.Choice(DEVICES), default="cpu", show_default=True, help="Where JAX runs."
 )
+results_device = click.option(
+    "--device", type=click.Choice(DEVICES), help="Refuse results that are from another device."
+)
+out = click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="A new or empty folder for the results.  [default: one under transfuzz-results/]",
+)
+baseline = click.option(
+    "--baseline",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Earlier results, or a folder of them. What they found is not new.",
+)
+min_programs = click.option(
+    "--min-programs",
+    type=click.IntRange(min=1),
+    default=1,
+    metavar="N",
+    help="Fail unless this many programs got a verdict.",
+)
 workers = click.option(
     "--workers",
     type=click.IntRange(min=1),
-    default=_cores,
     metavar="N",
     help="How many programs run at once.  [default: one per core]",
 )

@@ -1,6 +1,5 @@
 """`transfuzz regress`."""
 
-import json
 from pathlib import Path
 
 import click
@@ -16,6 +15,7 @@ from transfuzz.known.regression import Regression
 from transfuzz.known.replay import Replay, Status, replay
 from transfuzz.report import replays
 from transfuzz.report.terminal import plain_console
+from transfuzz.results import matrix, records
 from transfuzz.targets.pool import in_parallel
 from transfuzz.targets.process import identify
 from transfuzz.targets.target import Identity
@@ -26,10 +26,24 @@ from transfuzz.targets.target import Identity
 @options.script_timeout
 @options.workers
 @which_jax("The JAX to test; repeat it for a matrix.  [default: the installed one]")
-@options.device
+@click.option(
+    "--allow-fixed", is_flag=True, help="Take a bug that has been fixed for a notice, not a failure."
+)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Add the results to this folder, for `transfuzz report`.",
+)
 @options.as_json
 def regress(
-    paths: tuple[Path, ...], timeout: float, workers: int, choice: Choice, device: str, as_json: bool
+    paths: tuple[Path, ...],
+    timeout: float,
+    workers: int | None,
+    choice: Choice,
+    allow_fixed: bool,
+    out: Path | None,
+    as_json: bool,
 ) -> int:
     """Run the repros of known bugs, against what is expected of this JAX.
 
@@ -40,12 +54,16 @@ def regress(
         raise UserError(f"no regression files in {', '.join(map(str, paths))}")
     needed = {each.path: from_script(each.path, read_text(each.path)) for each in regressions}
     versions: list[Version | None] = [*choice.versions()] or [None]
-    targets = list(in_parallel(lambda version: choice.target(version, device), versions, workers))
+    workers = workers or options.all_workers(choice.device)
+    earlier, damage = matrix.read([out] if out else [])
+    if damage:
+        raise damage[0]
+    targets = list(in_parallel(lambda version: choice.target(version).on_next_card(), versions, workers))
     identities = list(in_parallel(identify, targets, workers))
 
     def run(version: Version | None, identity: Identity, regression: Regression) -> Replay:
         try:
-            target = choice.target(version, device, needed[regression.path])
+            target = choice.target(version, needed[regression.path]).on_next_card()
         except Unavailable as error:  # with what this file alone asks for
             return Replay(regression, Status.SKIPPED, str(error))
         return replay(regression, target, identity, timeout)
@@ -56,6 +74,10 @@ def regress(
     for result in in_parallel(lambda cell: run(*cell), cells, workers):
         table.add(result)
     table.finish()
+    if out:
+        matrix.save(out, [*earlier, *table.columns])
     if as_json:
-        click.echo(json.dumps(table.summary(as_matrix=len(choice.jax) > 1), indent=2))
-    return int(table.has_surprises)
+        click.echo(
+            records.dumps({"matrix": table.columns} if len(choice.jax) > 1 else table.columns[0]), nl=False
+        )
+    return int(bool(table.surprises - ({Status.FIXED} if allow_fixed else set())))

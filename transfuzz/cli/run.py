@@ -1,27 +1,29 @@
 """`transfuzz run`."""
 
 import contextlib
-import json
-import secrets
-import time
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
-from transfuzz.campaign import controller, lane
-from transfuzz.campaign.state import Campaign, Plan
-from transfuzz.cli import options
+from transfuzz.campaign import controller
+from transfuzz.campaign.shard import Shard
+from transfuzz.cli import options, outcome
 from transfuzz.cli.choice import Choice, which_jax
+from transfuzz.cli.plan import Plan
+from transfuzz.cli.sitting import LATEST_FOLDER, Sitting, open_sitting
 from transfuzz.errors import UserError
-from transfuzz.known.header import load_all
-from transfuzz.known.regression import recognise
-from transfuzz.report.folder import ResultsFolder, summary
 from transfuzz.report.terminal import LiveProgress, plain_console, print_summary
-from transfuzz.targets.process import identify
-from transfuzz.triage.ledger import Ledger
+from transfuzz.results import records
 
-_DEFAULT_SECONDS = 600
+_SAVE_SECONDS = 3  # of work, at most, that a kill costs; a finding is saved at once
+
+
+def _shard(context: click.Context, parameter: click.Parameter, text: str | None) -> Shard | None:
+    try:
+        return None if text is None else Shard.parse(text)
+    except ValueError as error:
+        raise click.BadParameter(f"{error}.") from error
 
 
 @click.command()
@@ -33,70 +35,79 @@ _DEFAULT_SECONDS = 600
     help="Stop after 90, 90s, 10m or 2h, shrinking included.  [default: 10m, unless --programs is given]",
 )
 @click.option("--programs", type=click.IntRange(min=1), metavar="N", help="Stop after N programs.")
+@options.min_programs
 @click.option("--seed", type=int, metavar="N", help="Decides the programs.  [default: a fresh one]")
+@click.option("--shard", callback=_shard, metavar="K/N", help="Take only the Kth of every N programs.")
 @options.workers
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @click.option("--ignore-known", is_flag=True, help="Report known bugs as new.")
+@options.baseline
+@options.out
 @click.option(
-    "--out",
-    type=click.Path(path_type=Path),
-    metavar="DIR",
-    help="A new or empty folder for the results.  [default: one under transfuzz-results/]",
+    "--resume",
+    is_flag=False,
+    flag_value=LATEST_FOLDER,
+    metavar="[DIR]",
+    help="Go on with the campaign in DIR, or in --out, or else with the latest.",
 )
 @options.timeout("30s", "The CPU time after which an execution is suspected of hanging.")
+@click.option(
+    "--memory",
+    callback=options.size,
+    metavar="SIZE",
+    help="The memory at which a worker is stopped.  [default: 4G; 8G with a GPU]",
+)
 @which_jax("The JAX to test.  [default: the installed one]")
-@options.device
 @options.as_json
 def run(
-    seconds: float | None,
-    programs: int | None,
     seed: int | None,
-    workers: int,
-    ignore_known: bool,
+    shard: Shard | None,
+    scheduler: str | None,
     out: Path | None,
-    timeout: float,
+    resume: str | None,
     choice: Choice,
-    device: str,
     as_json: bool,
+    **planned: Any,
 ) -> int:
     """Generate programs, judge them, and shrink those that fail."""
-    before = lane.cpu_seconds()
-    target = choice.target(choice.version(), device)
-    start, installing = time.monotonic(), lane.cpu_seconds() - before  # which is no part of the campaign
-    seed = secrets.randbelow(10**9) if seed is None else seed
-    seconds = _DEFAULT_SECONDS if seconds is None and programs is None else seconds
-    plan = Plan(target, seed, workers, timeout, seconds, programs)
-    regressions = [] if ignore_known else load_all()
-    identity = identify(plan.target)
-    campaign = Campaign(plan, identity, Ledger(partial(recognise, regressions, identity)))
-    campaign.seconds, campaign.cpu_seconds = time.monotonic() - start, lane.cpu_seconds() - installing
-    folder = ResultsFolder(
-        out or Path("transfuzz-results", f"{time.strftime('%Y%m%d-%H%M%S')}-{seed}"), campaign
+    with open_sitting(
+        Plan.of(choice, **planned), choice.device, seed, shard, scheduler, out, resume
+    ) as sitting:
+        books, folder = sitting.campaign.books, sitting.folder
+        trouble = _fuzz(sitting)
+        account = books.ledger.closing_account()
+        try:
+            summary = folder.save(books, account)
+        except UserError as error:
+            raise UserError(f"{trouble or error}; {sitting.how_to_resume}") from error
+    is_whole = not trouble and books.tally.conclusive >= sitting.plan.min_programs
+    print_summary(
+        plain_console(stderr=as_json), books, account, folder.path, sitting.python, is_whole=is_whole
     )
-    breakdown = _fuzz(campaign, folder)
-    print_summary(plain_console(stderr=as_json), campaign, folder.path)
     if as_json:
-        click.echo(json.dumps(summary(campaign), indent=2))
-    if breakdown and breakdown.traceback:
-        folder.write(Path("traceback.txt"), breakdown.traceback)
-        raise UserError(f"{breakdown}; please report it with {folder.path / 'traceback.txt'}")
-    if breakdown:
-        raise UserError(str(breakdown))
-    if campaign.programs == campaign.inconclusive.total():
-        raise UserError(
-            "no program was judged" + ("" if campaign.interrupted else "; allow more time or programs")
-        )
-    return int(campaign.has_new_findings)
+        click.echo(records.dumps(summary), nl=False)
+    if isinstance(trouble, controller.Breakdown) and trouble.traceback:
+        folder.write("traceback.txt", trouble.traceback)
+        raise UserError(f"{trouble}; please report it with {folder.path / 'traceback.txt'}")
+    if trouble:
+        raise UserError(f"{trouble}; {sitting.how_to_resume}")
+    return outcome.exit_status(books, account, sitting.plan.min_programs)
 
 
-def _fuzz(campaign: Campaign, folder: ResultsFolder) -> controller.Breakdown | None:
+def _fuzz(sitting: Sitting) -> UserError | None:
+    """Gives what stopped it, if that was not its budget or its user."""
+    campaign = sitting.campaign
+    saved_at = campaign.tally.seconds
     try:
-        with LiveProgress(campaign) as progress, contextlib.closing(controller.run(campaign)) as events:
+        with (
+            LiveProgress(campaign, sitting.workers, sitting.folder.path) as progress,
+            contextlib.closing(controller.run(campaign, sitting.lanes)) as events,
+        ):
             for finding in events:
-                if finding:
-                    folder.save([finding])
+                if finding or campaign.tally.seconds >= saved_at + _SAVE_SECONDS:
+                    sitting.folder.save(campaign.books, campaign.ledger.account())
+                    saved_at = campaign.tally.seconds
                 progress.show(finding)
-    except controller.Breakdown as breakdown:
-        return breakdown
-    finally:
-        folder.save(campaign.ledger.findings + campaign.ledger.unconfirmed)
+    except UserError as error:
+        return error
     return None

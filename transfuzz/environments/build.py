@@ -15,7 +15,7 @@ from packaging.version import Version
 
 from transfuzz import worker
 from transfuzz.environments.cache import Cache, Environment
-from transfuzz.environments.extras import Extras, name_of
+from transfuzz.environments.extras import JAX_ITSELF, Extras, name_of
 from transfuzz.environments.index import without_passwords
 from transfuzz.environments.recipe import PYTHONS, Recipe, jaxlib_range
 from transfuzz.environments.uv import Uv
@@ -40,12 +40,13 @@ class Builder:
 
     def build(self, recipe: Recipe, extras: Extras, prefix: Path) -> Environment:
         if recipe.jaxlib_wheels:
-            wheel = recipe.jaxlib_wheels[self._create(prefix, list(recipe.jaxlib_wheels), extras)]
-            jaxlib, pins = wheel.version, [f"jaxlib @ {wheel.url}"]
+            python = self._create(prefix, list(recipe.jaxlib_wheels), extras)
+            wheel = recipe.jaxlib_wheels[python]
+            jaxlib, pins = wheel.version, [f"jaxlib @ {wheel.url}", *recipe.plugin_pins.get(python, ())]
         else:
             jaxlib = self._create_with_jaxlib(prefix, recipe, extras)
             pins = [f"jaxlib=={jaxlib}"]
-        pins.append(f"jax @ {recipe.jax.url}")
+        pins.append(f"jax[{recipe.extra}] @ {recipe.jax.url}")
         self._install(prefix, pins, recipe.bounds, *recipe.cutoff)
         if extras.requirements or extras.constraints:
             self._add(prefix, pins, recipe, extras)
@@ -57,7 +58,9 @@ class Builder:
         if not SpecifierSet(extras.python).contains(found.python):
             raise Unavailable(f"its Python is {found.python}, and the script requires {extras.python}")
         asked = [without_passwords(line) for line in extras.requirements]
-        return Environment(prefix, found.jax, found.jaxlib, found.python, _packages(prefix), asked)
+        return Environment(
+            prefix, found.jax, found.jaxlib, found.python, _packages(prefix), asked, recipe.device
+        )
 
     def _create(self, prefix: Path, pythons: Sequence[str], extras: Extras) -> str:
         """On the best of `pythons` that the machine has; failing that, on one from conda-forge."""
@@ -141,7 +144,7 @@ def site_packages(prefix: Path) -> Path:
 def _packages(prefix: Path) -> dict[str, str]:
     found = importlib.metadata.distributions(path=[str(site_packages(prefix))])
     versions: dict[str, str] = {canonicalize_name(each.name): each.version for each in found}
-    return {name: versions[name] for name in sorted(versions.keys() - {"jax", "jaxlib"})}
+    return {name: versions[name] for name in sorted(versions) if not JAX_ITSELF.fullmatch(name)}
 
 
 def _add_hooks(prefix: Path, hooks: Sequence[str]) -> None:

@@ -37,13 +37,14 @@ class Environment:
     python: str  # its version
     packages: dict[str, str]  # the version of each other one
     extras: list[str]
+    device: str = "cpu"
 
     @property
     def interpreter(self) -> Path:
         return self.prefix / "bin" / "python"
 
-    def target(self, *, device: str = "cpu", source: Path | None = None) -> Target:
-        return Target(str(self.interpreter), device, source)
+    def target(self, *, source: Path | None = None) -> Target:
+        return Target(str(self.interpreter), self.device, source)
 
     @property
     def key(self) -> str:

@@ -2,18 +2,19 @@
 
 import hashlib
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
-from transfuzz.environments import settings
+from transfuzz.environments import cuda, settings
 from transfuzz.environments.build import Builder
 from transfuzz.environments.cache import FORMAT, Cache, Environment
 from transfuzz.environments.extras import Extras
 from transfuzz.environments.index import File, Index
 from transfuzz.environments.recipe import OLDEST, recipe
 from transfuzz.errors import Unavailable, UserError
+from transfuzz.targets import gpus
 from transfuzz.versions import by_way_of, parse_version
 
 LATEST, NIGHTLY = "latest", "nightly"
@@ -21,8 +22,12 @@ LATEST, NIGHTLY = "latest", "nightly"
 
 class Catalog:
     def __init__(
-        self, nightly_url: str | None = None, announce: Callable[[str], None] = lambda _: None
+        self,
+        nightly_url: str | None = None,
+        announce: Callable[[str], None] = lambda _: None,
+        device: str = "cpu",
     ) -> None:
+        self.device = device
         self.cache = Cache()
         self.announce = announce
         self._index = Index(settings.index_url())
@@ -89,7 +94,10 @@ class Catalog:
 
     def environment(self, version: Version, extras: Extras) -> Environment:
         origin = self._nightly_index.url if version.is_prerelease else ""
-        digest = hashlib.sha256(repr((FORMAT, extras, origin)).encode()).hexdigest()[:8]
+        plugins = cuda.majors() if self.device == "gpu" else ()
+        if plugins and not gpus.visible():  # before gigabytes are downloaded
+            raise UserError("nvidia-smi finds no gpu here, and the CPU will not stand in")
+        digest = hashlib.sha256(repr((FORMAT, extras, origin, *plugins)).encode()).hexdigest()[:8]
         return self.cache.get(f"{version}-{digest}", lambda prefix: self._build(version, extras, prefix))
 
     @cached_property
@@ -103,6 +111,13 @@ class Catalog:
             jaxlibs = self._nightly_index.files("jaxlib") + jaxlibs
         self.announce(f"Installing JAX {version} ...")
         try:
-            return self._builder.build(recipe(jax, jaxlibs), extras, prefix)
+            plan = recipe(jax, jaxlibs)
+            if self.device == "gpu":
+                plan = cuda.with_plugin(plan, partial(self._plugin_files, version))
+            return self._builder.build(plan, extras, prefix)
         except Unavailable as error:
             raise Unavailable(f"JAX {version} won't install: {error}") from error
+
+    def _plugin_files(self, version: Version, project: str) -> list[File]:
+        indexes = [self._nightly_index] if version.is_prerelease or self.nightly_index_is_chosen else []
+        return [file for index in [*indexes, self._index] for file in index.files(project, missing_ok=True)]

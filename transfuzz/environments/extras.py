@@ -15,7 +15,7 @@ from transfuzz.errors import UserError
 from transfuzz.files import read_text
 from transfuzz.scripts.blocks import find_block
 
-_JAX_ITSELF = re.compile(r"jax|jaxlib|jax-(cuda|rocm)\d+-(plugin|pjrt)")
+JAX_ITSELF = re.compile(r"jax|jaxlib|jax-(cuda|rocm)\d+-(plugin|pjrt)")
 _OPTION = re.compile(r"(-[rce]|--requirement|--constraint|--editable)[\s=]*(.+)")
 
 
@@ -115,7 +115,7 @@ def _one(text: str, where: str) -> Extras:
     except InvalidRequirement as error:
         raise UserError(f"{where}: {text!r} is not a requirement, such as optax or flax==0.8.5") from error
     comes_anyway = text.lower() in ("numpy", "scipy")
-    return Extras() if comes_anyway or _JAX_ITSELF.fullmatch(name) else Extras((text,))
+    return Extras() if comes_anyway or JAX_ITSELF.fullmatch(name) else Extras((text,))
 
 
 def _local(text: str, where: str) -> str:

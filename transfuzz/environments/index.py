@@ -28,19 +28,21 @@ class File:
 class Index:
     def __init__(self, url: str) -> None:
         self.url = url
-        self._files: dict[str, list[File]] = {}
+        self._files: dict[str, list[File] | None] = {}
         self._lock = threading.Lock()
 
     def __str__(self) -> str:
         return without_passwords(self.url)
 
-    def files(self, project: str) -> list[File]:
+    def files(self, project: str, *, missing_ok: bool = False) -> list[File]:
         with self._lock:
             if project not in self._files:
                 self._files[project] = self._fetch(project)
-            return self._files[project]
+            if (files := self._files[project]) is None and not missing_ok:
+                raise Unavailable(f"the package index {self} has no {project}")
+            return files or []
 
-    def _fetch(self, project: str) -> list[File]:
+    def _fetch(self, project: str) -> list[File] | None:
         import pypi_simple  # slow to import, and most commands need no index
         import requests
 
@@ -49,7 +51,7 @@ class Index:
                 client.s.verify = settings.certificates() or True
                 page = client.get_project_page(project, timeout=_SECONDS)
         except pypi_simple.NoSuchProjectError:
-            raise Unavailable(f"the package index {self} has no {project}") from None
+            return None
         except (OSError, ValueError, pypi_simple.UnsupportedContentTypeError) as error:
             verb = "reach" if isinstance(error, requests.ConnectionError | requests.Timeout) else "read"
             raise Unavailable(f"cannot {verb} the package index {self}: {_root_cause(error)}") from error

@@ -1,7 +1,7 @@
 """What goes with a JAX: its jaxlib, its Pythons, and libraries of its own time."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cache
 from typing import TypeVar
@@ -51,6 +51,12 @@ _BOUNDS: Mapping[str, tuple[str, ...]] = {
 class Recipe:
     jax: File
     jaxlib_wheels: Mapping[str, File]  # by Python, most preferred first; empty if the index has none
+    extra: str = ""  # of JAX's, such as `cuda12`
+    plugin_pins: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by Python
+
+    @property
+    def device(self) -> str:
+        return "gpu" if self.plugin_pins else "cpu"
 
     @property
     def bounds(self) -> tuple[str, ...]:
@@ -79,10 +85,14 @@ def recipe(jax_files: Sequence[File], jaxlib_files: Sequence[File]) -> Recipe:
         and (jax.version.is_prerelease or not file.version.is_prerelease)
     ]
     for version in sorted({file.version for file in accepted}, reverse=True):
-        files = [file for file in accepted if file.version == version]
-        if wheels := {python: file for python in PYTHONS for file in files if file.tags & _tags(python)}:
+        if wheels := wheels_by_python([file for file in accepted if file.version == version]):
             return Recipe(jax, wheels)
     return Recipe(jax, {})
+
+
+def wheels_by_python(files: Sequence[File]) -> dict[str, File]:
+    """Those that this machine can load."""
+    return {python: file for python in PYTHONS for file in files if file.tags & _tags(python)}
 
 
 def jaxlib_range(jax: Version) -> tuple[Version, Version]:

@@ -1,6 +1,5 @@
 """Reads regression files. `docs/regressions.md` defines the header."""
 
-import difflib
 import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -12,9 +11,10 @@ from packaging.version import InvalidVersion, Version
 import transfuzz.regressions
 from transfuzz.errors import UserError
 from transfuzz.files import read_text
-from transfuzz.known.regression import KINDS, Affected, Pattern, Regression
+from transfuzz.known.regression import KINDS, Affected, Pattern, Regression, Tried
 from transfuzz.program.anatomy import KEYWORDS, TRAITS
 from transfuzz.scripts.blocks import Block, find_block
+from transfuzz.spelling import unknown
 from transfuzz.targets.target import DEVICES
 from transfuzz.versions import parse_version
 
@@ -58,11 +58,7 @@ class _Table:
     def among(self, key: str, word: str, allowed: Collection[str], what: str) -> str:
         if word in allowed:
             return word
-        nearest = difflib.get_close_matches(word, allowed, n=1)
-        hint = (
-            f"did you mean {nearest[0]!r}?" if nearest else f"expected one of: {', '.join(sorted(allowed))}"
-        )
-        raise self.wrong(key, f"unknown {what} {word!r}; {hint}")
+        raise self.wrong(key, unknown(what, word, allowed))
 
     def get(self, key: str, kind: type[T], default: T | None = None) -> T:
         value = self.data.get(key, default)
@@ -93,23 +89,28 @@ class _Table:
 def _regression(table: _Table) -> Regression:
     if (found := table.data.get("format", "a missing format")) != FORMAT:
         raise table.wrong("format", f"this transfuzz reads `format = {FORMAT}`, not {found}")
-    table.allow("format source kind needs measured_from measured_on unmeasured affected pattern")
-    measured_on = table.words("measured_on", DEVICES, "cpu")
-    try:
-        unmeasured = tuple(map(SpecifierSet, table.words("unmeasured")))
-    except InvalidSpecifier as error:
-        raise table.wrong("unmeasured", f"{error}; expected one such as '>0.3.1,<0.3.15'") from error
+    table.allow("format source kind needs measured_from measured_on unmeasured device affected pattern")
+    measured = dict.fromkeys(table.words("measured_on", DEVICES, "cpu"), _tried(table))
+    for entry in table.tables("device"):
+        entry.allow("name measured_from unmeasured")
+        measured[entry.among("name", entry.get("name", str), DEVICES, "device")] = _tried(entry)
     return Regression(
         table.path,
         source=table.get("source", str, default=""),
         kind=table.among("kind", table.get("kind", str, default=KINDS[0]), KINDS, "kind"),
         needs=table.words("needs"),
-        measured_from=table.version("measured_from") if "measured_from" in table.data else None,
-        measured_on=measured_on,
-        unmeasured=unmeasured,
-        affected=tuple(_affected(entry, measured_on) for entry in table.tables("affected")),
+        measured=measured,
+        affected=tuple(_affected(entry, tuple(measured)) for entry in table.tables("affected")),
         patterns=tuple(map(_pattern, table.tables("pattern"))),
     )
+
+
+def _tried(table: _Table) -> Tried:
+    try:
+        gaps = tuple(map(SpecifierSet, table.words("unmeasured")))
+    except InvalidSpecifier as error:
+        raise table.wrong("unmeasured", f"{error}; expected one such as '>0.3.1,<0.3.15'") from error
+    return Tried(table.version("measured_from") if "measured_from" in table.data else None, gaps)
 
 
 def _affected(table: _Table, measured_on: tuple[str, ...]) -> Affected:

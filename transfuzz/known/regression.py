@@ -1,8 +1,8 @@
 """What is known of one bug."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
@@ -45,6 +45,18 @@ class Pattern:
 
 
 @dataclass(frozen=True)
+class Tried:
+    """The versions of which something is known."""
+
+    oldest: Version | None = None
+    gaps: tuple[SpecifierSet, ...] = ()
+
+    def holds(self, version: Version) -> bool:
+        is_older = self.oldest is not None and version < self.oldest
+        return not is_older and not any(gap.contains(version, prereleases=True) for gap in self.gaps)
+
+
+@dataclass(frozen=True)
 class Regression:
     """A script without a header has these defaults, and must pass everywhere."""
 
@@ -52,9 +64,7 @@ class Regression:
     source: str = ""
     kind: str = "bug"
     needs: tuple[str, ...] = ()
-    measured_from: Version | None = None
-    measured_on: tuple[str, ...] = ("cpu",)
-    unmeasured: tuple[SpecifierSet, ...] = ()
+    measured: Mapping[str, Tried] = field(default_factory=lambda: {"cpu": Tried()})  # by device
     affected: tuple[Affected, ...] = ()
     patterns: tuple[Pattern, ...] = ()
 
@@ -67,18 +77,18 @@ class Regression:
         return next((r for r in self.affected if r.holds(version) and identity.device in r.devices), None)
 
     def is_measured(self, identity: Identity) -> bool:
-        """A device that was never tried is expected to pass only where the bug is on no device."""
+        """Where a device was not tried, it is expected to pass only if the bug is on no device."""
         version = Version(identity.jax)
-        if self.measured_from and version < self.measured_from:
-            return False
-        if any(gap.contains(version, prereleases=True) for gap in self.unmeasured):
-            return False
-        return identity.device in self.measured_on or not any(r.holds(version) for r in self.affected)
+        if identity.device in self.measured and self.measured[identity.device].holds(version):
+            return True
+        elsewhere = any(tried.holds(version) for tried in self.measured.values())
+        return elsewhere and not any(r.holds(version) for r in self.affected)
 
 
 def recognise(regressions: Sequence[Regression], identity: Identity, case: Case) -> str | None:
     """The name of the bug that `case` is. Outside a bug's ranges it would be back, which is news."""
+    places = [identity, *([replace(identity, device="cpu")] if case.also_on_cpu else [])]
     for regression in regressions:
-        if regression.range_of(identity) and any(pattern.matches(case) for pattern in regression.patterns):
+        if any(map(regression.range_of, places)) and any(each.matches(case) for each in regression.patterns):
             return regression.name
     return None

@@ -23,7 +23,7 @@ from transfuzz.scripts.subject import Script
 from transfuzz.versions import parse_version
 
 _ALLOWED = {"jax", "jaxlib", "numpy"}
-# The comment that `report/repro.py` starts a finding's script with.
+# The comment that `results/repro.py` starts a finding's script with.
 _FOUND = re.compile(r"# .*, on JAX (?P<jax>\d[\w.+]*\w)(?: \(\w+\))?:\n# (?P<signature>.*)")
 
 

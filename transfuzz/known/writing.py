@@ -11,31 +11,30 @@ from packaging.version import Version
 
 from transfuzz.bisection.history import ran
 from transfuzz.known.header import BLOCK, FORMAT
-from transfuzz.known.regression import Affected, Pattern, Regression
+from transfuzz.known.regression import Affected, Pattern, Regression, Tried
 from transfuzz.scripts.endings import Ending, Failed
 
 
-def measured(regression: Regression, endings: Mapping[Version, Ending]) -> Regression:
-    """With these endings on the CPU in place of what it said of the CPU. At least one was not skipped."""
+def measured(regression: Regression, endings: Mapping[Version, Ending], device: str = "cpu") -> Regression:
+    """With these endings in place of what it said of this device. At least one was not skipped."""
     signatures = {version: _signature(ending, regression) for version, ending in ran(endings).items()}
     runs = [list(versions) for _, versions in itertools.groupby(signatures, signatures.get)]
     affected, gaps = [], []
     for versions, after in itertools.zip_longest(runs, [run[0] for run in runs[1:]]):
         if signature := signatures[versions[0]]:
-            affected.append(Affected(versions[0], after, ("cpu",), signature))
+            affected.append(Affected(versions[0], after, (device,), signature))
         # A skipped release is taken to behave like its neighbours only if they agree.
         if any(versions[-1] < version and (after is None or version < after) for version in endings):
             gaps.append(SpecifierSet(f">{versions[-1]}" + (f",<{after}" if after else "")))
     for old in regression.affected:
-        if devices := tuple(device for device in old.devices if device != "cpu"):
+        if devices := tuple(other for other in old.devices if other != device):
             affected.append(replace(old, devices=devices))
-    return replace(
-        regression,
-        measured_from=runs[0][0],
-        measured_on=tuple(dict.fromkeys(["cpu", *regression.measured_on])),
-        unmeasured=tuple(gaps),
-        affected=tuple(affected),
+    # A script without a header says nothing of any device, the CPU included.
+    tried = (
+        dict(regression.measured) if regression.affected or regression.measured != {"cpu": Tried()} else {}
     )
+    tried[device] = Tried(runs[0][0], tuple(gaps))
+    return replace(regression, measured=dict(sorted(tried.items())), affected=tuple(affected))
 
 
 def _signature(ending: Ending, regression: Regression) -> str | None:
@@ -47,19 +46,28 @@ def _signature(ending: Ending, regression: Regression) -> str | None:
 
 
 def with_header(regression: Regression, body: str) -> str:
+    devices = tuple(regression.measured)
+    usual = regression.measured[devices[0]]
     fields = {
         "format": FORMAT,
         "source": regression.source,
         "kind": regression.kind,
         "needs": list(regression.needs),
-        "measured_from": str(regression.measured_from or ""),
-        "measured_on": list(regression.measured_on),
-        "unmeasured": [",".join(sorted(map(str, gap), reverse=True)) for gap in regression.unmeasured],
-        "affected": [_affected(each, regression.measured_on) for each in regression.affected],
+        "measured_on": list(devices),
+        **_tried(usual),
+        "device": [
+            {"name": name, **_tried(own)} for name, own in regression.measured.items() if own != usual
+        ],
+        "affected": [_affected(each, devices) for each in regression.affected],
         "pattern": [_pattern(each) for each in regression.patterns],
     }
     lines = [f"/// {BLOCK}", *tomlkit.dumps(_given(fields)).strip().split("\n"), "///"]
     return "".join(f"# {line}".rstrip() + "\n" for line in lines) + body
+
+
+def _tried(tried: Tried) -> dict[str, Any]:
+    gaps = [",".join(sorted(map(str, gap), reverse=True)) for gap in tried.gaps]
+    return _given({"measured_from": str(tried.oldest or ""), "unmeasured": gaps})
 
 
 def _affected(affected: Affected, measured_on: tuple[str, ...]) -> dict[str, Any]:

@@ -7,10 +7,21 @@ import numpy as np
 from transfuzz.oracle.expected import Expected, ExpectedLeaf
 from transfuzz.oracle.verdict import Failure, Inconclusive, Kind
 from transfuzz.program.executions import AS_WRITTEN, Execution
-from transfuzz.targets.outcomes import Died, Leaf, Outcome, Raised, Returned, TimedOut
+from transfuzz.targets.outcomes import (
+    DeviceFull,
+    Died,
+    Leaf,
+    Outcome,
+    OutOfMemory,
+    Raised,
+    Returned,
+    TimedOut,
+)
 
 # Where a message stops describing the fault and starts describing the program.
 _PARTICULARS = re.compile(r"\s*(\w*[\[({<\d]|[.:]\s|\n|$)")
+# Bytes that no program of ours has a use for. Below this, it was the limit that was tight.
+_RUNAWAY = 2**30
 
 
 def compare(outcome: Outcome, expected: Expected, execution: Execution) -> Failure | Inconclusive | None:
@@ -24,6 +35,13 @@ def compare(outcome: Outcome, expected: Expected, execution: Execution) -> Failu
             return Failure(Kind.CRASH, execution, f"crash: {outcome.cause}", outcome.stderr)
         case TimedOut():
             return Failure(Kind.HANG, execution, "hang", f"no result after {outcome.seconds:g} seconds")
+        case OutOfMemory() if outcome.taken > _RUNAWAY:
+            detail = f"stopped at the memory limit, after taking {outcome.taken / 2**30:.1f} GB"
+            return Failure(Kind.OUT_OF_MEMORY, execution, "out of memory", detail)
+        case OutOfMemory():
+            return Inconclusive("memory limit")
+        case DeviceFull():
+            return Inconclusive("GPU out of memory")
         case Returned():
             return _compare_results(outcome, expected, execution)
 

@@ -39,6 +39,8 @@ def _attempt(
         return failure
     if failure.kind is Kind.HANG and execution == PYTHON_LOOPS:
         return Inconclusive("Python loops out of time")
+    if failure.kind is Kind.OUT_OF_MEMORY and execution == PYTHON_LOOPS:
+        return Inconclusive("memory limit")
     if failure.kind is Kind.WRONG_VALUE and execution != PYTHON_LOOPS:
         witness = compare(runner.run(source, PYTHON_LOOPS), expected, PYTHON_LOOPS)
         if isinstance(witness, Failure) and witness.kind is Kind.WRONG_VALUE:

@@ -10,6 +10,7 @@ class Kind(StrEnum):
     EXCEPTION = "exception"
     CRASH = "crash"
     HANG = "hang"
+    OUT_OF_MEMORY = "out-of-memory"
     WRONG_TREE = "wrong-tree"
     WRONG_SHAPE = "wrong-shape"
     WRONG_DTYPE = "wrong-dtype"

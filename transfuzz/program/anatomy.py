@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Container, Iterator, Sequence
+from itertools import combinations
 from typing import get_args
 
 from transfuzz.program import walk
@@ -58,6 +59,11 @@ def keywords(program: Program) -> set[str]:
 def nesting(program: Program) -> str:
     """Such as `grad > vmap > scan`."""
     return ", ".join(" > ".join(tower) for tower in towers(program)) or "no transformation"
+
+
+def nested_pairs(program: Program) -> frozenset[str]:
+    """Such as `grad > scan`, for each construct inside another, with or without others between."""
+    return frozenset(" > ".join(pair) for tower in towers(program) for pair in combinations(tower, 2))
 
 
 def nests(program: Program, levels: Sequence[Container[str]]) -> bool:

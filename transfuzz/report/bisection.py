@@ -8,8 +8,8 @@ from packaging.version import Version
 from transfuzz.bisection.history import Stretch, ran, skipped, stretches
 from transfuzz.bisection.inquiry import Inquiry
 from transfuzz.bisection.repository import URL
+from transfuzz.markdown import code, fenced
 from transfuzz.report.history import skipped_lines, skipped_rows, stretch_row
-from transfuzz.report.markdown import code, fenced
 from transfuzz.scripts.endings import Ending, Failed
 
 _PARTIES = {
@@ -45,6 +45,7 @@ def summary(inquiry: Inquiry, command: str) -> dict[str, Any]:
         "within_merge": culprit and culprit.within and culprit.within.hash,
         "notes": inquiry.notes,
         "command": command,
+        "markdown": block(inquiry, command),
     }
 
 
@@ -98,7 +99,8 @@ def _failures(inquiry: Inquiry) -> list[Stretch]:
 
 def _installed(inquiry: Inquiry, version: Version) -> str:
     environment = inquiry.bench.environment(version)
-    return f"JAX {version} (jaxlib {environment.jaxlib}, Python {environment.python})"
+    device = ", on a GPU" if environment.device == "gpu" else ""
+    return f"JAX {version} (jaxlib {environment.jaxlib}, Python {environment.python}{device})"
 
 
 def _told(ending: Ending, inquiry: Inquiry) -> str:

@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any
 
 from rich.console import Console
 from rich.text import Text
 
 from transfuzz.known.regression import Regression
 from transfuzz.known.replay import Replay, Status
+from transfuzz.results.records import Column, Row
 from transfuzz.targets.target import Identity
 
 _CELL = max(map(len, Status)) + 2
@@ -33,8 +32,20 @@ class Table:
             console.print(" " * self._name_width + "".join(versions).rstrip(), style="bold")
 
     @property
-    def has_surprises(self) -> bool:
-        return any(result.status.is_surprise for result in self._results)
+    def surprises(self) -> set[Status]:
+        return {result.status for result in self._results if result.status.is_surprise}
+
+    @property
+    def columns(self) -> list[Column]:
+        return [
+            Column(
+                jax.jax,
+                jax.jaxlib,
+                jax.device,
+                [Row(r.regression.name, r.status, r.message) for r in results],
+            )
+            for jax, results in self._columns()
+        ]
 
     def add(self, result: Replay) -> None:
         self._results.append(result)
@@ -55,12 +66,6 @@ class Table:
                 if result.status.is_surprise and len(self._identities) > 1:
                     self._console.print(f"  {result.regression.name}: {result.message}", style="red")
 
-    def summary(self, *, as_matrix: bool) -> dict[str, Any]:
-        columns = [
-            {**asdict(identity), "regressions": list(map(_row, each))} for identity, each in self._columns()
-        ]
-        return {"matrix": columns} if as_matrix else columns[0]
-
     def _columns(self) -> list[tuple[Identity, list[Replay]]]:
         return [
             (identity, self._results[i :: len(self._identities)])
@@ -73,7 +78,3 @@ def _cell(result: Replay, width: int) -> tuple[str, str]:
         "bold red" if result.status.is_surprise else "green" if result.status is Status.PASSES else "yellow"
     )
     return result.status.ljust(width), style
-
-
-def _row(result: Replay) -> dict[str, str]:
-    return {"name": result.regression.name, "status": result.status, "message": result.message}

@@ -8,11 +8,13 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
+from transfuzz.campaign.books import Books
 from transfuzz.campaign.state import Campaign
-from transfuzz.program.anatomy import nesting
-from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.report.folder import repro_path
-from transfuzz.triage.finding import Finding, Recurrence
+from transfuzz.report.words import remarks, standing, title
+from transfuzz.results.recording import folder_of
+from transfuzz.results.records import REPRO
+from transfuzz.triage.finding import Finding
+from transfuzz.triage.ledger import Account
 from transfuzz.triage.works_if import WORKS
 
 _LOG_SECONDS = 15  # between progress lines, where there is no terminal to redraw
@@ -28,22 +30,28 @@ def counted(number: int, noun: str) -> str:
 
 
 class LiveProgress:
-    def __init__(self, campaign: Campaign) -> None:
-        self._campaign = campaign
+    def __init__(self, campaign: Campaign, workers: int, folder: Path) -> None:
+        self._campaign, self._workers, self._folder = campaign, workers, folder
         self._console = plain_console(stderr=True)
         columns = BarColumn(bar_width=20), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
         self._bar = Progress(
             *columns, console=self._console, transient=True, disable=not self._console.is_terminal
         )
         self._task = self._bar.add_task("starting", total=1)
-        self._announced: set[str] = set()
-        self._logged_at = 0.0
+        self._announced = {finding.id for finding in campaign.ledger.findings}
+        self._logged_at = campaign.tally.seconds
 
     def __enter__(self) -> Self:
-        plan = self._campaign.plan
+        campaign, share = self._campaign, self._campaign.share
+        facts = [str(campaign.books.identity), f"seed {share.seed}"]
+        facts += [f"shard {share.shard}"] if share.shard.of > 1 else []
         self._console.print(
-            f"Fuzzing {self._campaign.identity}, seed {plan.seed}, {counted(plan.workers, 'worker')}"
+            f"Fuzzing {', '.join(facts)}, {counted(self._workers, 'worker')}, into {self._folder}"
         )
+        if share.started:
+            done = f"{counted(campaign.tally.programs, 'program')} and {campaign.tally.seconds:.0f} s"
+            spent = "; its time is spent, and a longer --time would go on" if campaign.is_out_of_time else ""
+            self._console.print(f"Resuming after {done}{spent}")
         self._bar.start()
         return self
 
@@ -52,70 +60,76 @@ class LiveProgress:
             self._bar.stop()
 
     def show(self, finding: Finding | None) -> None:
-        campaign, plan, ledger = self._campaign, self._campaign.plan, self._campaign.ledger
+        campaign, tally, ledger = self._campaign, self._campaign.tally, self._campaign.ledger
         if finding and finding.id not in self._announced:
             self._announced.add(finding.id)
             self._console.print(_headline(finding))
-        new = sum(each.known is None for each in ledger.findings)
-        status = f"{counted(campaign.programs, 'program')}, {new} new, {len(ledger.findings) - new} known"
+        new = sum(each.is_new for each in ledger.findings)
+        status = f"{counted(tally.programs, 'program')}, {new} new, {len(ledger.findings) - new} known"
         status += f", {ledger.backlog} in triage" if ledger.backlog else ""
         done = max(
-            campaign.seconds / (plan.seconds or float("inf")),
-            campaign.programs / (plan.programs or float("inf")),
+            tally.seconds / (campaign.budget.seconds or float("inf")),
+            tally.programs / (campaign.programs_wanted or float("inf")),
         )
         self._bar.update(self._task, description=status, completed=min(done, 0.999))
-        if self._bar.disable and campaign.seconds >= self._logged_at + _LOG_SECONDS:
-            self._logged_at = campaign.seconds
-            self._console.print(f"{campaign.seconds:5.0f} s  {status}")
+        if self._bar.disable and tally.seconds >= self._logged_at + _LOG_SECONDS:
+            self._logged_at = tally.seconds
+            self._console.print(f"{tally.seconds:5.0f} s  {status}")
 
 
-def print_summary(console: Console, campaign: Campaign, folder: Path) -> None:
-    ledger = campaign.ledger
-    verb = "Interrupted after" if campaign.interrupted else "Judged"
+def print_summary(
+    console: Console, books: Books, account: Account, folder: Path, python: str = "python", *, is_whole: bool
+) -> None:
+    """Unless it `is_whole`, finding nothing is no good news."""
+    tally = books.tally
     console.print(
-        f"\n{verb} {counted(campaign.programs, 'program')} "
-        f"on {campaign.identity} in {campaign.seconds:.0f} s ({campaign.cpu_seconds:.0f} CPU s); "
-        f"{campaign.inconclusive.total()} inconclusive."
+        f"\n{'Interrupted after' if books.interrupted else 'Judged'} {counted(tally.programs, 'program')} "
+        f"on {books.identity} in {tally.seconds:.0f} s ({tally.cpu_seconds:.0f} CPU s); "
+        f"{tally.inconclusive.total()} inconclusive."
     )
-    new = [finding for finding in ledger.findings if finding.known is None]
-    for finding in sorted(ledger.findings, key=lambda each: each.known is None) + ledger.unconfirmed:
+    for finding in sorted(account.findings, key=lambda each: each.is_new) + account.unconfirmed:
         console.print()
         console.print(_headline(finding))
         console.print(f"  {finding.case.failure.signature} ({counted(finding.count, 'program')})")
         if cures := [change for change, result in finding.case.works_if.items() if result == WORKS]:
             console.print(f"  works {'; '.join(cures)}")
-        console.print(f"  {folder / repro_path(finding)}", style="dim")
+        console.print(f"  {folder / folder_of(finding) / REPRO}", style="dim")
     console.print()
-    if new:
-        script = folder / repro_path(new[0])
-        console.print(f"{counted(len(new), 'new finding')}. Next:", style="bold red")
-        console.print(f"  1. See it fail: {shlex.join([campaign.plan.target.python, str(script)])}")
-        console.print("  2. Read the README.md beside it, for the traceback and the 'works if' table.")
-        console.print(f"  3. Find since when: {shlex.join(['transfuzz', 'bisect', str(script.parent)])}")
+    if account.new:
+        first = folder / folder_of(account.new[0])
+        device = ["--device", "gpu"] if books.identity.device == "gpu" else []
+        console.print(f"{counted(len(account.new), 'new finding')}. Next:", style="bold red")
+        console.print(f"  1. See it fail: {shlex.join([python, str(first / REPRO)])}")
+        console.print(f"  2. Find since when: {shlex.join(['transfuzz', 'bisect', str(first), *device])}")
+        console.print(
+            f"  3. Get a page and a draft report: {shlex.join(['transfuzz', 'report', str(folder)])}"
+        )
         console.print(
             "  4. Try it on the newest JAX, then search https://github.com/jax-ml/jax/issues and report it."
         )
-    elif campaign.programs:
+    elif is_whole:
         console.print("Nothing new.", style="bold green", end=" ")
         console.print("To search further, run again with a longer --time; each run takes a fresh seed.")
-    if any(finding.known is None for finding in ledger.unconfirmed):
+    if any(finding.is_new for finding in account.unconfirmed):
         console.print(
             "There was no time to confirm some failures in a fresh process. Run their repros to see."
         )
-    again = f"--seed {campaign.plan.seed} --programs {max(campaign.started, 1)}"
-    console.print(f"Results are in {folder}. For the same programs again: {again}")
+    console.print(f"Results are in {folder}.{_again(books, folder)}")
+
+
+def _again(books: Books, folder: Path) -> str:
+    if len(books.shares) != 1:
+        return ""
+    [share] = books.shares
+    if books.interrupted:
+        return f" To go on: {shlex.join(['transfuzz', 'run', '--resume', str(folder)])}"
+    shard = f" --shard {share.shard}" if share.shard.of > 1 else ""
+    programs = share.shard.index(max(share.started, 1) - 1) + 1
+    return f" For the same programs again: --seed {share.seed} --programs {programs}{shard}"
 
 
 def _headline(finding: Finding) -> Text:
-    case = finding.case
-    if case.recurrence is Recurrence.UNCONFIRMED:
-        label = Text("unconfirmed", "yellow")
-    else:
-        label = Text("known", "cyan") if finding.known else Text("NEW", "bold red")
-    notes = [] if case.failure.execution == AS_WRITTEN else [case.failure.execution.name]
-    if case.recurrence in (Recurrence.FLAKY, Recurrence.STATEFUL):
-        notes.append(case.recurrence)
-    notes += [] if case.shrunk else ["not fully shrunk"]
-    notes += [finding.known] if finding.known else []
-    remark = f" ({', '.join(notes)})" if notes else ""
-    return Text.assemble(label, f" {case.failure.kind} in {nesting(case.program)}{remark}")
+    word = standing(finding)
+    label = ("NEW", "bold red") if word == "new" else (word, "yellow" if word == "unconfirmed" else "cyan")
+    notes = remarks(finding) + ([finding.known] if finding.known else [])
+    return Text.assemble(label, f" {title(finding)}", f" ({', '.join(notes)})" if notes else "")

@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 
 from transfuzz.errors import UserError
+from transfuzz.targets.lifeline import Tethered
 from transfuzz.targets.watchdog import POLL_SECONDS, Watchdog, descendants, kill_descendants
 
 _LAST_WORDS = 200_000  # bytes
@@ -34,7 +35,7 @@ def spawn(
 ) -> Exit:
     with tempfile.TemporaryFile() as output:
         try:
-            process = subprocess.Popen(
+            process = Tethered(
                 command, cwd=cwd, env=variables, stdin=subprocess.DEVNULL, stdout=output, stderr=output
             )
         except OSError as error:
@@ -46,6 +47,7 @@ def spawn(
                 kill_descendants(process.pid)
                 process.kill()
                 process.wait()
+            process.release()
         output.seek(max(0, output.seek(0, os.SEEK_END) - _LAST_WORDS))
         return Exit(status, output.read().decode(errors="replace"))
 

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+FROM_OUTSIDE = "SIGKILL", "SIGTERM", "SIGHUP"  # no process does these to itself
+
 
 @dataclass(frozen=True)
 class Leaf:
@@ -33,13 +35,27 @@ class Died:
     cause: str  # such as `SIGSEGV`
     stderr: str
 
+    @property
+    def from_outside(self) -> bool:
+        return self.cause in FROM_OUTSIDE
+
 
 @dataclass(frozen=True)
 class TimedOut:
     seconds: float
 
 
-Outcome = Returned | Raised | Died | TimedOut
+@dataclass(frozen=True)
+class OutOfMemory:
+    taken: int  # bytes, by this execution alone
+
+
+@dataclass(frozen=True)
+class DeviceFull:
+    """Others share the GPU, so this says nothing of the program."""
+
+
+Outcome = Returned | Raised | Died | TimedOut | OutOfMemory | DeviceFull
 
 
 def from_reply(reply: dict[str, Any]) -> Outcome:

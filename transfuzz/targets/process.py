@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import os
 import select
 import signal
@@ -13,22 +14,29 @@ from typing import Any, Self
 import psutil
 
 from transfuzz.errors import UserError
-from transfuzz.targets.outcomes import Died, Outcome, TimedOut, from_reply
+from transfuzz.targets.lifeline import Tethered
+from transfuzz.targets.outcomes import Died, Outcome, OutOfMemory, TimedOut, from_reply
 from transfuzz.targets.target import Identity, Target
 from transfuzz.targets.watchdog import POLL_SECONDS, Watchdog
 from transfuzz.worker import serve
 
 _START_SECONDS = 120
 _LAST_WORDS = 30_000  # bytes of standard error; enough for a whole stack
+_STARTS = 5
+
+_Reply = dict[str, Any] | Died | TimedOut | OutOfMemory
+
+
+class _Killed(UserError):
+    pass
 
 
 class Worker:
-    def __init__(self, target: Target, x64: bool = False, cache: Path | None = None) -> None:
-        """Starts one and waits until it has imported JAX. Raises `UserError` if it cannot."""
+    def __init__(self, target: Target, x64: bool, cache: Path | None) -> None:
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the process)
         self._stderr_seen = 0
         try:
-            self._process = subprocess.Popen(
+            self._process = Tethered(
                 [target.python, str(Path(serve.__file__).parent)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -62,14 +70,16 @@ class Worker:
         return sum(self._stats.cpu_times()[:4]) if self._process.returncode is None else 0.0
 
     def memory(self) -> int:
+        """A wrapper script's children would be dear to find at every poll, so it has to `exec`."""
         return self._stats.memory_info().rss
 
-    def run_source(self, source: str, limit: float) -> Outcome:
-        reply = self._ask({"source": source}, limit)
+    def run_source(self, source: str, seconds: float, memory: int) -> Outcome:
+        reply = self._ask({"source": source}, seconds, memory)
         return from_reply(reply) if isinstance(reply, dict) else reply
 
     def close(self) -> None:
         self._kill()
+        self._process.release()
         for stream in (self._process.stdin, self._process.stdout, self._stderr):
             if stream:
                 stream.close()
@@ -84,28 +94,35 @@ class Worker:
         match greeting := self._receive(_START_SECONDS):
             case TimedOut():
                 raise UserError(f"{target.python} did not import JAX within {_START_SECONDS} seconds")
+            case Died() if greeting.from_outside:
+                raise _Killed(f"{target.python} is killed by {greeting.cause} whenever it imports JAX")
             case Died():
                 last_words = greeting.stderr.strip().rpartition("\n")[2] or greeting.cause
                 raise UserError(
                     f"{target.python} is no Python 3.7 or later that can import JAX: {last_words}"
                 )
+            case {"error": error} if target.device == "gpu" and not error.startswith("ModuleNotFound"):
+                raise UserError(
+                    f"the JAX of {target.python} finds no gpu, and the CPU will not stand in: {error}"
+                )
             case {"error": error}:
                 raise UserError(f"{target.python} cannot import JAX: {error}")
+        assert isinstance(greeting, dict)
         identity = Identity(**greeting)
         if identity.device != target.device:
             raise UserError(f"the JAX of {target.python} finds no {target.device}, only a {identity.device}")
         return identity
 
-    def _ask(self, request: dict[str, Any], limit: float) -> dict[str, Any] | Died | TimedOut:
+    def _ask(self, request: dict[str, Any], seconds: float, memory: int) -> _Reply:
         assert self._process.stdin
         self._stderr_seen = os.fstat(self._stderr.fileno()).st_size
         with contextlib.suppress(BrokenPipeError):  # it is dead, as `_receive` will say
             self._process.stdin.write(json.dumps(request).encode() + b"\n")
-        return self._receive(limit)
+        return self._receive(seconds, memory)
 
-    def _receive(self, limit: float) -> dict[str, Any] | Died | TimedOut:
+    def _receive(self, seconds: float, memory: float = math.inf) -> _Reply:
         assert self._process.stdout
-        watchdog = Watchdog(self.cpu_seconds, limit)
+        watchdog, memory_before = Watchdog(self.cpu_seconds, seconds), self.memory()
         received = b""
         while True:
             if select.select([self._process.stdout], [], [], POLL_SECONDS)[0]:
@@ -117,9 +134,12 @@ class Worker:
                     if line.startswith(serve.REPLY.encode()):
                         reply: dict[str, Any] = json.loads(line[len(serve.REPLY) :])
                         return reply
+            elif (used := self.memory()) > memory:
+                self._kill()
+                return OutOfMemory(used - memory_before)
             elif watchdog.barks():
                 self._kill()
-                return TimedOut(limit)
+                return TimedOut(seconds)
 
     def _obituary(self) -> Died:
         with contextlib.suppress(subprocess.TimeoutExpired):
@@ -131,6 +151,14 @@ class Worker:
         return Died(cause, self._stderr.read().decode(errors="replace"))
 
 
+def start_worker(target: Target, x64: bool = False, cache: Path | None = None) -> Worker:
+    """Waits until it has imported JAX. Raises `UserError` if it cannot."""
+    for _ in range(_STARTS - 1):
+        with contextlib.suppress(_Killed):
+            return Worker(target, x64, cache)
+    return Worker(target, x64, cache)
+
+
 def identify(target: Target) -> Identity:
-    with Worker(target) as probe:
+    with start_worker(target) as probe:
         return probe.identity

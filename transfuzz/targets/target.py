@@ -2,10 +2,14 @@
 
 import os
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from transfuzz.targets import gpus
+
 DEVICES = ("cpu", "gpu")
+# Left to itself, a GPU multiplies float32 matrices in TF32, with ten bits. Old JAX does not know "highest".
+FULL_PRECISION = "float32"
 
 
 @dataclass(frozen=True)
@@ -13,20 +17,36 @@ class Target:
     python: str = sys.executable
     device: str = "cpu"
     source: Path | None = None  # a folder whose `jax` stands in for that of an environment which we built
+    card: str | None = None  # the one GPU that it sees
+
+    def on_next_card(self) -> "Target":
+        return replace(self, card=gpus.next_card()) if self.device == "gpu" else self
+
+    def on_cpu(self) -> "Target":
+        return replace(self, device="cpu", card=None)
 
     def variables(self) -> dict[str, str]:
         """The user's environment, with the device and the JAX pinned."""
-        pinned = {"JAX_TRACEBACK_FILTERING": "off", "TRANSFUZZ_JAX_SOURCE": str(self.source or "")}
         defaults = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        if self.device == "cpu":
-            pinned |= {"JAX_PLATFORMS": "cpu", "JAX_PLATFORM_NAME": "cpu"}
-        else:
-            defaults |= {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "JAX_DEFAULT_MATMUL_PRECISION": "highest"}
+        pinned = {
+            "JAX_TRACEBACK_FILTERING": "off",
+            "TRANSFUZZ_JAX_SOURCE": str(self.source or ""),
+            # Without a GPU, JAX passes over "cuda" in the list. It is the name that makes that an error.
+            "JAX_PLATFORMS": "cpu" if self.device == "cpu" else "",
+            "JAX_PLATFORM_NAME": self.device,
+        }
+        if self.device == "gpu":
+            defaults["JAX_DEFAULT_MATMUL_PRECISION"] = FULL_PRECISION
+            pinned["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+        if self.card is not None:
+            pinned["CUDA_VISIBLE_DEVICES"] = self.card
         return {**defaults, **os.environ, **pinned}
 
     def environment(self, x64: bool, cache: Path | None) -> dict[str, str]:
         """Those variables, with all else pinned that an execution's meaning depends on."""
         pinned = {"JAX_ENABLE_X64": str(int(x64)), "JAX_DISABLE_JIT": "0"}
+        if self.device == "gpu":
+            pinned["JAX_DEFAULT_MATMUL_PRECISION"] = FULL_PRECISION
         if cache:
             pinned |= {
                 "JAX_COMPILATION_CACHE_DIR": str(cache),
@@ -42,6 +62,7 @@ class Identity:
     jax: str
     jaxlib: str
     device: str
+    environment: str = field(default="", compare=False)  # what JAX's bug form asks for
 
     def __str__(self) -> str:
         return f"JAX {self.jax} (jaxlib {self.jaxlib}, {self.device})"

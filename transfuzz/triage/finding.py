@@ -1,7 +1,7 @@
 """A failing program, from its first sighting to the finding that is reported."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
@@ -9,6 +9,7 @@ from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program import anatomy
 from transfuzz.program.syntax import Program
 from transfuzz.targets.runner import History
+from transfuzz.triage.works_if import FAILS, ON_THE_CPU
 
 # Constructs that can stand in for one another in one bug. A traceback pins a cause down well enough to
 # ignore more differences than a wrong result does.
@@ -33,10 +34,20 @@ class Case:
     recurrence: Recurrence = Recurrence.UNCONFIRMED
     shrunk: bool = False
     works_if: dict[str, str] = field(default_factory=dict)
+    script: str | None = None  # its repro, if it was read from a results folder
 
     @cached_property
     def traits(self) -> frozenset[str]:
         return anatomy.traits(self.program)
+
+    @cached_property
+    def fingerprint(self) -> int:
+        return anatomy.fingerprint(self.program)
+
+    @property
+    def also_on_cpu(self) -> bool | None:
+        """Whether a failure on a GPU is the same on the CPU. None if that was not tried."""
+        return self.works_if[ON_THE_CPU] == FAILS if ON_THE_CPU in self.works_if else None
 
     def explains(self, other: "Case") -> bool:
         """Whether `other` fails in the same way, and has in it everything that this one has."""
@@ -45,7 +56,10 @@ class Case:
 
     def duplicates(self, other: "Case") -> bool:
         """Whether two cases that have been investigated are one bug."""
-        if self.failure.bucket != other.failure.bucket:
+        if self.failure.bucket != other.failure.bucket or {self.also_on_cpu, other.also_on_cpu} == {
+            True,
+            False,
+        }:
             return False
         if self.recurrence is other.recurrence is not Recurrence.RELIABLE:
             return True  # neither was shrunk, so nothing tells them apart
@@ -66,11 +80,23 @@ class Case:
         return f"{self.failure.kind}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
 
 
+@dataclass(frozen=True)
+class Moment:
+    """How far a campaign had got."""
+
+    index: int  # of a program
+    cpu_seconds: float = 0
+    seconds: float = 0
+
+    def earliest(self, other: "Moment") -> "Moment":
+        """By each measure for itself, since lanes and shards do not finish programs in order."""
+        return Moment(*map(min, astuple(self), astuple(other)))
+
+
 @dataclass(frozen=True, eq=False)
 class Sighting:
     case: Case
-    index: int  # of the program in its campaign
-    cpu_seconds: float  # the campaign's, when it failed
+    at: Moment
 
 
 @dataclass(eq=False)
@@ -78,9 +104,15 @@ class Finding:
     id: str
     case: Case
     known: str | None
-    first: Sighting
+    first: Moment
     count: int = 1
+    in_baseline: bool = False
+    notes: dict[str, str] = field(default_factory=dict)  # by file name, what other commands stored with it
 
-    def absorb(self, sighting: Sighting) -> None:
-        self.count += 1
-        self.first = min(self.first, sighting, key=lambda s: s.cpu_seconds)
+    @property
+    def is_new(self) -> bool:
+        return self.known is None and not self.in_baseline
+
+    def absorb(self, at: Moment, count: int = 1) -> None:
+        self.count += count
+        self.first = self.first.earliest(at)

@@ -8,30 +8,34 @@ from transfuzz.oracle.judge import fails_like
 from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.syntax import Program
+from transfuzz.targets.outcomes import FROM_OUTSIDE
 from transfuzz.targets.runner import History, Runner
 from transfuzz.triage.finding import Case, Recurrence
 from transfuzz.triage.shrink import shrink
-from transfuzz.triage.works_if import works_if
+from transfuzz.triage.works_if import on_the_cpu, works_if
 
 _FRESH_ATTEMPTS = 3
 _HANG_PATIENCE = 4  # times the usual limit, so that a slow program is not taken for a hung one
-_SHRINK_SECONDS = 120  # only crashes and hangs get there, since each attempt costs them a process
+_SHRINK_SECONDS = 120  # crashes and hangs get there, since each attempt costs them a process
 
 
 def investigate(case: Case, runner: Runner) -> Iterator[Case]:
     """Better and better accounts of `case`, so that an interruption loses little. None if it was no fault."""
-    confirmed = _confirm(case, runner)
+    confirmed = _confirm(replace(case, script=None), runner)
     if confirmed is None:
         return
+    confirmed = replace(confirmed, works_if=on_the_cpu(case.program, case.failure, runner))
     yield confirmed
     if confirmed.recurrence is not Recurrence.RELIABLE:
         return
     steps = [confirmed]
     failures: dict[Program, Failure] = {}
-    deadline = time.monotonic() + _SHRINK_SECONDS
+    # How far a program shrinks must not depend on how busy the machine is. But a deadlock takes no CPU time.
+    clock = time.monotonic if case.failure.kind is Kind.HANG else runner.cpu_seconds
+    deadline = clock() + _SHRINK_SECONDS
 
     def fails(program: Program) -> bool:
-        if time.monotonic() < deadline and (failure := fails_like(case.failure, program, runner)):
+        if clock() < deadline and (failure := fails_like(case.failure, program, runner)):
             failures[program] = failure
         return program in failures
 
@@ -46,26 +50,27 @@ def investigate(case: Case, runner: Runner) -> Iterator[Case]:
     as_written = replace(final, failure=replace(final.failure, execution=AS_WRITTEN))
     if as_written != final and (failure := _fails_afresh(as_written, runner)):
         final = replace(final, failure=failure)
-    yield replace(final, shrunk=True, works_if=works_if(final.program, final.failure, runner))
+    table = works_if(final.program, final.failure, runner) | on_the_cpu(final.program, final.failure, runner)
+    yield replace(final, shrunk=True, works_if=table)
 
 
 def _confirm(case: Case, runner: Runner) -> Case | None:
     alone = replace(case, history=())
     if _fails_afresh(alone, runner):
         return replace(alone, recurrence=Recurrence.RELIABLE)
-    if case.failure.kind is Kind.HANG:
-        return None  # it was only slow
+    if case.failure.kind in (Kind.HANG, Kind.OUT_OF_MEMORY):
+        return None  # it was only slow, or its worker was already large
     if any(_fails_afresh(alone, runner) for _ in range(_FRESH_ATTEMPTS - 1)):
         return replace(alone, recurrence=Recurrence.FLAKY)
     if case.history and _fails_afresh(case, runner):
         return replace(case, history=_needed_history(case, runner), recurrence=Recurrence.STATEFUL)
-    if case.failure.signature == "crash: SIGKILL":
-        return None  # no process does that to itself
+    if case.failure.signature.removeprefix("crash: ") in FROM_OUTSIDE:
+        return None
     return replace(alone, recurrence=Recurrence.FLAKY)
 
 
 def _fails_afresh(case: Case, runner: Runner) -> Failure | None:
-    with Runner(runner.target, runner.timeout * _HANG_PATIENCE) as fresh:
+    with Runner(runner.target, runner.timeout * _HANG_PATIENCE, runner.memory) as fresh:
         for source, execution in case.history:
             fresh.run(source, execution)
         return fails_like(case.failure, case.program, fresh)

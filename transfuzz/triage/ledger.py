@@ -5,7 +5,8 @@ explains it, and now and then even such a failure is shrunk to see.
 """
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 from transfuzz.triage.finding import Case, Finding, Recurrence, Sighting
 from transfuzz.triage.shrink import size
@@ -13,15 +14,29 @@ from transfuzz.triage.shrink import size
 _SAMPLED = {8, 64, 512, 4096}  # which duplicates of a finding are investigated all the same
 
 
+@dataclass
+class Account:
+    """What there is to report."""
+
+    findings: list[Finding]
+    unconfirmed: list[Finding] = field(default_factory=list)
+    # Each failure whose triage is not over, with the finding that counts it for now, if one does.
+    pending: dict[Sighting, str | None] = field(default_factory=dict)
+
+    @property
+    def new(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.is_new]
+
+
 class Ledger:
-    def __init__(self, recognise: Callable[[Case], str | None]) -> None:
-        """`recognise` names the known bug that a case is, if any."""
+    def __init__(self, recognise: Callable[[Case], str | None], baseline: Sequence[Finding] = ()) -> None:
+        """`recognise` names the known bug that a case is, if any. `baseline` is what earlier runs found."""
         self.findings: list[Finding] = []
-        self.unconfirmed: list[Finding] = []
-        self.dismissed = 0
         self._recognise = recognise
+        self._baseline = baseline
         self._waiting: dict[Sighting, tuple[int, ...]] = {}  # with the size of its program
         self._in_hand: dict[Sighting, Case] = {}
+        self._shelved: list[Sighting] = []
         self._duplicates: Counter[Finding] = Counter()
         self._investigations: Counter[tuple[str, str]] = Counter()
 
@@ -29,12 +44,32 @@ class Ledger:
     def backlog(self) -> int:
         return len(self._waiting) + len(self._in_hand)
 
+    @property
+    def pending(self) -> list[Sighting]:
+        """The failures whose triage is not over, each as far as it got."""
+        in_hand = [replace(sighting, case=case) for sighting, case in self._in_hand.items()]
+        return [*in_hand, *self._shelved, *sorted(self._waiting, key=self._waiting.__getitem__)]
+
+    def restore(self, findings: Iterable[Finding], pending: Iterable[Sighting]) -> None:
+        """Takes over the books of one run."""
+        for finding in findings:
+            finding.in_baseline = finding.in_baseline or self._in_baseline(finding.case)
+            self.findings.append(finding)
+            self._duplicates[finding] = finding.count - 1
+            self._investigations[finding.case.failure.bucket] += 1
+        self._waiting |= {sighting: size(sighting.case.program) for sighting in pending}
+
+    def join(self, findings: Iterable[Finding]) -> None:
+        """Takes in those of several runs, in the order in which one run would have met them."""
+        for finding in sorted(findings, key=lambda each: (not each.case.shrunk, each.first.index)):
+            self._file(replace(finding, in_baseline=finding.in_baseline or self._in_baseline(finding.case)))
+
     def sight(self, sighting: Sighting) -> None:
         finding = self._explanation(sighting.case)
         if finding:
             self._duplicates[finding] += 1
         if finding and self._duplicates[finding] not in _SAMPLED:
-            finding.absorb(sighting)
+            finding.absorb(sighting.at)
         else:
             self._waiting[sighting] = size(sighting.case.program)
 
@@ -58,48 +93,79 @@ class Ledger:
     def update(self, sighting: Sighting, case: Case) -> None:
         self._in_hand[sighting] = case
 
+    def shelve(self, sighting: Sighting) -> None:
+        """Gives up an investigation, and keeps the failure."""
+        self._shelved.append(replace(sighting, case=self._in_hand.pop(sighting)))
+
     def conclude(self, sighting: Sighting) -> Finding | None:
-        """Ends an investigation, and gives the finding that it made or added to."""
+        """Ends an investigation, and gives the finding that it made or added to. None if it was no fault."""
         case = self._in_hand.pop(sighting)
         if case.recurrence is Recurrence.UNCONFIRMED:
-            self.dismissed += 1
             return None
-        finding = self._file(sighting, case)
+        finding = self._file(self._finding(replace(sighting, case=case)))
         for other in [other for other in self._waiting if case.shrunk and case.explains(other.case)]:
             del self._waiting[other]
-            finding.absorb(other)
+            finding.absorb(other.at)
         return finding
 
-    def close(self) -> None:
-        """Accounts for what there was no time to investigate, as far as it got."""
-        unfinished = self._in_hand | {s: s.case for s in sorted(self._waiting, key=self._waiting.__getitem__)}
-        self._in_hand, self._waiting = {}, {}
-        for sighting, case in unfinished.items():
-            alike = [
-                f for f in self.findings + self.unconfirmed if f.case.failure.bucket == case.failure.bucket
-            ]
-            # A known bug must not take in what its pattern does not match: that may be a new one.
-            known = self._recognise(case)
-            finding = self._explanation(case) or next((f for f in alike if f.known == known), None)
-            if finding:
-                finding.absorb(sighting)
-            elif case.recurrence is Recurrence.UNCONFIRMED:
-                self.unconfirmed.append(Finding(case.name(), case, known, sighting))
+    def account(self) -> Account:
+        return Account(self.findings, pending=dict.fromkeys(self.pending))
+
+    def closing_account(self) -> Account:
+        """With what there was no time to investigate. The ledger stays as it is, so that a run can go on."""
+        books = Ledger(self._recognise, self._baseline)
+        books.findings = [replace(finding) for finding in self.findings]
+        account = Account(books.findings)
+        for sighting in self.pending:
+            own = self._finding(sighting)
+            # A bug that is not new must not take in what it does not match: that may be a new one.
+            alike = (
+                other
+                for other in account.findings + account.unconfirmed
+                if other.case.failure.bucket == own.case.failure.bucket
+                and (other.known, other.is_new) == (own.known, own.is_new)
+            )
+            if finding := books._explanation(own.case) or next(alike, None):
+                finding.absorb(sighting.at)
+            elif own.case.recurrence is Recurrence.UNCONFIRMED:
+                account.unconfirmed.append(
+                    finding := _named_apart(own, account.findings + account.unconfirmed)
+                )
             else:
-                self._file(sighting, case)
+                finding = books._file(own)
+            account.pending[sighting] = finding.id
+        return account
 
     def _explanation(self, case: Case) -> Finding | None:
         return next((finding for finding in self.findings if finding.case.explains(case)), None)
 
-    def _file(self, sighting: Sighting, case: Case) -> Finding:
-        known = self._recognise(case)
+    def _in_baseline(self, case: Case) -> bool:
+        return any(case.duplicates(earlier.case) for earlier in self._baseline)
+
+    def _finding(self, sighting: Sighting) -> Finding:
+        case = sighting.case
+        return Finding(
+            case.name(), case, self._recognise(case), sighting.at, in_baseline=self._in_baseline(case)
+        )
+
+    def _file(self, new: Finding) -> Finding:
+        case = new.case
         twin = next(
-            (f for f in self.findings if (known and f.known == known) or case.duplicates(f.case)), None
+            (f for f in self.findings if (new.known and f.known == new.known) or case.duplicates(f.case)),
+            None,
         )
         if twin is None:
-            self.findings.append(Finding(case.name(), case, known, sighting))
-            return self.findings[-1]
-        twin.absorb(sighting)
+            self.findings.append(_named_apart(new, self.findings))
+            return new
+        twin.absorb(new.first, new.count)
+        twin.in_baseline |= new.in_baseline
         if case.shrunk and (not twin.case.shrunk or size(case.program) < size(twin.case.program)):
-            twin.case, twin.known = case, known
+            twin.case, twin.known, twin.notes = case, new.known, new.notes
         return twin
+
+
+def _named_apart(finding: Finding, others: Sequence[Finding]) -> Finding:
+    """Two bugs can have one nesting and one signature: say, only one of them is on the CPU too."""
+    while any(other.id == finding.id for other in others):
+        finding.id += "x"
+    return finding

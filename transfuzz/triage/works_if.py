@@ -16,6 +16,7 @@ from transfuzz.program.traces import Kind as TraceKind
 from transfuzz.targets.runner import Runner
 
 WORKS, FAILS, FAILS_DIFFERENTLY, NOT_APPLICABLE = "works", "fails", "fails differently", "not applicable"
+ON_THE_CPU = "on the CPU"
 
 _REPLACEMENTS = {
     "jit": "without the jit",
@@ -29,23 +30,33 @@ _REPLACEMENTS = {
 
 
 def works_if(program: Program, failure: Failure, runner: Runner) -> dict[str, str]:
-    table = {}
-    for label, changed, execution in _changes(program, failure.execution):
-        source = render(changed)
-        expected = expect(source)
-        if execution is None or isinstance(expected, Inconclusive):
-            table[label] = NOT_APPLICABLE
-            continue
-        # If the fault is a missing conversion, hold every row to the promises of the program as written.
-        held_to = AS_WRITTEN if failure.kind is Kind.WRONG_TYPE else execution
-        other = compare(runner.run(source, execution), expected, held_to)
-        if other is None:
-            table[label] = WORKS
-        elif isinstance(other, Inconclusive):
-            table[label] = NOT_APPLICABLE
-        else:
-            table[label] = FAILS if failure.signature.startswith(other.signature) else FAILS_DIFFERENTLY
-    return table
+    return {
+        label: _result(changed, execution, failure, runner) if execution else NOT_APPLICABLE
+        for label, changed, execution in _changes(program, failure.execution)
+    }
+
+
+def on_the_cpu(program: Program, failure: Failure, runner: Runner) -> dict[str, str]:
+    """The row that a failure on a GPU gets."""
+    if runner.target.device == "cpu":
+        return {}
+    with Runner(runner.target.on_cpu(), runner.timeout, runner.memory) as cpu:
+        return {ON_THE_CPU: _result(program, failure.execution, failure, cpu)}
+
+
+def _result(program: Program, execution: Execution, failure: Failure, runner: Runner) -> str:
+    source = render(program)
+    expected = expect(source)
+    if isinstance(expected, Inconclusive):
+        return NOT_APPLICABLE
+    # If the fault is a missing conversion, hold every row to the promises of the program as written.
+    held_to = AS_WRITTEN if failure.kind is Kind.WRONG_TYPE else execution
+    other = compare(runner.run(source, execution), expected, held_to)
+    if other is None:
+        return WORKS
+    if isinstance(other, Inconclusive):
+        return NOT_APPLICABLE
+    return FAILS if failure.signature.startswith(other.signature) else FAILS_DIFFERENTLY
 
 
 def _changes(program: Program, failing: Execution) -> Iterator[tuple[str, Program, Execution | None]]:

@@ -8,6 +8,9 @@ from __future__ import annotations
 import faulthandler
 import json
 import os
+import platform
+import signal
+import sys
 import traceback
 import warnings
 from pathlib import Path
@@ -29,6 +32,7 @@ def serve() -> None:
     os.dup2(2, 1)
     warnings.simplefilter("ignore")
     faulthandler.enable()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # it is for our owner to say when we stop
 
     def reply(message: dict[str, Any]) -> None:
         replies.write(f"\n{REPLY}{json.dumps(message)}\n")
@@ -46,12 +50,34 @@ def _identify() -> dict[str, str]:
     import jax
     import jaxlib.version
 
-    platform = jax.devices()[0].platform
+    device = jax.devices()[0].platform
     return {
         "jax": jax.__version__,
         "jaxlib": jaxlib.version.__version__,
-        "device": "gpu" if platform in ("cuda", "rocm") else platform,
+        "device": "gpu" if device in ("cuda", "rocm") else device,
+        "environment": _environment(),
     }
+
+
+def _environment() -> str:
+    """The facts of `jax.print_environment_info`, which old JAX lacks and which gives away the host name."""
+    import jax
+    import jaxlib.version
+    import numpy
+
+    device, system = jax.devices()[0], platform.uname()
+    runtime = getattr(getattr(device, "client", None), "platform_version", "")
+    lines = [
+        f"jax:    {jax.__version__}",
+        f"jaxlib: {jaxlib.version.__version__}",
+        f"numpy:  {numpy.__version__}",
+        f"python: {sys.version}",
+        f"device info: {device.device_kind}-{jax.device_count()}, {jax.local_device_count()} local devices",
+        f"platform: {system.system} {system.release} {system.machine}",
+        *([] if device.platform == "cpu" else [f"runtime: {runtime}"]),
+        *([f"XLA_FLAGS={os.environ['XLA_FLAGS']}"] if os.environ.get("XLA_FLAGS") else []),
+    ]
+    return "\n".join(line.replace("\n", " ") for line in lines)
 
 
 def _answer(request: dict[str, Any]) -> dict[str, Any]:

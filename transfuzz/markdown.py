@@ -1,6 +1,7 @@
 """Puts any text into Markdown so that it stays text."""
 
 import re
+from collections.abc import Iterable, Sequence
 
 
 def fenced(text: str, language: str) -> str:
@@ -11,6 +12,15 @@ def fenced(text: str, language: str) -> str:
 def code(text: str) -> str:
     ticks, space = _backticks(text, at_least=1), " " if "`" in text else ""
     return f"{ticks}{space}{' '.join(text.split())}{space}{ticks}"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """The cells are Markdown. A bar in one would end it, even inside `code`."""
+    lines = [
+        " | ".join(" ".join(cell.split()).replace("|", r"\|") for cell in row) for row in [header, *rows]
+    ]
+    first, *rest = (f"| {line} |" for line in lines)
+    return "\n".join([first, "|---" * len(header) + "|", *rest])
 
 
 def _backticks(text: str, at_least: int) -> str:

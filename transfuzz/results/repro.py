@@ -11,28 +11,37 @@ from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.anatomy import nesting
 from transfuzz.program.executions import AS_WRITTEN, with_imports
 from transfuzz.program.render import render
+from transfuzz.targets.target import FULL_PRECISION
 from transfuzz.triage.finding import Case, Recurrence
 
 _LARGEST_LITERAL = 24  # elements
+_ON_A_GPU = {
+    None: "Seen on a GPU.",
+    True: "Seen on a GPU, and on the CPU too.",
+    False: "Seen on a GPU, and not on the CPU.",
+}
 
 
-def repro(case: Case, found_on: str) -> str:
+def repro(case: Case, found_on: str, device: str = "cpu") -> str:
     source, failure = render(case.program), case.failure
     expected = expect(source)
     assert isinstance(expected, Expected)
     parts = ['jax.config.update("jax_enable_x64", True)'] if source.x64 else []
+    if device == "gpu":
+        parts.append(f'jax.config.update("jax_default_matmul_precision", "{FULL_PRECISION}")  # no TF32')
     for earlier, execution in case.history:
         statements = textwrap.indent(execution.of(earlier.text), "    ")
         parts.append(f"with suppress(Exception):  # only the state that it leaves matters\n{statements}")
     parts += [failure.execution.of(source.text), "\n".join(_assertions(expected, failure))]
     script = with_imports("\n\n".join(part.strip("\n") for part in parts))
-    return "\n".join([*_comments(case, found_on), script, ""])
+    return "\n".join([*_comments(case, found_on, device), script, ""])
 
 
-def _comments(case: Case, found_on: str) -> list[str]:
+def _comments(case: Case, found_on: str, device: str) -> list[str]:
     where = "" if case.failure.execution == AS_WRITTEN else f", {case.failure.execution.name}"
     erratic = "" if case.recurrence is Recurrence.RELIABLE else f" ({case.recurrence})"
     lines = [f"{nesting(case.program)}{where}, on {found_on}{erratic}:", case.failure.signature]
+    lines += [_ON_A_GPU[case.also_on_cpu]] if device == "gpu" else []
     # Part of this is JAX's text, and a line break in it would end the comment.
     return ["# " + "".join(c if c.isprintable() else " " for c in line) for line in lines]
 

@@ -1,0 +1,86 @@
+"""What a campaign has done and found. It is all that is stored, resumed, merged and reported."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from transfuzz.campaign.shard import Shard
+from transfuzz.targets.target import Identity
+from transfuzz.triage.ledger import Ledger
+
+_SAMPLES = 100  # of the timeline, at most, however long the campaign
+
+Timeline = list[tuple[float, int]]  # seconds, and the programs judged by then
+
+
+@dataclass
+class Tally:
+    programs: int = 0
+    fingerprint: int = 0  # of the set of those
+    inconclusive: Counter[str] = field(default_factory=Counter)
+    not_applicable: Counter[str] = field(default_factory=Counter)
+    nested: Counter[str] = field(default_factory=Counter)  # programs, by each of their `nested_pairs`
+    seconds: float = 0
+    cpu_seconds: float = 0
+    triage_cpu_seconds: float = 0
+    timeline: Timeline = field(default_factory=list)
+
+    @property
+    def conclusive(self) -> int:
+        return self.programs - self.inconclusive.total()
+
+    def count(self, fingerprint: int, nested: frozenset[str]) -> None:
+        self.programs += 1
+        self.fingerprint = (self.fingerprint + fingerprint) % 2**64
+        self.nested.update(nested)
+        if not self.timeline or self.seconds - self.timeline[-1][0] >= max(self.seconds / _SAMPLES, 0.1):
+            self.timeline.append((round(self.seconds, 1), self.programs))
+        if len(self.timeline) > _SAMPLES:
+            times = [0, *(seconds for seconds, _ in self.timeline)]
+            del self.timeline[min(range(_SAMPLES), key=lambda i: times[i + 2] - times[i])]
+
+    def programs_by(self, seconds: float) -> int:
+        if seconds >= self.seconds:
+            return self.programs
+        position = bisect_right(self.timeline, seconds, key=lambda sample: sample[0])
+        return self.timeline[position - 1][1] if position else 0
+
+
+def side_by_side(tallies: Sequence[Tally]) -> Tally:
+    """Of runs that started together, as shards do."""
+    seconds = max(tally.seconds for tally in tallies)
+    times = sorted({round(seconds * step / _SAMPLES, 1) for step in range(1, _SAMPLES)})
+    return Tally(
+        programs=sum(tally.programs for tally in tallies),
+        fingerprint=sum(tally.fingerprint for tally in tallies) % 2**64,
+        inconclusive=sum((tally.inconclusive for tally in tallies), Counter()),
+        not_applicable=sum((tally.not_applicable for tally in tallies), Counter()),
+        nested=sum((tally.nested for tally in tallies), Counter()),
+        seconds=seconds,
+        cpu_seconds=sum(tally.cpu_seconds for tally in tallies),
+        triage_cpu_seconds=sum(tally.triage_cpu_seconds for tally in tallies),
+        timeline=[(time, sum(tally.programs_by(time) for tally in tallies)) for time in times],
+    )
+
+
+@dataclass
+class Share:
+    """The programs of one run: the first `started` of its shard, less those that are `outstanding`."""
+
+    seed: int
+    shard: Shard = field(default_factory=Shard)
+    started: int = 0
+    outstanding: set[int] = field(default_factory=set)  # by index
+    finished: bool = False  # it came to the end of its time or its programs
+
+
+@dataclass
+class Books:
+    identity: Identity
+    shares: list[Share]  # several once runs have been merged
+    ledger: Ledger
+    tally: Tally = field(default_factory=Tally)
+    interrupted: bool = False
+    options: dict[str, Any] | None = None  # those that `--resume` goes on with

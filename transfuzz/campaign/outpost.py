@@ -1,0 +1,115 @@
+"""What runs in a Dask worker: it lends each task one of the lanes that it keeps for the campaign."""
+
+import importlib.metadata
+import pickle
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from transfuzz import __version__
+from transfuzz.campaign.local import Lane
+from transfuzz.campaign.messages import Broke, Improved, Lost, Orders, Task
+from transfuzz.errors import UserError
+from transfuzz.targets.process import identify
+from transfuzz.targets.target import Identity, Target
+from transfuzz.targets.watchdog import POLL_SECONDS
+
+_IDLE_SECONDS = 10  # after which a lane ends: a controller that was killed does not say goodbye
+
+
+def versions() -> str:
+    """Of what decides the programs."""
+    return f"transfuzz {__version__} and Hypothesis {importlib.metadata.version('hypothesis')}"
+
+
+@dataclass(frozen=True)
+class Mission:
+    name: str
+    locate: Callable[[], Target]
+    versions: str
+
+
+@dataclass
+class _Outpost:
+    """One campaign's, on this worker."""
+
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    target: Target | None = None
+    idle: dict[Lane, float] = field(default_factory=dict)  # since when
+
+    def locate(self, mission: Mission) -> Target:
+        if mission.versions != versions():
+            raise UserError(f"it has {versions()}, and the controller has {mission.versions}")
+        with self.lock:
+            self.target = self.target or mission.locate()
+            return self.target
+
+    def lend(self) -> Lane | None:
+        with self.lock:
+            return self.idle.popitem()[0] if self.idle else None
+
+    def take_back(self, lane: Lane) -> None:
+        with self.lock:
+            self.idle[lane] = time.monotonic()
+        timer = threading.Timer(_IDLE_SECONDS, self._retire, [lane])
+        timer.daemon = True
+        timer.start()
+
+    def _retire(self, lane: Lane) -> None:
+        with self.lock:
+            if lane not in self.idle or time.monotonic() < self.idle[lane] + _IDLE_SECONDS:
+                return
+            del self.idle[lane]
+        lane.close()
+
+
+_outposts: dict[str, _Outpost] = {}
+
+
+def identity(mission: Mission) -> Identity:
+    try:
+        return identify(_outposts.setdefault(mission.name, _Outpost()).locate(mission).on_next_card())
+    except UserError as error:
+        raise _on_this_worker(error) from error
+
+
+def perform(parcel: bytes) -> bytes:
+    """The task's last message, and its CPU time. Progress goes out as events of the mission's topic."""
+    mission, orders, task = pickle.loads(parcel)
+    try:
+        return _perform(mission, orders, task)
+    except UserError as error:
+        raise _on_this_worker(error) from error
+
+
+def _perform(mission: Mission, orders: Orders, task: Task) -> bytes:
+    worker, outpost = _worker(), _outposts.setdefault(mission.name, _Outpost())
+    key, spent = worker.get_current_task(), 0.0
+    lane = outpost.lend() or Lane(outpost.locate(mission), orders)
+    lane.assign(task)
+    while getattr(worker.state.tasks.get(key), "state", None) in ("executing", "resumed"):
+        if not lane.connection.poll(POLL_SECONDS):
+            continue
+        message, seconds = lane.receive()
+        spent += seconds
+        if isinstance(message, Improved):
+            worker.log_event(mission.name, (key, pickle.dumps(message)))
+        elif message:
+            outpost.take_back(lane)
+            if isinstance(message, Broke) and not message.traceback:
+                raise UserError(message.message)
+            return pickle.dumps((message, spent))
+    lane.close()
+    return pickle.dumps((Lost(), spent))  # it was cancelled, so hardly anyone will read this
+
+
+def _worker() -> Any:
+    from distributed import get_worker
+
+    return get_worker()
+
+
+def _on_this_worker(error: UserError) -> UserError:
+    return UserError(f"on the Dask worker {_worker().address}: {error}")

@@ -1,0 +1,68 @@
+"""`transfuzz merge`."""
+
+from functools import partial
+from pathlib import Path
+
+import click
+
+from transfuzz.cli import options, outcome
+from transfuzz.errors import UserError
+from transfuzz.known.header import load_all
+from transfuzz.known.regression import recognise
+from transfuzz.report.terminal import plain_console, print_summary
+from transfuzz.results import matrix, merging, reading, records
+from transfuzz.results.folder import ResultsFolder
+
+
+@click.command()
+@click.argument(
+    "paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path), metavar="DIR..."
+)
+@options.out
+@options.baseline
+@options.min_programs
+@click.option("--partial", "is_partial", is_flag=True, help="Accept that shards are missing or unfinished.")
+@options.results_device
+@options.as_json
+def merge(
+    paths: tuple[Path, ...],
+    out: Path | None,
+    baseline: tuple[Path, ...],
+    min_programs: int,
+    is_partial: bool,
+    device: str | None,
+    as_json: bool,
+) -> int:
+    """Join the results of shards, or of several seeds, as if one run had made them.
+
+    Each DIR is a results folder, or a folder of them.
+    """
+    out = out or outcome.new_folder("merged")
+    outcome.check_vacant(out, "choose another --out")
+    parts = [reading.read(folder) for path in paths for folder in _folders(path)]
+    identity = merging.identity_of(parts)
+    options.check_device(identity.device, device)
+    known = partial(recognise, [] if all(part.ignores_known for part in parts) else load_all(), identity)
+    books = merging.merge(parts, outcome.ledger(known, baseline))
+    account = books.ledger.closing_account()
+    columns, damage = matrix.read(part.path for part in parts)
+    with ResultsFolder(out) as folder:
+        summary = folder.save(books, account)
+        if columns:
+            matrix.save(out, columns)
+    gaps = [] if is_partial else merging.gaps(books.shares)
+    damage += [each for part in parts for each in part.damage]
+    is_whole = not (gaps or damage) and books.tally.conclusive >= min_programs
+    print_summary(plain_console(stderr=as_json), books, account, out, is_whole=is_whole)
+    if as_json:
+        click.echo(records.dumps(summary), nl=False)
+    outcome.fail_if_damaged(damage)
+    if gaps:
+        raise UserError(f"{'; '.join(gaps)}; the rest was merged, and --partial accepts that")
+    return outcome.exit_status(books, account, min_programs)
+
+
+def _folders(path: Path) -> list[Path]:
+    if folders := reading.folders_in(path):
+        return folders
+    raise UserError(f"{path} holds no results: there is no {path / records.SUMMARY}")

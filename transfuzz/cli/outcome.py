@@ -1,0 +1,57 @@
+"""What `run` and `merge` share: where results go, what counts as new, and the exit status."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from transfuzz.campaign.books import Books
+from transfuzz.errors import UserError
+from transfuzz.report.terminal import counted, plain_console
+from transfuzz.results import reading
+from transfuzz.results.folder import is_vacant
+from transfuzz.results.records import Damaged
+from transfuzz.triage.finding import Case
+from transfuzz.triage.ledger import Account, Ledger
+
+HOME = Path("transfuzz-results")
+
+
+def new_folder(label: object) -> Path:
+    return HOME / f"{time.strftime('%Y%m%d-%H%M%S')}-{label}"
+
+
+def check_vacant(path: Path, advice: str) -> None:
+    if path.is_file() or not is_vacant(path):
+        raise UserError(f"{path} already exists and is not an empty folder; {advice}")
+
+
+def warn(damage: Iterable[Damaged]) -> None:
+    for each in damage:
+        plain_console(stderr=True).print(f"transfuzz: warning: {each}")
+
+
+def fail_if_damaged(damage: Sequence[Damaged]) -> None:
+    """After the rest has been used."""
+    if damage:
+        warn(damage[1:])
+        raise UserError(f"{damage[0]}; all that could be read was used")
+
+
+def ledger(recognise: Callable[[Case], str | None], baseline: Iterable[Path]) -> Ledger:
+    """A damaged baseline can only make more findings new, so it stops nothing."""
+    findings, damage = reading.baseline(baseline)
+    warn(damage)
+    return Ledger(recognise, findings)
+
+
+def exit_status(books: Books, account: Account, min_programs: int) -> int:
+    judged = books.tally.conclusive
+    if judged <= 0:
+        raise UserError(
+            "no program was judged" + ("" if books.interrupted else "; allow more time or programs")
+        )
+    if judged < min_programs:
+        raise UserError(
+            f"too few programs were judged: {counted(judged, 'verdict')}, of {min_programs} required"
+        )
+    return int(bool(account.new))

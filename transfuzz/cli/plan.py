@@ -1,0 +1,81 @@
+"""The options of `run` that are stored with its results, so that `--resume` needs none of them again."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from transfuzz.cli.choice import Choice
+from transfuzz.cli.options import was_typed
+from transfuzz.environments.catalog import LATEST, NIGHTLY
+from transfuzz.environments.index import without_passwords
+from transfuzz.results.records import Damaged
+
+Number = Annotated[int, msgspec.Meta(ge=1)]
+Duration = Annotated[float, msgspec.Meta(gt=0)]
+
+
+class Plan(msgspec.Struct, frozen=True, kw_only=True):
+    """Each field is named as the parameter of `run` is."""
+
+    seconds: Duration | None = None
+    programs: Number | None = None
+    min_programs: Number = 1
+    workers: Number | None = None
+    timeout: Duration
+    memory: Number | None = None
+    ignore_known: bool = False
+    baseline: tuple[str, ...] = ()
+    jax: tuple[str, ...] = ()
+    python: str | None = None
+    packages: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    index_url: str | None = None
+
+    @classmethod
+    def of(cls, choice: Choice, baseline: tuple[Path, ...], **others: Any) -> "Plan":
+        python = choice.python
+        return cls(
+            baseline=tuple(str(path.absolute()) for path in baseline),
+            jax=choice.jax,
+            python=str(Path(python).absolute()) if python and os.sep in python else python,
+            packages=tuple(
+                str(Path.cwd() / each) if each.startswith(".") else each for each in choice.packages
+            ),
+            files=tuple(str(path.absolute()) for path in choice.files),
+            index_url=choice.index_url,
+            **others,
+        )
+
+    def continuing(self, stored: dict[str, Any], file: Path) -> "Plan":
+        """The stored plan, with what has been typed this time. `nightly` still means the campaign's."""
+        try:
+            earlier = msgspec.convert(stored, Plan)
+        except msgspec.ValidationError as error:
+            raise Damaged(file, f"in its options: {error}") from error
+        changes = {name: getattr(self, name) for name in self.__struct_fields__ if was_typed(name)}
+        if earlier.jax and {word.strip().lower() for word in self.jax} & {LATEST, NIGHTLY}:
+            changes.pop("jax", None)
+        for together in (("jax", "python"), ("seconds", "programs")):
+            if changes.keys() & together:
+                changes |= {name: changes.get(name, () if name == "jax" else None) for name in together}
+        return msgspec.structs.replace(earlier, **changes)
+
+    def choice(self, device: str) -> Choice:
+        return Choice(
+            self.jax, self.python, self.packages, tuple(map(Path, self.files)), self.index_url, device
+        )
+
+    def pinned(self, device: str) -> "Plan":
+        """With `latest` or `nightly` as the version that it means now."""
+        version = self.choice(device).version()
+        return msgspec.structs.replace(self, jax=(str(version),) if version else ())
+
+    def to_store(self) -> dict[str, Any]:
+        """Results get uploaded, so they hold no password."""
+        url, packages = (
+            self.index_url and without_passwords(self.index_url),
+            tuple(map(without_passwords, self.packages)),
+        )
+        return msgspec.structs.asdict(msgspec.structs.replace(self, index_url=url, packages=packages))

@@ -1,0 +1,128 @@
+"""`[tool.transfuzz]` in `pyproject.toml`. A key is an option without its dashes, and gives it a default."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from transfuzz.errors import UserError
+from transfuzz.files import read_text
+from transfuzz.spelling import unknown
+
+FORMAT = 1
+# The keys at the top are those of `run`. Some mean the same to other commands, which get them too.
+_RUNS_JAX = "device", "workers", "with", "with-requirements", "index-url"
+_ALSO_FOR = {
+    "regress": (*_RUNS_JAX, "jax", "python"),
+    "bisect": _RUNS_JAX,
+    "history": _RUNS_JAX,
+    "add": _RUNS_JAX,
+    "merge": ("baseline",),
+}
+
+Defaults = dict[str, Any]  # by the name of a command's parameter
+
+
+def defaults(commands: Mapping[str, click.Command], start: Path) -> dict[str, Defaults]:
+    """For each command, from the nearest file in or above `start` that has the table."""
+    for file in (folder / "pyproject.toml" for folder in [start, *start.parents]):
+        if (table := _table(file)) is not None:
+            return _Settings(file, commands).defaults(table)
+    return {}
+
+
+def _table(file: Path) -> dict[str, Any] | None:
+    try:
+        text = read_text(file)
+    except UserError:
+        return None
+    if "transfuzz" not in text:
+        return None  # so whatever else is wrong with it is not our business
+    try:
+        tools = tomllib.loads(text).get("tool")
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{file} is not valid TOML: {error}") from error
+    table = tools.get("transfuzz") if isinstance(tools, dict) else None
+    if table is None or isinstance(table, dict):
+        return table
+    raise UserError(f"{file}: tool.transfuzz must be a table, under [tool.transfuzz]")
+
+
+class _Settings:
+    def __init__(self, file: Path, commands: Mapping[str, click.Command]) -> None:
+        self._file = file
+        self._commands = {name: each for name, each in commands.items() if not isinstance(each, click.Group)}
+
+    def defaults(self, table: dict[str, Any]) -> dict[str, Defaults]:
+        if (found := table.get("format", FORMAT)) != FORMAT:
+            raise UserError(f"{self._file}: this transfuzz reads settings of format {FORMAT}, not {found!r}")
+        top = {_spelt(key): value for key, value in table.items() if key not in ("format", *self._commands)}
+        result = {"run": self._convert("run", top, "tool.transfuzz")}
+        for command, keys in _ALSO_FOR.items():
+            shared = {
+                key: value for key, value in top.items() if key in keys and key in self._options(command)
+            }
+            result[command] = self._convert(command, shared, "tool.transfuzz")
+        for command in self._commands.keys() & table.keys():
+            if not isinstance(table[command], dict):
+                raise UserError(f"{self._file}: {command} must be a table, under [tool.transfuzz.{command}]")
+            own = {_spelt(key): value for key, value in table[command].items()}
+            result[command] = result.get(command, {}) | self._convert(
+                command, own, f"tool.transfuzz.{command}"
+            )
+        return result
+
+    def _options(self, command: str) -> dict[str, click.Option]:
+        options = (each for each in self._commands[command].params if isinstance(each, click.Option))
+        return {flag.lstrip("-"): option for option in options for flag in option.opts}
+
+    def _convert(self, command: str, table: dict[str, Any], title: str) -> Defaults:
+        options, result = self._options(command), {}
+        for key, value in table.items():
+            if key not in options:
+                raise UserError(f"{self._file}: [{title}]: {self._unknown(key, value, options)}")
+            option, context = options[key], click.Context(self._commands[command])
+            try:
+                result[str(option.name)] = typed = self._as_typed(option, value)
+                converted = option.type_cast_value(context, typed)
+                if option.callback:
+                    option.callback(context, option, converted)
+            except click.BadParameter as error:
+                raise UserError(f"{self._file}: [{title}]: bad {key}: {error.message}") from error
+        return result
+
+    def _unknown(self, key: str, value: object, options: Mapping[str, click.Option]) -> str:
+        if isinstance(value, dict):
+            return unknown("table", key, self._commands)
+        if owner := next((command for command in self._commands if key in self._options(command)), None):
+            return f"{key!r} belongs under [tool.transfuzz.{owner}]"
+        return unknown("key", key, options)
+
+    def _as_typed(self, option: click.Option, value: object) -> object:
+        if option.is_flag:
+            if not isinstance(value, bool):
+                raise click.BadParameter(f"it must be true or false, without quotes, not {value!r}.")
+            return value
+        if option.multiple:
+            return [self._word(option, each) for each in (value if isinstance(value, list) else [value])]
+        return self._word(option, value)
+
+    def _word(self, option: click.Option, value: object) -> str:
+        """A path is relative to the file."""
+        if isinstance(value, bool) or not isinstance(value, str | int | float):
+            raise click.BadParameter(f"it must be one string or number, not {value!r}.")
+        if isinstance(value, float) and "VERSION" in (option.metavar or ""):
+            raise click.BadParameter("put a version in quotes, or 0.10 would be 0.1.")
+        word, home = str(value), self._file.parent
+        is_path = (
+            isinstance(option.type, click.Path)
+            or (option.name == "python" and ("/" in word or (home / word).is_dir()))
+            or (option.name == "packages" and word.startswith("."))
+        )
+        return str(home / Path(word).expanduser()) if is_path else word
+
+
+def _spelt(key: str) -> str:
+    return key.lstrip("-").replace("_", "-")

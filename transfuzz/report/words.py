@@ -1,0 +1,25 @@
+"""What every kind of report says in the same words."""
+
+from transfuzz.program.anatomy import nesting
+from transfuzz.program.executions import AS_WRITTEN
+from transfuzz.triage.finding import Finding, Recurrence
+
+
+def title(finding: Finding) -> str:
+    return f"{finding.case.failure.kind} in {nesting(finding.case.program)}"
+
+
+def standing(finding: Finding) -> str:
+    if finding.case.recurrence is Recurrence.UNCONFIRMED:
+        return "unconfirmed"
+    return "known" if finding.known else "seen before" if finding.in_baseline else "new"
+
+
+def remarks(finding: Finding) -> list[str]:
+    case = finding.case
+    notes = [] if case.failure.execution == AS_WRITTEN else [case.failure.execution.name]
+    if case.recurrence in (Recurrence.FLAKY, Recurrence.STATEFUL):
+        notes.append(case.recurrence)
+    if case.also_on_cpu is not None:
+        notes.append("on the CPU too" if case.also_on_cpu else "on the GPU only")
+    return notes + ([] if case.shrunk else ["not fully shrunk"])

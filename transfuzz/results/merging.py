@@ -1,0 +1,56 @@
+"""Joins the results of several runs."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from transfuzz.campaign.books import Books, Share, side_by_side
+from transfuzz.campaign.shard import Shard, missing
+from transfuzz.errors import UserError
+from transfuzz.results.reading import Stored
+from transfuzz.targets.target import Identity
+from transfuzz.triage.ledger import Ledger
+
+
+def identity_of(parts: Sequence[Stored]) -> Identity:
+    """The JAX that they all are of."""
+    identities = {part.path: part.identity for part in parts if part.identity}
+    if not identities:
+        raise parts[0].damage[0]
+    first, identity = next(iter(identities.items()))
+    for path, other in identities.items():
+        if other != identity:
+            raise UserError(
+                f"{first} is of {identity} and {path} of {other}; only one JAX's results can be merged"
+            )
+    return identity
+
+
+def merge(parts: Sequence[Stored], ledger: Ledger) -> Books:
+    """Refuses parts that would count a program twice."""
+    shares = [(part.path, share) for part in parts for share in part.shares]
+    for (here, one), (there, another) in combinations(shares, 2):
+        if one.seed == another.seed and one.shard.overlaps(another.shard):
+            raise UserError(f"{here} ({_name(one)}) and {there} ({_name(another)}) hold the same programs")
+    ledger.join(finding for part in parts for finding in part.findings)
+    ledger.restore([], [sighting for part in parts for sighting in part.pending])
+    return Books(
+        identity_of(parts),
+        sorted((share for _, share in shares), key=lambda share: (share.seed, share.shard)),
+        ledger,
+        side_by_side([part.tally for part in parts]),
+        interrupted=any(part.summary and part.summary.interrupted for part in parts),
+        options={"ignore_known": all(part.ignores_known for part in parts)},
+    )
+
+
+def gaps(shares: Sequence[Share]) -> list[str]:
+    """What keeps these from being whole campaigns."""
+    found = []
+    for seed in dict.fromkeys(share.seed for share in shares):
+        absent = missing([share.shard for share in shares if share.seed == seed])
+        found += [f"{_name(Share(seed, shard))} is missing" for shard in absent]
+    return found + [f"{_name(share)} did not finish" for share in shares if not share.finished]
+
+
+def _name(share: Share) -> str:
+    return f"{'the run' if share.shard == Shard() else f'shard {share.shard}'} of seed {share.seed}"

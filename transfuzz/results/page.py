@@ -1,0 +1,28 @@
+"""The README beside a finding's repro."""
+
+from transfuzz.markdown import fenced, table
+from transfuzz.program.anatomy import nesting
+from transfuzz.targets.target import Identity
+from transfuzz.triage.finding import Case, Finding
+from transfuzz.triage.works_if import FAILS
+
+
+def works_if_rows(case: Case) -> dict[str, str]:
+    return {case.failure.execution.name: FAILS, **case.works_if}
+
+
+def page(finding: Finding, script: str, identity: Identity) -> str:
+    case = finding.case
+    facts = [f"Found on {identity}.", f"Recurrence: {case.recurrence}."]
+    facts += [] if case.shrunk else ["Not fully shrunk."]
+    facts += [f"Known as `{finding.known}`."] if finding.known else []
+    sections = [
+        f"# {case.failure.kind}: `{nesting(case.program)}`",
+        " ".join(facts),
+        fenced(script, "python"),
+        "## Works if",
+        table(("change", "result"), works_if_rows(case).items()),
+        "## What happened",
+        fenced(case.failure.detail or case.failure.signature, "text"),
+    ]
+    return "\n\n".join(sections) + "\n"

@@ -1,0 +1,225 @@
+"""Opens a results folder, as much of it as can be read."""
+
+import ast
+import warnings
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from transfuzz.campaign.books import Books, Share, Tally
+from transfuzz.campaign.shard import Shard
+from transfuzz.errors import UserError
+from transfuzz.files import read_text
+from transfuzz.oracle.verdict import Failure
+from transfuzz.program import codec
+from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS
+from transfuzz.program.render import Source, render
+from transfuzz.program.types import Invalid
+from transfuzz.results import records
+from transfuzz.results.recording import folder_of
+from transfuzz.results.records import Damaged, Entry, ProgramFile, Summary
+from transfuzz.targets.target import Identity
+from transfuzz.triage.finding import Case, Finding, Moment, Recurrence, Sighting
+from transfuzz.triage.ledger import Ledger
+
+_EXECUTIONS = {each.name: each for each in (AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS)}
+
+
+@dataclass
+class Stored:
+    """A campaign as it stood while it ran: no finding counts what is `pending`."""
+
+    path: Path
+    identity: Identity | None = None  # None if not even that could be read
+    summary: Summary | None = None
+    shares: list[Share] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    pending: list[Sighting] = field(default_factory=list)
+    damage: list[Damaged] = field(default_factory=list)
+
+    @property
+    def ignores_known(self) -> bool:
+        return bool(self.summary and self.summary.options and self.summary.options.get("ignore_known"))
+
+    @property
+    def tally(self) -> Tally:
+        if (summary := self.summary) is None:
+            return Tally()
+        return Tally(
+            programs=summary.programs,
+            fingerprint=int(summary.programs_fingerprint, 16),
+            inconclusive=Counter(summary.inconclusive_reasons),
+            not_applicable=Counter(summary.not_applicable),
+            nested=Counter(summary.nested),
+            seconds=summary.seconds,
+            cpu_seconds=summary.cpu_seconds,
+            triage_cpu_seconds=summary.triage_cpu_seconds,
+            timeline=list(summary.timeline),
+        )
+
+    def books(self, ledger: Ledger) -> Books:
+        if self.identity is None:
+            raise self.damage[0]
+        ledger.restore(self.findings, self.pending)
+        books = Books(self.identity, self.shares, ledger, self.tally)
+        if self.summary:
+            books.interrupted, books.options = self.summary.interrupted, self.summary.options
+        return books
+
+
+def holds_campaign(path: Path) -> bool:
+    return (path / records.SUMMARY).exists() or any(path.glob(f"{records.FINDINGS}/*/{records.PROGRAM}"))
+
+
+def folders_in(path: Path) -> list[Path]:
+    """The results folder that `path` is, or whose summary it is, or else those directly inside it."""
+    if path.is_file():
+        if path.name != records.SUMMARY:
+            raise UserError(f"{path} is neither a results folder nor its {records.SUMMARY}")
+        return [path.parent]
+    return [path] if holds_campaign(path) else sorted(filter(holds_campaign, path.glob("[!.]*/")))
+
+
+def read(path: Path) -> Stored:
+    stored = Stored(path)
+    try:
+        summary = records.load(path / records.SUMMARY, Summary)
+        stored.shares = _shares(path, summary)
+    except Damaged as damage:
+        stored.damage.append(damage)
+        _salvage(stored)
+        return stored
+    stored.summary = summary
+    stored.identity = Identity(summary.jax, summary.jaxlib, summary.device, summary.environment)
+    provisional: Counter[str | None] = Counter()
+    for pending in summary.pending:
+        if _read_pending(stored, path / records.PENDING / f"{pending.file}.json"):
+            provisional[pending.counted_in] += 1
+    for entry in summary.findings + summary.unconfirmed:
+        _read_finding(stored, path / folder_of(entry), entry, provisional[entry.id])
+    return stored
+
+
+def baseline(paths: Iterable[Path]) -> tuple[list[Finding], list[Damaged]]:
+    """A known bug is left out: if it shows outside its releases, it is back, and that is news."""
+    findings, damage = [], []
+    for path in paths:
+        if not path.exists():
+            raise UserError(f"there is no baseline {path}")
+        folders = folders_in(path)
+        if not folders and any(path.glob("[!.]*")):
+            raise UserError(f"the baseline {path} is no results folder, and holds none")
+        for stored in map(read, folders):
+            damage += stored.damage
+            if stored.identity:
+                account = stored.books(Ledger(lambda _: None)).ledger.closing_account()
+                findings += [finding for finding in account.findings if finding.known is None]
+    return findings, damage
+
+
+def _shares(path: Path, summary: Summary) -> list[Share]:
+    if not summary.runs:
+        return [Share(summary.seed or 0, started=summary.programs, finished=not summary.interrupted)]
+    try:
+        return [
+            Share(r.seed, Shard.parse(r.shard), r.started, set(r.outstanding), r.finished)
+            for r in summary.runs
+        ]
+    except ValueError as error:
+        raise Damaged(path / records.SUMMARY, error) from error
+
+
+def _salvage(stored: Stored) -> None:
+    """Without a summary, each finding has to speak for itself, with the count that it had when written."""
+    for folder in sorted((stored.path / records.FINDINGS).glob("*/")):
+        _read_finding(stored, folder, None, provisional=0)
+    for file in sorted((stored.path / records.PENDING).glob("*.json")):
+        _read_pending(stored, file)
+
+
+def _read_pending(stored: Stored, file: Path) -> bool:
+    try:
+        entry, case = _read_case(stored, file, None, None)
+    except Damaged as damage:
+        stored.damage.append(damage)
+        return False
+    stored.pending.append(Sighting(case, _moment(entry)))
+    return True
+
+
+def _read_finding(stored: Stored, folder: Path, entry: Entry | None, provisional: int) -> None:
+    script = _read_script(stored, folder / records.REPRO)
+    try:
+        entry, case = _read_case(stored, folder / records.PROGRAM, entry, script)
+    except Damaged as damage:
+        stored.damage.append(damage)
+        return
+    count = entry.count - provisional
+    if case.recurrence is Recurrence.UNCONFIRMED:
+        stored.pending += [Sighting(case, _moment(entry)) for _ in range(count)]
+    elif count > 0:
+        notes = _read_notes(stored, folder, with_page=not case.failure.detail)
+        stored.findings.append(
+            Finding(entry.id, case, entry.known, _moment(entry), count, entry.in_baseline, notes)
+        )
+
+
+def _read_case(stored: Stored, file: Path, entry: Entry | None, script: str | None) -> tuple[Entry, Case]:
+    """The file's own account of the failure comes first, since it goes with the file's program."""
+    record = records.load(file, ProgramFile)
+    fault = record.fault
+    own = fault.finding if fault else entry
+    if own is None or not (fault or script):
+        raise Damaged(
+            file,
+            f"it is too old to be read without its {records.SUMMARY} and {records.REPRO}",
+        )
+    try:
+        program = codec.from_json({"format": record.format, "program": record.program})
+        leaves = render(program).leaves
+        details = (fault.detail, fault.path, fault.index) if fault else ("",)
+        failure = Failure(own.kind, _EXECUTIONS[own.execution], own.signature, *details)
+        earlier = fault.history if fault else []
+        history = tuple((Source(each.text, each.x64, {}), _EXECUTIONS[each.execution]) for each in earlier)
+        if failure.path and failure.path not in leaves:
+            raise KeyError(failure.path)
+    except (Invalid, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise Damaged(file, f"it holds no valid program ({error!r})") from error
+    if fault and not stored.identity:
+        stored.identity = Identity(fault.jax, fault.jaxlib, fault.device)
+    return entry or own, Case(program, failure, history, own.recurrence, own.shrunk, own.works_if, script)
+
+
+def _read_script(stored: Stored, file: Path) -> str | None:
+    """None if it is damaged. It can then be written again from the program."""
+    try:
+        text = read_text(file)
+        with warnings.catch_warnings(action="ignore"):
+            if ast.parse(text).body and "assert" in text:
+                return text
+        why: object = "it asserts nothing"
+    except UserError as error:
+        why = getattr(error.__cause__, "strerror", "it is not UTF-8 text")
+    except (SyntaxError, ValueError) as error:
+        why = f"it is not Python: {error}"
+    stored.damage.append(Damaged(file, why))
+    return None
+
+
+def _read_notes(stored: Stored, folder: Path, *, with_page: bool) -> dict[str, str]:
+    """`with_page` if only the README has the traceback, as it was before `program.json` had a `fault`."""
+    notes = {}
+    for name in (records.HISTORY, records.BISECTION, *([records.PAGE] if with_page else [])):
+        try:
+            if (folder / name).exists():
+                if name in records.NOTES:
+                    records.load(folder / name, records.NOTES[name])
+                notes[name] = read_text(folder / name)
+        except UserError as error:
+            stored.damage.append(error if isinstance(error, Damaged) else Damaged(folder / name, error))
+    return notes
+
+
+def _moment(entry: Entry) -> Moment:
+    return Moment(entry.first_seen_program, entry.first_seen_cpu_seconds, entry.first_seen_seconds)

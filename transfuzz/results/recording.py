@@ -1,0 +1,104 @@
+"""Turns a campaign's books into the records that are stored."""
+
+import hashlib
+from pathlib import PurePath
+
+from transfuzz import __version__
+from transfuzz.campaign.books import Books
+from transfuzz.program import anatomy, codec
+from transfuzz.results import records
+from transfuzz.results.records import Earlier, Entry, Fault, Pending, ProgramFile, Run, Summary
+from transfuzz.targets.target import Identity
+from transfuzz.triage.finding import Finding, Recurrence, Sighting
+from transfuzz.triage.ledger import Account
+
+
+def folder_of(finding: Finding | Entry) -> PurePath:
+    """Relative to the results folder."""
+    recurrence = finding.case.recurrence if isinstance(finding, Finding) else finding.recurrence
+    return PurePath(
+        records.UNCONFIRMED if recurrence is Recurrence.UNCONFIRMED else records.FINDINGS, finding.id
+    )
+
+
+def pending_name(sighting: Sighting) -> str:
+    """It changes as triage gets on, so a file that an older summary names is never rewritten."""
+    case = sighting.case
+    state = repr((case.fingerprint, case.failure.bucket, case.recurrence, case.works_if))
+    return f"{sighting.at.index}-{hashlib.sha256(state.encode()).hexdigest()[:8]}"
+
+
+def summary(books: Books, account: Account) -> Summary:
+    tally, seeds = books.tally, {share.seed for share in books.shares}
+    return Summary(
+        format=records.FORMAT,
+        transfuzz=__version__,
+        jax=books.identity.jax,
+        jaxlib=books.identity.jaxlib,
+        device=books.identity.device,
+        environment=books.identity.environment,
+        seed=seeds.pop() if len(seeds) == 1 else None,
+        programs=tally.programs,
+        programs_fingerprint=f"{tally.fingerprint:016x}",
+        inconclusive=tally.inconclusive.total(),
+        inconclusive_reasons=dict(tally.inconclusive),
+        not_applicable=dict(tally.not_applicable),
+        seconds=round(tally.seconds, 1),
+        cpu_seconds=round(tally.cpu_seconds, 1),
+        triage_cpu_seconds=round(tally.triage_cpu_seconds, 1),
+        interrupted=books.interrupted,
+        findings=list(map(_entry, account.findings)),
+        unconfirmed=list(map(_entry, account.unconfirmed)),
+        pending=[Pending(pending_name(sighting), counter) for sighting, counter in account.pending.items()],
+        runs=[
+            Run(
+                seed=share.seed,
+                shard=str(share.shard),
+                finished=share.finished,
+                started=share.started,
+                outstanding=sorted(share.outstanding),
+            )
+            for share in books.shares
+        ],
+        options=books.options,
+        nested=dict(sorted(tally.nested.items())),
+        timeline=tally.timeline,
+    )
+
+
+def program_file(finding: Finding, identity: Identity) -> ProgramFile:
+    case = finding.case
+    fault = Fault(
+        jax=identity.jax,
+        jaxlib=identity.jaxlib,
+        device=identity.device,
+        finding=_entry(finding),
+        detail=case.failure.detail,
+        path=case.failure.path,
+        index=case.failure.index,
+        history=[Earlier(source.text, source.x64, execution.name) for source, execution in case.history],
+    )
+    return ProgramFile(**codec.to_json(case.program), fault=fault)
+
+
+def _entry(finding: Finding) -> Entry:
+    case = finding.case
+    return Entry(
+        id=finding.id,
+        kind=case.failure.kind,
+        signature=case.failure.signature,
+        execution=case.failure.execution.name,
+        nesting=anatomy.nesting(case.program),
+        traits=sorted(case.traits),
+        recurrence=case.recurrence,
+        shrunk=case.shrunk,
+        works_if=case.works_if,
+        also_on_cpu=case.also_on_cpu,
+        known=finding.known,
+        in_baseline=finding.in_baseline,
+        count=finding.count,
+        first_seen_program=finding.first.index,
+        first_seen_cpu_seconds=round(finding.first.cpu_seconds, 1),
+        first_seen_seconds=round(finding.first.seconds, 1),
+        repro=str(folder_of(finding) / records.REPRO),
+    )
