@@ -83,4 +83,4 @@ class Books:
     ledger: Ledger
     tally: Tally = field(default_factory=Tally)
     interrupted: bool = False
-    options: dict[str, Any] | None = None  # those that `--resume` goes on with
+    options: dict[str, Any] = field(default_factory=dict)  # those that `--resume` goes on with

@@ -16,12 +16,13 @@ from transfuzz.cli.env import env
 from transfuzz.cli.history import history
 from transfuzz.cli.merge import merge
 from transfuzz.cli.regress import regress
+from transfuzz.cli.report import report
 from transfuzz.cli.run import run
 from transfuzz.errors import UserError
 
 
 @click.group(
-    commands=[run, merge, regress, bisect, history, add, env],
+    commands=[run, merge, report, regress, bisect, history, add, env],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="transfuzz")
@@ -36,9 +37,13 @@ def transfuzz(no_settings: bool) -> None:
 
 
 def main() -> NoReturn:
+    run_to_exit(transfuzz, "transfuzz")
+
+
+def run_to_exit(command: click.Command, name: str) -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a cancelled job cleans up as after Ctrl-C
     try:
-        sys.exit(transfuzz(prog_name="transfuzz", standalone_mode=False))
+        sys.exit(command(prog_name=name, standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(2)

@@ -50,7 +50,7 @@ def merge(
         summary = folder.save(books, account)
         if columns:
             matrix.save(out, columns)
-    gaps = [] if is_partial else merging.gaps(books.shares)
+    gaps = [] if is_partial else merging.absent(books.shares) + merging.unfinished(books.shares)
     damage += [each for part in parts for each in part.damage]
     is_whole = not (gaps or damage) and books.tally.conclusive >= min_programs
     print_summary(plain_console(stderr=as_json), books, account, out, is_whole=is_whole)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from transfuzz.campaign.books import Books
 from transfuzz.errors import UserError
-from transfuzz.report.terminal import counted, plain_console
+from transfuzz.report.terminal import plain_console
+from transfuzz.report.words import counted
 from transfuzz.results import reading
 from transfuzz.results.folder import is_vacant
 from transfuzz.results.records import Damaged

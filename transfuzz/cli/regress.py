@@ -80,4 +80,4 @@ def regress(
         click.echo(
             records.dumps({"matrix": table.columns} if len(choice.jax) > 1 else table.columns[0]), nl=False
         )
-    return int(bool(table.surprises - ({Status.FIXED} if allow_fixed else set())))
+    return int(any(status.is_alarm or not allow_fixed for status in table.surprises))

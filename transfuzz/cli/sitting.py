@@ -63,8 +63,8 @@ def open_sitting(
         if path := _to_resume(resume, out):
             folder = stack.enter_context(ResultsFolder(path))
             stored = _resumable(path, seed, shard, device)
-            assert stored.summary and stored.summary.options
-            plan = plan.continuing(stored.summary.options, path / records.SUMMARY)
+            assert stored.summary
+            plan = plan.continuing(stored.options, path / records.SUMMARY)
             [share], device = stored.shares, stored.summary.device
         else:
             stored, share = None, _new_share(seed, shard)
@@ -148,7 +148,7 @@ def _resumable(path: Path, seed: int | None, shard: Shard | None, device: str) -
         raise UserError(
             f"{stored.damage[0]}; it cannot be resumed, but `transfuzz report` opens its findings"
         )
-    if "timeout" not in (stored.summary.options or {}) or len(stored.shares) != 1:
+    if stored.is_merged or not stored.options or len(stored.shares) != 1:
         raise UserError(
             f"{path} cannot be resumed: it was merged, or written by a transfuzz without --resume"
         )

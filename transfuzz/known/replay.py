@@ -22,7 +22,11 @@ class Status(StrEnum):
 
     @property
     def is_surprise(self) -> bool:
-        return self in (Status.FIXED, Status.REGRESSED, Status.CHANGED)
+        return self is Status.FIXED or self.is_alarm
+
+    @property
+    def is_alarm(self) -> bool:
+        return self in (Status.REGRESSED, Status.CHANGED)
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""What people and programs read: repros, the results folder and the terminal."""
+"""What people and programs read: the terminal, the HTML page, JUnit XML and Markdown."""

@@ -45,7 +45,6 @@ def summary(inquiry: Inquiry, command: str) -> dict[str, Any]:
         "within_merge": culprit and culprit.within and culprit.within.hash,
         "notes": inquiry.notes,
         "command": command,
-        "markdown": block(inquiry, command),
     }
 
 

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from transfuzz.bisection.history import Stretch, failed, skipped, stretches
-from transfuzz.report.terminal import counted
+from transfuzz.report.words import counted
 from transfuzz.scripts.endings import Ending, Failed, Passed, Skipped
 
 Endings = Mapping[Version, Ending]

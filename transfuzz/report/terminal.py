@@ -10,7 +10,7 @@ from rich.text import Text
 
 from transfuzz.campaign.books import Books
 from transfuzz.campaign.state import Campaign
-from transfuzz.report.words import remarks, standing, title
+from transfuzz.report.words import counted, remarks, seeds, standing, title
 from transfuzz.results.recording import folder_of
 from transfuzz.results.records import REPRO
 from transfuzz.triage.finding import Finding
@@ -23,10 +23,6 @@ _LOG_SECONDS = 15  # between progress lines, where there is no terminal to redra
 def plain_console(*, stderr: bool) -> Console:
     """One that takes nothing for markup, and breaks no path across lines."""
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 class LiveProgress:
@@ -43,11 +39,8 @@ class LiveProgress:
 
     def __enter__(self) -> Self:
         campaign, share = self._campaign, self._campaign.share
-        facts = [str(campaign.books.identity), f"seed {share.seed}"]
-        facts += [f"shard {share.shard}"] if share.shard.of > 1 else []
-        self._console.print(
-            f"Fuzzing {', '.join(facts)}, {counted(self._workers, 'worker')}, into {self._folder}"
-        )
+        facts = campaign.books.identity, seeds(campaign.books), counted(self._workers, "worker")
+        self._console.print(f"Fuzzing {', '.join(map(str, facts))}, into {self._folder}")
         if share.started:
             done = f"{counted(campaign.tally.programs, 'program')} and {campaign.tally.seconds:.0f} s"
             spent = "; its time is spent, and a longer --time would go on" if campaign.is_out_of_time else ""

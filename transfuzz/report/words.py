@@ -1,8 +1,20 @@
 """What every kind of report says in the same words."""
 
+from transfuzz.campaign.books import Books
 from transfuzz.program.anatomy import nesting
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.triage.finding import Finding, Recurrence
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def seeds(books: Books) -> str:
+    numbers = list(dict.fromkeys(str(share.seed) for share in books.shares))
+    shards = [str(share.shard) for share in books.shares if share.shard.of > 1]
+    which = f", shard {shards[0]}" if len(shards) == 1 else f", {len(shards)} shards" if shards else ""
+    return f"seed{'s' if len(numbers) > 1 else ''} {', '.join(numbers) or 'unknown'}{which}"
 
 
 def title(finding: Finding) -> str:

@@ -17,7 +17,7 @@ from transfuzz.errors import UserError
 from transfuzz.files import write_text
 from transfuzz.results import recording, records
 from transfuzz.results.page import page
-from transfuzz.results.repro import repro
+from transfuzz.results.repro import script_of
 from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Case, Finding
 from transfuzz.triage.ledger import Account
@@ -99,7 +99,7 @@ class ResultsFolder:
 
     def _write_finding(self, place: PurePath, finding: Finding, identity: Identity) -> None:
         """The program goes last. If only the repro is new, the triage that made it is still pending."""
-        script = finding.case.script or repro(finding.case, f"JAX {identity.jax}", identity.device)
+        script = script_of(finding.case, identity)
         self.write(place / records.REPRO, script)
         self.write(place / records.PAGE, finding.notes.get(records.PAGE) or page(finding, script, identity))
         for name in (records.HISTORY, records.BISECTION):

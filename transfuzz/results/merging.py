@@ -39,17 +39,21 @@ def merge(parts: Sequence[Stored], ledger: Ledger) -> Books:
         ledger,
         side_by_side([part.tally for part in parts]),
         interrupted=any(part.summary and part.summary.interrupted for part in parts),
-        options={"ignore_known": all(part.ignores_known for part in parts)},
+        options={"merged": True, "ignore_known": all(part.ignores_known for part in parts)},
     )
 
 
-def gaps(shares: Sequence[Share]) -> list[str]:
-    """What keeps these from being whole campaigns."""
-    found = []
-    for seed in dict.fromkeys(share.seed for share in shares):
-        absent = missing([share.shard for share in shares if share.seed == seed])
-        found += [f"{_name(Share(seed, shard))} is missing" for shard in absent]
-    return found + [f"{_name(share)} did not finish" for share in shares if not share.finished]
+def absent(shares: Sequence[Share]) -> list[str]:
+    """A complaint for each shard that the others imply."""
+    return [
+        f"{_name(Share(seed, shard))} is missing"
+        for seed in dict.fromkeys(share.seed for share in shares)
+        for shard in missing([share.shard for share in shares if share.seed == seed])
+    ]
+
+
+def unfinished(shares: Sequence[Share]) -> list[str]:
+    return [f"{_name(share)} did not finish" for share in shares if not share.finished]
 
 
 def _name(share: Share) -> str:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from transfuzz.campaign.books import Books, Share, Tally
 from transfuzz.campaign.shard import Shard
@@ -39,8 +40,16 @@ class Stored:
     damage: list[Damaged] = field(default_factory=list)
 
     @property
+    def options(self) -> dict[str, Any]:
+        return self.summary.options if self.summary else {}
+
+    @property
     def ignores_known(self) -> bool:
-        return bool(self.summary and self.summary.options and self.summary.options.get("ignore_known"))
+        return bool(self.options.get("ignore_known"))
+
+    @property
+    def is_merged(self) -> bool:
+        return bool(self.options.get("merged"))
 
     @property
     def tally(self) -> Tally:
@@ -62,10 +71,8 @@ class Stored:
         if self.identity is None:
             raise self.damage[0]
         ledger.restore(self.findings, self.pending)
-        books = Books(self.identity, self.shares, ledger, self.tally)
-        if self.summary:
-            books.interrupted, books.options = self.summary.interrupted, self.summary.options
-        return books
+        interrupted = bool(self.summary and self.summary.interrupted)
+        return Books(self.identity, self.shares, ledger, self.tally, interrupted, self.options)
 
 
 def holds_campaign(path: Path) -> bool:

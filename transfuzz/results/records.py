@@ -113,7 +113,7 @@ class Summary(Struct, kw_only=True):
     unconfirmed: list[Entry]
     pending: list[Pending] = []
     runs: list[Run] = []
-    options: dict[str, Any] | None = None
+    options: dict[str, Any] = {}
     nested: dict[str, Count] = {}
     timeline: list[tuple[Seconds, Count]] = []
 
@@ -156,8 +156,7 @@ class Bisection(Struct):
     first_bad: str | None
     first_fixed: str | None
     commit: str | None
-    commit_title: str | None
-    markdown: str
+    blame: str | None
 
 
 # What these commands leave in a finding's folder.

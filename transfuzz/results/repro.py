@@ -11,7 +11,7 @@ from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.anatomy import nesting
 from transfuzz.program.executions import AS_WRITTEN, with_imports
 from transfuzz.program.render import render
-from transfuzz.targets.target import FULL_PRECISION
+from transfuzz.targets.target import FULL_PRECISION, Identity
 from transfuzz.triage.finding import Case, Recurrence
 
 _LARGEST_LITERAL = 24  # elements
@@ -20,6 +20,11 @@ _ON_A_GPU = {
     True: "Seen on a GPU, and on the CPU too.",
     False: "Seen on a GPU, and not on the CPU.",
 }
+
+
+def script_of(case: Case, identity: Identity) -> str:
+    """One that was stored stays as it is, whatever this release would write."""
+    return case.script or repro(case, f"JAX {identity.jax}", identity.device)
 
 
 def repro(case: Case, found_on: str, device: str = "cpu") -> str:

@@ -1,0 +1,52 @@
+name: Nightly
+
+on:
+  schedule:
+    - cron: "17 11 * * *"
+  workflow_dispatch:
+    inputs:
+      seed:
+        description: The seed of an earlier night. By default, a fresh one.
+        default: ""
+
+permissions:
+  contents: read
+
+concurrency: nightly
+
+jobs:
+  cpu:
+    uses: ./.github/workflows/night.yml
+    with:
+      device: cpu
+      runner: ubuntu-latest
+      shards: 4
+      seed: ${{ inputs.seed }}
+
+  # The repository's variable GPU_RUNNER is the label of a runner with an NVIDIA card. Without one, these
+  # jobs would wait for a day, so they show as skipped.
+  gpu:
+    if: vars.GPU_RUNNER != ''
+    uses: ./.github/workflows/night.yml
+    with:
+      device: gpu
+      runner: ${{ vars.GPU_RUNNER }}
+      shards: 2
+      seed: ${{ inputs.seed }}
+
+  gpu-checks:
+    if: vars.GPU_RUNNER != ''
+    runs-on: ${{ vars.GPU_RUNNER }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - run: ci/make-env python .venv --editable ".[test]" "jax[cuda12]" --constraint ci/constraints.txt
+      - run: PYTHON=.venv/bin/python ci/gpu-checks gpu-checks
+      - if: always()
+        uses: actions/upload-artifact@v6
+        with:
+          name: gpu-checks
+          path: gpu-checks

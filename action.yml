@@ -1,0 +1,79 @@
+name: transfuzz
+description: Runs repros of known bugs and a fuzzing campaign on the JAX nightly, and bisects what is new.
+
+inputs:
+  time:
+    description: How long to fuzz, such as 90s, 10m or 2h.
+    default: 30m
+  min-programs:
+    description: The job fails if fewer programs get a verdict.
+    default: "200"
+  device:
+    description: cpu, or gpu on a runner with an NVIDIA card.
+    default: cpu
+  regressions:
+    description: Your own repro files or folders, separated by colons. Those of transfuzz run in any case.
+    default: ""
+  with:
+    description: Packages that your repros need, separated by spaces. A dot is your repository.
+    default: ""
+  seed:
+    description: By default, a fresh one.
+    default: ""
+  index-url:
+    description: The package index with nightlies. By default, JAX's own.
+    default: ""
+  name:
+    description: Names the artifact and the baseline. Give each job of a matrix its own.
+    default: transfuzz
+
+outputs:
+  results:
+    description: The folder with report.html, junit.xml and the findings.
+    value: ${{ runner.temp }}/transfuzz/night/results
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v6
+      with:
+        python-version: "3.12"
+        update-environment: false
+    - run: |
+        rm -rf "$RUNNER_TEMP/transfuzz"
+        "$SOURCE/ci/make-env" "$PYTHON" "$RUNNER_TEMP/transfuzz/env" "$SOURCE" --constraint "$SOURCE/ci/constraints.txt"
+      shell: bash
+      env:
+        SOURCE: ${{ github.action_path }}
+        PYTHON: ${{ steps.python.outputs.python-path }}
+    - id: baseline
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ runner.temp }}/transfuzz/baseline
+        key: ${{ inputs.name }}-${{ inputs.device }}-baseline-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: ${{ inputs.name }}-${{ inputs.device }}-baseline-
+    - run: exec "$RUNNER_TEMP/transfuzz/env/bin/python" "$SOURCE/ci/nightly"
+      shell: bash
+      env:
+        SOURCE: ${{ github.action_path }}
+        NIGHTLY_OUT: ${{ runner.temp }}/transfuzz/night
+        NIGHTLY_BASELINE: ${{ runner.temp }}/transfuzz/baseline
+        NIGHTLY_TIME: ${{ inputs.time }}
+        NIGHTLY_MIN_PROGRAMS: ${{ inputs.min-programs }}
+        NIGHTLY_DEVICE: ${{ inputs.device }}
+        NIGHTLY_REGRESSIONS: ${{ inputs.regressions }}
+        NIGHTLY_WITH: ${{ inputs.with }}
+        NIGHTLY_SEED: ${{ inputs.seed }}
+        NIGHTLY_INDEX_URL: ${{ inputs.index-url }}
+    - if: always()
+      uses: actions/upload-artifact@v6
+      with:
+        name: ${{ inputs.name }}-${{ inputs.device }}
+        path: ${{ runner.temp }}/transfuzz/night
+        overwrite: true
+    - if: ${{ !cancelled() }}
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/transfuzz/baseline
+        key: ${{ steps.baseline.outputs.cache-primary-key }}

@@ -1,0 +1,155 @@
+"""Weighs a night's evidence, follows up what is new, and publishes the result."""
+
+import contextlib
+import re
+import shlex
+import shutil
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from packaging.version import Version
+
+from night.github import Bulletin, append_to
+from night.steps import Night, Plan, transfuzz
+from transfuzz.environments.catalog import LATEST
+from transfuzz.files import write_text
+from transfuzz.known.replay import Status
+from transfuzz.markdown import code
+from transfuzz.results import matrix, records
+
+NIGHTS_REMEMBERED = 30
+STALE_DAYS = 7
+
+
+def conclude(
+    night: Night, baseline: Path | None, min_programs: int, follow_up: float, repo: Path | None
+) -> int:
+    results, bulletin = night.out / "results", Bulletin()
+    tonight = f"{night.plan.started}-{night.plan.seed}"
+    earlier = [each for each in sorted(baseline.glob("*/")) if each.name != tonight] if baseline else []
+    shutil.rmtree(results, ignore_errors=True)
+    summary = _merge(night, results, earlier, bulletin)
+    for complaint in _doubts(night.plan, summary, min_programs):
+        bulletin.broken(complaint)
+    _weigh_regressions(night, results, bulletin)
+    if summary:
+        _weigh_findings(night, results, summary, time.monotonic() + follow_up, repo, bulletin)
+    if results.exists() and transfuzz("report", results)[0] != 0:
+        bulletin.broken("the report could not be written whole; the log says why")
+    _publish(night, results, bulletin)
+    if baseline and summary:
+        shutil.copytree(
+            results, baseline / tonight, dirs_exist_ok=True, ignore=shutil.ignore_patterns("report.*")
+        )
+        for old in earlier[:-NIGHTS_REMEMBERED]:
+            if (old / "junit.xml").exists() and re.fullmatch(r"\d{8}T\d{6}-\S+", old.name):
+                shutil.rmtree(old)
+    return bulletin.status
+
+
+def _merge(night: Night, results: Path, earlier: list[Path], bulletin: Bulletin) -> Any:
+    """Whatever shards there are. `_doubts` misses the others."""
+    if not (shards := [file.parent for file in sorted(night.out.glob(f"shards/*/{records.SUMMARY}"))]):
+        return None
+    baselines = (f"--baseline={each}" for each in earlier)
+    status, summary = transfuzz("merge", *shards, *baselines, "--partial", f"--out={results}")
+    if status not in (0, 1):
+        bulletin.broken("the shards could not be merged whole; the log says why")
+    return summary
+
+
+def _doubts(plan: Plan, summary: Any, min_programs: int) -> Iterator[str]:
+    """The ways in which a night could be green and mean nothing."""
+    runs = {run["shard"]: run for run in summary["runs"] if run["seed"] == plan.seed} if summary else {}
+    for name in (f"{number}/{plan.shards}" for number in range(1, plan.shards + 1)):
+        if name not in runs or not runs[name]["finished"]:
+            yield f"shard {name} {'did not finish' if name in runs else 'is missing'}"
+    if not summary:
+        return
+    if not all(Version(summary[name]).is_devrelease for name in ("jax", "jaxlib")):
+        yield f"what was imported is no nightly: JAX {summary['jax']} with jaxlib {summary['jaxlib']}"
+    elif (summary["jax"], summary["device"]) != (plan.jax, plan.device):
+        yield f"the shards ran JAX {summary['jax']} on the {summary['device']}, which was not the plan"
+    if (judged := summary["programs"] - summary["inconclusive"]) < min_programs:
+        yield f"too few programs were judged: {judged}, of {min_programs} required"
+
+
+def _weigh_regressions(night: Night, results: Path, bulletin: Bulletin) -> None:
+    columns, damage = matrix.read([night.out / "regressions"])
+    columns = [each for each in columns if (each.jax, each.device) == (night.plan.jax, night.plan.device)]
+    rows = [row for column in columns for row in column.regressions]
+    if all(row.status in (Status.SKIPPED, Status.UNKNOWN) for row in rows):
+        bulletin.broken(str(damage[0]) if damage else "no regression file was judged on this nightly")
+    for row in rows:
+        if row.status.is_alarm:
+            bulletin.add("error", f"{row.name} {row.status}: {row.message}", status=1)
+        elif row.status is Status.FIXED:
+            bulletin.add("notice", f"{row.name} is fixed upstream; update its range once that is released")
+    if columns:
+        matrix.save(results, columns)
+
+
+def _weigh_findings(
+    night: Night, results: Path, summary: Any, deadline: float, repo: Path | None, bulletin: Bulletin
+) -> None:
+    for finding in summary["findings"] + summary["unconfirmed"]:
+        if finding["known"] or finding["in_baseline"]:
+            continue
+        what = f"{finding['id']}, {finding['signature']}"
+        if finding["recurrence"] == "unconfirmed":
+            bulletin.add("warning", f"there was no time to confirm {what}")
+        else:
+            origin = _origin(night, (results / finding["repro"]).parent, deadline, repo)
+            bulletin.add("error", f"new finding {what}: {origin}", status=1)
+
+
+def _origin(night: Night, finding: Path, deadline: float, repo: Path | None) -> str:
+    """Tries it on the last release, and bisects it if it passes there."""
+
+    def within_time(*arguments: object) -> Any:
+        seconds = deadline - time.monotonic()
+        return night.on_jax(*arguments, seconds=seconds)[1] if seconds > 0 else None
+
+    nightly = night.plan.jax
+    tried = within_time("history", finding, f"--jax={LATEST}", f"--jax={nightly}")
+    if not tried or tried["skipped"]:
+        return "it could not be tried on the last release"
+    if nightly not in tried["affected"]:
+        return "its repro passed when it was tried again"
+    if not tried["passed"]:
+        return f"the last release, {next(each for each in tried['affected'] if each != nightly)}, has it too"
+    [release] = tried["passed"]
+    if Version(release) > Version(nightly):
+        return f"it is fixed in {release}, which is newer than this nightly"
+    found = within_time(
+        "bisect", finding, f"--good={release}", f"--bad={nightly}", *([f"--repo={repo}"] if repo else [])
+    )
+    if not found:
+        return f"a regression since {release}, which could not be bisected"
+    commit = f", by {found['commit_url']}" if found["commit"] else ""
+    return f"a regression between {found['last_good']} and {found['first_bad']}{commit}"
+
+
+def _publish(night: Night, results: Path, bulletin: Bulletin) -> None:
+    plan, report = night.plan, results / "report.md"
+    with contextlib.suppress(ValueError):  # its number is no date
+        built = datetime.strptime(f"{Version(plan.jax).dev}+0000", "%Y%m%d%z")
+        if (age := (datetime.now(UTC) - built).days) > STALE_DAYS:
+            bulletin.add("warning", f"the newest nightly in the index is {age} days old")
+    verdict = ["nothing new", "something new", "the night is incomplete"][bulletin.status]
+    again = shlex.join(
+        ["transfuzz", "run", "--jax", plan.jax, "--device", plan.device, "--seed", str(plan.seed)]
+    )
+    sections = [
+        f"# JAX {plan.jax} on the {plan.device.upper()}: {verdict}",
+        "\n".join(bulletin.lines),
+        f"For the same programs: {code(again)}",
+        report.read_text(encoding="utf-8") if report.exists() else "",
+    ]
+    text = "\n\n".join(filter(None, sections)) + "\n"
+    write_text(night.out / "summary.md", text)
+    append_to("GITHUB_STEP_SUMMARY", text)
+    print(f"{verdict.capitalize()}; see {night.out / 'summary.md'}")

@@ -1,0 +1,58 @@
+"""A results folder in a page of Markdown, such as a CI job's summary."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from transfuzz.known.replay import Status
+from transfuzz.markdown import code, fenced, table
+from transfuzz.report.affected import affected_versions
+from transfuzz.report.dossier import Dossier
+from transfuzz.report.words import counted, remarks, seeds, standing, title
+
+_IN_FULL = 20  # new findings; GitHub drops a summary above a megabyte
+_LONGEST_REPRO = 10_000
+
+
+def digest(dossier: Dossier) -> str:
+    caveats = [f"**Incomplete:** {code(caveat)}" for caveat in dossier.caveats]
+    sections = [
+        f"## transfuzz on {code(dossier.subject)}",
+        *caveats,
+        *_campaign(dossier),
+        *_regressions(dossier),
+    ]
+    return "\n\n".join(sections) + "\n"
+
+
+def _campaign(dossier: Dossier) -> Iterator[str]:
+    if not dossier.books:
+        return
+    tally, new = dossier.books.tally, [each for each in dossier.findings if standing(each) == "new"]
+    yield (
+        f"**{counted(len(new), 'new finding')}** in {counted(tally.programs, 'program')} "
+        f"({tally.inconclusive.total()} inconclusive), "
+        f"in {tally.cpu_seconds / 60:.0f} CPU minutes, {seeds(dossier.books)}."
+    )
+    rows = [
+        (standing(each), code(each.id), code(title(each)), code(each.case.failure.signature), str(each.count))
+        for each in dossier.findings
+    ]
+    if rows:
+        yield table(("", "id", "finding", "signature", "programs"), rows)
+    for finding in new[:_IN_FULL]:
+        yield f"### {code(finding.id)}: {', '.join([code(title(finding)), *remarks(finding)])}"
+        yield from affected_versions(finding, None)
+        if len(script := dossier.script(finding)) <= _LONGEST_REPRO:
+            yield fenced(script, "python")
+
+
+def _regressions(dossier: Dossier) -> Iterator[str]:
+    for column in dossier.columns:
+        counts = Counter(row.status for row in column.regressions)
+        yield f"### Regression files on {code(f'JAX {column.jax} ({column.device})')}"
+        yield ", ".join(f"{counts[status]} {status}" for status in Status if counts[status]) + "."
+        surprises = [row for row in column.regressions if row.status.is_surprise]
+        if surprises:
+            yield table(
+                ("file", "status", ""), [(code(r.name), r.status, code(r.message)) for r in surprises]
+            )

@@ -1,0 +1,79 @@
+"""All that is known of a results folder, for the reports to draw on."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from transfuzz.campaign.books import Books
+from transfuzz.errors import UserError
+from transfuzz.known.header import load_all
+from transfuzz.known.regression import Regression, recognise
+from transfuzz.results import matrix, merging, reading, records
+from transfuzz.results.records import Column, Damaged
+from transfuzz.results.repro import script_of
+from transfuzz.triage.finding import Finding
+from transfuzz.triage.ledger import Account, Ledger
+
+
+@dataclass(frozen=True)
+class Dossier:
+    books: Books | None  # None if only `regress` has been there
+    account: Account
+    columns: list[Column]
+    regressions: dict[str, Regression]  # those that come with transfuzz, by name
+    damage: list[Damaged]
+    gaps: list[str]
+
+    @classmethod
+    def open(cls, folder: Path) -> "Dossier":
+        regressions = load_all()
+        columns, damage = matrix.read([folder])
+        books, account, gaps = None, Account([]), []
+        if reading.holds_campaign(folder):
+            stored = reading.read(folder)
+            damage += stored.damage
+            if stored.identity:
+                known = partial(recognise, [] if stored.ignores_known else regressions, stored.identity)
+                books = stored.books(Ledger(known))
+                account = books.ledger.closing_account()
+                gaps = merging.unfinished(books.shares) + (
+                    merging.absent(books.shares) if stored.is_merged else []
+                )
+        if not (books or columns):
+            raise damage[0] if damage else UserError(_no_results(folder))
+        return cls(books, account, columns, {each.name: each for each in regressions}, damage, gaps)
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The new ones first, and then by how often they were met."""
+        confirmed = sorted(self.account.findings, key=lambda each: (not each.is_new, -each.count))
+        return confirmed + self.account.unconfirmed
+
+    @property
+    def caveats(self) -> list[str]:
+        """Why it would be wrong to take a lack of findings for good news."""
+        idle = self.books and not self.damage and self.books.tally.conclusive <= 0
+        return [*map(str, self.damage), *self.gaps, *(["no program was judged"] if idle else [])]
+
+    @property
+    def subject(self) -> str:
+        if self.books:
+            return str(self.books.identity)
+        return ", ".join(f"JAX {column.jax} ({column.device})" for column in self.columns)
+
+    def script(self, finding: Finding) -> str:
+        assert self.books
+        return script_of(finding.case, self.books.identity)
+
+    def known_as(self, finding: Finding) -> Regression | None:
+        return self.regressions.get(finding.known or "")
+
+
+def _no_results(folder: Path) -> str:
+    inside = reading.folders_in(folder)
+    hint = (
+        f"name one, such as {inside[-1]}, or merge them"
+        if inside
+        else f"there is no {folder / records.SUMMARY}"
+    )
+    return f"{folder} is not a results folder: {hint}"

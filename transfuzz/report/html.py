@@ -1,0 +1,42 @@
+"""One page that needs no other file, no network and no JavaScript."""
+
+import jinja2
+from markupsafe import Markup
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+
+from transfuzz import __version__
+from transfuzz.report import draft, figures, words
+from transfuzz.report.affected import affected_versions
+from transfuzz.report.dossier import Dossier
+from transfuzz.results.page import works_if_rows
+from transfuzz.results.recording import folder_of
+
+
+def html(dossier: Dossier) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("transfuzz.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["highlighted"] = _highlighted
+    device = dossier.books.identity.device if dossier.books else dossier.columns[0].device
+    return templates.get_template("page.html").render(
+        dossier=dossier,
+        version=__version__,
+        matrix=figures.regression_matrix(list(dossier.regressions.values()), dossier.columns, device),
+        figures=figures,
+        words=words,
+        drafts=draft,
+        affected_versions=affected_versions,
+        works_if_rows=works_if_rows,
+        folder_of=folder_of,
+    )
+
+
+def _highlighted(source: str) -> Markup:
+    """Pygments escapes the text."""
+    return Markup(highlight(source, PythonLexer(), HtmlFormatter(nowrap=True)))

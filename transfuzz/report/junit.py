@@ -1,0 +1,57 @@
+"""JUnit XML. A test fails for what is new; what is known, fixed or unconfirmed is skipped."""
+
+import re
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from transfuzz.known.replay import Status
+from transfuzz.report.dossier import Dossier
+from transfuzz.report.words import standing, title
+from transfuzz.results.records import Column
+
+_NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+
+
+def junit(dossier: Dossier) -> str:
+    root = Element("testsuites", name="transfuzz")
+    if dossier.books or dossier.caveats:
+        root.append(_campaign(dossier))
+    root.extend([_regressions(column) for column in dossier.columns])
+    for group in [root, *root]:
+        group.attrib |= {name: str(len(group.findall(f".//{tag}"))) for name, tag in _COUNTED.items()}
+    indent(root)
+    return _NOT_IN_XML.sub(
+        "?", f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
+    )
+
+
+def _campaign(dossier: Dossier) -> Element:
+    seconds = dossier.books.tally.seconds if dossier.books else 0
+    suite = Element("testsuite", name=f"campaign on {dossier.subject}", time=str(seconds))
+    whole = SubElement(
+        suite, "testcase", classname="transfuzz.run", name="results are whole", time=str(seconds)
+    )
+    if dossier.caveats:
+        SubElement(whole, "error", message="; ".join(dossier.caveats))
+    for finding in dossier.findings:
+        test = SubElement(
+            suite, "testcase", classname="transfuzz.run", name=f"{finding.id}: {title(finding)}"
+        )
+        failure = finding.case.failure
+        if standing(finding) == "new":
+            body = f"{dossier.script(finding)}\n{failure.detail}"
+            SubElement(test, "failure", message=failure.signature, type=failure.kind.value).text = body
+        else:
+            SubElement(test, "skipped", message=f"{standing(finding)}: {finding.known or failure.signature}")
+    return suite
+
+
+def _regressions(column: Column) -> Element:
+    suite = Element("testsuite", name=f"regressions on JAX {column.jax} ({column.device})")
+    for row in column.regressions:
+        test = SubElement(suite, "testcase", classname="transfuzz.regress", name=row.name)
+        if row.status.is_alarm:
+            SubElement(test, "failure", message=row.message, type=row.status.value)
+        elif row.status is not Status.PASSES:
+            SubElement(test, "skipped", message=row.message)
+    return suite
