@@ -8,11 +8,10 @@ import pytest
 from packaging.version import Version
 
 from support.commands import answer, assert_refused
-from support.indexes import renumbered, serving
+from support.indexes import nightly, serving_nightlies
 from support.releases import BUG, BY_VERSION
 from transfuzz.environments.catalog import Catalog
 from transfuzz.environments.extras import Extras
-from transfuzz.environments.recipe import recipe
 
 CHANGES = (
     BY_VERSION + "if jax == '0.6.0': raise TypeError('early')\nif jax == '0.6.1': raise ValueError('late')"
@@ -118,33 +117,17 @@ def test_a_library_is_blamed_for_what_comes_with_it(cli, write, environment):
 
 def test_it_goes_through_nightlies_and_skips_one_that_is_not_what_it_says(cli, real_index, tmp_path):
     def night(release, day, **lie):
-        jax = [file for file in real_index.files("jax") if file.version == Version(release)]
-        plan = recipe(jax, real_index.files("jaxlib"))
-        number = f"0.6.0.dev202504{day}"
-        return renumbered(plan.jax, number, tmp_path, **lie), renumbered(
-            plan.jaxlib_wheels["3.12"], number, tmp_path
-        )
+        return nightly(real_index, release, f"0.6.0.dev202504{day}", tmp_path, **lie)
 
     nights = night("0.5.3", "01"), night("0.5.3", "02", calls_itself="0.6.0"), night("0.6.0", "03")
-    with serving(dict(zip(("jax", "jaxlib"), zip(*nights, strict=True), strict=True))) as url:
+    with serving_nightlies(*nights) as url:
         found = answer(cli("bisect", BUG, "--index-url", url, "--stop-at=nightly", "--json"))
-        newest = answer(
-            cli(
-                "regress",
-                BUG.with_name("16374_jvp_rule_more_batched_than_primal.py"),
-                "--jax=nightly",
-                "--index-url",
-                url,
-                "--json",
-            )
-        )
     assert ends(found) == ("0.6.0.dev20250401", "0.6.0.dev20250403")
     assert found["releases"] == ["0.5.3", "0.6.0"]
     assert (
         "imports as JAX 0.6.0 "
         in {row["jax"]: row["reason"] for row in found["skipped"]}["0.6.0.dev20250402"]
     )
-    assert newest["jax"] == newest["jaxlib"] == "0.6.0.dev20250403"
 
 
 class History:

@@ -6,17 +6,19 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
 from packaging.version import Version
 
 from support.commands import TRANSFUZZ, answer, assert_refused, transfuzz
+from support.indexes import recipe_of
 from support.releases import BUG
-from transfuzz.environments import settings
+from transfuzz.environments import cuda, settings
 from transfuzz.environments.extras import from_arguments, from_script
 from transfuzz.environments.recipe import recipe
-from transfuzz.errors import UserError
+from transfuzz.errors import Unavailable, UserError
 from transfuzz.versions import parse_version
 
 
@@ -32,6 +34,28 @@ def test_a_release_gets_the_newest_jaxlib_that_it_accepts(real_index, jax, jaxli
     files = [file for file in real_index.files("jax") if file.version == Version(jax)]
     jaxlibs = [file for file in real_index.files("jaxlib") if file.version != Version("0.4.14")]
     assert {str(wheel.version) for wheel in recipe(files, jaxlibs).jaxlib_wheels.values()} == {jaxlib}
+
+
+@pytest.mark.parametrize(
+    ("jax", "chosen", "plugin"),
+    [
+        ("0.4.37", "", "cuda12_plugin-0.4.36-"),
+        ("0.10.2", "", "cuda12_plugin-0.10.2-"),
+        ("0.10.2", "13", "cuda13_plugin-0.10.2-"),
+    ],
+)
+def test_a_gpu_gets_the_plugin_of_its_jaxlib(real_index, monkeypatch, jax, chosen, plugin):
+    monkeypatch.setenv("TRANSFUZZ_CUDA", chosen)
+    plan = cuda.with_plugin(recipe_of(real_index, jax), partial(real_index.files, missing_ok=True))
+    assert plan.extra == plugin[:6]
+    assert [plugin in pin or plugin.replace("plugin", "pjrt") in pin for pin in plan.plugin_pins["3.12"]] == [
+        True
+    ] * 2
+
+
+def test_a_release_without_a_plugin_is_unavailable_on_a_gpu(real_index):
+    with pytest.raises(Unavailable, match="no CUDA plugin"):
+        cuda.with_plugin(recipe_of(real_index, "0.4.20"), partial(real_index.files, missing_ok=True))
 
 
 def test_the_index_is_the_one_set_up_for_uv_or_else_pip(monkeypatch, write, tmp_path):

@@ -153,6 +153,19 @@ def test_measuring_again_keeps_the_patterns_and_what_is_known_of_other_devices(w
     assert new.affected == (replace(old.affected[0], devices=("gpu",)),)
 
 
+def test_each_device_has_its_own_ranges_and_its_own_measured_releases(write):
+    old, new = Version("0.2.8"), Version("0.5.0")
+    on_cpu = measured(Regression(Path("bug.py")), {old: FAIL, new: PASS})
+    both = load(write(with_header(measured(on_cpu, {old: Skipped("no plugin"), new: FAIL}, "gpu"), "pass\n")))
+
+    def status(version, device, ending):
+        return assess(both, Identity(str(version), "", device), ending).status
+
+    assert (status(old, "cpu", FAIL), status(old, "gpu", FAIL)) == (Status.STILL_FAILS, Status.UNKNOWN)
+    assert (status(new, "cpu", FAIL), status(new, "gpu", FAIL)) == (Status.REGRESSED, Status.STILL_FAILS)
+    assert list(measured(Regression(Path("bug.py")), {new: FAIL}, "gpu").measured) == ["gpu"]
+
+
 def test_every_bundled_regression_has_a_source_and_a_measured_range():
     regressions = load_all()
     assert len(regressions) >= 5
@@ -170,6 +183,11 @@ def test_regress_holds_each_script_against_its_header(write, tmp_path):
     assert statuses == ["still fails", "fixed", "regressed", "skipped", "passes"]
     assert "fixed: update the range" in result.stderr
     assert result.returncode == 1
+
+
+def test_a_fix_can_be_a_notice(write, tmp_path):
+    result = transfuzz("regress", write(OPEN_HEADER + "pass"), "--allow-fixed", cwd=tmp_path)
+    assert (result.returncode, "fixed: update the range" in result.stdout) == (0, True)
 
 
 def test_a_file_dropped_into_regressions_is_a_test(write, tmp_path):

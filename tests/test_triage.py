@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from support.build import program
+from support.results import JIT_VMAP, SCAN, VMAP
 from transfuzz.campaign.books import Books, Share, Tally
 from transfuzz.campaign.state import Budget, Campaign
 from transfuzz.oracle.compare import compare
@@ -17,10 +18,6 @@ from transfuzz.targets.outcomes import Raised
 from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Case, Moment, Recurrence, Sighting
 from transfuzz.triage.ledger import Ledger
-
-VMAP = program(lambda b: b.vmap(b.sin, b.const(2)))
-SCAN = program(lambda b: b.scan(b.sin, b.const()))
-JIT_VMAP = program(lambda b: b.jit(lambda x: b.vmap(b.sin, x), b.const(2)))
 
 
 def sighting(source, signature="wrong value", at=0.0, kind=Kind.WRONG_VALUE):

@@ -40,11 +40,22 @@ SEGFAULT = "wrap(batching.fancy_primitive_batchers, lax.scan_p, lambda result: c
 HANG = "wrap(batching.fancy_primitive_batchers, lax.scan_p, spin)"
 DEADLOCK = "wrap(batching.fancy_primitive_batchers, lax.scan_p, lambda result: time.sleep(1e6))"
 ASSERTION = "wrap(batching.fancy_primitive_batchers, lax.scan_p, fail)"
+ANY_VMAP_FAILS = "wrap_call(jax, 'vmap', fail)"
+# Nothing is compiled, so a campaign goes at a steady pace, and all its failures are one.
+EVERY_PROGRAM_FAILS = """
+import builtins
+def refuse(source, name, *rest, original=compile, **options):
+    if name == "<program>":
+        time.sleep(0.1)
+        fail(None)
+    return original(source, name, *rest, **options)
+builtins.compile = refuse
+"""
 
 
-def plant(folder, fault):
-    """A target whose JAX has `fault`."""
-    (folder / "sitecustomize.py").write_text(_PRELUDE + textwrap.dedent(fault))
+def plant(folder, *faults):
+    """A target whose JAX has these."""
+    (folder / "sitecustomize.py").write_text("\n".join([_PRELUDE, *map(textwrap.dedent, faults)]))
     python = folder / "python"
     python.write_text(
         f'#!/bin/sh\nPYTHONPATH={shlex.quote(str(folder))} exec {shlex.quote(sys.executable)} "$@"\n'

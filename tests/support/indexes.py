@@ -14,6 +14,7 @@ from pathlib import Path
 import requests
 
 from transfuzz.environments import settings
+from transfuzz.environments.recipe import recipe
 
 
 @contextlib.contextmanager
@@ -67,8 +68,26 @@ def listing(file):
     return entry | ({"upload-time": file.uploaded.isoformat()} if file.uploaded else {})
 
 
-def renumbered(file, version, folder, *, calls_itself=None):
-    """Downloads a wheel of JAX or jaxlib, and gives it another version."""
+def recipe_of(index, release):
+    return recipe(
+        [file for file in index.files("jax") if str(file.version) == release], index.files("jaxlib")
+    )
+
+
+def nightly(index, release, number, folder, **changes):
+    """The wheels of jax and jaxlib of a release, as a nightly's."""
+    plan = recipe_of(index, release)
+    return renumbered(plan.jax, number, folder, **changes), renumbered(
+        plan.jaxlib_wheels["3.12"], number, folder
+    )
+
+
+def serving_nightlies(*nights):
+    return serving(dict(zip(("jax", "jaxlib"), zip(*nights, strict=True), strict=True)))
+
+
+def renumbered(file, version, folder, *, calls_itself=None, ending_in=""):
+    """Downloads a wheel of JAX or jaxlib, and gives it another version. `import jax` runs `ending_in`."""
     old, name = str(file.version), listing(file)["filename"]
     wheel = folder / name.replace(old, version)
     with tempfile.TemporaryFile() as download:
@@ -81,6 +100,8 @@ def renumbered(file, version, folder, *, calls_itself=None):
                     data = data.replace(old.encode(), version.encode())
                 elif path in ("jax/version.py", "jaxlib/version.py"):
                     data += f"\n__version__ = {calls_itself or version!r}\n".encode()
+                elif path == "jax/__init__.py":
+                    data += f"\n{ending_in}\n".encode()
                 if path.endswith("/RECORD"):
                     record_path = path
                 elif not member.is_dir():

@@ -1,0 +1,64 @@
+"""Real campaigns that take seconds."""
+
+import contextlib
+import itertools
+import subprocess
+import time
+
+import psutil
+
+from support.commands import TRANSFUZZ
+from transfuzz.campaign.drawing import draw_program
+from transfuzz.program.anatomy import fingerprint
+from transfuzz.program.render import render
+
+
+def _is_quick(seed):
+    texts = (render(draw_program(seed, index)).text for index in range(3))
+    return all("jax.vmap" in text and "odeint" not in text and len(text) < 900 for text in texts)
+
+
+# Its first three programs are small, each with a `vmap` and none with an `odeint`.
+SEED = next(filter(_is_quick, itertools.count()))
+
+
+def fingerprint_of(seed, programs):
+    return f"{sum(fingerprint(draw_program(seed, index)) for index in range(programs)) % 2**64:016x}"
+
+
+@contextlib.contextmanager
+def running(*arguments, cwd, program=TRANSFUZZ, **options):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with psutil.Popen([*program, *map(str, arguments)], cwd=cwd, **(pipes | options)) as process:
+        try:
+            yield process
+        finally:
+            if process.poll() is None:
+                process.kill()
+
+
+def eventually(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
+
+
+def processes(parent, word):
+    """Its living descendants whose command has this in it."""
+    found = []
+    for process in parent.children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            found += [process] if word in " ".join(process.cmdline()) else []
+    return found
+
+
+def are_gone(processes):
+    def is_gone(process):
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    return all(map(is_gone, processes))

@@ -1,0 +1,53 @@
+"""Results folders with made-up failures, written by the real writer."""
+
+import json
+from dataclasses import replace
+
+from support.build import program
+from transfuzz.campaign.books import Books, Share, Tally
+from transfuzz.campaign.shard import Shard
+from transfuzz.oracle.verdict import Failure, Kind
+from transfuzz.program.anatomy import nested_pairs
+from transfuzz.program.executions import AS_WRITTEN
+from transfuzz.results.folder import ResultsFolder
+from transfuzz.targets.target import Identity
+from transfuzz.triage.finding import Case, Moment, Recurrence, Sighting
+from transfuzz.triage.ledger import Ledger
+
+VMAP = program(lambda b: b.vmap(b.sin, b.const(2)))
+SCAN = program(lambda b: b.scan(b.sin, b.const()))
+JIT_VMAP = program(lambda b: b.jit(lambda x: b.vmap(b.sin, x), b.const(2)))
+JAX = Identity("0.6.0", "0.6.0", "cpu", "jax:    0.6.0\nnumpy:  2.2.4")
+
+
+def raw(source, signature="AssertionError: planted", detail="Traceback"):
+    return Case(source, Failure(Kind.EXCEPTION, AS_WRITTEN, signature, detail))
+
+
+def shrunk(*arguments):
+    table = {"as Python loops": "works"}
+    return replace(raw(*arguments), recurrence=Recurrence.RELIABLE, shrunk=True, works_if=table)
+
+
+def results(path, *cases, shard="1/1", seed=1, programs=10, finished=True, jax=JAX, known=None):
+    """The triage of a case that is not shrunk was cut short."""
+    share, tally = Share(seed, Shard.parse(shard), programs, finished=finished), Tally()
+    books = Books(jax, [share], Ledger(lambda case: known), tally)
+    for position in range(programs):
+        tally.seconds = tally.cpu_seconds = position + 1.0
+        tally.count(share.shard.index(position), nested_pairs(JIT_VMAP))
+    for position, case in enumerate(cases):
+        books.ledger.sight(Sighting(case, Moment(share.shard.index(position), position, position)))
+        if case.shrunk and (taken := books.ledger.take(only_novel=False)):
+            books.ledger.conclude(taken)
+    with ResultsFolder(path) as folder:
+        folder.save(books, books.ledger.closing_account() if finished else books.ledger.account())
+    return path
+
+
+def summary(path):
+    return json.loads((path / "summary.json").read_text())
+
+
+def found(path, shelf="findings"):
+    return {finding["nesting"]: finding["count"] for finding in summary(path)[shelf]}

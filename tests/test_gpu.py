@@ -1,0 +1,123 @@
+"""`--device gpu`. Under `pytest --device gpu` these use the real cards, and otherwise pretended ones."""
+
+import contextlib
+from dataclasses import replace
+
+import pytest
+
+from support import faults, gpus
+from support.campaigns import SEED
+from support.commands import assert_refused, transfuzz
+from support.results import VMAP, summary
+from transfuzz.known.header import load
+from transfuzz.known.regression import recognise
+from transfuzz.oracle.judge import judge
+from transfuzz.oracle.verdict import Inconclusive
+from transfuzz.program.executions import AS_WRITTEN
+from transfuzz.program.render import Source
+from transfuzz.targets import gpus as machine
+from transfuzz.targets.runner import Runner
+from transfuzz.targets.target import Identity, Target
+from transfuzz.triage.finding import Case
+from transfuzz.triage.investigate import investigate
+
+ONLY_THERE = f"if os.environ['JAX_PLATFORM_NAME'] == 'gpu': {faults.ANY_VMAP_FAILS}"
+
+
+@pytest.fixture
+def pretended_cards(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", gpus.with_nvidia_smi(tmp_path))
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    machine.cards.cache_clear()
+    yield
+    machine.cards.cache_clear()
+
+
+@pytest.fixture
+def on_gpu(request, target, tmp_path):
+    """Makes a target with some faults."""
+    pretence = [] if target.device == "gpu" else [gpus.PRETENCE]
+    if pretence:
+        request.getfixturevalue("pretended_cards")
+    return lambda *planted: Target(faults.plant(tmp_path, *pretence, *planted).python, "gpu").on_next_card()
+
+
+def value(runner, text):
+    return runner.run(Source(text, False, {}), AS_WRITTEN).leaves[""].values
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["run"], ["regress"], ["run", "--jax=0.6.0"], ["bisect", "bug.py", "--good=0.5.3", "--bad=0.6.0"]],
+    ids=" ".join,
+)
+def test_without_a_gpu_a_command_stops(target, write, tmp_path, command):
+    if command[0] == "bisect" and target.device == "gpu":
+        pytest.skip("it would ask the package index")
+    write("pass")
+    result = transfuzz(*command, "--device=gpu", cwd=tmp_path, CUDA_VISIBLE_DEVICES="", JAX_PLATFORMS="cpu")
+    assert_refused(result, "finds no gpu")
+
+
+def test_a_finding_says_that_the_cpu_is_spared_and_workers_take_turns_with_the_cards(on_gpu, tmp_path):
+    log = """
+        with pathlib.Path(__file__).with_name("cards").open("a") as file:
+            print(os.environ.get("CUDA_VISIBLE_DEVICES"), file=file)
+    """
+    run = "run", "--device=gpu", "--python", on_gpu(ONLY_THERE, log).python, "--seed", SEED, "--programs=2"
+    result = transfuzz(*run, "--workers=2", "--out=out", cwd=tmp_path)
+    assert "NEW exception in vmap (on the GPU only)" in result.stdout, result.stderr
+    [finding] = summary(tmp_path / "out")["findings"]
+    assert (finding["also_on_cpu"], finding["works_if"]["on the CPU"]) == (False, "works")
+    assert "jax_default_matmul_precision" in (tmp_path / "out" / finding["repro"]).read_text()
+    assert len({*(tmp_path / "cards").read_text().split()} & {*machine.visible()}) >= min(
+        len(machine.visible()), 2
+    )
+
+
+def test_a_bug_that_is_known_on_the_cpu_is_known_on_a_gpu_if_it_is_the_same_there(on_gpu, write):
+    header = """# /// transfuzz
+        # format = 1
+        # affected = [{first = "0.2.8", signature = "planted"}]
+        # pattern = [{nesting = "vmap", signature = "planted"}]
+        # ///
+    """
+    regressions, gpu = [load(write(header.replace("        #", "#")))], Identity("0.6.0", "0.6.0", "gpu")
+    with Runner(on_gpu(faults.ANY_VMAP_FAILS), 60) as runner:
+        case = next(investigate(Case(VMAP, judge(VMAP, runner)), runner))
+    assert (case.also_on_cpu, recognise(regressions, gpu, case)) == (True, "bug")
+    assert recognise(regressions, gpu, replace(case, works_if={"on the CPU": "works"})) is None
+
+
+def test_matrices_are_multiplied_in_full_precision_whatever_the_user_has_set(on_gpu, monkeypatch):
+    monkeypatch.setenv("JAX_DEFAULT_MATMUL_PRECISION", "tensorfloat32")
+    with Runner(on_gpu(), 60) as runner:
+        product = value(runner, "x = jnp.full((256, 256), 1 + 2**-12)\nresult = (x @ jnp.eye(256))[0, 0]")
+        assert product == 1 + 2**-12  # TF32 makes it 1
+        assert value(runner, "result = 'HIGHEST' in str(jax.make_jaxpr(jnp.dot)(np.eye(2), np.eye(2)))")
+
+
+def test_workers_leave_most_of_a_card_free(target, monkeypatch):
+    if target.device != "gpu":
+        pytest.skip("needs --device gpu")
+    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "true")
+    taken = "jnp.ones(8).block_until_ready()\nresult = jax.devices()[0].memory_stats()['pool_bytes'] / 2**20"
+    with contextlib.ExitStack() as stack:
+        runners = [stack.enter_context(Runner(target, 60)) for _ in range(3)]
+        assert all(value(runner, taken) < 256 for runner in runners)
+
+
+def test_a_card_that_others_have_filled_is_no_finding(on_gpu):
+    full = "def full(*arguments): raise RuntimeError('RESOURCE_EXHAUSTED: Out of memory')\njax.vmap = full"
+    with Runner(on_gpu(full), 60) as runner:
+        assert judge(VMAP, runner) == Inconclusive("GPU out of memory")
+
+
+@pytest.mark.parametrize(
+    ("visible", "turns", "room"), [(None, {"0", "1"}, 4), ("GPU-b", {"GPU-b"}, 40), ("1,-1,0", {"1"}, 40)]
+)
+def test_only_the_cards_that_the_user_allows_are_used(pretended_cards, monkeypatch, visible, turns, room):
+    if visible:
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    cards = {Target(device="gpu").on_next_card().variables()["CUDA_VISIBLE_DEVICES"] for _ in range(4)}
+    assert (cards, machine.room()) == (turns, room)

@@ -1,0 +1,145 @@
+"""Results folders: merging them, taking them for a baseline, and opening damaged or old ones."""
+
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from support.commands import answer, assert_refused, transfuzz
+from support.results import JAX, JIT_VMAP, SCAN, VMAP, found, raw, results, shrunk, summary
+from transfuzz.campaign.books import Tally
+from transfuzz.campaign.shard import Shard, missing
+from transfuzz.report.dossier import Dossier
+from transfuzz.report.html import html
+from transfuzz.results.reading import read
+
+
+@given(st.integers(1, 9), st.integers(0, 50))
+@settings(max_examples=100)
+def test_shards_hold_each_program_once(of, programs):
+    shards = [Shard(number, of) for number in range(1, of + 1)]
+    indices = [shard.index(position) for shard in shards for position in range(shard.size(programs))]
+    assert sorted(indices) == list(range(programs))
+
+
+def test_shards_of_different_sizes_can_make_a_whole():
+    assert missing([Shard(1, 2), Shard(2, 4)]) == [Shard(4, 4)]
+    assert missing([Shard(1, 2), Shard(2, 4), Shard(4, 4)]) == []
+
+
+def test_the_timeline_stays_short_and_even_however_long_the_campaign():
+    tally = Tally()
+    for second in range(20_000):
+        tally.seconds = second
+        tally.count(0, frozenset())
+    assert len(tally.timeline) <= 100
+    assert all(abs(tally.programs_by(second) - second) < 500 for second in range(0, 20_000, 100))
+
+
+def test_merging_joins_duplicates_and_accounts_for_what_a_shard_had_no_time_for(tmp_path):
+    results(tmp_path / "a", shrunk(JIT_VMAP), raw(SCAN, "TypeError"), shard="1/3")
+    results(tmp_path / "b", shrunk(VMAP), shrunk(SCAN), shard="2/3")
+    results(tmp_path / "c", raw(JIT_VMAP), shard="3/3")
+    assert found(tmp_path / "c", "unconfirmed") == {"jit > vmap": 1}
+    result = transfuzz("merge", "c", "a/summary.json", "b/", "--out=all", "--json", cwd=tmp_path)
+    assert (result.returncode, json.loads(result.stdout)["programs"]) == (1, 30)
+    assert (found(tmp_path / "all"), found(tmp_path / "all", "unconfirmed")) == (
+        {"vmap": 3, "scan": 1},
+        {"scan": 1},
+    )
+    assert all((tmp_path / "all" / each["repro"]).exists() for each in summary(tmp_path / "all")["findings"])
+    assert_refused(transfuzz("run", "--resume=all", cwd=tmp_path), "it was merged")
+
+
+@pytest.mark.parametrize(
+    ("other", "flags", "cause"),
+    [
+        ({"shard": "2/2", "seed": 2}, [], "shard 2/2 of seed 1 is missing"),
+        ({"shard": "2/2", "finished": False}, [], "shard 2/2 of seed 1 did not finish"),
+        ({"shard": "2/2"}, ["--min-programs=21"], "too few programs"),
+    ],
+)
+def test_an_incomplete_merge_is_written_and_fails(tmp_path, other, flags, cause):
+    results(tmp_path / "a", shard="1/2"), results(tmp_path / "b", **other)
+    result = transfuzz("merge", "a", "b", "--out=all", *flags, cwd=tmp_path)
+    assert (result.returncode, cause in result.stderr, "Nothing new" in result.stdout) == (2, True, False)
+    assert summary(tmp_path / "all")["programs"] == 20
+
+
+@pytest.mark.parametrize(
+    ("other", "cause"),
+    [
+        ({"shard": "3/4"}, "hold the same programs"),
+        ({"shard": "2/2", "jax": replace(JAX, device="gpu")}, "only one JAX"),
+    ],
+)
+def test_results_that_do_not_add_up_are_not_merged(tmp_path, other, cause):
+    results(tmp_path / "a", shard="1/2"), results(tmp_path / "b", **other)
+    assert_refused(transfuzz("merge", "a", "b", cwd=tmp_path), cause)
+
+
+def test_a_finding_of_any_earlier_night_is_not_new_unless_it_was_a_known_bug_and_is_back(tmp_path):
+    results(tmp_path / "nights/1", shrunk(JIT_VMAP))
+    results(tmp_path / "nights/2", shrunk(SCAN, "TypeError"), known="fixed_since")
+    results(tmp_path / "tonight", shrunk(VMAP), shrunk(SCAN, "TypeError"))
+    merged = json.loads(transfuzz("merge", "tonight", "--baseline=nights", "--json", cwd=tmp_path).stdout)
+    assert {each["nesting"]: each["in_baseline"] for each in merged["findings"]} == {
+        "vmap": True,
+        "scan": False,
+    }
+
+
+DAMAGE = {
+    "cut short": lambda file: file.write_bytes(file.read_bytes()[:60]),
+    "empty": lambda file: file.write_bytes(b""),
+    "zeros": lambda file: file.write_bytes(bytes(4096)),
+    "binary": lambda file: file.write_bytes(b"\x80\xfe" * 50),
+    "gone": Path.unlink,
+    "other JSON": lambda file: file.write_text('{"format": 1, "program": {"is": "Program"}, "findings": 3}'),
+    "later format": lambda file: file.write_text('{"format": 99}'),
+}
+
+
+@pytest.mark.parametrize("how", DAMAGE)
+@pytest.mark.parametrize(
+    ("pattern", "opened"),
+    [("summary.json", 3), ("findings/*/repro.py", 3), ("findings/*/program.json", 2), ("pending/*.json", 3)],
+)
+def test_a_damaged_file_is_named_and_the_rest_opens(tmp_path, pattern, opened, how):
+    folder = results(tmp_path / "out", shrunk(VMAP), shrunk(SCAN), raw(SCAN, "TypeError"))
+    DAMAGE[how](file := next(folder.glob(pattern)))
+    dossier = Dossier.open(folder)
+    assert ([each.path for each in dossier.damage], len(dossier.findings)) == ([file], opened)
+    assert all("assert_allclose" in dossier.script(each) for each in dossier.findings)
+
+
+@pytest.mark.parametrize("command", [["report", "out"], ["merge", "out", "--out=all"]])
+def test_commands_use_the_rest_of_a_damaged_folder_and_then_fail(tmp_path, command):
+    file = next(results(tmp_path / "out", shrunk(VMAP), shrunk(SCAN)).glob("findings/*/program.json"))
+    file.write_text("{")
+    result = transfuzz(*command, cwd=tmp_path)
+    assert (result.returncode, "Traceback" in result.stderr) == (2, False)
+    assert f"{file.relative_to(tmp_path)} is damaged" in result.stderr
+    assert (tmp_path / "out/report.html").exists() or len(found(tmp_path / "all")) == 1
+
+
+def test_a_finding_cannot_name_a_path_outside_its_folder(tmp_path):
+    file = results(tmp_path / "out", shrunk(VMAP)) / "summary.json"
+    file.write_text(file.read_text().replace('"id": "', '"id": "../../'))
+    assert [each.path for each in read(tmp_path / "out").damage] == [file]
+
+
+def test_a_folder_of_the_first_release_opens_whole(tmp_path):
+    old = shutil.copytree(Path(__file__).with_name("data") / "results-0.1.0", tmp_path / "old")
+    assert "AssertionError: planted" in html(Dossier.open(old))
+    assert (
+        answer(transfuzz("merge", "old", "--baseline=old", "--out=new", "--json", cwd=tmp_path))["programs"]
+        == 40
+    )
+    assert (found(tmp_path / "new"), found(tmp_path / "new", "unconfirmed")) == ({"vmap": 1}, {"scan": 2})
+    for file in [*old.glob("*/*/repro.py"), *old.glob("findings/*/README.md")]:
+        assert (tmp_path / "new" / file.relative_to(old)).read_text() == file.read_text()

@@ -1,0 +1,68 @@
+"""`[tool.transfuzz]`."""
+
+import pytest
+
+from support.commands import answer, assert_refused, transfuzz
+from transfuzz.cli import settings
+from transfuzz.cli.main import transfuzz as group
+from transfuzz.errors import UserError
+
+
+def defaults(write, text):
+    return settings.defaults(
+        group.commands, write(f"[tool.transfuzz]\n{text}", "pyproject.toml").parent / "deep/inside"
+    )
+
+
+def test_keys_at_the_top_serve_run_and_where_they_mean_the_same_other_commands(write, tmp_path):
+    found = defaults(
+        write,
+        """
+        time = "5m"
+        jax = "0.6.0"
+        ignore_known = true
+        workers = 3
+        baseline = "nights"
+        [tool.transfuzz.regress]
+        workers = 1
+        """,
+    )
+    baseline = [str(tmp_path / "nights")]
+    assert found["run"] == {
+        "seconds": "5m",
+        "jax": ["0.6.0"],
+        "ignore_known": True,
+        "workers": "3",
+        "baseline": baseline,
+    }
+    assert found["regress"] == {"jax": ["0.6.0"], "workers": "1"}
+    assert (found["bisect"], found["merge"]) == ({"workers": "3"}, {"baseline": baseline})
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("wrokers = 2", "unknown key 'wrokers'; did you mean 'workers'?"),
+        ("[tool.transfuzz.bisect]\nstopat = 'release'", "did you mean 'stop-at'?"),
+        ("[tool.transfuzz.regres]\nworkers = 1", "unknown table 'regres'; did you mean 'regress'?"),
+        ("repeat = 3", "belongs under [tool.transfuzz.bisect]"),
+        ("time = 'soon'", "bad time: 'soon' is not a duration"),
+        ("workers = 0", "bad workers"),
+        ("workers = [2]", "one string or number"),
+        ("ignore-known = 'yes'", "true or false"),
+        ("jax = 0.10", "put a version in quotes"),
+        ("time = 10m", "line 2"),
+        ("format = 2", "format 1"),
+    ],
+)
+def test_a_bad_setting_is_named_with_its_file(write, text, complaint):
+    with pytest.raises(UserError, match=r"pyproject\.toml") as error:
+        defaults(write, text)
+    assert complaint in str(error.value)
+
+
+def test_the_command_line_comes_first(write, tmp_path):
+    write("\ufeff[tool.transfuzz]\r\njax = '0.1'\r\n", "pyproject.toml")
+    assert_refused(transfuzz("regress", write("pass"), cwd=tmp_path), "JAX 0.1.0 is too old")
+    assert_refused(transfuzz("regress", "bug.py", "--python=no/python", cwd=tmp_path), "cannot run no/python")
+    assert answer(transfuzz("--no-settings", "regress", "bug.py", "--json", cwd=tmp_path))["device"] == "cpu"
