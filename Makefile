@@ -2,6 +2,9 @@
 PYTHON ?= python3
 TIME ?= 1m
 
+# The tests start hundreds of interpreters, and none should have to compile what another has.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: fuzz test hunt lint clean
 
 # A finding is exit status 1, and a success here.
@@ -25,4 +28,4 @@ clean:
 	ci/make-env "$(PYTHON)" .venv --editable ".[test]"
 
 .venv-test/ready: pyproject.toml ci/constraints.txt
-	ci/make-env "$(PYTHON)" .venv-test --editable ".[test,lint]" --constraint ci/constraints.txt
+	ci/make-env "$(PYTHON)" .venv-test --no-compile --editable ".[test,lint]" --constraint ci/constraints.txt

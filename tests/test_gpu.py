@@ -1,6 +1,7 @@
 """`--device gpu`. Under `pytest --device gpu` these use the real cards, and otherwise pretended ones."""
 
 import contextlib
+import sys
 from dataclasses import replace
 
 import pytest
@@ -39,7 +40,14 @@ def on_gpu(request, target, tmp_path):
     pretence = [] if target.device == "gpu" else [gpus.PRETENCE]
     if pretence:
         request.getfixturevalue("pretended_cards")
-    return lambda *planted: Target(faults.plant(tmp_path, *pretence, *planted).python, "gpu").on_next_card()
+
+    def make(*planted):
+        python = sys.executable if pretence else target.python
+        return replace(
+            faults.plant(tmp_path, *pretence, *planted, python=python), device="gpu"
+        ).on_next_card()
+
+    return make
 
 
 def value(runner, text):

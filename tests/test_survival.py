@@ -49,7 +49,7 @@ def test_kills_a_full_disk_and_a_cancelled_job_lose_nothing_and_double_nothing(t
         eventually(lambda: processes(controller, "campaign.lane"))
         controller.send_signal(signal.SIGTERM)
         assert "Interrupted" in controller.communicate()[0]
-    assert transfuzz("run", "--resume=out", "--workers=2", cwd=tmp_path).returncode == 1
+    assert transfuzz("run", "--resume=out", "--workers=2", "--baseline=.", cwd=tmp_path).returncode == 1
 
     final = summary(out)
     assert (final["programs"], final["programs_fingerprint"]) == (PROGRAMS, fingerprint_of(1, PROGRAMS))

@@ -53,12 +53,10 @@ builtins.compile = refuse
 """
 
 
-def plant(folder, *faults):
+def plant(folder, *faults, python=sys.executable):
     """A target whose JAX has these."""
     (folder / "sitecustomize.py").write_text("\n".join([_PRELUDE, *map(textwrap.dedent, faults)]))
-    python = folder / "python"
-    python.write_text(
-        f'#!/bin/sh\nPYTHONPATH={shlex.quote(str(folder))} exec {shlex.quote(sys.executable)} "$@"\n'
-    )
-    python.chmod(0o755)
-    return Target(str(python))
+    wrapper = folder / "python"
+    wrapper.write_text(f'#!/bin/sh\nPYTHONPATH={shlex.quote(str(folder))} exec {shlex.quote(python)} "$@"\n')
+    wrapper.chmod(0o755)
+    return Target(str(wrapper))

@@ -5,6 +5,7 @@ import contextlib
 import hashlib
 import http.server
 import json
+import re
 import shutil
 import tempfile
 import threading
@@ -97,7 +98,7 @@ def renumbered(file, version, folder, *, calls_itself=None, ending_in=""):
             for member in source.infolist():
                 path, data = member.filename.replace(f"-{old}.dist", f"-{version}.dist"), source.read(member)
                 if path.endswith("/METADATA"):
-                    data = data.replace(old.encode(), version.encode())
+                    data = re.sub(rf"(?<![\d.]){re.escape(old)}(?![\d.])".encode(), version.encode(), data)
                 elif path in ("jax/version.py", "jaxlib/version.py"):
                     data += f"\n__version__ = {calls_itself or version!r}\n".encode()
                 elif path == "jax/__init__.py":

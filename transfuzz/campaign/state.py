@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 
 from transfuzz.campaign.books import Books
-from transfuzz.campaign.drawing import draw_program
 from transfuzz.campaign.lanes import Event, Job
 from transfuzz.campaign.messages import Improved, Investigated, Judged, Lost
 from transfuzz.oracle.verdict import Inconclusive, Passed
-from transfuzz.program.anatomy import fingerprint
 from transfuzz.triage.finding import Case, Finding, Moment, Sighting
 
 # The shares of CPU time up to which triage goes before the search, so that a release full of bugs
@@ -72,11 +70,7 @@ class Campaign:
             case _, Judged() as judged:
                 self._record_verdict(judged)
             case int(index), Lost():
-                program, verdict = (
-                    draw_program(self.share.seed, index),
-                    Inconclusive("its process kept dying"),
-                )
-                self._record_verdict(Judged(index, fingerprint(program), frozenset(), verdict))
+                self._record_verdict(Judged(index, 0, frozenset(), Inconclusive("its process kept dying")))
             case Sighting() as sighting, Lost():
                 self.ledger.shelve(sighting)
             case Sighting() as sighting, Improved(case):

@@ -111,6 +111,6 @@ def _command(inquiry: Inquiry, given: subject.Given) -> str:
         ):
             for value in context.params[name] if option.multiple else [context.params[name]]:
                 text = f"{value:f}".rstrip("0").rstrip(".") if isinstance(value, float) else str(value)
-                flags += [option.opts[0]] if option.is_flag else [option.opts[0], text]
+                flags += [option.opts[0]] * bool(value) if option.is_flag else [option.opts[0], text]
     words = [*flags, *given.words] if given.words[0] == "--" else [*given.words, *flags]
     return shlex.join(["transfuzz", "bisect", *map(without_passwords, words)])

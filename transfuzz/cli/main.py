@@ -1,5 +1,6 @@
 """The entry point, and the one place where errors become an exit status."""
 
+import contextlib
 import signal
 import sys
 import traceback
@@ -51,7 +52,7 @@ def run_to_exit(command: click.Command, name: str) -> NoReturn:
         _fail(error.format_message())
     except click.Abort:
         _fail("interrupted")
-    except UserError as error:
+    except (UserError, OSError) as error:
         _fail(str(error))
     except Exception:
         traceback.print_exc()  # Python would exit with 1, which means new findings
@@ -59,5 +60,6 @@ def run_to_exit(command: click.Command, name: str) -> NoReturn:
 
 
 def _fail(message: str) -> NoReturn:
-    click.echo(f"transfuzz: error: {' '.join(message.splitlines())}", err=True)
+    with contextlib.suppress(OSError):  # the log may be on the disk that is full
+        click.echo(f"transfuzz: error: {' '.join(message.splitlines())}", err=True)
     sys.exit(2)

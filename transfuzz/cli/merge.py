@@ -43,7 +43,7 @@ def merge(
     identity = merging.identity_of(parts)
     options.check_device(identity.device, device)
     known = partial(recognise, [] if all(part.ignores_known for part in parts) else load_all(), identity)
-    books = merging.merge(parts, outcome.ledger(known, baseline))
+    books = merging.merge(parts, outcome.ledger(known, baseline, out))
     account = books.ledger.closing_account()
     columns, damage = matrix.read(part.path for part in parts)
     with ResultsFolder(out) as folder:

@@ -38,9 +38,9 @@ def fail_if_damaged(damage: Sequence[Damaged]) -> None:
         raise UserError(f"{damage[0]}; all that could be read was used")
 
 
-def ledger(recognise: Callable[[Case], str | None], baseline: Iterable[Path]) -> Ledger:
+def ledger(recognise: Callable[[Case], str | None], baseline: Iterable[Path], out: Path) -> Ledger:
     """A damaged baseline can only make more findings new, so it stops nothing."""
-    findings, damage = reading.baseline(baseline)
+    findings, damage = reading.baseline(baseline, out)
     warn(damage)
     return Ledger(recognise, findings)
 

@@ -75,7 +75,7 @@ def open_sitting(
         start, cpu_at_start = time.monotonic(), sum(os.times()[:4])  # installing JAX is no part of it
         identity = site.identify()
         known = partial(recognise, [] if plan.ignore_known else load_all(), identity)
-        ledger = outcome.ledger(known, map(Path, plan.baseline))
+        ledger = outcome.ledger(known, map(Path, plan.baseline), path)
         if stored:
             if identity != stored.identity:
                 raise UserError(

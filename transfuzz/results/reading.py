@@ -108,8 +108,8 @@ def read(path: Path) -> Stored:
     return stored
 
 
-def baseline(paths: Iterable[Path]) -> tuple[list[Finding], list[Damaged]]:
-    """A known bug is left out: if it shows outside its releases, it is back, and that is news."""
+def baseline(paths: Iterable[Path], own: Path) -> tuple[list[Finding], list[Damaged]]:
+    """A campaign's `own` folder is left out. So is a known bug: outside its releases, it would be news."""
     findings, damage = [], []
     for path in paths:
         if not path.exists():
@@ -117,7 +117,7 @@ def baseline(paths: Iterable[Path]) -> tuple[list[Finding], list[Damaged]]:
         folders = folders_in(path)
         if not folders and any(path.glob("[!.]*")):
             raise UserError(f"the baseline {path} is no results folder, and holds none")
-        for stored in map(read, folders):
+        for stored in (read(folder) for folder in folders if folder.resolve() != own.resolve()):
             damage += stored.damage
             if stored.identity:
                 account = stored.books(Ledger(lambda _: None)).ledger.closing_account()

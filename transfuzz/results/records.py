@@ -6,6 +6,7 @@ from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
+from packaging.version import Version
 
 from transfuzz.errors import UserError
 from transfuzz.known.replay import Status
@@ -21,7 +22,7 @@ FINDINGS, UNCONFIRMED, PENDING = "findings", "unconfirmed", "pending"
 
 Name = Annotated[str, Meta(pattern=r"^\w[\w-]*\Z")]  # it becomes part of a path
 Count = Annotated[int, Meta(ge=0)]
-Seconds = Annotated[float, Meta(ge=0)]
+Seconds = Annotated[float, Meta(ge=0, le=1e12)]
 
 
 class Damaged(UserError):
@@ -72,6 +73,9 @@ class Fault(Struct, kw_only=True):
     index: Count
     history: list[Earlier]
 
+    def __post_init__(self) -> None:
+        Version(self.jax)
+
 
 class ProgramFile(Struct):
     format: int
@@ -116,6 +120,9 @@ class Summary(Struct, kw_only=True):
     options: dict[str, Any] = {}
     nested: dict[str, Count] = {}
     timeline: list[tuple[Seconds, Count]] = []
+
+    def __post_init__(self) -> None:
+        Version(self.jax)
 
 
 class Row(Struct):
