@@ -25,6 +25,7 @@ from support.results import summary
         (["--memory", "4"], "such as 800M or 4G"),
         (["--shard", "0/4", "--seed", "1"], "K from 1 to N"),
         (["--shard", "1/4"], "needs --seed"),
+        (["--scheduler", "head node"], "cannot reach the Dask scheduler"),
         (["--resume"], "no campaign to resume"),
         (["--baseline", "gone"], "there is no baseline"),
         (["--device", "tpu"], "--device"),

@@ -34,10 +34,12 @@ class Cluster:
             raise UserError(
                 '--scheduler needs Dask; install transfuzz with its extra: pip install ".[dask]"'
             ) from error
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we say what went wrong, in one line
+        for name in ("distributed", "distributed.client"):  # we say what went wrong, in one line
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         self._address, self._limit, self._announce = address, workers, announce
         self._mission = outpost.Mission(f"transfuzz-{uuid.uuid4().hex}", locate, outpost.versions())
         try:
+            distributed.comm.resolve_address(address)  # a client that is given nonsense hangs as it exits
             self._client: Any = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise UserError(f"cannot reach the Dask scheduler at {address}: {error}") from error

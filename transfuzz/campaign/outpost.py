@@ -10,7 +10,7 @@ from typing import Any
 
 from transfuzz import __version__
 from transfuzz.campaign.local import Lane
-from transfuzz.campaign.messages import Broke, Improved, Lost, Orders, Task
+from transfuzz.campaign.messages import Broke, Improved, Orders, Task
 from transfuzz.errors import UserError
 from transfuzz.targets.process import identify
 from transfuzz.targets.target import Identity, Target
@@ -85,11 +85,13 @@ def perform(parcel: bytes) -> bytes:
 
 
 def _perform(mission: Mission, orders: Orders, task: Task) -> bytes:
+    from distributed import Reschedule
+
     worker, outpost = _worker(), _outposts.setdefault(mission.name, _Outpost())
     key, spent = worker.get_current_task(), 0.0
     lane = outpost.lend() or Lane(outpost.locate(mission), orders)
     lane.assign(task)
-    while getattr(worker.state.tasks.get(key), "state", None) in ("executing", "resumed"):
+    while _is_wanted(key, worker):
         if not lane.connection.poll(POLL_SECONDS):
             continue
         message, seconds = lane.receive()
@@ -102,7 +104,13 @@ def _perform(mission: Mission, orders: Orders, task: Task) -> bytes:
                 raise UserError(message.message)
             return pickle.dumps((message, spent))
     lane.close()
-    return pickle.dumps((Lost(), spent))  # it was cancelled, so hardly anyone will read this
+    raise Reschedule  # if the task is wanted after all, then on another worker
+
+
+def _is_wanted(key: str, worker: Any) -> bool:
+    """Dask does not interrupt a task that is cancelled, or whose worker has lost its scheduler."""
+    state = getattr(worker.state.tasks.get(key), "state", None)
+    return state in ("executing", "resumed") and worker.status.name not in ("closing", "closed")
 
 
 def _worker() -> Any:
