@@ -89,9 +89,8 @@ def open_sitting(
             _check_vacant(path)  # another run may have come and gone meanwhile
             books = Books(identity, [share], ledger)
         books.options, books.interrupted, share.finished = plan.to_store(), False, False
-        books.tally.seconds += (
-            0 if scheduler else time.monotonic() - start
-        )  # a cluster may have had to install it
+        if scheduler is None:  # on a cluster, that time went on waiting for workers and installing JAX
+            books.tally.seconds += time.monotonic() - start
         books.tally.cpu_seconds += sum(os.times()[:4]) - cpu_at_start
         folder.save(books, ledger.account())
         seconds = _DEFAULT_SECONDS if plan.seconds is None and plan.programs is None else plan.seconds

@@ -9,7 +9,7 @@ from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program import anatomy
 from transfuzz.program.syntax import Program
 from transfuzz.targets.runner import History
-from transfuzz.triage.works_if import FAILS, ON_THE_CPU
+from transfuzz.triage.works_if import FAILS, ON_THE_CPU, WORKS
 
 # Constructs that can stand in for one another in one bug. A traceback pins a cause down well enough to
 # ignore more differences than a wrong result does.
@@ -46,8 +46,8 @@ class Case:
 
     @property
     def also_on_cpu(self) -> bool | None:
-        """Whether a failure on a GPU is the same on the CPU. None if that was not tried."""
-        return self.works_if[ON_THE_CPU] == FAILS if ON_THE_CPU in self.works_if else None
+        """For a failure on a GPU: True if it is the same on the CPU, and False if the CPU gets it right."""
+        return {FAILS: True, WORKS: False}.get(self.works_if.get(ON_THE_CPU, ""))
 
     def explains(self, other: "Case") -> bool:
         """Whether `other` fails in the same way, and has in it everything that this one has."""
