@@ -35,15 +35,12 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
 
     @classmethod
     def of(cls, choice: Choice, baseline: tuple[Path, ...], **others: Any) -> "Plan":
-        python = choice.python
         return cls(
-            baseline=tuple(str(path.absolute()) for path in baseline),
+            baseline=tuple(map(str, baseline)),
             jax=choice.jax,
-            python=str(Path(python).absolute()) if python and os.sep in python else python,
-            packages=tuple(
-                str(Path.cwd() / each) if each.startswith(".") else each for each in choice.packages
-            ),
-            files=tuple(str(path.absolute()) for path in choice.files),
+            python=choice.python,
+            packages=choice.packages,
+            files=tuple(map(str, choice.files)),
             index_url=choice.index_url,
             **others,
         )
@@ -73,9 +70,17 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         return msgspec.structs.replace(self, jax=(str(version),) if version else ())
 
     def to_store(self) -> dict[str, Any]:
-        """Results get uploaded, so they hold no password."""
-        url, packages = (
-            self.index_url and without_passwords(self.index_url),
-            tuple(map(without_passwords, self.packages)),
-        )
-        return msgspec.structs.asdict(msgspec.structs.replace(self, index_url=url, packages=packages))
+        """To be resumed from any folder. Results get uploaded, so they hold no password."""
+        return msgspec.structs.asdict(self) | {
+            "baseline": list(map(_absolute, self.baseline)),
+            "python": _absolute(self.python) if self.python and os.sep in self.python else self.python,
+            "packages": [
+                _absolute(each) if each[:1] == "." else without_passwords(each) for each in self.packages
+            ],
+            "files": list(map(_absolute, self.files)),
+            "index_url": self.index_url and without_passwords(self.index_url),
+        }
+
+
+def _absolute(path: str) -> str:
+    return str(Path(path).absolute())
