@@ -40,6 +40,13 @@ def test_a_script_becomes_a_regression_file_that_holds_on_each_release(cli, writ
     assert result.returncode == 1
 
 
+def test_a_bug_of_the_gpu_can_be_measured_on_the_cpu_where_it_never_shows(cli, write):
+    header = 'format = 1\n# measured_on = ["gpu"]\n# affected = [{first = "0.6.0", signature = "there"}]'
+    script = write(f"# /// transfuzz\n# {header}\n# ///\npass\n", "regressions/bug.py")
+    assert answer(cli("add", script, "--from=0.6.0", "--json"))["affected"] == []
+    assert (list(load(script).measured), load(script).affected[0].devices) == (["cpu", "gpu"], ("gpu",))
+
+
 def test_a_regression_file_is_measured_again_in_place(cli, write):
     script = write(BY_VERSION + "assert jax != '0.6.0'")
     saved = script.parent / answer(cli("add", script, "--kind=limitation", "--jax=0.6.0", "--json"))["file"]

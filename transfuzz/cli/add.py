@@ -90,11 +90,14 @@ def add(
     versions = catalog.span(oldest, None, yanked=True)
     claimed = repro.fails_on if repro.fails_on in versions and not choice.python else None
     witness = choice.target(named or claimed, needed=repro.extras)
+    elsewhere = any(device != choice.device for each in known.affected for device in each.devices)
     with alone(repro) as subject:
         bench = Bench(
             catalog, Trial(subject, timeout), repro.extras, workers or options.all_workers(choice.device)
         )
-        endings = measure(bench, versions, witness, must_fail=bool(named or choice.python))
+        endings = measure(
+            bench, versions, witness, must_fail=bool(named or choice.python), fails_elsewhere=elsewhere
+        )
     regression = measured(regression, endings, choice.device)
     write_text(regression.path, with_header(regression, repro.body))
 

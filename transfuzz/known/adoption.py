@@ -32,9 +32,12 @@ def alone(repro: Repro) -> Iterator[Script]:
 
 
 def measure(
-    bench: Bench, versions: Sequence[Version], witness: Target, must_fail: bool
+    bench: Bench, versions: Sequence[Version], witness: Target, *, must_fail: bool, fails_elsewhere: bool
 ) -> dict[Version, Ending]:
-    """Starts on `witness`, so that a repro which is unfit is refused in seconds rather than minutes."""
+    """Starts on `witness`, so that a repro which is unfit is refused in seconds rather than minutes.
+
+    One that `fails_elsewhere`, on another device, may pass on every release here.
+    """
     version = parse_version(identify(witness).jax)
     first = bench.note(str(version), bench.trial.run(witness))
     if isinstance(first, Failed):
@@ -46,12 +49,12 @@ def measure(
     failures = failed(endings)
     if not ran(endings):
         raise UserError(f"no release could run it; on {versions[-1]}, {skipped(endings)[versions[-1]]}")
-    if not failures:
+    if not (failures or fails_elsewhere):
         raise UserError(
             f"it passes on all {len(ran(endings))} releases that ran; a repro must exit with an error "
             "while its bug is there, so assert what is right rather than print it"
         )
-    if not isinstance(first, Failed):
+    if failures and not isinstance(first, Failed):
         newest = max(failures)
         _check_fails_again(bench.trial, bench.environment(newest).target(), newest, failures[newest])
     return endings

@@ -103,7 +103,8 @@ class Worker:
                 )
             case {"error": error} if target.device == "gpu" and not error.startswith("ModuleNotFound"):
                 raise UserError(
-                    f"the JAX of {target.python} finds no gpu, and the CPU will not stand in: {error}"
+                    f"the JAX of {target.python} finds no gpu, and the CPU will not stand in. It needs "
+                    f"NVIDIA's driver, and a CUDA plugin, which --jax installs. JAX says: {error}"
                 )
             case {"error": error}:
                 raise UserError(f"{target.python} cannot import JAX: {error}")
