@@ -9,10 +9,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from support.build import program
 from support.commands import answer, assert_refused, transfuzz
 from support.results import JAX, JIT_VMAP, SCAN, VMAP, found, raw, results, shrunk, summary
 from transfuzz.campaign.books import Tally
 from transfuzz.campaign.shard import Shard, missing
+from transfuzz.oracle.verdict import Kind
 from transfuzz.report.dossier import Dossier
 from transfuzz.report.html import html
 from transfuzz.results.reading import read
@@ -53,6 +55,27 @@ def test_merging_joins_duplicates_and_accounts_for_what_a_shard_had_no_time_for(
     )
     assert all((tmp_path / "all" / each["repro"]).exists() for each in summary(tmp_path / "all")["findings"])
     assert_refused(transfuzz("run", "--resume=all", cwd=tmp_path), "it was merged")
+
+
+@pytest.mark.parametrize(
+    ("kind", "findings", "variants"),
+    [(Kind.EXCEPTION, {"vmap": 2}, 1), (Kind.WRONG_VALUE, {"vmap": 1, "jit": 1}, 0)],
+)
+def test_what_one_run_would_not_have_shrunk_is_a_variant_if_a_traceback_says_so(
+    tmp_path, kind, findings, variants
+):
+    def of_kind(case):
+        return replace(case, failure=replace(case.failure, kind=kind))
+
+    jit = program(lambda b: b.jit(b.sin, b.const()))
+    results(tmp_path / "a", of_kind(shrunk(VMAP)), shard="1/2")
+    results(tmp_path / "b", (of_kind(raw(JIT_VMAP)), of_kind(shrunk(jit))), shard="2/2")
+    transfuzz("merge", "b", "a", "--out=all", cwd=tmp_path)
+    assert found(tmp_path / "all") == findings
+    assert (
+        sum("jax.jit" in file.read_text() for file in tmp_path.glob("all/findings/*/variant-*.py"))
+        == variants
+    )
 
 
 @pytest.mark.parametrize(

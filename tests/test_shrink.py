@@ -20,7 +20,7 @@ def test_a_program_shrinks_to_the_two_constructs_that_matter(index):
 
     def fails(candidate):
         expect(render(candidate))  # every candidate is valid, and has a meaning
-        return anatomy.nests(candidate, needed)
+        return anatomy.nests(anatomy.towers(candidate), needed)
 
     steps = [start, *shrink(start, fails)]
     assert all(size(later) < size(earlier) for earlier, later in pairwise(steps))
@@ -48,5 +48,7 @@ def test_control_flow_that_only_stages_becomes_a_jit():
     start = program(
         lambda b: b.cond(b.greater(b.const()), lambda: b.vmap(b.sin, b.const(2)), lambda: b.const(2))
     )
-    *_, smallest = shrink(start, lambda candidate: anatomy.nests(candidate, [{"jit", "cond"}, {"vmap"}]))
+    *_, smallest = shrink(
+        start, lambda candidate: anatomy.nests(anatomy.towers(candidate), [{"jit", "cond"}, {"vmap"}])
+    )
     assert anatomy.nesting(smallest) == "jit > vmap"

@@ -55,7 +55,8 @@ def test_a_program_stored_in_format_1_still_opens():
 def test_the_common_constructs_are_nested_in_every_order(drawn):
     common = ["jit", "vmap", "grad", "jvp", "scan", "cond", "custom_jvp"]
     pairs = [({outer}, {inner}) for outer in common for inner in common if outer != inner]
-    assert [pair for pair in pairs if not any(anatomy.nests(program, pair) for program in drawn)] == []
+    towers = [tower for program in drawn for tower in anatomy.towers(program)]
+    assert [pair for pair in pairs if not anatomy.nests(towers, pair)] == []
 
 
 def test_the_whole_language_comes_up(drawn):

@@ -30,15 +30,17 @@ def shrunk(*arguments):
 
 
 def results(path, *cases, shard="1/1", seed=1, programs=10, finished=True, jax=JAX, known=None):
-    """The triage of a case that is not shrunk was cut short."""
+    """The triage of a case that is not shrunk was cut short. A pair is a case before and after it."""
     share, tally = Share(seed, Shard.parse(shard), programs, finished=finished), Tally()
     books = Books(jax, [share], Ledger(lambda case: known), tally)
     for position in range(programs):
         tally.seconds = tally.cpu_seconds = position + 1.0
         tally.count(share.shard.index(position), nested_pairs(JIT_VMAP))
     for position, case in enumerate(cases):
-        books.ledger.sight(Sighting(case, Moment(share.shard.index(position), position, position)))
+        first, case = case if isinstance(case, tuple) else (case, case)
+        books.ledger.sight(Sighting(first, Moment(share.shard.index(position), position, position)))
         if case.shrunk and (taken := books.ledger.take(only_novel=False)):
+            books.ledger.update(taken, case)
             books.ledger.conclude(taken)
     with ResultsFolder(path) as folder:
         folder.save(books, books.ledger.closing_account() if finished else books.ledger.account())

@@ -40,7 +40,7 @@ class Pattern:
         return (
             self.signature.search(case.failure.signature) is not None
             and self.traits <= case.traits
-            and anatomy.nests(case.program, self.nesting)
+            and anatomy.nests(case.sketch.towers, self.nesting)
         )
 
 

@@ -66,14 +66,14 @@ def nested_pairs(program: Program) -> frozenset[str]:
     return frozenset(" > ".join(pair) for tower in towers(program) for pair in combinations(tower, 2))
 
 
-def nests(program: Program, levels: Sequence[Container[str]]) -> bool:
+def nests(towers: Sequence[Tower], levels: Sequence[Container[str]]) -> bool:
     """Whether some tower holds one keyword of each level, in order, with or without others between."""
 
     def holds(tower: Tower) -> bool:
         remaining = iter(tower)
         return all(any(keyword in level for keyword in remaining) for level in levels)
 
-    return any(map(holds, towers(program) or [()]))
+    return any(map(holds, towers or [()]))
 
 
 def traits(program: Program) -> frozenset[str]:

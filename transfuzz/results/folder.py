@@ -101,10 +101,8 @@ class ResultsFolder:
         """The program goes last. If only the repro is new, the triage that made it is still pending."""
         script = script_of(finding.case, identity)
         self.write(place / records.REPRO, script)
-        self.write(place / records.PAGE, finding.notes.get(records.PAGE) or page(finding, script, identity))
-        for name in (records.HISTORY, records.BISECTION):
-            if name in finding.notes:
-                self.write(place / name, finding.notes[name])
+        for name, text in {records.PAGE: page(finding, script, identity), **finding.notes}.items():
+            self.write(place / name, text)
         self._write_program(place / records.PROGRAM, finding, identity)
 
     def _write_program(self, place: PurePath, finding: Finding, identity: Identity) -> None:

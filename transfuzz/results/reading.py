@@ -21,8 +21,8 @@ from transfuzz.results import records
 from transfuzz.results.recording import folder_of
 from transfuzz.results.records import Damaged, Entry, ProgramFile, Summary
 from transfuzz.targets.target import Identity
-from transfuzz.triage.finding import Case, Finding, Moment, Recurrence, Sighting
-from transfuzz.triage.ledger import Ledger
+from transfuzz.triage.finding import Case, Finding, Moment, Recurrence, Sighting, Sketch
+from transfuzz.triage.ledger import VARIANT, Ledger
 
 _EXECUTIONS = {each.name: each for each in (AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS)}
 
@@ -167,8 +167,12 @@ def _read_finding(stored: Stored, folder: Path, entry: Entry | None, provisional
         stored.pending += [Sighting(case, _moment(entry)) for _ in range(count)]
     elif count > 0:
         notes = _read_notes(stored, folder, with_page=not case.failure.detail)
+        seen_in = tuple(
+            Sketch(tuple(tuple(tower.split(" > ")) for tower in each.towers), tuple(each.traits))
+            for each in entry.seen_in
+        )
         stored.findings.append(
-            Finding(entry.id, case, entry.known, _moment(entry), count, entry.in_baseline, notes)
+            Finding(entry.id, case, entry.known, _moment(entry), count, entry.in_baseline, notes, seen_in)
         )
 
 
@@ -217,7 +221,8 @@ def _read_script(stored: Stored, file: Path) -> str | None:
 def _read_notes(stored: Stored, folder: Path, *, with_page: bool) -> dict[str, str]:
     """`with_page` if only the README has the traceback, as it was before `program.json` had a `fault`."""
     notes = {}
-    for name in (records.HISTORY, records.BISECTION, *([records.PAGE] if with_page else [])):
+    variants = sorted(file.name for file in folder.glob(f"{VARIANT}*.py"))
+    for name in (*records.NOTES, *variants, *([records.PAGE] if with_page else [])):
         try:
             if (folder / name).exists():
                 if name in records.NOTES:

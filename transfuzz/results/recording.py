@@ -7,7 +7,7 @@ from transfuzz import __version__
 from transfuzz.campaign.books import Books
 from transfuzz.program import anatomy, codec
 from transfuzz.results import records
-from transfuzz.results.records import Earlier, Entry, Fault, Pending, ProgramFile, Run, Summary
+from transfuzz.results.records import Earlier, Entry, Fault, Pending, ProgramFile, Run, Summary, Unshrunk
 from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Finding, Recurrence, Sighting
 from transfuzz.triage.ledger import Account
@@ -100,5 +100,9 @@ def _entry(finding: Finding) -> Entry:
         first_seen_program=finding.first.index,
         first_seen_cpu_seconds=round(finding.first.cpu_seconds, 1),
         first_seen_seconds=round(finding.first.seconds, 1),
+        seen_in=[
+            Unshrunk([" > ".join(tower) for tower in each.towers], list(each.traits))
+            for each in finding.seen_in
+        ],
         repro=str(folder_of(finding) / records.REPRO),
     )

@@ -33,6 +33,11 @@ class Damaged(UserError):
         self.path = path
 
 
+class Unshrunk(Struct):
+    towers: list[str]  # such as `grad > vmap`
+    traits: list[str]
+
+
 class Entry(Struct, kw_only=True):
     id: Name
     kind: Kind
@@ -50,6 +55,7 @@ class Entry(Struct, kw_only=True):
     first_seen_program: Count
     first_seen_cpu_seconds: Seconds
     first_seen_seconds: Seconds = 0
+    seen_in: list[Unshrunk] = []
     repro: str
 
 

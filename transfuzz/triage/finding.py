@@ -1,6 +1,7 @@
 """A failing program, from its first sighting to the finding that is reported."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -15,6 +16,7 @@ from transfuzz.triage.works_if import FAILS, ON_THE_CPU, WORKS
 # ignore more differences than a wrong result does.
 _ALIKE = [{"grad", "vjp"}]
 _ALIKE_IF_RAISED = [{"grad", "vjp", "jvp"}, {"jit", "scan", "cond"}]
+_SKETCHES = 7  # by its eighth program, a finding would have been looked into anyway
 
 
 class Recurrence(StrEnum):
@@ -22,6 +24,14 @@ class Recurrence(StrEnum):
     RELIABLE = "reliable"
     STATEFUL = "stateful"  # needs what the worker had run before
     FLAKY = "flaky"
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """As much of a program as it takes to tell whether a finding explains it."""
+
+    towers: tuple[anatomy.Tower, ...]
+    traits: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,10 @@ class Case:
         return anatomy.traits(self.program)
 
     @cached_property
+    def sketch(self) -> Sketch:
+        return Sketch(tuple(anatomy.towers(self.program)), tuple(sorted(self.traits)))
+
+    @cached_property
     def fingerprint(self) -> int:
         return anatomy.fingerprint(self.program)
 
@@ -51,8 +65,10 @@ class Case:
 
     def explains(self, other: "Case") -> bool:
         """Whether `other` fails in the same way, and has in it everything that this one has."""
-        alike = self.failure.bucket == other.failure.bucket
-        return alike and self.traits <= other.traits and self._nests_in(other)
+        return self.failure.bucket == other.failure.bucket and self.is_part_of(other.sketch)
+
+    def is_part_of(self, other: Sketch) -> bool:
+        return self.traits.issubset(other.traits) and self._nests_in(other)
 
     def duplicates(self, other: "Case") -> bool:
         """Whether two cases that have been investigated are one bug."""
@@ -63,15 +79,19 @@ class Case:
             return False
         if self.recurrence is other.recurrence is not Recurrence.RELIABLE:
             return True  # neither was shrunk, so nothing tells them apart
-        if self.failure.kind is Kind.EXCEPTION and self._nests_in(other) and other._nests_in(self):
+        if (
+            self.failure.kind is Kind.EXCEPTION
+            and self._nests_in(other.sketch)
+            and other._nests_in(self.sketch)
+        ):
             return True  # a trait that one of them lacks is one that the shrinker could not get rid of
         return self.explains(other) or other.explains(self)
 
-    def _nests_in(self, other: "Case") -> bool:
+    def _nests_in(self, other: Sketch) -> bool:
         families = _ALIKE_IF_RAISED if self.failure.kind is Kind.EXCEPTION else _ALIKE
         return all(
-            anatomy.nests(other.program, [next((f for f in families if word in f), {word}) for word in tower])
-            for tower in anatomy.towers(self.program)
+            anatomy.nests(other.towers, [next((f for f in families if word in f), {word}) for word in tower])
+            for tower in self.sketch.towers
         )
 
     def name(self) -> str:
@@ -107,12 +127,14 @@ class Finding:
     first: Moment
     count: int = 1
     in_baseline: bool = False
-    notes: dict[str, str] = field(default_factory=dict)  # by file name, what other commands stored with it
+    notes: dict[str, str] = field(default_factory=dict)  # by file name, what else is stored with it
+    seen_in: tuple[Sketch, ...] = ()  # the first few programs that showed it, before any shrinking
 
     @property
     def is_new(self) -> bool:
         return self.known is None and not self.in_baseline
 
-    def absorb(self, at: Moment, count: int = 1) -> None:
+    def absorb(self, at: Moment, seen_in: Sequence[Sketch] = (), count: int = 1) -> None:
         self.count += count
+        self.seen_in = (*self.seen_in, *seen_in)[:_SKETCHES]
         self.first = self.first.earliest(at)

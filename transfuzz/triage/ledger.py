@@ -8,10 +8,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from transfuzz.oracle.verdict import Kind
 from transfuzz.triage.finding import Case, Finding, Recurrence, Sighting
 from transfuzz.triage.shrink import size
 
 _SAMPLED = {8, 64, 512, 4096}  # which duplicates of a finding are investigated all the same
+VARIANT = "variant-"  # starts the name of the repro of a finding that was merged into another
 
 
 @dataclass
@@ -62,14 +64,21 @@ class Ledger:
     def join(self, findings: Iterable[Finding]) -> None:
         """Takes in those of several runs, in the order in which one run would have met them."""
         for finding in sorted(findings, key=lambda each: (not each.case.shrunk, each.first.index)):
-            self._file(replace(finding, in_baseline=finding.in_baseline or self._in_baseline(finding.case)))
+            finding = replace(finding, in_baseline=finding.in_baseline or self._in_baseline(finding.case))
+            if self._twin(finding) is None and (heirs := self._heirs(finding)):
+                for heir, sketch in zip(heirs, finding.seen_in, strict=True):
+                    heir.absorb(finding.first, [sketch])
+                if finding.case.script:
+                    heirs[0].notes = {**heirs[0].notes, f"{VARIANT}{finding.id}.py": finding.case.script}
+            else:
+                self._file(finding)
 
     def sight(self, sighting: Sighting) -> None:
         finding = self._explanation(sighting.case)
         if finding:
             self._duplicates[finding] += 1
         if finding and self._duplicates[finding] not in _SAMPLED:
-            finding.absorb(sighting.at)
+            finding.absorb(sighting.at, [sighting.case.sketch])
         else:
             self._waiting[sighting] = size(sighting.case.program)
 
@@ -102,10 +111,11 @@ class Ledger:
         case = self._in_hand.pop(sighting)
         if case.recurrence is Recurrence.UNCONFIRMED:
             return None
-        finding = self._file(self._finding(replace(sighting, case=case)))
+        own = self._finding(replace(sighting, case=case))
+        finding = self._file(replace(own, seen_in=(sighting.case.sketch,)))
         for other in [other for other in self._waiting if case.shrunk and case.explains(other.case)]:
             del self._waiting[other]
-            finding.absorb(other.at)
+            finding.absorb(other.at, [other.case.sketch])
         return finding
 
     def account(self) -> Account:
@@ -148,20 +158,39 @@ class Ledger:
             case.name(), case, self._recognise(case), sighting.at, in_baseline=self._in_baseline(case)
         )
 
-    def _file(self, new: Finding) -> Finding:
-        case = new.case
-        twin = next(
-            (f for f in self.findings if (new.known and f.known == new.known) or case.duplicates(f.case)),
+    def _twin(self, new: Finding) -> Finding | None:
+        return next(
+            (f for f in self.findings if (new.known and f.known == new.known) or new.case.duplicates(f.case)),
             None,
         )
+
+    def _heirs(self, finding: Finding) -> list[Finding]:
+        """For each of its programs, the finding that one run would have counted it with, and not shrunk it.
+
+        Empty unless all have one. And only for an exception: one wrong value looks like any other, so if
+        a shard has shrunk one to something else, that is too likely to be another bug.
+        """
+        failure = finding.case.failure
+        if failure.kind is not Kind.EXCEPTION or len(finding.seen_in) != finding.count:
+            return []
+        alike = [other for other in self.findings if other.case.failure.bucket == failure.bucket]
+        heirs = [next((f for f in alike if f.case.is_part_of(each)), None) for each in finding.seen_in]
+        return list(filter(None, heirs)) if all(heirs) else []
+
+    def _file(self, new: Finding) -> Finding:
+        case, twin = new.case, self._twin(new)
         if twin is None:
             self.findings.append(_named_apart(new, self.findings))
             return new
-        twin.absorb(new.first, new.count)
+        twin.absorb(new.first, new.seen_in, new.count)
         twin.in_baseline |= new.in_baseline
         if case.shrunk and (not twin.case.shrunk or size(case.program) < size(twin.case.program)):
-            twin.case, twin.known, twin.notes = case, new.known, new.notes
+            twin.case, twin.known, twin.notes = case, new.known, new.notes | _variants(twin)
         return twin
+
+
+def _variants(finding: Finding) -> dict[str, str]:
+    return {name: text for name, text in finding.notes.items() if name.startswith(VARIANT)}
 
 
 def _named_apart(finding: Finding, others: Sequence[Finding]) -> Finding:
