@@ -6,11 +6,8 @@ import subprocess
 import sys
 
 from support import faults
-from support.campaigns import are_gone, eventually, fingerprint_of, processes, running
-from support.commands import assert_refused, transfuzz
-from support.results import summary
-
-PROGRAMS = 80
+from support.campaigns import are_gone, await_progress, eventually, finish_and_check, processes, running
+from support.commands import transfuzz
 
 
 @contextlib.contextmanager
@@ -34,30 +31,19 @@ def cluster(folder):
         yield json.loads(text)["address"], (one, other)
 
 
-def test_a_campaign_outlasts_a_dask_worker_and_no_lane_outlasts_the_campaign(tmp_path):
-    python = faults.plant(tmp_path, faults.EVERY_PROGRAM_FAILS).python
+def test_a_campaign_outlasts_a_dask_worker_and_no_lane_outlasts_its_controller(tmp_path):
+    python, out = faults.plant(tmp_path, faults.EVERY_PROGRAM_FAILS).python, tmp_path / "out"
     with cluster(tmp_path) as (address, workers):
         run = "run", f"--scheduler={address}", "--seed=1"
-        assert_refused(
-            transfuzz(*run, "--python=/no/python", cwd=tmp_path), "on the Dask worker tcp://127.0.0.1"
-        )
+        refusal = transfuzz(*run, "--python=/no/python", cwd=tmp_path)
+        assert (refusal.returncode, "on the Dask worker tcp://127.0.0.1" in refusal.stderr) == (2, True)
 
-        with running(
-            *run, f"--python={python}", f"--programs={PROGRAMS}", "--out=out", cwd=tmp_path
-        ) as controller:
-            orphans = eventually(
-                lambda: all(processes(w, "campaign.lane") for w in workers) and workers[0].children(True)
-            )
+        with running(*run, f"--python={python}", "--out=out", cwd=tmp_path) as controller:
+            eventually(lambda: all(processes(worker, "transfuzz/worker") for worker in workers))
             assert controller.children() == []
+            lanes = [lane for worker in workers for lane in worker.children(recursive=True)]
             workers[0].kill()
-            assert controller.wait(120) == 1, controller.stderr.read()
-        final = summary(tmp_path / "out")
-        assert (final["programs"], final["programs_fingerprint"]) == (PROGRAMS, fingerprint_of(1, PROGRAMS))
-        assert [each["count"] for each in final["findings"]] == [PROGRAMS - final["inconclusive"]]
-        assert "its process kept dying" not in final["inconclusive_reasons"]
-        assert are_gone(orphans)
-
-        with running(*run, "--resume=out", "--time=1h", cwd=tmp_path) as controller:
-            eventually(lambda: summary(tmp_path / "out")["programs"] > PROGRAMS)
-            lanes = workers[1].children(recursive=True)
+            await_progress(out)
+            controller.kill()
         eventually(lambda: are_gone(lanes), seconds=30)
+        finish_and_check(out, f"--scheduler={address}")

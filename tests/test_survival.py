@@ -1,47 +1,35 @@
 """A campaign outlasts its workers, its controller and its disk."""
 
+import contextlib
 import resource
 import signal
+from functools import partial
 
+import psutil
 import pytest
 
 from support import faults
-from support.campaigns import are_gone, eventually, fingerprint_of, processes, running
+from support.campaigns import are_gone, await_progress, eventually, finish_and_check, processes, running
 from support.commands import assert_refused, transfuzz
-from support.results import SCAN, VMAP, results, summary
+from support.results import SCAN, VMAP, results
 from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Inconclusive, Kind, Passed
 from transfuzz.targets.runner import Runner
 
-PROGRAMS = 70
-
 
 def test_kills_a_full_disk_and_a_cancelled_job_lose_nothing_and_double_nothing(tmp_path):
     target, out = faults.plant(tmp_path, faults.EVERY_PROGRAM_FAILS), tmp_path / "out"
-
-    def progress():
-        before = summary(out)["programs"] if (out / "summary.json").exists() else 0
-        eventually(lambda: (out / "summary.json").exists() and summary(out)["programs"] > before)
-
-    first = (
-        "run",
-        "--python",
-        target.python,
-        "--seed=1",
-        f"--programs={PROGRAMS}",
-        "--workers=1",
-        "--ignore-known",
-    )
+    first = "run", "--python", target.python, "--seed=1", "--workers=1", "--ignore-known"
     with running(*first, "--resume", "--out=out", cwd=tmp_path) as controller:
-        progress()
+        await_progress(out)
         assert_refused(transfuzz("run", "--resume=out", cwd=tmp_path), "another transfuzz is writing to out")
         for victim in ("transfuzz/worker", "campaign.lane"):
-            eventually(lambda: processes(controller, victim))[0].kill()  # noqa: B023
-        progress()
+            with contextlib.suppress(psutil.NoSuchProcess):
+                eventually(partial(processes, controller, victim))[0].kill()
+        await_progress(out)
         controller.kill()
     with running("run", "--resume", "out", cwd=tmp_path) as controller:
         assert any(line.startswith("Resuming after") for line in controller.stderr)
-        eventually(lambda: processes(controller, "campaign.lane"))
         controller.rlimit(resource.RLIMIT_FSIZE, (100, 100))
         assert controller.communicate()[1].endswith("File too large; to go on: transfuzz run --resume out\n")
         assert controller.returncode == 2
@@ -49,18 +37,7 @@ def test_kills_a_full_disk_and_a_cancelled_job_lose_nothing_and_double_nothing(t
         eventually(lambda: processes(controller, "campaign.lane"))
         controller.send_signal(signal.SIGTERM)
         assert "Interrupted" in controller.communicate()[0]
-    assert transfuzz("run", "--resume=out", "--workers=2", "--baseline=.", cwd=tmp_path).returncode == 1
-
-    final = summary(out)
-    assert (final["programs"], final["programs_fingerprint"]) == (PROGRAMS, fingerprint_of(1, PROGRAMS))
-    assert set(final["inconclusive_reasons"]) <= {
-        "numbers too large",
-        "ill-conditioned",
-        "predicate on its edge",
-    }
-    [finding] = final["findings"]
-    assert finding["count"] == PROGRAMS - final["inconclusive"]
-    assert [path.name for path in out.glob("*/*")] == [finding["id"]]
+    finish_and_check(out, "--workers=2", "--baseline=.")  # which holds no results but its own
     assert_refused(transfuzz("run", "--resume=out", "--seed=2", cwd=tmp_path), "with --seed 1, not 2")
 
 

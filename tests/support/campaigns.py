@@ -7,7 +7,8 @@ import time
 
 import psutil
 
-from support.commands import TRANSFUZZ
+from support.commands import TRANSFUZZ, transfuzz
+from support.results import summary
 from transfuzz.campaign.drawing import draw_program
 from transfuzz.program.anatomy import fingerprint
 from transfuzz.program.render import render
@@ -43,6 +44,32 @@ def eventually(condition, seconds=90):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return result
+
+
+def judged(folder):
+    return summary(folder)["programs"] if (folder / "summary.json").exists() else 0
+
+
+def await_progress(folder):
+    before = judged(folder)
+    eventually(lambda: judged(folder) > before)
+
+
+def finish_and_check(folder, *flags):
+    """Of seed 1, with `EVERY_PROGRAM_FAILS`: each program has to be counted once, as the one finding."""
+    programs = summary(folder)["runs"][0]["started"] + 2
+    result = transfuzz("run", f"--resume={folder}", f"--programs={programs}", *flags, cwd=folder.parent)
+    assert result.returncode == 1, result.stderr
+    final = summary(folder)
+    assert (final["programs"], final["programs_fingerprint"]) == (programs, fingerprint_of(1, programs))
+    assert set(final["inconclusive_reasons"]) <= {
+        "numbers too large",
+        "ill-conditioned",
+        "predicate on its edge",
+    }
+    [finding] = final["findings"]
+    assert finding["count"] == programs - final["inconclusive"]
+    assert [path.name for path in folder.glob("*/*")] == [finding["id"]]
 
 
 def processes(parent, word):
