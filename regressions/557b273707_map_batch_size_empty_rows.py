@@ -7,6 +7,7 @@
 #
 # [[affected]]
 # first = "0.4.31"
+# fixed = "0.12.2"
 # signature = "ZeroDivisionError: integer modulo by zero"
 # ///
 """lax.map(batch_size=...) over rows that have zero elements divides by zero while reshaping; plain

@@ -7,6 +7,7 @@
 #
 # [[affected]]
 # first = "0.6.2"
+# fixed = "0.12.2"
 # signature = "TypeError: dot_general requires contracting dimensions to have the same shape"
 #
 # [[pattern]]

@@ -7,6 +7,7 @@
 #
 # [[affected]]
 # first = "0.4.35"
+# fixed = "0.12.2"
 # signature = "AssertionError: Arrays are not equal"
 # ///
 """Under jit, shifting an intermediate down one row and then reshaping it is done in
