@@ -7,7 +7,7 @@ import sys
 
 from support import faults
 from support.campaigns import are_gone, await_progress, eventually, finish_and_check, processes, running
-from support.commands import transfuzz
+from support.commands import assert_refused, transfuzz
 
 
 @contextlib.contextmanager
@@ -35,9 +35,6 @@ def test_a_campaign_outlasts_a_dask_worker_and_no_lane_outlasts_its_controller(t
     python, out = faults.plant(tmp_path, faults.EVERY_PROGRAM_FAILS).python, tmp_path / "out"
     with cluster(tmp_path) as (address, workers):
         run = "run", f"--scheduler={address}", "--seed=1"
-        refusal = transfuzz(*run, "--python=/no/python", cwd=tmp_path)
-        assert (refusal.returncode, "on the Dask worker tcp://127.0.0.1" in refusal.stderr) == (2, True)
-
         with running(*run, f"--python={python}", "--out=out", cwd=tmp_path) as controller:
             eventually(lambda: all(processes(worker, "transfuzz/worker") for worker in workers))
             assert controller.children() == []
@@ -47,3 +44,7 @@ def test_a_campaign_outlasts_a_dask_worker_and_no_lane_outlasts_its_controller(t
             controller.kill()
         eventually(lambda: are_gone(lanes), seconds=30)
         finish_and_check(out, f"--scheduler={address}")
+
+        # By now a worker has joined, so nothing is said about waiting for one.
+        refusal = transfuzz(*run, "--python=/no/python", cwd=tmp_path)
+        assert_refused(refusal, "on the Dask worker tcp://127.0.0.1")
