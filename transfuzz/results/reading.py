@@ -168,7 +168,7 @@ def _read_finding(stored: Stored, folder: Path, entry: Entry | None, provisional
     elif count > 0:
         notes = _read_notes(stored, folder, with_page=not case.failure.detail)
         seen_in = tuple(
-            Sketch(tuple(tuple(tower.split(" > ")) for tower in each.towers), tuple(each.traits))
+            Sketch(tuple(tuple(tower.split(" > ")) for tower in each.towers), frozenset(each.traits))
             for each in entry.seen_in
         )
         stored.findings.append(

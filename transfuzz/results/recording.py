@@ -101,7 +101,7 @@ def _entry(finding: Finding) -> Entry:
         first_seen_cpu_seconds=round(finding.first.cpu_seconds, 1),
         first_seen_seconds=round(finding.first.seconds, 1),
         seen_in=[
-            Unshrunk([" > ".join(tower) for tower in each.towers], list(each.traits))
+            Unshrunk([" > ".join(tower) for tower in each.towers], sorted(each.traits))
             for each in finding.seen_in
         ],
         repro=str(folder_of(finding) / records.REPRO),

@@ -31,7 +31,7 @@ class Sketch:
     """As much of a program as it takes to tell whether a finding explains it."""
 
     towers: tuple[anatomy.Tower, ...]
-    traits: tuple[str, ...]
+    traits: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Case:
 
     @cached_property
     def sketch(self) -> Sketch:
-        return Sketch(tuple(anatomy.towers(self.program)), tuple(sorted(self.traits)))
+        return Sketch(tuple(anatomy.towers(self.program)), self.traits)
 
     @cached_property
     def fingerprint(self) -> int:
@@ -68,7 +68,7 @@ class Case:
         return self.failure.bucket == other.failure.bucket and self.is_part_of(other.sketch)
 
     def is_part_of(self, other: Sketch) -> bool:
-        return self.traits.issubset(other.traits) and self._nests_in(other)
+        return self.traits <= other.traits and self._nests_in(other)
 
     def duplicates(self, other: "Case") -> bool:
         """Whether two cases that have been investigated are one bug."""
