@@ -6,23 +6,63 @@ carry or a closure, mapped or not, and is otherwise left alone. Arithmetic on th
 everything batched and perturbed, and the mixed cases, where the bugs are, would not come up.
 """
 
+from dataclasses import replace
+
+from hypothesis import assume
 from hypothesis import strategies as st
 
-from transfuzz.program.syntax import Program
+from transfuzz.oracle.expected import Expected, expect
+from transfuzz.program import anatomy
+from transfuzz.program.check import check
+from transfuzz.program.render import render
+from transfuzz.program.syntax import Program, Use
+from transfuzz.program.traces import Limitation
+from transfuzz.program.types import INT, DType, Fill, Type
 from transfuzz.strategies.choices import Choices
+from transfuzz.strategies.language import EVERYTHING, Language
 from transfuzz.strategies.scope import Scope
 from transfuzz.strategies.swarm import draw_swarm
-from transfuzz.strategies.towers import CONSTRUCTS, draw_tower
+from transfuzz.strategies.towers import draw_tower
 
 __all__ = ["programs"]
 
+_ELEMENTS_PER_COST = 500
+
 
 @st.composite
-def programs(draw: st.DrawFn) -> Program:
+def programs(draw: st.DrawFn, language: Language = EVERYTHING) -> Program:
     """Well-typed programs that JAX has to accept."""
     choose = Choices(draw)
-    swarm = draw_swarm(choose, len(CONSTRUCTS))
-    scope = Scope.top_level(choose, swarm)
-    threads = [scope.constant(scope.draw_type()) for _ in range(choose.between(2, 3))]
-    results = draw_tower(scope, threads, swarm.height)
-    return Program(scope.block(), tuple(results), swarm.x64)
+    swarm = draw_swarm(choose, language)
+    scope = Scope.top_level(choose, swarm, language)
+    threads = _draw_threads(scope)
+    scope.cost = max(1, scope[threads[0]].type.size / _ELEMENTS_PER_COST)
+    results = scope.attempt(lambda: draw_tower(scope, threads, swarm.height))
+    assume(results)
+    program = _with_flags(Program(scope.block(), tuple(results or ()), swarm.x64), swarm.flags)
+    assume(not language.only or not language.only.isdisjoint(anatomy.vocabulary(program)))
+    if swarm.ops or DType.HALF in swarm.dtypes:
+        # Only the numbers tell whether they hit a pole or a tie, or leave float16 any digits.
+        assume(isinstance(expect(render(program)), Expected))
+    return program
+
+
+def _draw_threads(scope: Scope) -> list[Use]:
+    choose, swarm = scope.choose, scope.swarm
+    if not swarm.shapes:
+        return [scope.constant(scope.draw_type()) for _ in range(choose.between(2, 3))]
+    dtype = choose.weighted(swarm.dtypes)
+    threads = [scope.constant(Type(dtype, shape)) for shape in swarm.shapes]
+    if any(INT in op.takes[1:] for op in swarm.ops):
+        threads += [scope.constant(Type(DType.INT, choose.one_of([(), (3,)])), Fill.WIDE) for _ in range(2)]
+    return threads
+
+
+def _with_flags(program: Program, flags: tuple[str, ...]) -> Program:
+    if not flags:
+        return program
+    try:
+        check(flagged := replace(program, flags=flags))
+    except Limitation:
+        return program
+    return flagged

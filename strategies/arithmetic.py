@@ -1,56 +1,105 @@
-"""The array operations at the top of a tower, and between its levels."""
+"""The array operations at the top of a tower, and between its levels.
+
+What is linear under a `linear_transpose` stays so in all of them.
+"""
 
 from collections.abc import Sequence
-from functools import reduce
+from dataclasses import replace
+from functools import partial, reduce
 
 from transfuzz.program import ops
-from transfuzz.program.syntax import Use
-from transfuzz.program.types import SCALAR, DType, Type, broadcasts
+from transfuzz.program.check.statements import COLLECTIVES
+from transfuzz.program.ops.table import PLUMBING
+from transfuzz.program.syntax import Collective, Use
+from transfuzz.program.types import REAL, SCALAR, DType, Type, broadcasts
+from transfuzz.strategies.library import draw_steps
 from transfuzz.strategies.scope import Scope
 
 _BINARY = {"multiply": 3, "add": 1, "subtract": 1}
 _CURVED = {"sin": 3, "cos": 1, "tanh": 2, "square": 1}
-_UNARY = [op for op in ops.OPS.values() if op.arity == 1 and op.name != "broadcast_to"]
+_UNARY = [*_CURVED, "negative", "sum", "mean", "transpose", "real", "imag", "conj"]
+_SUMMED = 64  # more elements are averaged, to keep numbers small
 
 
 def draw_leaf(scope: Scope, threads: Sequence[Use]) -> list[Use]:
-    """One result that is curved in every thread, so that no derivative is zero, and at times one of fewer."""
+    """One result that is curved in every thread, so that no derivative is zero, and at times some of fewer."""
     choose = scope.choose
-    results = [curve(scope, combine(scope, choose.shuffled(threads)))]
-    if choose.chance(0.3):
-        some, _ = choose.split(threads, 0.3, at_least=1)
-        extra = [scope.constant(SCALAR)] if choose.chance(0.5) else []
+    computed = draw_steps(scope, threads)
+    if computed and scope.swarm.shapes:
+        return computed
+    results = [curve(scope, combine(scope, choose.shuffled([*computed, *threads])))]
+    if choose.chance(scope.swarm.apart):
+        some, _ = choose.split(threads, 0.15, at_least=1)
+        extra = [scope.constant(SCALAR)] if choose.chance(0.3) else []
         results.append(curve(scope, combine(scope, some + extra)))
+    if DType.INT in scope.swarm.dtypes and choose.chance(0.5) and not scope.has_linear(threads):
+        results.append(scope.attempt(partial(scope.cast, choose.one_of(threads), DType.INT)) or threads[0])
     return choose.shuffled(results)
 
 
+def inexact(scope: Scope, value: Use) -> Use:
+    return value if scope[value].type.is_inexact else scope.cast(value, DType.FLOAT)
+
+
 def curve(scope: Scope, value: Use) -> Use:
+    if scope[value].is_linear:
+        return scope.apply("multiply", value, scope.constant(SCALAR))
+    value = inexact(scope, value)
     dtype = scope[value].type.dtype
-    return scope.apply(
-        scope.choose.weighted({n: w for n, w in _CURVED.items() if dtype in ops.OPS[n].dtypes}), value
-    )
+    return scope.apply(scope.choose.weighted({n: w for n, w in _CURVED.items() if dtype in ops.OPS[n].takes[0]}), value)
 
 
 def draw_unary(scope: Scope, value: Use) -> Use:
-    dtype = scope[value].type.dtype
-    fitting = [op for op in _UNARY if dtype in op.dtypes and not isinstance(op, ops.Comparison)]
-    return scope.apply(scope.choose.one_of(fitting).name, value)
+    if scope.nest.axis and scope.choose.chance(0.7):
+        return draw_collective(scope, value)
+    if scope.choose.chance(scope.swarm.plumbing):
+        return draw_plumbing(scope, value)
+    fitting = [name for name in _UNARY if scope[value].type.dtype in ops.OPS[name].takes[0]]
+    return (fitting and scope.attempt(partial(scope.apply, scope.choose.one_of(fitting), value))) or value
+
+
+def draw_plumbing(scope: Scope, value: Use) -> Use:
+    """The same numbers, or nearly, after an op that JAX treats as a case of its own."""
+    names = [op.name for op in PLUMBING if scope.language.has(op.name)] + ["as_float", "as_int"]
+    fitting = [name for name in names if scope[value].type.dtype in ops.OPS[name].takes[0]]
+    return scope.attempt(partial(scope.apply, scope.choose.one_of(fitting or ["real"]), value)) or value
+
+
+def draw_collective(scope: Scope, value: Use) -> Use:
+    def emit() -> Use:
+        return scope.emit(Collective(scope.name(), scope.choose.one_of(COLLECTIVES), scope.cast(value, DType.FLOAT)))[0]
+
+    return scope.attempt(emit) or value
 
 
 def combine(scope: Scope, values: Sequence[Use]) -> Use:
     """One value that depends on all of `values`."""
 
     def binary(a: Use, b: Use) -> Use:
+        a, b = _compatible(scope, a, b)
         narrow, wide = sorted([a, b], key=lambda value: len(scope[value].type.shape))
         if not broadcasts(scope[narrow].type.shape, scope[wide].type.shape):
-            a, b = scope.apply("mean", narrow), wide
-        return scope.apply(scope.choose.weighted(_BINARY), a, b)
+            a, b = scope.convert(narrow, Type(scope[narrow].type.dtype)), wide
+        if scope[a].is_linear or scope[b].is_linear:
+            return scope.apply("add" if scope[a].is_linear == scope[b].is_linear else "multiply", a, b)
+        is_whole = not (scope[a].type.is_inexact and scope[b].type.is_inexact)  # and so often zero
+        return scope.apply("add" if is_whole and scope.choose.chance(0.6) else scope.choose.weighted(_BINARY), a, b)
 
     return reduce(binary, values)
 
 
+def _compatible(scope: Scope, a: Use, b: Use) -> tuple[Use, Use]:
+    dtypes = {scope[a].type.dtype, scope[b].type.dtype}
+    if not scope.has_linear([a, b]) and DType.BOOL not in dtypes and ops.promoted(dtypes):
+        return a, b
+    dtype = DType.HALF if dtypes == REAL and not scope.has_linear([a, b]) and scope.choose.chance(0.5) else DType.FLOAT
+    return scope.cast(a, dtype), scope.cast(b, dtype)
+
+
 def to_scalar(scope: Scope, value: Use) -> Use:
-    if len(scope[value].type.shape) == 1:
+    value = inexact(scope, value)
+    type = scope[value].type
+    if len(type.shape) == 1 and type.size <= _SUMMED:
         value = scope.apply("sum", value)
     return scope.convert(value, SCALAR)
 
@@ -58,14 +107,38 @@ def to_scalar(scope: Scope, value: Use) -> Use:
 def shaped_like(scope: Scope, value: Use, like: Use) -> Use:
     """`value` in the type of `like`, which lends its own elements where `value` has too few."""
     have, want = scope[value].type, scope[like].type
+    if not want.is_inexact:
+        return value if have == want else like if want.dtype is not DType.INT else _next(scope, like)
     if have.shape == want.shape:
         return scope.convert(value, want)
     narrow = Type(want.dtype, have.shape if broadcasts(have.shape, want.shape) else ())
     return combine(scope, [scope.convert(value, narrow), like]) if want.shape else scope.convert(value, want)
 
 
+def _next(scope: Scope, count: Use) -> Use:
+    return scope.apply("subtract", scope.constant(Type(DType.INT)), count)
+
+
 def draw_predicate(scope: Scope, values: Sequence[Use]) -> Use:
     if not values or scope.choose.chance(0.2):
         return scope.constant(Type(DType.BOOL))
-    comparisons = [op.name for op in _UNARY if isinstance(op, ops.Comparison)]
-    return scope.apply(scope.choose.one_of(comparisons), to_scalar(scope, scope.choose.one_of(values)))
+    value = scope.choose.one_of(values)
+    if scope[value].type == Type(DType.BOOL):
+        return value
+    return scope.apply(scope.choose.one_of(["greater", "less"]), to_scalar(scope, value))
+
+
+def draw_count(scope: Scope, values: Sequence[Use]) -> Use:
+    """A small integer: a constant, or one that is traced and batched as one of `values` is."""
+    if not values or scope.choose.chance(0.5):
+        return scope.constant(Type(DType.INT))
+    if whole := [value for value in values if scope[value].type == Type(DType.INT)]:
+        return scope.choose.one_of(whole)
+    step = scope.apply("as_int", draw_predicate(scope, values))
+    return scope.apply("add", step, scope.constant(Type(DType.INT))) if scope.choose.chance(0.7) else step
+
+
+def real(scope: Scope, value: Use, most: int) -> Use:
+    """As floats, and no more than so many."""
+    type = scope[value].type
+    return scope.convert(value, replace(type, dtype=DType.FLOAT) if 0 < type.size <= most else SCALAR)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 T = TypeVar("T")
 
 _RESOLUTION = 256
+_FINE = 2**16  # some weights are a thousandth of their total
 _integers = cache(st.integers)
 
 
@@ -27,7 +28,7 @@ class Choices:
         return options[self.between(0, len(options) - 1)]
 
     def weighted(self, weights: Mapping[T, float]) -> T:
-        point = (self.between(0, _RESOLUTION - 1) + 0.5) / _RESOLUTION * sum(weights.values())
+        point = (self.between(0, _FINE - 1) + 0.5) / _FINE * sum(weights.values())
         bounds = accumulate(weights.values())
         return next(option for option, bound in zip(weights, bounds, strict=True) if point < bound)
 

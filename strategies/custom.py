@@ -1,26 +1,32 @@
-"""`custom_jvp` and `custom_vjp`."""
+"""`custom_jvp`, `custom_vjp` and `custom_gradient`."""
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeVar
 
-from transfuzz.program.syntax import CustomJvp, CustomVjp, Derivation, Use
+from transfuzz.program import syntax as s
+from transfuzz.program.check.acceptance import is_elementwise
+from transfuzz.program.features import Feature
+from transfuzz.program.syntax import Derivation, Packing, Use
 from transfuzz.program.traces import Value
-from transfuzz.program.types import SCALAR, Origin
+from transfuzz.program.types import SCALAR, DType, Origin
+from transfuzz.strategies.arithmetic import inexact
 from transfuzz.strategies.scope import DrawBody, Scope, inside
 
-C = TypeVar("C", CustomJvp, CustomVjp)
+Test = Callable[[Value], bool]
 
 
 def draw_custom_jvp(scope: Scope, threads: list[Use], draw_body: DrawBody) -> list[Use]:
     may_capture = _capture_test(scope, threads)
     passed, closure = _route(scope, threads, may_capture)
     nondiff, closure = scope.choose.split(closure, 0.25)
-    header = CustomJvp(
+    header = s.CustomJvp(
         args=scope.args(passed),
         nondiff=scope.args(nondiff),
         derivation=Derivation.AUTODIFF,
         calls_itself=scope.choose.chance(0.5),
+        passes_function=scope.choose.chance(0.2),
+        symbolic_zeros=scope.odd(Feature.JVP_SYMBOLIC_ZEROS, 1.3),
+        **scope.manners(),
     )
     return _finish(scope, header, closure, draw_body, may_capture, may_capture)
 
@@ -32,52 +38,69 @@ def draw_custom_vjp(scope: Scope, threads: list[Use], draw_body: DrawBody) -> li
     may_capture = in_bwd if derivation is Derivation.AUTODIFF else in_fwd
     passed, closure = _route(scope, threads, may_capture)
     may_call_itself = scope.nest.custom_vjp_may_take([scope[x] for x in passed], calls_itself=True)
-    header = CustomVjp(
+    symbolic_zeros = scope.odd(Feature.VJP_SYMBOLIC_ZEROS)
+    header = s.CustomVjp(
         args=scope.args(passed),
         nondiff=scope.args([scope.new_constant(SCALAR, Origin.PYTHON)] if choose.chance(0.15) else []),
         derivation=derivation,
         calls_itself=may_call_itself and choose.chance(0.5),
+        passes_function=choose.chance(0.2),
         saves_output=choose.chance(0.25),
+        symbolic_zeros=symbolic_zeros,
+        none_for_zero=scope.odd(weight=0.5),
+        optimize_remat=not symbolic_zeros and scope.odd(Feature.OPTIMIZE_REMAT, 0.6),
+        **scope.manners(),
     )
+    if symbolic_zeros or header.none_for_zero or not all(scope[x].type.is_inexact for x in passed):
+        header = replace(header, takes=Packing.PLAIN)
     return _finish(scope, header, closure, draw_body, may_capture, in_bwd)
 
 
-def _capture_test(scope: Scope, threads: list[Use], backward: bool = False) -> Callable[[Value], bool]:
+def draw_custom_gradient(scope: Scope, threads: list[Use], draw_body: DrawBody) -> list[Use]:
+    in_fwd, in_bwd = _capture_test(scope, threads), _capture_test(scope, threads, backward=True)
+    passed, closure = _route(scope, threads, in_fwd)
+    args = scope.args([inexact(scope, value) for value in passed])
+    header = s.CustomGradient(args=args, derivation=Derivation.PULLBACK, **scope.manners())
+    return _finish(scope, header, closure, draw_body, in_fwd, in_bwd)
+
+
+def _capture_test(scope: Scope, threads: list[Use], backward: bool = False) -> Test:
     """What a custom function of `threads` may close over, in its body and its rule."""
     nest, args = scope.nest, [scope[thread] for thread in threads]
-    return lambda value: (
-        not nest.perturbing([value]) and nest.rule_may_capture(value, args, backward=backward)
-    )
+    return lambda value: not nest.perturbing([value]) and nest.rule_may_capture(value, args, backward=backward)
 
 
-def _route(
-    scope: Scope, threads: list[Use], may_capture: Callable[[Value], bool]
-) -> tuple[list[Use], list[Use]]:
-    required = [value for value in threads if not may_capture(scope[value])]
-    optional = [value for value in threads if value not in required]
-    passed, closure = scope.route(optional, at_least=0 if required else 1)
-    return scope.choose.shuffled(required + passed), closure
+def _route(scope: Scope, threads: list[Use], may_capture: Test) -> tuple[list[Use], list[Use]]:
+    passed, closure = scope.route(threads, at_least=1, may_capture=may_capture)
+    if not any(scope[value].type.is_inexact for value in passed):
+        passed.append(scope.constant(SCALAR))
+    return passed, closure
 
 
 def _finish(
-    scope: Scope,
-    header: C,
-    closure: list[Use],
-    draw_body: DrawBody,
-    may_capture: Callable[[Value], bool],
-    may_mark: Callable[[Value], bool],
+    scope: Scope, header: s.Custom, closure: list[Use], draw_body: DrawBody, may_capture: Test, may_mark: Test
 ) -> list[Use]:
-    choose = scope.choose
+    choose, is_plain = scope.choose, isinstance(header, s.CustomGradient)
     inner = scope.enter(header, cost=2, may_capture=may_capture)
-    outputs = scope.outputs(draw_body(inner, inside(header, closure)))
-    node = replace(header, body=inner.block(), outputs=outputs, passes_function=choose.chance(0.2))
-    node = replace(node, takes=scope.draw_packing(), returns=scope.draw_packing())
-    if scope.checker.is_elementwise(node) and choose.chance(0.7):
+    is_marked = scope.nest.rule_may_be_marked(calls_itself=header.calls_itself) and choose.chance(scope.swarm.marked)
+    threads = inside(header, closure)
+    gains = [arg.param.id for arg in header.args if scope[arg.value].type == SCALAR and is_marked and not is_plain]
+    gain = s.Result(choose.one_of(gains)) if gains and choose.chance(0.5) else None
+    if gain and choose.chance(0.6):  # only the rule reads it, as it does a bound on a gradient
+        threads = [x for x in threads if x.id != gain.id] or threads
+    first, *others = draw_body(inner, threads)
+    others = [x if inner[x].type.dtype is DType.INT and not is_plain else inexact(inner, x) for x in others]
+    outputs = scope.outputs(choose.shuffled([inexact(inner, first), *others]))
+    node = replace(header, body=inner.block(), outputs=outputs)
+    if not is_plain and is_elementwise(node, scope.checker) and choose.chance(0.7):
         node = replace(node, derivation=Derivation.BY_HAND)
-    if scope.nest.rule_may_be_marked(calls_itself=node.calls_itself) and choose.chance(scope.swarm.marked):
+    ends = [*(arg.value for arg in node.args), *(out.value for out in outputs)]
+    if is_marked and all(scope[end].type.dtype is not DType.HALF for end in ends):
         scalars = [value for value in closure if scope[value].type == SCALAR and may_mark(scope[value])]
-        from_closure = scalars and choose.chance(0.5)
-        node = replace(
-            node, mark=choose.one_of(scalars) if from_closure else scope.new_constant(SCALAR, Origin.PYTHON)
-        )
+        if gain:
+            node = replace(node, gain=gain)
+        elif scalars and choose.chance(0.5):
+            node = replace(node, mark=choose.one_of(scalars))
+        else:
+            node = replace(node, mark=scope.new_constant(SCALAR, Origin.PYTHON))
     return scope.emit(node)

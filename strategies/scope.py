@@ -5,15 +5,17 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
-from transfuzz.program import check, walk
+from transfuzz.program import walk
+from transfuzz.program.check import Checker, entering, statements
 from transfuzz.program.convert import convert
 from transfuzz.program.syntax import (
-    AnyConstruct,
     Apply,
     Arg,
     Block,
     Constant,
+    Construct,
     Def,
     Output,
     Packing,
@@ -23,16 +25,20 @@ from transfuzz.program.syntax import (
     Use,
 )
 from transfuzz.program.traces import Nest, Value
-from transfuzz.program.types import DType, Origin, Type
+from transfuzz.program.types import DType, Fill, Invalid, Origin, Type
 from transfuzz.strategies.choices import Choices
+from transfuzz.strategies.language import Language
 from transfuzz.strategies.swarm import Swarm
+
+T = TypeVar("T")
 
 
 @dataclass
 class Scope:
     choose: Choices
     swarm: Swarm
-    checker: check.Checker
+    language: Language
+    checker: Checker
     ids: Iterator[int]
     nest: Nest = field(default_factory=Nest)
     parent: Scope | None = None
@@ -42,25 +48,50 @@ class Scope:
     statements: list[Statement] = field(default_factory=list)
 
     @classmethod
-    def top_level(cls, choose: Choices, swarm: Swarm) -> Scope:
-        return cls(choose, swarm, check.Checker(), itertools.count())
+    def top_level(cls, choose: Choices, swarm: Swarm, language: Language) -> Scope:
+        return cls(choose, swarm, language, Checker(), itertools.count())
 
     def __getitem__(self, use: Use) -> Value:
         return self.checker[use]
 
     def enter(
-        self, header: AnyConstruct, cost: float = 1, may_capture: Callable[[Value], bool] = lambda value: True
+        self, header: Construct, cost: float = 1, may_capture: Callable[[Value], bool] = lambda value: True
     ) -> Scope:
         """The scope of the body of `header`, which has its arguments and little else so far."""
         return replace(
             self,
-            nest=self.checker.enter(header, self.nest),
+            nest=entering.enter(header, self.checker, self.nest),
             parent=self,
             may_capture=may_capture,
             enclosing=(*self.enclosing, header.keyword),
             cost=self.cost * cost,
             statements=[],
         )
+
+    @property
+    def chain(self) -> list[Scope]:
+        """This scope, and those around it."""
+        return [self, *(self.parent.chain if self.parent else [])]
+
+    def attempt(self, draw: Callable[[], T]) -> T | None:
+        """If the checker rejects any of what `draw` adds, takes it all back."""
+        lengths = [(scope, len(scope.statements)) for scope in self.chain]
+        try:
+            return draw()
+        except Invalid:
+            for scope, length in lengths:
+                del scope.statements[length:]
+            return None
+
+    def has(self, feature: str) -> bool:
+        return feature in self.language.features
+
+    def odd(self, feature: str | None = None, weight: float = 1) -> bool:
+        """Whether to set an option, which may need a feature."""
+        return (feature is None or self.has(feature)) and self.choose.chance(self.swarm.odd * weight)
+
+    def has_linear(self, values: Sequence[Use]) -> bool:
+        return any(self[value].is_linear for value in values)
 
     def block(self) -> Block:
         return Block(tuple(self.statements))
@@ -87,34 +118,39 @@ class Scope:
         return self.emit(Apply(self.name(), op, operands))[0]
 
     def convert(self, value: Use, type: Type) -> Use:
-        statements, converted = convert(value, self[value].type, type, self.ids)
-        for statement in statements:
+        steps, converted = convert(value, self[value].type, type, self.ids)
+        for statement in steps:
             self.emit(statement)
         return converted
 
-    def constant(self, type: Type) -> Use:
+    def cast(self, value: Use, dtype: DType) -> Use:
+        return self.convert(value, Type(dtype, self[value].type.shape))
+
+    def constant(self, type: Type, fill: Fill | None = None) -> Use:
         """A new constant, made here or in any scope around this one from which it can be closed over."""
-        origin = Origin.JAX
-        if self.choose.chance(self.swarm.host):
-            origin = Origin.NUMPY if type.shape else self.choose.one_of([Origin.PYTHON, Origin.NUMPY])
-        chain = [self]
-        while chain[-1].parent:
-            chain.append(chain[-1].parent)
+        origin, chain = self._draw_origin(type) if self.choose.chance(self.swarm.host) else Origin.JAX, self.chain
         homes = [
             home
             for crossed, home in enumerate(chain)
-            if all(scope.may_capture(check.constant(type, origin, home.nest)) for scope in chain[:crossed])
+            if all(scope.may_capture(statements.constant(type, origin, home.nest)) for scope in chain[:crossed])
         ]
-        return self.choose.one_of(homes).new_constant(type, origin)
+        return self.choose.one_of(homes).new_constant(type, origin, fill)
 
-    def new_constant(self, type: Type, origin: Origin) -> Use:
+    def concrete_constant(self, type: Type) -> Use:
+        return self.new_constant(type, self._draw_origin(type))
+
+    def _draw_origin(self, type: Type) -> Origin:
+        is_plain = not type.shape and type.dtype not in (DType.HALF, DType.INT8)
+        return Origin.PYTHON if is_plain and self.choose.chance(0.6) else Origin.NUMPY
+
+    def new_constant(self, type: Type, origin: Origin, fill: Fill | None = None) -> Use:
         # Adding the id keeps constants apart even when every draw is zero, as Hypothesis likes them.
-        name = self.name()
-        return self.emit(Constant(name, type, origin, seed=name.id + self.choose.between(0, 255)))[0]
+        name, fill = self.name(), fill or (self.swarm.fill if type.is_inexact else Fill.MIXED)
+        return self.emit(Constant(name, type, origin, name.id + self.choose.between(0, 255), fill))[0]
 
     def draw_type(self) -> Type:
-        dtype = DType.COMPLEX if self.choose.chance(self.swarm.complex) else DType.FLOAT
-        return Type(dtype, tuple(self.draw_size() for _ in range(self.choose.weighted({0: 3, 1: 4, 2: 3}))))
+        rank = 0 if self.choose.chance(self.swarm.scalars) else self.choose.weighted({1: 4, 2: 3})
+        return Type(self.choose.weighted(self.swarm.dtypes), tuple(self.draw_size() for _ in range(rank)))
 
     def draw_size(self) -> int:
         return self.choose.one_of(self.swarm.sizes)
@@ -124,15 +160,24 @@ class Scope:
             self.choose.one_of(list(Packing)[1:]) if self.choose.chance(self.swarm.packed) else Packing.PLAIN
         )
 
-    def route(self, threads: Sequence[Use], at_least: int = 0) -> tuple[list[Use], list[Use]]:
+    def manners(self) -> dict[str, Any]:
+        """The options that every construct has."""
+        return {"takes": self.draw_packing(), "returns": self.draw_packing(), "twice": self.odd(weight=0.1)}
+
+    def route(
+        self, threads: Sequence[Use], at_least: int = 0, may_capture: Callable[[Value], bool] = lambda value: True
+    ) -> tuple[list[Use], list[Use]]:
         """The values to pass, and those to close over."""
-        return self.choose.split(threads, 1 - self.swarm.closure, at_least)
+        required = [value for value in threads if not may_capture(self[value])]
+        optional = [value for value in threads if value not in required]
+        passed, closure = self.choose.split(optional, 1 - self.swarm.closure, at_least - len(required))
+        return self.choose.shuffled(required + passed) if required else passed, closure
 
 
 # Draws what a construct's function does with the values that reach it, and gives its results.
 DrawBody = Callable[[Scope, list[Use]], list[Use]]
 
 
-def inside(header: AnyConstruct, closure: Sequence[Use]) -> list[Use]:
+def inside(header: Construct, closure: Sequence[Use]) -> list[Use]:
     """The threads as the body of `header` sees them."""
     return [*(Use(arg.param.id) for arg in walk.arguments(header)), *closure]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from transfuzz.campaign.shard import Shard
+from transfuzz.program.coverage import Coverage
 from transfuzz.targets.target import Identity
 from transfuzz.triage.ledger import Ledger
 
@@ -21,7 +22,8 @@ class Tally:
     fingerprint: int = 0  # of the set of those
     inconclusive: Counter[str] = field(default_factory=Counter)
     not_applicable: Counter[str] = field(default_factory=Counter)
-    nested: Counter[str] = field(default_factory=Counter)  # programs, by each of their `nested_pairs`
+    nested: Counter[str] = field(default_factory=Counter)  # programs, by each part of their `Coverage`
+    operands: Counter[str] = field(default_factory=Counter)
     seconds: float = 0
     cpu_seconds: float = 0
     triage_cpu_seconds: float = 0
@@ -31,10 +33,11 @@ class Tally:
     def conclusive(self) -> int:
         return self.programs - self.inconclusive.total()
 
-    def count(self, fingerprint: int, nested: frozenset[str]) -> None:
+    def count(self, fingerprint: int, coverage: Coverage) -> None:
         self.programs += 1
         self.fingerprint = (self.fingerprint + fingerprint) % 2**64
-        self.nested.update(nested)
+        self.nested.update(coverage.nested)
+        self.operands.update(coverage.operands)
         if not self.timeline or self.seconds - self.timeline[-1][0] >= max(self.seconds / _SAMPLES, 0.1):
             self.timeline.append((round(self.seconds, 1), self.programs))
         if len(self.timeline) > _SAMPLES:
@@ -58,6 +61,7 @@ def side_by_side(tallies: Sequence[Tally]) -> Tally:
         inconclusive=sum((tally.inconclusive for tally in tallies), Counter()),
         not_applicable=sum((tally.not_applicable for tally in tallies), Counter()),
         nested=sum((tally.nested for tally in tallies), Counter()),
+        operands=sum((tally.operands for tally in tallies), Counter()),
         seconds=seconds,
         cpu_seconds=sum(tally.cpu_seconds for tally in tallies),
         triage_cpu_seconds=sum(tally.triage_cpu_seconds for tally in tallies),

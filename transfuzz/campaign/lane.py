@@ -13,11 +13,12 @@ from collections.abc import Iterator
 from multiprocessing.connection import Connection
 
 from transfuzz.campaign.drawing import draw_program
-from transfuzz.campaign.messages import Broke, Improved, Investigated, Judged, Message, Task
+from transfuzz.campaign.messages import Broke, Improved, Investigated, Judged, Message, Orders, Task
 from transfuzz.errors import UserError
 from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Failure
-from transfuzz.program.anatomy import fingerprint, nested_pairs
+from transfuzz.program.anatomy import fingerprint
+from transfuzz.program.coverage import coverage
 from transfuzz.targets.runner import Runner
 from transfuzz.triage.finding import Case
 from transfuzz.triage.investigate import investigate
@@ -28,11 +29,11 @@ def _work(connection: Connection) -> None:
     target, orders = connection.recv()
     with Runner(target, orders.timeout, orders.memory, cached=True, identity=orders.identity) as runner:
         while True:
-            for message in _perform(connection.recv(), runner, orders.seed):
+            for message in _perform(connection.recv(), runner, orders):
                 connection.send((message, runner.cpu_seconds()))
 
 
-def _perform(task: Task, runner: Runner, seed: int) -> Iterator[Message]:
+def _perform(task: Task, runner: Runner, orders: Orders) -> Iterator[Message]:
     try:
         if isinstance(task, Case):
             case = task
@@ -40,14 +41,14 @@ def _perform(task: Task, runner: Runner, seed: int) -> Iterator[Message]:
                 yield Improved(case)
             yield Investigated(case)
         else:
-            program = draw_program(seed, task)
+            program = draw_program(orders.seed, task, orders.language)
             verdict = judge(program, runner)
             found = (
                 Case(program, verdict, runner.history(program.x64))
                 if isinstance(verdict, Failure)
                 else verdict
             )
-            yield Judged(task, fingerprint(program), nested_pairs(program), found)
+            yield Judged(task, fingerprint(program), coverage(program), found)
     except UserError as error:
         yield Broke(str(error))
     except OSError as error:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from transfuzz.oracle.verdict import Inconclusive, Passed
+from transfuzz.program.coverage import Coverage
+from transfuzz.strategies.language import Language
 from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Case
 
@@ -15,6 +17,7 @@ class Orders:
     seed: int
     timeout: float  # CPU seconds for one execution
     memory: int | None  # bytes for one worker
+    language: Language
 
 
 Task = int | Case  # the index of a program to judge, or a failure to investigate
@@ -24,7 +27,7 @@ Task = int | Case  # the index of a program to judge, or a failure to investigat
 class Judged:
     index: int
     fingerprint: int
-    nested: frozenset[str]
+    coverage: Coverage
     verdict: Passed | Inconclusive | Case
 
 

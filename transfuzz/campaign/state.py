@@ -6,6 +6,7 @@ from transfuzz.campaign.books import Books
 from transfuzz.campaign.lanes import Event, Job
 from transfuzz.campaign.messages import Improved, Investigated, Judged, Lost
 from transfuzz.oracle.verdict import Inconclusive, Passed
+from transfuzz.program.coverage import Coverage
 from transfuzz.triage.finding import Case, Finding, Moment, Sighting
 
 # The shares of CPU time up to which triage goes before the search, so that a release full of bugs
@@ -70,7 +71,7 @@ class Campaign:
             case _, Judged() as judged:
                 self._record_verdict(judged)
             case int(index), Lost():
-                self._record_verdict(Judged(index, 0, frozenset(), Inconclusive("its process kept dying")))
+                self._record_verdict(Judged(index, 0, Coverage(), Inconclusive("its process kept dying")))
             case Sighting() as sighting, Lost():
                 self.ledger.shelve(sighting)
             case Sighting() as sighting, Improved(case):
@@ -85,7 +86,7 @@ class Campaign:
     def _record_verdict(self, judged: Judged) -> None:
         tally = self.tally
         self.share.outstanding.remove(judged.index)
-        tally.count(judged.fingerprint, judged.nested)
+        tally.count(judged.fingerprint, judged.coverage)
         match verdict := judged.verdict:
             case Passed():
                 tally.not_applicable.update(verdict.not_applicable)

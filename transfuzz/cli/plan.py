@@ -10,6 +10,7 @@ from transfuzz.cli.choice import Choice
 from transfuzz.cli.options import was_typed
 from transfuzz.environments.catalog import LATEST, NIGHTLY
 from transfuzz.environments.index import without_passwords
+from transfuzz.errors import UserError
 from transfuzz.results.records import Damaged
 
 Number = Annotated[int, msgspec.Meta(ge=1)]
@@ -26,6 +27,8 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     timeout: Duration
     memory: Number | None = None
     ignore_known: bool = False
+    only: tuple[str, ...] = ()
+    without: tuple[str, ...] = ()
     baseline: tuple[str, ...] = ()
     jax: tuple[str, ...] = ()
     python: str | None = None
@@ -52,6 +55,9 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         except msgspec.ValidationError as error:
             raise Damaged(file, f"in its options: {error}") from error
         changes = {name: getattr(self, name) for name in self.__struct_fields__ if was_typed(name)}
+        for name in changes.keys() & {"only", "without"}:
+            if changes[name] != getattr(earlier, name):
+                raise UserError(f"{file.parent} is a campaign with another --{name}, which decides its programs")
         if earlier.jax and {word.strip().lower() for word in self.jax} & {LATEST, NIGHTLY}:
             changes.pop("jax", None)
         for together in (("jax", "python"), ("seconds", "programs")):

@@ -8,7 +8,7 @@ import click
 
 from transfuzz.campaign import controller
 from transfuzz.campaign.shard import Shard
-from transfuzz.cli import options, outcome
+from transfuzz.cli import focus, options, outcome
 from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.cli.plan import Plan
 from transfuzz.cli.sitting import LATEST_FOLDER, Sitting, open_sitting
@@ -41,6 +41,8 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str | None)
 @options.workers
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @click.option("--ignore-known", is_flag=True, help="Report known bugs as new.")
+@focus.option("--only", "Draw only programs that hold one of these constructs or ops, such as scan,while_loop.")
+@focus.option("--without", "Never draw these.")
 @options.baseline
 @options.out
 @click.option(

@@ -17,7 +17,7 @@ from transfuzz.campaign.local import ThisMachine
 from transfuzz.campaign.messages import Orders
 from transfuzz.campaign.shard import Shard
 from transfuzz.campaign.state import Budget, Campaign
-from transfuzz.cli import options, outcome
+from transfuzz.cli import focus, options, outcome
 from transfuzz.cli.choice import Choice
 from transfuzz.cli.options import was_typed
 from transfuzz.cli.plan import Plan
@@ -74,6 +74,7 @@ def open_sitting(
         site = stack.enter_context(contextlib.closing(_site(plan, device, scheduler)))
         start, cpu_at_start = time.monotonic(), sum(os.times()[:4])  # installing JAX is no part of it
         identity = site.identify()
+        language = focus.language(plan.only, plan.without, identity)
         known = partial(recognise, [] if plan.ignore_known else load_all(), identity)
         ledger = outcome.ledger(known, map(Path, plan.baseline), path)
         if stored:
@@ -94,7 +95,7 @@ def open_sitting(
         books.tally.cpu_seconds += sum(os.times()[:4]) - cpu_at_start
         folder.save(books, ledger.account())
         seconds = _DEFAULT_SECONDS if plan.seconds is None and plan.programs is None else plan.seconds
-        lanes = site.lanes(Orders(identity, share.seed, plan.timeout, plan.memory))
+        lanes = site.lanes(Orders(identity, share.seed, plan.timeout, plan.memory, language))
         yield Sitting(
             plan, Campaign(books, Budget(seconds, plan.programs)), folder, lanes, site.workers, site.python
         )

@@ -12,7 +12,8 @@ import transfuzz.regressions
 from transfuzz.errors import UserError
 from transfuzz.files import read_text
 from transfuzz.known.regression import KINDS, Affected, Pattern, Regression, Tried
-from transfuzz.program.anatomy import KEYWORDS, TRAITS
+from transfuzz.program.anatomy import KEYWORDS
+from transfuzz.program.traits import TRAITS
 from transfuzz.scripts.blocks import Block, find_block
 from transfuzz.spelling import unknown
 from transfuzz.targets.target import DEVICES
@@ -127,7 +128,8 @@ def _pattern(table: _Table) -> Pattern:
     table.allow("nesting traits signature")
     nesting = tuple(
         frozenset(table.among("nesting", word.strip(), KEYWORDS, "construct") for word in level.split("|"))
-        for level in table.get("nesting", str).split(">")
+        for level in table.get("nesting", str, default="").split(">")
+        if "nesting" in table.data
     )
     try:
         signature = re.compile(table.get("signature", str))

@@ -83,9 +83,9 @@ def _affected(affected: Affected, measured_on: tuple[str, ...]) -> dict[str, Any
 
 def _pattern(pattern: Pattern) -> dict[str, Any]:
     expression = pattern.signature.pattern
+    nesting = " > ".join("|".join(sorted(level)) for level in pattern.nesting)
     return {
-        "nesting": " > ".join("|".join(sorted(level)) for level in pattern.nesting),
-        **_given({"traits": sorted(pattern.traits)}),
+        **_given({"nesting": nesting, "traits": sorted(pattern.traits)}),
         "signature": tomlkit.string(expression, literal="'" not in expression and expression.isprintable()),
     }
 

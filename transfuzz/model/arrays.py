@@ -1,76 +1,75 @@
-"""The model's `jnp`: the op table on NumPy, differentiable, and watchful of how large numbers get."""
+"""The model's `jnp`: the op table, differentiable, and watchful of large numbers and of edges."""
 
-from collections.abc import Sequence
-from functools import partial, reduce
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from transfuzz.model.autodiff import Function, Tracer, concrete, top_level, zeros_like
-from transfuzz.program import ops
+from transfuzz.model.autodiff import Function, Tracer, concrete, is_inexact, top_level, zeros_like
+from transfuzz.program.ops import Elementwise
+from transfuzz.program.ops.plain import Plain
 
 # Beyond this, float32 keeps too few digits after the point, and an ODE solver may never finish.
 LARGEST = 1e4
+# A sum that is taken term by term can lose this many roundings for each of them.
+_LOSS_PER_TERM = 0.01
 
 
 class Untame(Exception):
     """The program's numbers are too large for its results to be compared."""
 
 
-class Arrays:
+def _wide(dtype: Any) -> Any:
+    return float if dtype == np.float16 else dtype
+
+
+class Arrays(Plain):
     array = staticmethod(np.array)
-    zeros = staticmethod(np.zeros)
-    ones = staticmethod(np.ones)
 
     def __init__(self, noise: float, seed: int) -> None:
         self.margin = float("inf")
         self._noise = noise
         self._rng = np.random.default_rng(seed)
 
-    def __getattr__(self, name: str) -> Function:
-        op = ops.OPS[name]
-        value = getattr(np, name)
-        match op:
-            case ops.Elementwise():
-                return partial(self._elementwise, op, value)
-            case ops.Linear():
-                return lambda x, *options: self._linear(
-                    lambda v: value(v, *options), lambda ct: op.transpose(self, ct, concrete(x)), x
-                )
-            case ops.Comparison():
-                return partial(self._compare, value)
+    def zeros(self, shape: Any, dtype: Any = float) -> Any:
+        return np.zeros(shape, _wide(dtype))
 
-    def index(self, x: Any, key: Any) -> Any:
-        return self._linear(lambda v: v[key], lambda ct: self._place(ct, key, x.shape), x)
+    def ones(self, shape: Any, dtype: Any = float) -> Any:
+        return np.ones(shape, _wide(dtype))
 
-    def stack(self, rows: Sequence[Any], axis: int) -> Any:
-        shape = np.stack([concrete(row) for row in rows], axis).shape
-        placed = (self._place(row, (slice(None),) * axis + (i,), shape) for i, row in enumerate(rows))
-        return reduce(self.add, placed)
+    def ones_like(self, x: Any) -> Any:
+        return np.ones_like(concrete(x))
 
-    def _place(self, x: Any, key: Any, shape: tuple[int, ...]) -> Any:
-        """Zeros, with `x` at `key`."""
+    def concrete(self, x: Any) -> np.ndarray[Any, Any]:
+        return concrete(x)
 
-        def value(v: Any) -> Any:
-            whole = np.zeros(shape, v.dtype)
-            whole[key] = v
-            return whole
+    def near_jump(self, distances: Any) -> None:
+        if is_inexact(distances):
+            self.margin = min(self.margin, float(np.abs(distances).min(initial=np.inf)))
 
-        return self._linear(value, lambda ct: ct[key], x)
+    def near_kink(self, x: Any, distances: Any) -> None:
+        if isinstance(x, Tracer):
+            self.near_jump(distances)
 
-    def _compare(self, value: Function, x: Any, threshold: float) -> Any:
-        self.margin = min(self.margin, float(abs(concrete(x) - threshold)))
-        return value(concrete(x), threshold)
+    def at_most(self, limit: int, rounds: int) -> None:
+        if rounds > limit:
+            raise Untame(f"a count exceeds {limit}")
 
-    def _elementwise(self, op: ops.Elementwise, value: Function, *operands: Any) -> Any:
-        level = top_level(operands)
+    def accumulated(self, x: Any, terms: int) -> Any:
+        if not self._noise or terms * _LOSS_PER_TERM < 1 or not is_inexact(x):
+            return x
+        return self.multiply(x, 1 + self._noise * terms * _LOSS_PER_TERM * self._rng.choice([-1, 1]))
+
+    def elementwise(self, op: Elementwise, *operands: Any) -> Any:
+        level = top_level(operands) if op.slopes else None
         if level is None:
-            return self._compute(value, *operands)
+            arrays = [concrete(x) for x in operands]
+            if op.edge and is_inexact(arrays[0]):
+                self.near_jump(op.edge(*arrays))
+            return self._compute(op.value, *arrays)
         primals = [level.primal(x) for x in operands]
-        out = self._elementwise(op, value, *primals)
-        traced = [
-            (x, slope) for x, slope in zip(operands, op.slopes(self, *primals), strict=True) if level.owns(x)
-        ]
+        out = self.elementwise(op, *primals)
+        traced = [(x, slope(self, *primals)) for x, slope in zip(operands, op.slopes, strict=False) if level.owns(x)]
         if level.forward:
             tangent = reduce(self.add, (self.multiply(slope, x.tangent) for x, slope in traced))
             return Tracer(level, out, self._fit(tangent, out))
@@ -80,12 +79,12 @@ class Arrays:
 
         return level.record([x for x, _ in traced], [out], pull)[0]
 
-    def _linear(self, value: Function, transpose: Function, x: Any) -> Any:
+    def linear(self, value: Function, transpose: Function, x: Any) -> Any:
         if not isinstance(x, Tracer):
             return self._compute(value, x)
-        out = self._linear(value, transpose, x.primal)
+        out = self.linear(value, transpose, x.primal)
         if x.level.forward:
-            return Tracer(x.level, out, self._linear(value, transpose, x.tangent))
+            return Tracer(x.level, out, self.linear(value, transpose, x.tangent))
         return x.level.record([x], [out], lambda cts: [self._fit(transpose(cts[0]), x)])[0]
 
     def _fit(self, x: Any, like: Any) -> Any:
@@ -93,18 +92,21 @@ class Arrays:
         have, want = concrete(x), concrete(like)
         if have.ndim > want.ndim:
             x = self.sum(x, tuple(range(have.ndim - want.ndim)))
+        shape = concrete(x).shape
+        if stretched := tuple(-i for i in range(1, len(shape) + 1) if want.shape[-i] == 1 != shape[-i]):
+            x = self.expand_dims(self.sum(x, stretched), stretched)
         if np.iscomplexobj(have) and not np.iscomplexobj(want):
             x = self.real(x)
-        if have.ndim < want.ndim or (np.iscomplexobj(want) and not np.iscomplexobj(have)):
+        if concrete(x).shape != want.shape or (np.iscomplexobj(want) and not np.iscomplexobj(have)):
             x = self.add(x, zeros_like(want))
         return x
 
     def _compute(self, value: Function, *operands: Any) -> Any:
         arrays = [np.asarray(x) for x in operands]
         if self._noise:
-            arrays = [x * (1 + self._noise * self._rng.standard_normal(x.shape)) for x in arrays]
+            arrays = [x * (1 + self._noise * self._rng.standard_normal(x.shape)) if is_inexact(x) else x for x in arrays]
         with np.errstate(all="ignore"):
             out = np.asarray(value(*arrays))
-        if not np.abs(out).max() <= LARGEST:
+        if not np.abs(out).max(initial=0) <= LARGEST:
             raise Untame(f"a value exceeds {LARGEST:g}")
         return out

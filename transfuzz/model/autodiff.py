@@ -25,7 +25,7 @@ class Level:
     xp: Any
     forward: bool
     height: int = field(default_factory=itertools.count().__next__)
-    tape: list[tuple[Sequence[Any], list[Tracer], Pull]] = field(default_factory=list)
+    tape: list[tuple[Sequence[Any], list[Any], Pull]] = field(default_factory=list)
 
     def owns(self, x: Any) -> bool:
         return isinstance(x, Tracer) and x.level is self
@@ -36,8 +36,11 @@ class Level:
     def tangent(self, x: Any) -> Any:
         return x.tangent if self.owns(x) else zeros_like(x)
 
-    def record(self, inputs: Sequence[Any], outputs: Iterable[Any], pull: Pull) -> list[Tracer]:
-        traced = [Tracer(self, output) for output in outputs]
+    def lift(self, primal: Any, tangent: Any = None) -> Any:
+        return Tracer(self, primal, tangent) if is_inexact(primal) else primal
+
+    def record(self, inputs: Sequence[Any], outputs: Iterable[Any], pull: Pull) -> list[Any]:
+        traced = [self.lift(output) for output in outputs]
         self.tape.append((inputs, traced, pull))
         return traced
 
@@ -52,6 +55,10 @@ class Tracer:
     def shape(self) -> tuple[int, ...]:
         return tuple(concrete(self).shape)
 
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return concrete(self).dtype
+
     def __getitem__(self, key: Any) -> Any:
         return self.level.xp.index(self, key)
 
@@ -60,6 +67,10 @@ def concrete(x: Any) -> np.ndarray[Any, Any]:
     while isinstance(x, Tracer):
         x = x.primal
     return np.asarray(x)
+
+
+def is_inexact(x: Any) -> bool:
+    return concrete(x).dtype.kind in "fc"
 
 
 def zeros_like(x: Any) -> Any:
@@ -74,13 +85,13 @@ def top_level(values: Iterable[Any]) -> Level | None:
 
 def jvp(xp: Any, f: Function, primals: Sequence[Any], tangents: Sequence[Any]) -> tuple[Any, Any]:
     level = Level(xp, forward=True)
-    out = f(*tree_map(lambda primal, tangent: Tracer(level, primal, tangent), primals, tangents))
+    out = f(*tree_map(level.lift, primals, tangents))
     return tree_map(level.primal, out), tree_map(level.tangent, out)
 
 
 def vjp(xp: Any, f: Function, *primals: Any) -> tuple[Any, Function]:
     level = Level(xp, forward=False)
-    traced = tree_map(lambda primal: Tracer(level, primal), primals)
+    traced = tree_map(level.lift, primals)
     out = f(*traced)
 
     def pull_back(cotangent: Any) -> Any:
@@ -91,31 +102,16 @@ def vjp(xp: Any, f: Function, *primals: Any) -> tuple[Any, Function]:
                 if level.owns(x):
                     sums[x] = xp.add(sums[x], ct) if x in sums else ct
 
-        def total(x: Tracer) -> Any:
-            return sums[x] if x in sums else zeros_like(x)
+        def is_reached(x: Any) -> bool:
+            return level.owns(x) and x in sums
+
+        def total(x: Any) -> Any:
+            return sums[x] if is_reached(x) else zeros_like(x)
 
         accumulate(tree_leaves(out), tree_leaves(cotangent))
         for inputs, outputs, pull in reversed(level.tape):
-            if any(output in sums for output in outputs):
+            if any(map(is_reached, outputs)):
                 accumulate(inputs, pull([total(output) for output in outputs]))
         return tree_like(traced, [total(x) for x in tree_leaves(traced)])
 
     return tree_map(level.primal, out), pull_back
-
-
-def value_and_grad(xp: Any, f: Function, argnums: int | tuple[int, ...] = 0) -> Function:
-    positions = (argnums,) if isinstance(argnums, int) else argnums
-
-    def differentiated(*args: Any) -> tuple[Any, Any]:
-        def of_chosen(*chosen: Any) -> Any:
-            return f(*(dict(enumerate(args)) | dict(zip(positions, chosen, strict=True))).values())
-
-        value, pull_back = vjp(xp, of_chosen, *(args[position] for position in positions))
-        gradients = pull_back(1.0)
-        return value, gradients[0] if isinstance(argnums, int) else gradients
-
-    return differentiated
-
-
-def grad(xp: Any, f: Function, argnums: int | tuple[int, ...] = 0) -> Function:
-    return lambda *args: value_and_grad(xp, f, argnums)(*args)[1]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from transfuzz.model.autodiff import Function, Level, Tracer, top_level, vjp
+from transfuzz.model.autodiff import Function, Level, top_level, vjp, zeros_like
 from transfuzz.worker.trees import tree_leaves, tree_like, tree_map
 
 
@@ -19,11 +19,14 @@ class _Custom:
         primals = tree_map(level.primal, args)
         if level.forward:
             out, tangent = self.push(nondiff, primals, tree_map(level.tangent, args))
-            return tree_map(lambda x, dx: Tracer(level, x, dx), out, tangent)
+            return tree_map(level.lift, out, tangent)
         out, pull_back = self.pull(level, nondiff, primals)
-        traced = level.record(
-            tree_leaves(args), tree_leaves(out), lambda cts: tree_leaves(pull_back(tree_like(out, cts)))
-        )
+
+        def pull(cts: list[Any]) -> list[Any]:
+            pulled = pull_back(tree_like(out, cts))
+            return tree_leaves(tree_map(lambda x, ct: zeros_like(x) if ct is None else ct, args, pulled))
+
+        traced = level.record(tree_leaves(args), tree_leaves(out), pull)
         return tree_like(out, traced)
 
     def push(self, nondiff: tuple[Any, ...], primals: Any, tangents: Any) -> tuple[Any, Any]:
@@ -58,3 +61,9 @@ class CustomVjp(_Custom):
     def pull(self, level: Level, nondiff: tuple[Any, ...], primals: Any) -> tuple[Any, Function]:
         out, saved = self.fwd(*nondiff, *primals)
         return out, lambda ct: self.bwd(*nondiff, saved, ct)
+
+
+def custom_gradient(f: Function) -> CustomVjp:
+    custom = CustomVjp(lambda *args: f(*args)[0])
+    custom.defvjp(f, lambda pull_back, ct: pull_back(ct))
+    return custom

@@ -13,20 +13,30 @@ from transfuzz.oracle.verdict import Inconclusive
 from transfuzz.program.render import Source
 from transfuzz.program.types import Origin
 
-# Rounding is measured by running the model again with noise of float32's size on every operand. JAX's
-# formulas and XLA's approximations are not the model's, and two samples can be lucky, hence the factor.
-_NOISE = float(np.finfo(np.float32).eps)
-_SAMPLES = 2
-_ROUNDING_FACTOR = 100
+
+@dataclass(frozen=True)
+class _Precision:
+    """Rounding is measured by running the model again with `noise` on every operand.
+
+    JAX's formulas and XLA's approximations are not the model's, and a few samples can be lucky, hence the
+    `factor`. XLA computes float16 in float32, so there it has only rounding to allow for.
+    """
+
+    noise: float
+    samples: int
+    factor: float
+    edge: float  # a predicate this near its threshold may go either way; ten times that after an ODE
+    loosest: float  # a tolerance beyond this share of the result could hide a real error
+
+
+_USUAL = _Precision(float(np.finfo(np.float32).eps), samples=2, factor=100, edge=1e-4, loosest=0.02)
+_HALF = _Precision(float(np.finfo(np.float16).eps), samples=4, factor=10, edge=0.01, loosest=0.25)
 
 # `odeint` bounds the error of each step, not of its interpolant or its adjoint. The Python loops take
 # half the model's steps, so their error is about the difference between the two.
 _SOLVER_ERROR = 3e-4
 _COARSE_STEPS = 2
 _COARSE_FACTOR = 4
-
-_EDGE = 1e-4  # a predicate this near its threshold may go either way; ten times that after an ODE
-_LOOSEST = 0.02  # a tolerance beyond this share of the result could hide a real error
 
 
 @dataclass(frozen=True)
@@ -45,23 +55,24 @@ class Expected:
 
 
 def expect(source: Source) -> Expected | Inconclusive:
+    precision = _HALF if source.has_half else _USUAL
     try:
-        exact = model.evaluate(source.text)
-        noisy = [model.evaluate(source.text, noise=_NOISE, seed=seed) for seed in range(_SAMPLES)]
-        coarse = model.evaluate(source.text, ode_steps=_COARSE_STEPS) if exact.solves else None
+        exact = model.evaluate(source.meaning)
+        noisy = [model.evaluate(source.meaning, noise=precision.noise, seed=seed) for seed in range(precision.samples)]
+        coarse = model.evaluate(source.meaning, ode_steps=_COARSE_STEPS) if exact.solves else None
     except Untame:
         return Inconclusive("numbers too large")
-    if exact.margin < _EDGE * (10 if coarse else 1):
+    if exact.margin < precision.edge * (10 if coarse else 1):
         return Inconclusive("predicate on its edge")
-    eps = float(np.finfo(np.float64 if source.x64 else np.float32).eps)
+    eps = float(np.finfo(np.float64).eps) if source.x64 and not source.has_half else precision.noise
     leaves = {}
     for path, values in exact.leaves.items():
         scale = max(1.0, _largest(values))
-        rounding = max(_largest(sample.leaves[path] - values) for sample in noisy) / _NOISE
-        tolerance = _ROUNDING_FACTOR * eps * (rounding + scale)
+        rounding = max(_largest(sample.leaves[path] - values) for sample in noisy) / precision.noise
+        tolerance = precision.factor * eps * (rounding + scale)
         if coarse:
             tolerance += _SOLVER_ERROR * scale + _COARSE_FACTOR * _largest(coarse.leaves[path] - values)
-        if tolerance > _LOOSEST * scale:
+        if tolerance > precision.loosest * scale:
             return Inconclusive("ill-conditioned")
         value = source.leaves[path]
         dtype = value.type.dtype.numpy_name(source.x64)
@@ -70,7 +81,7 @@ def expect(source: Source) -> Expected | Inconclusive:
 
 
 def _largest(values: NDArray[Any]) -> float:
-    return float(np.abs(values).max())
+    return float(np.abs(values).max(initial=0))
 
 
 def _round_up(tolerance: float) -> float:

@@ -4,18 +4,12 @@ from dataclasses import replace
 
 from transfuzz.oracle.compare import compare
 from transfuzz.oracle.expected import Expected, expect
+from transfuzz.oracle.references import executions
 from transfuzz.oracle.verdict import Failure, Inconclusive, Kind, Passed, Verdict
-from transfuzz.program.anatomy import keywords
-from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS, Execution
+from transfuzz.program.executions import DISABLE_JIT, PYTHON_LOOPS, Execution
 from transfuzz.program.render import Source, render
 from transfuzz.program.syntax import Program
 from transfuzz.targets.runner import Runner
-
-
-def executions(program: Program) -> list[Execution]:
-    """Those that apply. With nothing to replace, the Python loops would be the program as written."""
-    has_loops = not keywords(program).isdisjoint(PYTHON_LOOPS.replaced)
-    return [AS_WRITTEN, DISABLE_JIT, *([PYTHON_LOOPS] if has_loops else [])]
 
 
 def judge(program: Program, runner: Runner) -> Verdict:
@@ -27,7 +21,7 @@ def judge(program: Program, runner: Runner) -> Verdict:
     for execution in applicable:
         if verdict := _attempt(source, expected, execution, runner):
             return verdict
-    return Passed(not_applicable=() if PYTHON_LOOPS in applicable else (PYTHON_LOOPS.name,))
+    return Passed(not_applicable=tuple(each.name for each in (DISABLE_JIT, PYTHON_LOOPS) if each not in applicable))
 
 
 def _attempt(
@@ -53,6 +47,8 @@ def fails_like(failure: Failure, program: Program, runner: Runner) -> Failure | 
     source = render(program)
     expected = expect(source)
     if isinstance(expected, Inconclusive):
+        return None
+    if failure.execution not in executions(program):
         return None
     again = _attempt(source, expected, failure.execution, runner)
     return again if isinstance(again, Failure) and again.bucket == failure.bucket else None

@@ -2,39 +2,25 @@
 
 import hashlib
 from collections.abc import Container, Iterator, Sequence
-from itertools import combinations
-from typing import get_args
 
+from transfuzz.program import syntax as s
 from transfuzz.program import walk
-from transfuzz.program.check import check
-from transfuzz.program.syntax import (
-    AnyConstruct,
-    Block,
-    Construct,
-    Custom,
-    CustomJvp,
-    CustomVjp,
-    Odeint,
-    Program,
-)
-from transfuzz.program.traces import Kind, Value
-from transfuzz.program.types import DType
+from transfuzz.program.syntax import Block, Construct, Program
 
 Tower = tuple[str, ...]
 
-KEYWORDS = frozenset(cls.keyword for cls in get_args(AnyConstruct))
-TRAITS = frozenset(
-    {
-        "complex",
-        "marked rule",
-        "rule for several outputs",
-        "custom_jvp closes over batched",
-        "custom_vjp closes over batched",
-        "odeint closes over batched",
-        "odeint closes over perturbed",
-        "odeint closes over traced bool",
-    }
-)
+KEYWORDS = frozenset(cls.keyword for cls in s.CONSTRUCTS)
+# What JAX builds each of these from, outermost first. A bug in those is a bug in them.
+_MADE_OF = {
+    "jacrev": ("vjp",),
+    "jacfwd": ("jvp",),
+    "linearize": ("jvp",),
+    "hessian": ("jvp", "vjp"),
+    "map": ("scan",),
+    "fori_loop": ("scan|while_loop",),
+    "switch": ("cond",),
+    "custom_gradient": ("custom_vjp",),
+}
 
 
 def towers(program: Program) -> list[Tower]:
@@ -61,44 +47,16 @@ def nesting(program: Program) -> str:
     return ", ".join(" > ".join(tower) for tower in towers(program)) or "no transformation"
 
 
-def nested_pairs(program: Program) -> frozenset[str]:
-    """Such as `grad > scan`, for each construct inside another, with or without others between."""
-    return frozenset(" > ".join(pair) for tower in towers(program) for pair in combinations(tower, 2))
+def vocabulary(program: Program) -> set[str]:
+    """Its constructs and its ops."""
+    return keywords(program) | {node.op for node in walk.find(s.Apply, program)}
 
 
 def nests(towers: Sequence[Tower], levels: Sequence[Container[str]]) -> bool:
     """Whether some tower holds one keyword of each level, in order, with or without others between."""
 
     def holds(tower: Tower) -> bool:
-        remaining = iter(tower)
-        return all(any(keyword in level for keyword in remaining) for level in levels)
+        remaining = ({word, *part.split("|")} for word in tower for part in _MADE_OF.get(word, [word]))
+        return all(any(name in level for names in remaining for name in names) for level in levels)
 
     return any(map(holds, towers or [()]))
-
-
-def traits(program: Program) -> frozenset[str]:
-    """Those of `TRAITS` that hold: what often decides a bug, and the nesting does not show."""
-    values = check(program).values
-    found = {"complex" for value in values.values() if value.type.dtype is DType.COMPLEX}
-    for node in walk.find(Construct, program):
-        if not isinstance(node, CustomJvp | CustomVjp | Odeint):
-            continue
-        closure = walk.captured(node)
-        if isinstance(node, Custom):
-            closure.update(arg.value.id for arg in node.nondiff)
-            if len(node.outputs) > 1:
-                found.add("rule for several outputs")
-            if node.mark:
-                found.add("marked rule")
-                closure.add(node.mark.id)
-        found.update(f"{node.keyword} closes over {word}" for i in closure for word in _adjectives(values[i]))
-    return TRAITS & found
-
-
-def _adjectives(value: Value) -> Iterator[str]:
-    if value.owned_by(Kind.BATCHING):
-        yield "batched"
-    if any(trace.differentiates for trace in value.owners):
-        yield "perturbed"
-    if value.owners and value.type.dtype is DType.BOOL:
-        yield "traced bool"

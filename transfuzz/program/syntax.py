@@ -9,9 +9,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import Enum
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from transfuzz.program.types import Origin, Shape, Type
+from transfuzz.program.types import Fill, Origin, Shape, Type
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,7 @@ class Constant:
     type: Type
     origin: Origin
     seed: int
+    fill: Fill = Fill.MIXED
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,17 @@ class Apply:
     name: Def
     op: str
     operands: tuple[Use, ...]
-    shape: Shape | None = None
+    shape: Shape | None = None  # for the ops that are told the shape of their result
+    options: tuple[Any, ...] = ()  # the other static arguments: numbers, strings and tuples of those
+
+
+@dataclass(frozen=True)
+class Collective:
+    """`psum` or its like, over the enclosing `vmap` that has an axis name."""
+
+    name: Def
+    op: str
+    operand: Use
 
 
 class Packing(Enum):
@@ -66,6 +77,8 @@ class Packing(Enum):
     TUPLE = "tuple"
     DICT = "dict"
     NESTED = "nested"  # a tuple that holds a dict
+    LIST = "list"  # with a None in front
+    PARTIAL = "partial"  # as `PLAIN`, with each value in an instance of a registered class
 
 
 @dataclass(frozen=True)
@@ -89,14 +102,52 @@ class Construct:
     body: Block = Block()
     takes: Packing = Packing.PLAIN
     returns: Packing = Packing.PLAIN
+    twice: bool = False  # it is called once before, to no other end than to fill JAX's caches
+
+    @property
+    def closure(self) -> tuple[Use, ...]:
+        """The operands that are not passed, but read by a function that goes with the body."""
+        return ()
 
 
 @dataclass(frozen=True, kw_only=True)
-class Jit(Construct):
-    keyword = "jit"
+class Call(Construct):
+    """Stages its function, and means no more than calling it."""
 
     args: tuple[Arg, ...]
     outputs: tuple[Output, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Jit(Call):
+    keyword = "jit"
+
+    static: tuple[Arg, ...] = ()
+    inline: bool = False
+    keep_unused: bool = False
+    donates: bool = False  # a copy of its first argument
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checkpoint(Call):
+    keyword = "checkpoint"
+
+    policy: str | None = None  # in `jax.checkpoint_policies`
+    prevent_cse: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClosureConvert(Call):
+    keyword = "closure_convert"
+
+
+@dataclass(frozen=True, kw_only=True)
+class CustomVmap(Call):
+    """Its rule is `vmap` of the body, or else that of `sequential_vmap`."""
+
+    keyword = "custom_vmap"
+
+    sequential: bool = False
 
 
 @dataclass(frozen=True)
@@ -115,6 +166,7 @@ class Vmap(Construct):
 
     args: tuple[Mapped, ...]
     outputs: tuple[Stacked, ...] = ()
+    named: bool = False
 
 
 @dataclass(frozen=True)
@@ -123,15 +175,37 @@ class Wrt(Arg):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Grad(Construct):
-    """`grad`, or `value_and_grad` if `value` is bound. `fixed` arguments are left out of `argnums`."""
-
-    keyword = "grad"
+class Jacobian(Construct):
+    """All the derivatives of one result. `fixed` arguments are left out of `argnums`."""
 
     args: tuple[Wrt, ...]
     fixed: tuple[Arg, ...] = ()
     loss: Result
+    aux: tuple[Output, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grad(Jacobian):
+    """`value_and_grad` if `value` is bound."""
+
+    keyword = "grad"
+
     value: Def | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Jacrev(Jacobian):
+    keyword = "jacrev"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Jacfwd(Jacobian):
+    keyword = "jacfwd"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hessian(Jacobian):
+    keyword = "hessian"
 
 
 @dataclass(frozen=True)
@@ -145,6 +219,17 @@ class Vjp(Construct):
 
     args: tuple[Wrt, ...]
     outputs: tuple[Pulled, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinearTranspose(Construct):
+    """Its body has to be linear in `args`."""
+
+    keyword = "linear_transpose"
+
+    args: tuple[Wrt, ...]
+    result: Result
+    cotangent: Use | None = None  # None stands for ones
 
 
 @dataclass(frozen=True)
@@ -165,9 +250,14 @@ class Jvp(Construct):
     outputs: tuple[Pushed, ...] = ()
 
 
+@dataclass(frozen=True, kw_only=True)
+class Linearize(Jvp):
+    keyword = "linearize"
+
+
 @dataclass(frozen=True)
 class State(Arg):
-    """A carry of `scan`, or a state of `odeint`. `update` is its next value, or its time derivative."""
+    """A carry of a loop, or a state of `odeint`. `update` is its next value, or its time derivative."""
 
     update: Result
     name: Def
@@ -184,6 +274,45 @@ class Scan(Construct):
     outputs: tuple[Output, ...] = ()
     length: int
     reverse: bool = False
+    unroll: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Map(Construct):
+    keyword = "map"
+
+    args: tuple[Arg, ...]
+    outputs: tuple[Output, ...] = ()
+    batch_size: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Loop(Construct):
+    """Counts from `start`, or from 0, up to `stop`."""
+
+    states: tuple[State, ...]
+    counter: Param
+    start: Use | None = None
+    stop: Use
+    stopped: bool = False  # its results go through `stop_gradient`, which lets it stand under reverse mode
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForiLoop(Loop):
+    keyword = "fori_loop"
+
+    unroll: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class WhileLoop(Loop):
+    keyword = "while_loop"
+
+    in_place: bool = False  # it counts with `+=`
+
+    @property
+    def closure(self) -> tuple[Use, ...]:
+        return (self.stop,)
 
 
 @dataclass(frozen=True)
@@ -201,6 +330,16 @@ class Cond(Construct):
     args: tuple[Arg, ...]
     otherwise: Block = Block()
     outputs: tuple[Merged, ...] = ()
+    spread: bool = False  # its operands are separate arguments, and not one pytree
+
+
+@dataclass(frozen=True, kw_only=True)
+class Switch(Cond):
+    """Its predicate is an index into `branches`, each of which is `body` if true, and else `otherwise`."""
+
+    keyword = "switch"
+
+    branches: tuple[bool, ...] = (False, True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -211,6 +350,59 @@ class Odeint(Construct):
     time: Param
     args: tuple[Arg, ...]
     points: int  # how many time points are asked for, the start included
+
+
+@dataclass(frozen=True, kw_only=True)
+class Driven(Construct):
+    """Takes a function of a fixed form, whose one coefficient, `drive`, the body computes from its closure.
+
+    Only so is any body associative, or solvable in one step.
+    """
+
+    operand: Use
+    drive: Result
+    name: Def
+
+
+@dataclass(frozen=True, kw_only=True)
+class AssociativeScan(Driven):
+    """Combines `a` and `b` to `op(op(a, b), drive)`."""
+
+    keyword = "associative_scan"
+
+    op: str = "add"
+    axis: int = 0
+    reverse: bool = False
+
+
+@dataclass(frozen=True)
+class Passed:
+    """A value that a solver returns beside its solution."""
+
+    name: Def
+    value: Use
+
+
+@dataclass(frozen=True, kw_only=True)
+class CustomRoot(Driven):
+    """Solves `sinh(x) = drive`, starting from `operand`."""
+
+    keyword = "custom_root"
+
+    aux: tuple[Passed, ...] = ()
+
+    @property
+    def closure(self) -> tuple[Use, ...]:
+        return tuple(each.value for each in self.aux)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CustomLinearSolve(Driven):
+    """Solves `cosh(drive) * x = operand`."""
+
+    keyword = "custom_linear_solve"
+
+    symmetric: bool = True
 
 
 class Derivation(Enum):
@@ -226,7 +418,8 @@ class Custom(Construct):
     """A function with a custom rule.
 
     A true derivative cannot show that JAX dropped the rule, so `mark`, a scalar that the rule closes
-    over, may scale it. `nondiff` goes in `nondiff_argnums`; with `passes_function`, so does the body.
+    over, may scale it, and so may `gain`, which is one of its params. `nondiff` goes in `nondiff_argnums`;
+    with `passes_function`, so does the body.
     """
 
     args: tuple[Arg, ...]
@@ -236,6 +429,16 @@ class Custom(Construct):
     mark: Use | None = None
     calls_itself: bool = False
     passes_function: bool = False
+    gain: Result | None = None
+    symbolic_zeros: bool = False
+
+    @property
+    def closure(self) -> tuple[Use, ...]:
+        return (self.mark,) if self.mark else ()
+
+    @property
+    def is_marked(self) -> bool:
+        return bool(self.mark or self.gain)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -248,10 +451,23 @@ class CustomVjp(Custom):
     keyword = "custom_vjp"
 
     saves_output: bool = False
+    none_for_zero: bool = False  # the cotangent of an argument that no output depends on
+    optimize_remat: bool = False
 
 
-AnyConstruct = Jit | Vmap | Grad | Vjp | Jvp | Scan | Cond | Odeint | CustomJvp | CustomVjp
-Statement = Constant | Apply | AnyConstruct
+@dataclass(frozen=True, kw_only=True)
+class CustomGradient(Custom):
+    keyword = "custom_gradient"
+
+
+Statement = Constant | Apply | Collective | Construct
+
+CONSTRUCTS: tuple[type[Construct], ...] = (
+    *(Jit, Checkpoint, ClosureConvert, Vmap),
+    *(Grad, Vjp, Jacrev, LinearTranspose, Jvp, Linearize, Jacfwd, Hessian),
+    *(Scan, Map, ForiLoop, WhileLoop, AssociativeScan, Cond, Switch, Odeint),
+    *(CustomJvp, CustomVjp, CustomGradient, CustomVmap, CustomRoot, CustomLinearSolve),
+)
 
 
 @dataclass(frozen=True)
@@ -259,3 +475,4 @@ class Program:
     body: Block
     results: tuple[Use, ...]
     x64: bool = False
+    flags: tuple[str, ...] = ()  # such as `jax_enable_checks=True`

@@ -6,7 +6,7 @@ a bug, while the opposite costs a false alarm. `docs/programs.md` gives the reas
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from transfuzz.program.types import Invalid, Origin, Type
@@ -33,6 +33,10 @@ class Trace:
     depth: int
     kind: Kind
     hoists: bool = False  # the adjoint of `odeint` differentiates every tracer that its dynamics touch
+    hoists_arrays: bool = False  # and the rule of a solver every array, traced or not
+    splits: bool = False  # forward mode that is taken apart, as reverse mode always is
+    linear: bool = False  # it is transposed as it stands, so only linear ops may touch its tracers
+    named: bool = False
 
     @property
     def differentiates(self) -> bool:
@@ -49,15 +53,33 @@ class Value:
     def owned_by(self, kind: Kind) -> bool:
         return any(trace.kind is kind for trace in self.owners)
 
+    @property
+    def passed_origin(self) -> Origin | None:
+        """Its origin once it has gone through a construct, which may or may not have converted it."""
+        return Origin.JAX if self.origin is Origin.JAX else None
+
+    @property
+    def is_linear(self) -> bool:
+        return any(trace.linear for trace in self.owners)
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A named axis of a `vmap`."""
+
+    trace: Trace
+    size: int
+
 
 @dataclass(frozen=True)
 class Nest:
     """The traces that enclose a statement, outermost first."""
 
     traces: tuple[Trace, ...] = ()
+    axis: Axis | None = None  # None too where its examples may no longer run in step
 
-    def push(self, kind: Kind, *, hoists: bool = False) -> "Nest":
-        return Nest((*self.traces, Trace(len(self.traces), kind, hoists)))
+    def push(self, kind: Kind, **traits: bool) -> "Nest":
+        return replace(self, traces=(*self.traces, Trace(len(self.traces), kind, **traits)))
 
     def of_kind(self, *kinds: Kind) -> list[Trace]:
         return [trace for trace in self.traces if trace.kind in kinds]
@@ -72,8 +94,22 @@ class Nest:
 
     def perturbing(self, values: Iterable[Value]) -> list[Trace]:
         """The derivatives that may perturb any of `values`, outermost first."""
+        values = list(values)
         owners = frozenset[Trace]().union(*(value.owners for value in values))
-        return [trace for trace in self.derivatives if trace in owners or (trace.hoists and owners)]
+        has_arrays = any(value.origin is not Origin.PYTHON for value in values)
+        return [
+            trace
+            for trace in self.derivatives
+            if trace in owners or (trace.hoists and owners) or (trace.hoists_arrays and has_arrays)
+        ]
+
+    def may_transpose(self, values: Iterable[Value]) -> bool:
+        """Reverse mode can reach a value through its tangent alone, so any that is around counts."""
+        return bool(self.perturbing(values) and self.of_kind(Kind.REVERSE))
+
+    def may_split(self, values: Iterable[Value]) -> bool:
+        """Whether their derivative may be separated from its primal."""
+        return bool(self.perturbing(values)) and any(t.splits or t.kind is Kind.REVERSE for t in self.traces)
 
     def rule_may_capture(self, value: Value, args: Sequence[Value], *, backward: bool = False) -> bool:
         """Whether the rule of a custom function of `args` runs while `value` is still alive."""

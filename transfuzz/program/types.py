@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from math import prod
 
 Shape = tuple[int, ...]
 
@@ -15,25 +16,36 @@ class IllTyped(Invalid):
 
 
 class DType(Enum):
-    """JAX's default dtype of each kind. A program's `x64` flag decides how wide they are."""
+    """`INT`, `FLOAT` and `COMPLEX` are JAX's defaults, whose width a program's `x64` flag decides.
+
+    Any of those three may be weakly typed: JAX does not promise where that survives.
+    """
 
     BOOL = "bool"
+    INT8 = "int8"
+    INT = "int"
+    HALF = "float16"
     FLOAT = "float"
     COMPLEX = "complex"
 
     def numpy_name(self, x64: bool) -> str:
-        match self:
-            case DType.BOOL:
-                return "bool"
-            case DType.FLOAT:
-                return "float64" if x64 else "float32"
-            case DType.COMPLEX:
-                return "complex128" if x64 else "complex64"
+        bits = {DType.INT: 32, DType.FLOAT: 32, DType.COMPLEX: 64}.get(self)
+        return f"{self.value}{bits * (2 if x64 else 1)}" if bits else self.value
+
+    @property
+    def spelling(self) -> str:
+        return f"np.{self.value}" if self in (DType.INT8, DType.HALF) else self.value
 
 
-REAL = frozenset({DType.FLOAT})
+BOOL = frozenset({DType.BOOL})
+INT = frozenset({DType.INT})
+FLOAT = frozenset({DType.FLOAT})
 COMPLEX = frozenset({DType.COMPLEX})
+INTEGER = INT | {DType.INT8}
+REAL = FLOAT | {DType.HALF}
 INEXACT = REAL | COMPLEX
+NUMBER = INTEGER | INEXACT
+ANY = frozenset(DType)
 
 
 class Origin(Enum):
@@ -44,10 +56,29 @@ class Origin(Enum):
     PYTHON = "python"
 
 
+class Fill(Enum):
+    """What a constant's numbers are like."""
+
+    MIXED = "mixed"  # of about unit size, and never 0 or 1, which could hide a wrong factor; integers to 3
+    POSITIVE = "positive"
+    ZEROS = "zeros"  # positive, or exactly 0
+    ONES = "ones"  # positive, or exactly 1
+    TINY = "tiny"  # within rounding of 0, compared with 1
+    WIDE = "wide"  # of several units, so that an index is out of range and a function saturates
+
+
 @dataclass(frozen=True)
 class Type:
     dtype: DType
     shape: Shape = ()
+
+    @property
+    def size(self) -> int:
+        return prod(self.shape)
+
+    @property
+    def is_inexact(self) -> bool:
+        return self.dtype in INEXACT
 
     def with_axis(self, axis: int, size: int) -> "Type":
         require(0 <= axis <= len(self.shape), "no such place for an axis")
@@ -67,5 +98,5 @@ def require(condition: object, complaint: str) -> None:
 
 
 def broadcasts(shape: Shape, to: Shape) -> bool:
-    """Programs broadcast only by adding leading axes, which one `sum` undoes."""
+    """Whether it does so by new leading axes alone, which one `sum` undoes."""
     return len(shape) <= len(to) and to[len(to) - len(shape) :] == shape

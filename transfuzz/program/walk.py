@@ -6,7 +6,6 @@ from functools import cache
 from typing import Any, TypeVar
 
 from transfuzz.program.syntax import (
-    AnyConstruct,
     Arg,
     Block,
     Cond,
@@ -67,7 +66,7 @@ def blocks(node: Statement) -> list[Block]:
     return list(find(Block, node, into_blocks=False))
 
 
-def constructs(block: Block) -> list[AnyConstruct]:
+def constructs(block: Block) -> list[Construct]:
     return [statement for statement in block.statements if isinstance(statement, Construct)]
 
 
@@ -108,3 +107,12 @@ def captured(node: Statement) -> set[int]:
     read = {result.id for result in results(node)}
     read.update(use.id for block in blocks(node) for use in find(Use, block))
     return read - {d.id for d in find(Def, node)}
+
+
+def sources(block: Block, result: Use) -> set[int]:
+    """The values that `result` may depend on, through the statements of `block`, and itself."""
+    found = {result.id}
+    for node in reversed(block.statements):
+        if not found.isdisjoint(defined(node)):
+            found.update(operands(node), captured(node))
+    return found

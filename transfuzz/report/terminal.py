@@ -10,7 +10,7 @@ from rich.text import Text
 
 from transfuzz.campaign.books import Books
 from transfuzz.campaign.state import Campaign
-from transfuzz.report.words import counted, remarks, seeds, standing, title
+from transfuzz.report.words import counted, coverage, remarks, seeds, standing, title
 from transfuzz.results.recording import folder_of
 from transfuzz.results.records import REPRO
 from transfuzz.triage.finding import Finding
@@ -80,6 +80,8 @@ def print_summary(
         f"on {books.identity} in {tally.seconds:.0f} s ({tally.cpu_seconds:.0f} CPU s); "
         f"{tally.inconclusive.total()} inconclusive."
     )
+    if tally.nested:
+        console.print(coverage(tally))
     for finding in sorted(account.findings, key=lambda each: each.is_new) + account.unconfirmed:
         console.print()
         console.print(_headline(finding))
@@ -118,7 +120,8 @@ def _again(books: Books, folder: Path) -> str:
         return f" To go on: {shlex.join(['transfuzz', 'run', '--resume', str(folder)])}"
     shard = f" --shard {share.shard}" if share.shard.of > 1 else ""
     programs = share.shard.index(max(share.started, 1) - 1) + 1
-    return f" For the same programs again: --seed {share.seed} --programs {programs}{shard}"
+    focus = "".join(f" --{key} {','.join(books.options[key])}" for key in ("only", "without") if books.options.get(key))
+    return f" For the same programs again: --seed {share.seed} --programs {programs}{shard}{focus}"
 
 
 def _headline(finding: Finding) -> Text:

@@ -1,6 +1,6 @@
 """What every kind of report says in the same words."""
 
-from transfuzz.campaign.books import Books
+from transfuzz.campaign.books import Books, Tally
 from transfuzz.program.anatomy import nesting
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.triage.finding import Finding, Recurrence
@@ -17,6 +17,15 @@ def seeds(books: Books) -> str:
     return f"seed{'s' if len(numbers) > 1 else ''} {', '.join(numbers) or 'unknown'}{which}"
 
 
+def coverage(tally: Tally) -> str:
+    """Of the pairs that the constructs which came up could make."""
+    constructs = {word for pair in tally.nested for word in pair.split(" > ")}
+    return (
+        f"Coverage: {counted(len(constructs), 'construct')}, nested in {len(tally.nested)} of "
+        f"{counted(len(constructs) ** 2, 'way')}, with {counted(len(tally.operands), 'kind')} of traced operand."
+    )
+
+
 def title(finding: Finding) -> str:
     return f"{finding.case.failure.kind} in {nesting(finding.case.program)}"
 
@@ -30,6 +39,7 @@ def standing(finding: Finding) -> str:
 def remarks(finding: Finding) -> list[str]:
     case = finding.case
     notes = [] if case.failure.execution == AS_WRITTEN else [case.failure.execution.name]
+    notes += [f"with {flag}" for flag in case.program.flags]
     if case.recurrence in (Recurrence.FLAKY, Recurrence.STATEFUL):
         notes.append(case.recurrence)
     if case.also_on_cpu is not None:

@@ -61,6 +61,7 @@ class Stored:
             inconclusive=Counter(summary.inconclusive_reasons),
             not_applicable=Counter(summary.not_applicable),
             nested=Counter(summary.nested),
+            operands=Counter(summary.operands),
             seconds=summary.seconds,
             cpu_seconds=summary.cpu_seconds,
             triage_cpu_seconds=summary.triage_cpu_seconds,

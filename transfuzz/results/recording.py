@@ -62,6 +62,7 @@ def summary(books: Books, account: Account) -> Summary:
         ],
         options=books.options,
         nested=dict(sorted(tally.nested.items())),
+        operands=dict(sorted(tally.operands.items())),
         timeline=tally.timeline,
     )
 
@@ -90,6 +91,7 @@ def _entry(finding: Finding) -> Entry:
         execution=case.failure.execution.name,
         nesting=anatomy.nesting(case.program),
         traits=sorted(case.traits),
+        flags=list(case.program.flags),
         recurrence=case.recurrence,
         shrunk=case.shrunk,
         works_if=case.works_if,

@@ -45,6 +45,7 @@ class Entry(Struct, kw_only=True):
     execution: str
     nesting: str
     traits: list[str]
+    flags: list[str] = []
     recurrence: Recurrence
     shrunk: bool
     works_if: dict[str, str]
@@ -125,6 +126,7 @@ class Summary(Struct, kw_only=True):
     runs: list[Run] = []
     options: dict[str, Any] = {}
     nested: dict[str, Count] = {}
+    operands: dict[str, Count] = {}
     timeline: list[tuple[Seconds, Count]] = []
 
     def __post_init__(self) -> None:

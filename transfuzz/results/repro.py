@@ -70,6 +70,8 @@ def _assertions(expected: Expected, failure: Failure) -> Iterator[str]:
 
 def _close_to(subject: str, leaf: ExpectedLeaf, worst: int) -> str:
     values = leaf.values
+    if not values.size:
+        return f"assert np.shape({subject}) == {values.shape}, np.shape({subject})"
     if values.size > _LARGEST_LITERAL:
         sample = sorted({0, worst, values.size // 2, values.size - 1})
         subject, values = f"np.ravel({subject})[{sample}]", values.ravel()[sample]

@@ -1,5 +1,6 @@
 """How one execution can end."""
 
+import base64
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,6 +65,5 @@ def from_reply(reply: dict[str, Any]) -> Outcome:
     return Returned(reply["outline"], {path: _leaf(**leaf) for path, leaf in reply["leaves"].items()})
 
 
-def _leaf(shape: list[int], dtype: str, real: list[float], imag: list[float], is_array: bool) -> Leaf:
-    values = np.array([*map(complex, real, imag)] if any(imag) else real)
-    return Leaf(values.reshape(shape), dtype, is_array)
+def _leaf(shape: list[int], dtype: str, stored_as: str, data: str, is_array: bool) -> Leaf:
+    return Leaf(np.frombuffer(base64.b64decode(data), stored_as).reshape(shape), dtype, is_array)

@@ -8,12 +8,14 @@ import select
 import signal
 import subprocess
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 import psutil
 
 from transfuzz.errors import UserError
+from transfuzz.program.features import FEATURES
 from transfuzz.targets.lifeline import Tethered
 from transfuzz.targets.outcomes import Died, Outcome, OutOfMemory, TimedOut, from_reply
 from transfuzz.targets.target import Identity, Target
@@ -77,6 +79,11 @@ class Worker:
         reply = self._ask({"source": source}, seconds, memory)
         return from_reply(reply) if isinstance(reply, dict) else reply
 
+    def features(self) -> frozenset[str] | None:
+        """None if it died."""
+        reply = self._ask({"features": sorted(FEATURES)}, _START_SECONDS, math.inf)
+        return frozenset(reply["features"]) if isinstance(reply, dict) else None
+
     def close(self) -> None:
         self._kill()
         self._process.release()
@@ -114,7 +121,7 @@ class Worker:
             raise UserError(f"the JAX of {target.python} finds no {target.device}, only a {identity.device}")
         return identity
 
-    def _ask(self, request: dict[str, Any], seconds: float, memory: int) -> _Reply:
+    def _ask(self, request: dict[str, Any], seconds: float, memory: float) -> _Reply:
         assert self._process.stdin
         self._stderr_seen = os.fstat(self._stderr.fileno()).st_size
         with contextlib.suppress(BrokenPipeError):  # it is dead, as `_receive` will say
@@ -161,5 +168,8 @@ def start_worker(target: Target, x64: bool = False, cache: Path | None = None) -
 
 
 def identify(target: Target) -> Identity:
-    with start_worker(target) as probe:
-        return probe.identity
+    for _ in range(_STARTS):
+        with start_worker(target) as probe:
+            if (features := probe.features()) is not None:
+                return replace(probe.identity, features=features)
+    raise UserError(f"{target.python} dies whenever it is asked what its JAX has")

@@ -63,6 +63,7 @@ class Identity:
     jaxlib: str
     device: str
     environment: str = field(default="", compare=False)  # what JAX's bug form asks for
+    features: frozenset[str] = field(default=frozenset(), compare=False)  # those of the language that it has
 
     def __str__(self) -> str:
         return f"JAX {self.jax} (jaxlib {self.jaxlib}, {self.device})"

@@ -9,13 +9,17 @@ from functools import cached_property
 from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program import anatomy
 from transfuzz.program.syntax import Program
+from transfuzz.program.traits import traits
 from transfuzz.targets.runner import History
 from transfuzz.triage.works_if import FAILS, ON_THE_CPU, WORKS
 
 # Constructs that can stand in for one another in one bug. A traceback pins a cause down well enough to
 # ignore more differences than a wrong result does.
-_ALIKE = [{"grad", "vjp"}]
-_ALIKE_IF_RAISED = [{"grad", "vjp", "jvp"}, {"jit", "scan", "cond"}]
+_ALIKE = [{"grad", "vjp", "jacrev"}]
+_ALIKE_IF_RAISED = [
+    {"grad", "vjp", "jvp", "jacrev", "linearize"},
+    {"jit", "scan", "cond", "checkpoint", "closure_convert", "while_loop", "fori_loop", "map", "switch"},
+]
 _SKETCHES = 7  # by its eighth program, a finding would have been looked into anyway
 
 
@@ -48,7 +52,7 @@ class Case:
 
     @cached_property
     def traits(self) -> frozenset[str]:
-        return anatomy.traits(self.program)
+        return traits(self.program)
 
     @cached_property
     def sketch(self) -> Sketch:

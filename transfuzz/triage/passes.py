@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from transfuzz.program import walk
@@ -12,49 +13,27 @@ from transfuzz.program.syntax import (
     Apply,
     Arg,
     Block,
+    Call,
+    Collective,
     Cond,
+    Constant,
     Construct,
-    Custom,
     Def,
-    Derivation,
-    Dual,
-    Grad,
+    Driven,
+    Jit,
+    Loop,
+    Map,
     Output,
-    Packing,
     Program,
-    Pulled,
     Scan,
     Statement,
     Use,
 )
 from transfuzz.program.types import DType, Origin, Shape, Type
+from transfuzz.triage.plainness import ALTERNATIVES, PLAINEST, plainer
 from transfuzz.triage.splice import Splice, inlined
 
 Pass = Callable[[Program, Values], Iterable[Program]]
-
-# The plainest setting of each option, by the name of its field.
-PLAINEST: dict[str, object] = {
-    "x64": False,
-    "takes": Packing.PLAIN,
-    "returns": Packing.PLAIN,
-    "passes_function": False,
-    "saves_output": False,
-    "reverse": False,
-    "points": 2,
-    "axis": 0,
-    "origin": Origin.JAX,
-}
-# Other settings to try, which win if they make the source shorter.
-_ALTERNATIVES: list[tuple[type, str, Iterable[object]]] = [
-    (Custom, "mark", [None]),
-    (Custom, "derivation", Derivation),
-    (Custom, "calls_itself", [False, True]),
-    (Grad, "value", [None]),
-    (Dual, "tangent", [None]),
-    (Pulled, "cotangent", [None]),
-    (Scan, "length", [1]),
-    (Apply, "op", ["sum", "sin", "add"]),
-]
 
 
 def stop_early(program: Program, values: Values) -> Iterator[Program]:
@@ -83,12 +62,33 @@ def unwrap_construct(program: Program, values: Values) -> Iterator[Program]:
 
 
 def only_stage(program: Program, values: Values) -> Iterator[Program]:
-    """Replaces control flow by a `jit`, in case all that matters is that its body is staged."""
+    """Replaces a construct by a `jit`, in case all that matters is that its body is staged."""
     for node in _statements(program):
-        if isinstance(node, Scan | Cond):
+        if isinstance(node, Call | Scan | Map | Loop | Cond | Driven) and not isinstance(node, Jit):
             for splice in inlined(node, values):
                 splice.wrap_in_jit(walk.defined(node))
                 yield splice.into(program, node)
+
+
+def plainer_construct(program: Program, values: Values) -> Iterator[Program]:
+    """Replaces a construct by the one that JAX builds it from."""
+    for node in _statements(program):
+        for statements in plainer(node, values):
+            splice = Splice(values)
+            splice.statements += statements
+            yield splice.into(program, node)
+
+
+def cut_op(program: Program, values: Values) -> Iterator[Program]:
+    """Replaces an op by its first operand in the type of its result, or by a constant."""
+    for node in reversed(_statements(program)):
+        if isinstance(node, Apply | Collective):
+            splice = Splice(values)
+            splice.alias(node.name.id, walk.operands(node)[0])
+            yield splice.into(program, node)
+            splice = Splice(values)
+            splice.statements.append(Constant(node.name, values[node.name.id].type, Origin.JAX, node.name.id))
+            yield splice.into(program, node)
 
 
 def drop_part(program: Program, values: Values) -> Iterator[Program]:
@@ -96,7 +96,7 @@ def drop_part(program: Program, values: Values) -> Iterator[Program]:
 
     def without_one(node: Any) -> Iterator[Any]:
         if isinstance(node, tuple):
-            yield from (node[:i] + node[i + 1 :] for i, part in enumerate(node) if not isinstance(part, int))
+            yield from (node[:i] + node[i + 1 :] for i, part in enumerate(node) if walk.field_names(part))
 
     return _variants(program, without_one)
 
@@ -134,22 +134,28 @@ def shrink_all_shapes(program: Program, values: Values) -> Iterator[Program]:
     yield reshaped(lambda shape: shape[1:])
     yield reshaped(lambda shape: shape[:-1])
     yield reshaped(lambda shape: tuple(min(size, 2) for size in shape), lambda length: min(length, 2))
+    yield reshaped(lambda shape: tuple(size or 2 for size in shape), lambda length: length or 2)
+    for old in sorted({size for value in values.values() for size in value.type.shape if size > 2}, reverse=True):
+        for new in dict.fromkeys([2, max(old // 16, 2), max(old // 2, 2)]):
+            yield reshaped(lambda shape, old=old, new=new: tuple(new if n == old else n for n in shape))  # type: ignore[misc]
 
 
 def make_real(program: Program, values: Values) -> Iterator[Program]:
-    def edit(node: Any) -> Any:
-        if isinstance(node, Apply) and DType.FLOAT not in OPS[node.op].dtypes:
-            return replace(node, op="sin")
-        return DType.FLOAT if node is DType.COMPLEX else node
+    def edit(dtype: DType, node: Any) -> Any:
+        if isinstance(node, Apply) and dtype in (op := OPS[node.op]).takes[0] | {op.gives}:
+            is_spoilt = op.gives is dtype or DType.FLOAT not in op.takes[0]
+            return replace(node, op="sin") if is_spoilt else node
+        return DType.FLOAT if node is dtype else node
 
-    yield walk.rewrite(program, edit)
+    for dtype in (DType.COMPLEX, DType.HALF, DType.INT8, DType.INT):
+        yield walk.rewrite(program, partial(edit, dtype))
 
 
 def shrink_constant(program: Program, values: Values) -> Iterator[Program]:
     def smaller(node: Any) -> Iterator[Any]:
         if isinstance(node, Type):
             yield from (node.without_axis(axis) for axis in range(len(node.shape)))
-            if node.dtype is DType.COMPLEX:
+            if node.dtype is not DType.FLOAT:
                 yield replace(node, dtype=DType.FLOAT)
 
     return _variants(program, smaller)
@@ -159,21 +165,22 @@ def plain_options(program: Program, values: Values) -> Iterator[Program]:
     """First all options at once, which often works and saves many attempts, then one at a time."""
 
     def plainest(node: Any, names: Iterable[str]) -> Any:
-        changes = {name: PLAINEST[name] for name in names if getattr(node, name, None) is not None}
+        changes = {name: PLAINEST[name] for name in names if name in walk.field_names(node)}
         return replace(node, **changes) if changes else node
 
     def one_option(node: Any) -> Iterator[Any]:
         for name in walk.field_names(node):
-            if name in PLAINEST:
+            if name in PLAINEST and getattr(node, name) != PLAINEST[name]:
                 yield replace(node, **{name: PLAINEST[name]})
 
-    yield walk.rewrite(program, lambda node: plainest(node, PLAINEST.keys() - {"axis"}))
+    yield replace(program, flags=(), x64=False)
+    yield walk.rewrite(program, lambda node: plainest(node, PLAINEST.keys() - {"axis", "stopped", "flags"}))
     yield from _variants(program, one_option)
 
 
 def other_options(program: Program, values: Values) -> Iterator[Program]:
     def one_option(node: Any) -> Iterator[Any]:
-        for cls, name, settings in _ALTERNATIVES:
+        for cls, name, settings in ALTERNATIVES:
             if issubclass(type(node), cls):
                 yield from (replace(node, **{name: setting}) for setting in settings)
 
@@ -188,7 +195,9 @@ PASSES: list[Pass] = [
     make_real,
     shrink_all_shapes,
     plain_options,
+    plainer_construct,
     drop_part,
+    cut_op,
     bypass,
     use_sibling,
     shrink_constant,

@@ -11,18 +11,23 @@ from typing import Any
 
 from transfuzz.program import walk
 from transfuzz.program.check import Values, check
+from transfuzz.program.ops.table import BASIC
 from transfuzz.program.render import render
-from transfuzz.program.syntax import Block, Constant, Construct, Def, Program, Use
+from transfuzz.program.syntax import Apply, Block, Constant, Construct, Def, Program, Use
 from transfuzz.program.types import DType, Invalid, Origin
-from transfuzz.triage.passes import PASSES, PLAINEST
+from transfuzz.triage.passes import PASSES
+from transfuzz.triage.plainness import PLAINER, PLAINEST
+
+_BASIC = {op.name for op in BASIC}
 
 
-def size(program: Program) -> tuple[int, int, int, int]:
+def size(program: Program) -> tuple[int, ...]:
     """What "smaller" means. Raises `Invalid`, since only a valid program has a text.
 
     Constructs come first, because they are the diagnosis: unwrapping one is worth any number of extra
-    ops. Then the wiring, since every use is something that the reader has to follow. Then unusual
-    options, so that one that survives is known to matter. The length of the text settles the rest.
+    ops. The rarer constructs and ops come next, for the same reason. Then the wiring, since every use is
+    something that the reader has to follow. Then unusual options, so that one that survives is known to
+    matter. The number of elements and the length of the text settle the rest.
     """
     nodes = [program, *walk.find(object, program)]
     unusual = sum(
@@ -31,9 +36,11 @@ def size(program: Program) -> tuple[int, int, int, int]:
         for name in walk.field_names(node)
         if name in PLAINEST
     )
-    unusual += nodes.count(DType.COMPLEX)
+    unusual += sum(isinstance(node, DType) and node is not DType.FLOAT for node in nodes)
+    rare = sum(type(node) in PLAINER or (isinstance(node, Apply) and node.op not in _BASIC) for node in nodes)
+    elements = sum(node.type.size for node in nodes if isinstance(node, Constant))
     constructs, uses = (sum(isinstance(node, kind) for node in nodes) for kind in (Construct, Use))
-    return constructs, uses, unusual, len(render(program).text)
+    return constructs, rare, uses, unusual, elements.bit_length(), len(render(program).text)
 
 
 def shrink(program: Program, fails: Callable[[Program], bool]) -> Iterator[Program]:

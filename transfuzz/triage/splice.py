@@ -11,6 +11,7 @@ from transfuzz.program.syntax import (
     Block,
     Def,
     Jit,
+    Loop,
     Merged,
     Output,
     Program,
@@ -56,6 +57,8 @@ def inlined(node: Statement, values: Values) -> Iterator[Splice]:
         splice = Splice(values)
         for arg in walk.arguments(node):
             splice.alias(arg.param.id, arg.value.id)
+        if isinstance(node, Loop):
+            splice.alias(node.counter.id, node.stop.id)
         splice.statements += body.statements
         sources = _sources(node, otherwise=branch > 0)
         for name in walk.defined(node):

@@ -5,6 +5,7 @@ Each request is one execution, so whoever sent it knows what to blame if the pro
 
 from __future__ import annotations
 
+import base64
 import faulthandler
 import json
 import os
@@ -16,6 +17,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+from .features import has
 from .trees import by_path, outline
 
 REPLY = "transfuzz:"  # starts each line that we send
@@ -81,12 +83,21 @@ def _environment() -> str:
 
 
 def _answer(request: dict[str, Any]) -> dict[str, Any]:
+    import jax
+
+    if "features" in request:
+        return {"features": list(filter(has, request["features"]))}
+    settings = dict(jax.config.values)
     try:
         result = _run_source(request["source"])
         leaves = {path: _describe_leaf(leaf) for path, leaf in by_path(result).items()}
         return {"outline": outline(result), "leaves": leaves}
     except (Exception, SystemExit) as error:
         return {"raised": _describe_error(error)}
+    finally:
+        for name, value in settings.items():
+            if jax.config.values[name] != value:
+                jax.config.update(name, value)
 
 
 def _run_source(source: str) -> Any:
@@ -100,12 +111,14 @@ def _describe_leaf(leaf: Any) -> dict[str, Any]:
     import numpy
 
     array = numpy.asarray(leaf)  # waits for the computation, so a late crash still belongs to this request
-    numbers = array.astype(complex).ravel() if array.dtype.kind in "biufc" else numpy.zeros(0)
+    is_numeric = array.dtype.kind in "biufc"
+    wide = complex if array.dtype.kind == "c" else float
+    numbers = array.astype(wide) if is_numeric else numpy.full(array.shape, numpy.nan)
     return {
         "shape": array.shape,
         "dtype": str(jax.dtypes.canonicalize_dtype(array.dtype)),
-        "real": numbers.real.tolist(),
-        "imag": numbers.imag.tolist(),
+        "stored_as": numbers.dtype.str,
+        "data": base64.b64encode(numbers.tobytes()).decode(),
         # Before `jax.Array` existed, NumPy arrays were ordinary results.
         "is_array": isinstance(leaf, getattr(jax, "Array", object)),
     }

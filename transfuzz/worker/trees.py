@@ -1,7 +1,8 @@
-"""Pytrees of tuples, lists, dicts and None, without JAX."""
+"""Pytrees of tuples, lists, dicts, partials and None, without JAX."""
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, Callable
 
 
@@ -13,6 +14,8 @@ def tree_map(f: Callable[..., Any], tree: Any, *rest: Any) -> Any:
         return type(tree)(tree_map(f, *branches) for branches in zip(tree, *rest))
     if isinstance(tree, dict):
         return {key: tree_map(f, tree[key], *(other[key] for other in rest)) for key in sorted(tree)}
+    if isinstance(tree, partial):
+        return type(tree)(tree.func, *tree_map(f, tree.args, *(other.args for other in rest)))
     return f(tree, *rest)
 
 
@@ -33,6 +36,8 @@ def by_path(tree: Any, path: str = "") -> dict[str, Any]:
         branches = [(f"[{index}]", branch) for index, branch in enumerate(tree)]
     elif isinstance(tree, dict):
         branches = [(f'["{key}"]', tree[key]) for key in sorted(tree)]
+    elif isinstance(tree, partial):
+        branches = [(".args", tree.args)]
     else:
         return {} if tree is None else {path: tree}
     return {full: leaf for step, branch in branches for full, leaf in by_path(branch, path + step).items()}

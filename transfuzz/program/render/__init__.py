@@ -2,36 +2,61 @@
 
 from dataclasses import dataclass
 
-from transfuzz.program.check import check
-from transfuzz.program.render.constructs import write_block, write_statement
-from transfuzz.program.render.text import pack
+from transfuzz.program.check import Checked, check
+from transfuzz.program.render import control_flow, rules, transforms  # noqa: F401 (they register with `write`)
+from transfuzz.program.render.statements import write_block, write_statement
+from transfuzz.program.render.text import display, pack
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Block, Packing, Program
+from transfuzz.program.syntax import Block, Def, Packing, Program, Use
 from transfuzz.program.traces import Value
+from transfuzz.program.types import DType
 from transfuzz.worker.trees import by_path, tree_leaves
 
 
 @dataclass(frozen=True)
 class Source:
-    """Statements that set `result`, given `jax`, `jnp`, `lax`, `np`, `odeint` and `partial`."""
+    """Statements that set `result`, given the names that `executions.with_imports` provides.
+
+    `meaning` is the same for the model. It calls each op by its name in the table, and has none of the
+    options that must not change a result.
+    """
 
     text: str
     x64: bool
     leaves: dict[str, Value]  # what stands at each path of `result`
     refusals: frozenset[str] = frozenset()  # as in `Checked`
+    meaning: str = ""
+    has_half: bool = False
 
 
 def render(program: Program) -> Source:
     checked = check(program)
-    writer = Writer.for_program(program, checked.values)
+    text, names = _write(program, checked, for_model=False)
+    return Source(
+        "".join(map(_setting, program.flags)) + text,
+        program.x64,
+        {path: checked.values[name.id] for path, name in names.items()},
+        checked.refusals,
+        _write(program, checked, for_model=True)[0],
+        any(value.type.dtype is DType.HALF for value in checked.values.values()),
+    )
+
+
+def _setting(flag: str) -> str:
+    name, _, value = flag.partition("=")
+    return f'jax.config.update("{name}", {value})\n'
+
+
+def _write(program: Program, checked: Checked, *, for_model: bool) -> tuple[str, dict[str, Def | Use]]:
+    writer = Writer.for_program(program, checked.values, for_model)
     *statements, last = program.body.statements
     write_block(writer, Block(tuple(statements)))
     tree, expression = write_statement(writer, last)
     # Handing on the last call's own tree lets the oracle see whether JAX got that tree right.
-    if sorted(name.id for name in tree_leaves(tree)) != sorted(result.id for result in program.results):
+    is_own = sorted(name.id for name in tree_leaves(tree)) == sorted(result.id for result in program.results)
+    if not is_own or "Partial" in display(tree):
         writer.bind(tree, expression)
         tree = pack(Packing.PLAIN, program.results)
         expression = writer.take_back(writer.show(tree))
     writer.emit(f"result = {expression}")
-    leaves = {path: checked.values[name.id] for path, name in by_path(tree).items()}
-    return Source(writer.text(), program.x64, leaves, checked.refusals)
+    return writer.text(), by_path(tree)

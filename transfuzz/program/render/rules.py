@@ -3,47 +3,38 @@
 from dataclasses import dataclass
 from typing import Any
 
+from transfuzz.program import syntax as s
+from transfuzz.program import walk
+from transfuzz.program.render import statements
 from transfuzz.program.render.slopes import Term, product, slopes, total
-from transfuzz.program.render.text import call, display, filled, pack, pack_arguments
+from transfuzz.program.render.statements import Written, write
+from transfuzz.program.render.text import call, display, filled, given, pack, pack_arguments, paths
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Custom, CustomJvp, CustomVjp, Derivation, Packing
-from transfuzz.worker.trees import by_path
+from transfuzz.program.syntax import Derivation, Packing
+
+_DENSE = "dense = lambda t: jnp.zeros(t.shape, t.dtype) if isinstance(t, SymbolicZero) else t"
+# No one dtype suits every release, and a repro has to run on all of them.
+_INT_TANGENT = 'int_tangent = jax.dtypes.float0 if getattr(jax, "__version_info__", ()) >= (0, 4, 34) else int'
 
 
-def define_custom(
-    w: Writer, node: CustomJvp | CustomVjp, nondiff: list[str], args: list[str], inner: Writer, result: str
-) -> tuple[str, list[str]]:
-    """Defines the function whose body `inner` holds. Gives its name, and what to pass before its values."""
+@write.register
+def _custom(node: s.Custom, w: Writer) -> Written:
+    home = w.home(walk.captured(node) | {use.id for use in node.closure})
+    nondiff = w.parameters(arg.param for arg in node.nondiff)
+    args = w.parameters(statements.params(node, node.args))
+    inner, result = statements.body(w, node.body, statements.results(node, node.outputs))
     rules_call_body = node.derivation is not Derivation.BY_HAND or not node.calls_itself
-    body = w.function(
-        "body", nondiff + args, inner, result, named=rules_call_body and not node.passes_function
-    )
-    name = w.fresh("custom")
-    if node.passes_function:
-        rules = _Rules(w, node, name, "fn", nondiff, args)
-        primal = f"lambda {', '.join(rules.leading + args)}: {call('fn', *nondiff, *args)}"
-    else:
-        rules = _Rules(w, node, name, body, nondiff, args)
-        primal = body
-    options = {"nondiff_argnums": tuple(range(len(rules.leading)))} if rules.leading else {}
-    w.emit(f"{name} = {call(f'jax.{node.keyword}', primal, **options)}")
-    if isinstance(node, CustomJvp):
-        w.emit(call(f"{name}.defjvp", rules.jvp()))
-    else:
-        w.emit(call(f"{name}.defvjp", *rules.fwd_and_bwd(node.saves_output)))
-    return name, [body] if node.passes_function else []
-
-
-def _paths(tree: Any, root: str) -> list[str]:
-    """The expression for each of the numbers 0, 1, ... in `tree`, if that is called `root`."""
-    paths = by_path(tree, root)
-    return sorted(paths, key=paths.__getitem__)
+    body = home.function("body", nondiff + args, inner, result, rules_call_body and not node.passes_function)
+    rules = _Rules(home, node, w.fresh("custom"), "fn" if node.passes_function else body, nondiff, args)
+    rules.define()
+    leading = [*([body] if node.passes_function else []), *(w.show(arg.value) for arg in node.nondiff)]
+    return statements.names(node, node.outputs), call(rules.name, *leading, *statements.values(w, node, node.args))
 
 
 @dataclass
 class _Rules:
     w: Writer
-    node: Custom
+    node: s.Custom
     name: str
     body: str
     nondiff: list[str]
@@ -54,39 +45,124 @@ class _Rules:
         """The parameters in `nondiff_argnums`."""
         return ["fn", *self.nondiff] if self.node.passes_function else self.nondiff
 
-    def jvp(self) -> str:
-        node = self.node
+    @property
+    def symbolic(self) -> bool:
+        return self.node.symbolic_zeros and not self.w.for_model
+
+    def define(self) -> None:
+        w, node, primal = self.w, self.node, self.body
+        if isinstance(node, s.CustomGradient):
+            w.emit(f"{self.name} = {call('jax.custom_gradient', self._with_gradient())}")
+            return
+        if node.passes_function:
+            primal = f"lambda {', '.join(self.leading + self.args)}: {call('fn', *self.nondiff, *self.args)}"
+        nondiff = given(nondiff_argnums=tuple(range(len(self.leading))))
+        w.emit(f"{self.name} = {call(f'jax.{node.keyword}', primal, **nondiff)}")
+        options = given(symbolic_zeros=self.symbolic)
+        if isinstance(node, s.CustomVjp):
+            options |= given(optimize_remat=node.optimize_remat and not w.for_model)
+            w.emit(call(f"{self.name}.defvjp", *self._fwd_and_bwd(node), **options))
+        else:
+            w.emit(call(f"{self.name}.defjvp", self._jvp(), **options))
+
+    def _with_gradient(self) -> str:
+        rule = self.w.nested()
+        rule.emit(f"out, pull_back = {call('jax.vjp', self.body, *self.args)}")
+        result = "out", f"lambda ct: {self._marked_tree('pull_back(ct)')}"
+        return self.w.function("with_gradient", self.args, rule, display(result))
+
+    def _jvp(self) -> str:
+        w, node, rule = self.w, self.node, self.w.nested()
+        positions = pack_arguments(node.takes, range(len(node.args)))
+        primals = dict(zip((arg.param.id for arg in node.args), paths(positions, "primals"), strict=True))
+        tangents, gain = paths(positions, "tangents"), primals[node.gain.id] if node.gain else ""
+        dense = [self._dense(path, arg.param) for path, arg in zip(tangents, node.args, strict=True)]
+        takes_apart = dense != tangents or not all(w.type(out.value).is_inexact for out in node.outputs)
         if node.derivation is Derivation.BY_HAND:
-            result = display((self._primal("*primals"), self._tangents_by_hand()))
+            pushed = self._tangents_by_hand(primals, dense)
+        elif takes_apart:
+            arguments = self._differentiable_body(), "tuple(primals)", pack_arguments(node.takes, dense)
+            rule.emit(f"pushed = {call('jax.jvp', *arguments)}[1]")
+            pushed = paths(pack(node.returns, range(len(node.outputs))), "pushed")
         else:
             result = call("jax.jvp", self._differentiable_body(), "primals", "tangents")
-            if node.mark or node.calls_itself:
+            if node.is_marked or node.calls_itself:
                 bare = node.returns is Packing.PLAIN and len(node.outputs) == 1
-                result = display((self._primal("*primals"), self._marked_tree(f"{result}[1]", bare)))
-        return self.w.function("jvp_rule", [*self.leading, "primals", "tangents"], self.w.nested(), result)
+                result = display((self._primal("*primals"), self._marked_tree(f"{result}[1]", gain, bare)))
+            return w.function("jvp_rule", [*self.leading, "primals", "tangents"], rule, result)
+        outs = [self._tangent(*pair, tangents, gain) for pair in zip(node.outputs, pushed, strict=True)]
+        result = display((self._primal("*primals"), pack(node.returns, outs)))
+        return w.function("jvp_rule", [*self.leading, "primals", "tangents"], rule, result)
 
-    def fwd_and_bwd(self, saves_output: bool) -> tuple[str, str]:
-        saved = "saved[0]" if saves_output else "saved"
-        residuals: Any
-        match self.node.derivation:
-            case Derivation.BY_HAND:
-                residuals, cotangents = self._cotangents_by_hand(saved)
-            case Derivation.AUTODIFF:
-                residuals = tuple(self.args)
-                pull_back = call("jax.vjp", self._differentiable_body(), f"*{saved}")
-                cotangents = self._marked_tree(f"{pull_back}[1](ct)")
-            case Derivation.PULLBACK:
-                residuals = call("jax.vjp", self._differentiable_body(), *self.args) + "[1]"
-                cotangents = self._marked_tree(f"{saved}(ct)")
-        forward = self.w.nested()
-        result = self._primal(*self.args), residuals
-        if saves_output:
-            forward.emit(f"out = {result[0]}")
-            result = "out", (residuals, "out")
+    def _tangent(self, out: s.Output, pushed: str, tangents: list[str], gain: str) -> str:
+        """Of one output. It hands on a symbolic zero if that is all that the output depends on."""
+        type = self.w.type(out.value)
+        if not type.is_inexact:
+            self.w.prelude(_INT_TANGENT)
+            return call("np.zeros", type.shape, "int_tangent")
+        sources, marked = walk.sources(self.node.body, out.value), self._marked(pushed, gain)
+        reached = {path: arg.param for path, arg in zip(tangents, self.node.args, strict=True) if arg.param.id in sources}
+        alike = [path for path, param in reached.items() if self.w.type(param) == type]
+        if not (self.symbolic and alike):
+            return marked
+        return f"{alike[0]} if {' and '.join(f'isinstance({path}, SymbolicZero)' for path in reached)} else {marked}"
+
+    def _dense(self, direction: str, primal: s.Def | s.Use) -> str:
+        """A tangent or cotangent as `jax.jvp` and a pullback take it."""
+        type = self.w.type(primal)
+        if not type.is_inexact:
+            return call("np.zeros", type.shape, "jax.dtypes.float0")
+        if self.symbolic:
+            self.w.prelude(_DENSE)
+            return call("dense", direction)
+        return direction
+
+    def _fwd_and_bwd(self, node: s.CustomVjp) -> tuple[str, str]:
+        w, forward, backward = self.w, self.w.nested(), self.w.nested()
+        out = self._primal(*self.args)
+        if self.symbolic:
+            forward.emit(f"wanted = {display([f'() if {arg}.perturbed else None' for arg in self.args])}")
+            forward.emit(f"{', '.join(self.args)} = {', '.join(f'{arg}.value' for arg in self.args)}")
+        if node.saves_output:
+            forward.emit(f"out = {out}")
+            out = "out"
+        kept = given(out=node.saves_output and out, wanted=self.symbolic and "wanted", gain=node.gain and w.show(node.gain))
+        saved = {name: f"saved[{position}]" for position, name in enumerate(kept, 1)}
+        residuals, cotangents = self._pull(node, backward, "saved[0]" if kept else "saved", saved)
+        result = out, (residuals, *kept.values()) if kept else residuals
         return (
-            self.w.function("fwd", self.leading + self.args, forward, display(result)),
-            self.w.function("bwd", [*self.leading, "saved", "ct"], self.w.nested(), cotangents),
+            w.function("fwd", self.leading + self.args, forward, display(result)),
+            w.function("bwd", [*self.leading, "saved", "ct"], backward, cotangents),
         )
+
+    def _pull(self, node: s.CustomVjp, backward: Writer, residual: str, saved: dict[str, str]) -> tuple[Any, str]:
+        """What `fwd` saves as `residual`, and what `bwd` makes of that."""
+        given_cts, gain = paths(pack(node.returns, range(len(node.outputs))), "ct"), saved.get("gain", "")
+        cts = [self._dense(path, out.value) for path, out in zip(given_cts, node.outputs, strict=True)]
+        reached = set().union(*(walk.sources(node.body, out.value) for out in node.outputs))
+        is_none = [
+            not self.w.type(arg.param).is_inexact or (node.none_for_zero and arg.param.id not in reached)
+            for arg in node.args
+        ]
+        residuals: Any
+        if node.derivation is Derivation.BY_HAND:
+            residuals, pulled = self._cotangents_by_hand(residual, cts)
+        else:
+            if node.derivation is Derivation.AUTODIFF:
+                residuals = tuple(self.args)
+                pull_back = call("jax.vjp", self._differentiable_body(), f"*{residual}") + "[1]"
+            else:
+                residuals, pull_back = call("jax.vjp", self._differentiable_body(), *self.args) + "[1]", residual
+            tree = call(pull_back, "ct" if cts == given_cts else pack(node.returns, cts))
+            if not (self.symbolic or any(is_none)):
+                return residuals, self._marked_tree(tree, gain)
+            backward.emit(f"pulled = {tree}")
+            pulled = [f"pulled[{position}]" for position in range(len(node.args))]
+        pulled = [self._marked(each, gain) for each in pulled]
+        if self.symbolic:
+            pulled = [f"None if {saved['wanted']}[{i}] is None else {each}" for i, each in enumerate(pulled)]
+        pulled = ["None" if none else each for none, each in zip(is_none, pulled, strict=True)]
+        return residuals, display(pack_arguments(node.takes, pulled))
 
     def _primal(self, *args: str) -> str:
         if self.node.calls_itself:
@@ -96,34 +172,32 @@ class _Rules:
     def _differentiable_body(self) -> str:
         return call("partial", self.body, *self.nondiff) if self.nondiff else self.body
 
-    def _marked(self, term: Term) -> str:
-        return (product(Term(self.w.show(self.node.mark)), term) if self.node.mark else term).text
+    def _marked(self, direction: str, gain: str) -> str:
+        for factor in filter(None, [self.node.mark and self.w.show(self.node.mark), gain]):
+            direction = product(Term(factor), Term(direction)).text
+        return direction
 
-    def _marked_tree(self, tree: str, bare: bool = False) -> str:
-        if bare or not self.node.mark:
-            return self._marked(Term(tree))
-        return call("jax.tree_util.tree_map", f"lambda d: {self._marked(Term('d'))}", tree)
+    def _marked_tree(self, tree: str, gain: str = "", bare: bool = False) -> str:
+        if bare or not self.node.is_marked:
+            return self._marked(tree, gain)
+        return call("jax.tree_util.tree_map", f"lambda d: {self._marked('d', gain)}", tree)
 
-    def _tangents_by_hand(self) -> Any:
+    def _tangents_by_hand(self, primals: dict[int, str], tangents: list[str]) -> list[str]:
         w, node = self.w, self.node
-        positions = pack_arguments(node.takes, range(len(node.args)))
-        primals = dict(zip((arg.param.id for arg in node.args), _paths(positions, "primals"), strict=True))
-        pairs = zip(_paths(positions, "tangents"), node.args, strict=True)
-        tangents = [Term(path, w.type(arg.param).shape) for path, arg in pairs]
+        terms = [Term(text, w.type(arg.param).shape) for text, arg in zip(tangents, node.args, strict=True)]
         partials = slopes(w, node, primals)
         pushed = []
         for i, out in enumerate(node.outputs):
             type = w.type(out.value)
-            term = total(product(slope, tangents[j]) for (k, j), slope in partials.items() if k == i)
+            term = total(product(slope, terms[j]) for (k, j), slope in partials.items() if k == i)
             if term and term.shape != type.shape:
                 term = Term(call("jnp.broadcast_to", term.text, type.shape))
-            pushed.append(self._marked(term) if term else filled("zeros", type))
-        return pack(node.returns, pushed)
+            pushed.append(term.text if term else filled("zeros", type))
+        return pushed
 
-    def _cotangents_by_hand(self, saved: str) -> tuple[Any, str]:
+    def _cotangents_by_hand(self, saved: str, cotangents: list[str]) -> tuple[Any, list[str]]:
         """The slopes that `fwd` saves, and what `bwd` makes of them."""
         w, node = self.w, self.node
-        cotangents = _paths(pack(node.returns, range(len(node.outputs))), "ct")
         residuals: list[str] = []
         terms: list[list[Term]] = [[] for _ in node.args]
         for (i, j), slope in slopes(w, node, {}).items():
@@ -136,7 +210,7 @@ class _Rules:
                 Term(call("jnp.sum", term.text, tuple(range(extra_axes)))) if extra_axes else term
             )
         pulled = [
-            self._marked(summed) if (summed := total(summands)) else filled("zeros", w.type(arg.param))
+            summed.text if (summed := total(summands)) else filled("zeros", w.type(arg.param))
             for arg, summands in zip(node.args, terms, strict=True)
         ]
-        return tuple(residuals) or None, display(pack_arguments(node.takes, pulled))
+        return tuple(residuals) or None, pulled

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import reduce
 
 from transfuzz.program import ops
-from transfuzz.program.render.text import call, literal
+from transfuzz.program.render.constants import literal
+from transfuzz.program.render.text import call
 from transfuzz.program.render.writer import Writer
 from transfuzz.program.syntax import Apply, Constant, Custom, Def, Use
 from transfuzz.program.types import Shape
@@ -71,7 +72,7 @@ def slopes(w: Writer, node: Custom, params: Mapping[int, str]) -> dict[tuple[int
             return ONE if use.id == param.id else None
         op = ops.OPS[apply.op]
         assert isinstance(op, ops.Elementwise)
-        chain = zip(op.slopes(_jnp, *map(value, apply.operands)), apply.operands, strict=True)
+        chain = zip((each(_jnp, *map(value, apply.operands)) for each in op.slopes), apply.operands, strict=True)
         return total(product(_as_term(outer), inner) for outer, x in chain if (inner := slope(x, param)))
 
     return {

@@ -1,15 +1,14 @@
-"""Python literals and pytrees as text."""
+"""Calls and pytrees as text."""
 
-import random
 from collections.abc import Sequence
-from math import prod
+from functools import partial
 from typing import Any
 
-import numpy as np
+from transfuzz.program.syntax import Packing
+from transfuzz.program.types import DType, Type
+from transfuzz.worker.trees import by_path
 
-from transfuzz.program.syntax import Constant, Packing
-from transfuzz.program.types import DType, Origin, Type
-
+AXIS = '"batch"'
 _KEYS = "zyxwvutsrqponmlkjihgfedcba"  # not in the order in which JAX flattens them
 
 
@@ -26,10 +25,16 @@ def pack(packing: Packing, items: Sequence[Any]) -> Any:
             return dict(zip(_KEYS, items, strict=False))
         case Packing.NESTED:
             return (items[0], pack(Packing.DICT, items[1:]))
+        case Packing.LIST:
+            return [None, *items]
+        case Packing.PARTIAL:
+            return pack(Packing.PLAIN, pack_arguments(packing, items))
 
 
 def pack_arguments(packing: Packing, items: Sequence[Any]) -> tuple[Any, ...]:
     """`items` as a function's positional arguments."""
+    if packing is Packing.PARTIAL:
+        return tuple(partial(abs, item) for item in items)
     return tuple(items) if packing is Packing.PLAIN or not items else (pack(packing, items),)
 
 
@@ -39,7 +44,20 @@ def display(tree: Any) -> str:
         return f"({display(tree[0])},)" if len(tree) == 1 else f"({', '.join(map(display, tree))})"
     if isinstance(tree, dict):
         return "{" + ", ".join(f'"{key}": {display(branch)}' for key, branch in tree.items()) + "}"
-    return str(tree)
+    if isinstance(tree, list):
+        return f"[{', '.join(map(display, tree))}]"
+    return call("Partial", "abs", *tree.args) if isinstance(tree, partial) else str(tree)
+
+
+def paths(tree: Any, root: str) -> list[str]:
+    """The expression for each of the numbers 0, 1, ... in `tree`, if that is called `root`."""
+    found = by_path(tree, root)
+    return sorted(found, key=found.__getitem__)
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """Without those that are false or empty, as their defaults are."""
+    return {name: value for name, value in options.items() if value}
 
 
 def call(function: str, *args: Any, **options: Any) -> str:
@@ -50,22 +68,4 @@ def call(function: str, *args: Any, **options: Any) -> str:
 
 def filled(function: str, type: Type) -> str:
     """A call of `jnp.zeros` or `jnp.ones`."""
-    return call(f"jnp.{function}", type.shape, *(["complex"] if type.dtype is DType.COMPLEX else []))
-
-
-def literal(node: Constant) -> str:
-    """Short numbers of about unit size, none of them 0 or 1, which could hide a wrong factor."""
-    rng = random.Random(node.seed)
-
-    def real() -> float:
-        return round((0.2 + 0.75 * rng.random()) * (1 if rng.random() < 0.7 else -1), 2)
-
-    def number() -> complex:
-        if node.type.dtype is DType.BOOL:
-            return rng.random() < 0.5
-        return complex(real(), real()) if node.type.dtype is DType.COMPLEX else real()
-
-    numbers = np.reshape([number() for _ in range(prod(node.type.shape))], node.type.shape).tolist()
-    if node.origin is Origin.PYTHON:
-        return repr(numbers)
-    return f"{'jnp' if node.origin is Origin.JAX else 'np'}.array({numbers!r})"
+    return call(f"jnp.{function}", type.shape, *([] if type.dtype is DType.FLOAT else [type.dtype.spelling]))

@@ -11,7 +11,7 @@ from typing import Any
 from transfuzz.program import walk
 from transfuzz.program.check import Values
 from transfuzz.program.render.text import display
-from transfuzz.program.syntax import Block, Custom, Def, Program, Use
+from transfuzz.program.syntax import Block, Construct, Def, Program, Use
 from transfuzz.program.types import Type
 from transfuzz.worker.trees import by_path, tree_leaves, tree_map
 
@@ -32,6 +32,8 @@ class _Module:
     uses: Counter[int]
     closed_over: set[int]
     top_level: set[int]
+    for_model: bool
+    preludes: list[str] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
     expressions: dict[int, str] = field(default_factory=dict)
     letters: Iterator[str] = field(default_factory=_letters)
@@ -46,13 +48,18 @@ class Writer:
         self._lines = lines
 
     @classmethod
-    def for_program(cls, program: Program, values: Values) -> Writer:
+    def for_program(cls, program: Program, values: Values, for_model: bool) -> Writer:
         statements = [s for block in walk.find(Block, program) for s in block.statements]
         closed_over = {i for statement in statements for i in walk.captured(statement)}
-        closed_over.update(s.mark.id for s in statements if isinstance(s, Custom) and s.mark)
+        closed_over.update(use.id for s in statements if isinstance(s, Construct) for use in s.closure)
         top_level = {i for statement in program.body.statements for i in walk.defined(statement)}
-        module = _Module(values, Counter(use.id for use in walk.find(Use, program)), closed_over, top_level)
+        uses = Counter(use.id for use in walk.find(Use, program))
+        module = _Module(values, uses, closed_over, top_level, for_model)
         return cls(module, module.lines)
+
+    @property
+    def for_model(self) -> bool:
+        return self._module.for_model
 
     def nested(self) -> Writer:
         return Writer(self._module, [])
@@ -65,8 +72,19 @@ class Writer:
     def emit(self, line: str) -> None:
         self._lines.append(line)
 
+    def prelude(self, line: str) -> None:
+        """Puts `line` at the top of the module, once."""
+        self._module.preludes.append(line)
+
     def text(self) -> str:
-        return "\n".join(self._lines) + "\n"
+        return "\n".join([*dict.fromkeys(self._module.preludes), *self._lines]) + "\n"
+
+    def named(self, expression: str, stem: str = "arg") -> str:
+        """For an expression that is needed twice."""
+        if expression.isidentifier():
+            return expression
+        self.emit(f"{(name := self.fresh(stem))} = {expression}")
+        return name
 
     def fresh(self, stem: str) -> str:
         self._module.stems[stem] += 1
@@ -81,9 +99,9 @@ class Writer:
         return display(tree_map(lambda name: self._module.expressions[name.id], tree))
 
     def parameters(self, trees: Iterable[Any]) -> list[str]:
-        """Names one parameter for each pytree of params."""
+        """Names one parameter for each pytree of params. A string is its own name."""
         blanks = ("_" * length for length in itertools.count(1))
-        return [next(blanks) if tree is None else self._name(tree) for tree in trees]
+        return [tree if isinstance(tree, str) else self._name(tree) if tree else next(blanks) for tree in trees]
 
     def bind(self, tree: Any, expression: str) -> None:
         """Makes the parts of `expression` available as the pytree of values `tree`."""

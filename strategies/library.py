@@ -1,0 +1,74 @@
+"""The ops beyond arithmetic."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from transfuzz.program import walk
+from transfuzz.program.ops import Op
+from transfuzz.program.ops.rows import Composite, Rest
+from transfuzz.program.syntax import Apply, Use
+from transfuzz.program.types import DType, Fill, Type
+from transfuzz.strategies.scope import Scope
+
+
+def draw_steps(scope: Scope, threads: Sequence[Use]) -> list[Use]:
+    """Applies the swarm's ops, and gives the results that none of them took."""
+    pool, swarm, start = list(threads), scope.swarm, len(scope.statements)
+    for _ in range(swarm.steps if swarm.ops else 0):
+        is_chained = len(pool) > len(threads) and scope.choose.chance(swarm.chained)
+        candidates = pool[-1:] if is_chained else pool if swarm.chained > 0.5 else threads
+        op = scope.choose.one_of(swarm.ops)
+        if result := scope.attempt(partial(draw_op, scope, op, candidates, pool)):
+            pool.append(result)
+    taken = {i for statement in scope.statements[start:] for i in walk.operands(statement)}
+    return [value for value in pool[len(threads) :] if value.id not in taken]
+
+
+def draw_op(scope: Scope, op: Op, candidates: Sequence[Use], pool: Sequence[Use]) -> Use:
+    """Applies `op` to one of `candidates`, with its other operands from `pool` where that has any to fit."""
+    first = _first_operand(scope, op, candidates)
+    type = scope[first].type
+    is_composite = isinstance(op, Composite)
+    rest = op.draw(scope.choose, type.shape) if isinstance(op, Composite) else Rest()
+    shapes = rest.operands if is_composite else [type.shape] * (len(op.takes) - 1)
+    others = [
+        _operand(scope, Type(type.dtype if dtypes == op.takes[0] else next(iter(dtypes)), shape), first, pool)
+        for dtypes, shape in zip(op.takes[1:], shapes, strict=True)
+    ]
+    return scope.emit(Apply(scope.name(), op.name, (first, *others), rest.shape, rest.options))[0]
+
+
+def _first_operand(scope: Scope, op: Op, candidates: Sequence[Use]) -> Use:
+    rank = op.rank if isinstance(op, Composite) else 0
+    typed = [x for x in candidates if scope[x].type.dtype in op.takes[0]]
+    # An integer beside floats is there to index them.
+    value = scope.choose.one_of([x for x in typed if scope[x].type.is_inexact] or typed or candidates)
+    type = scope[value].type
+    dtype = type.dtype if typed else scope.choose.one_of([each for each in DType if each in op.takes[0]])
+    return scope.convert(value, Type(dtype, (2,) * (rank - len(type.shape)) + type.shape))
+
+
+def _operand(scope: Scope, type: Type, first: Use, pool: Sequence[Use]) -> Use:
+    choose = scope.choose
+    alike = [x for x in pool if scope[x].type.dtype is type.dtype]
+    exact = [x for x in alike if scope[x].type == type and (x != first or choose.chance(0.3))]
+    if exact and choose.chance(0.85):
+        return choose.one_of(exact)
+    if scope.language.has("slice") and choose.chance(0.7):
+        for value in [x for x in (first, *alike) if scope[x].type.dtype is type.dtype]:
+            if crop := _crop(scope[value].type, type, at_end=choose.chance(0.5)):
+                return scope.emit(Apply(scope.name(), "slice", (value,), options=crop))[0]
+    if type.dtype is DType.BOOL and type.size < 30:
+        return scope.convert(choose.one_of(pool), type)
+    return scope.constant(type, Fill.WIDE if type.dtype is DType.INT and choose.chance(0.5) else None)
+
+
+def _crop(have: Type, want: Type, at_end: bool) -> tuple[int | None, ...] | None:
+    """The slice of one axis that makes one shape of the other."""
+    if len(have.shape) != len(want.shape):
+        return None
+    excess = {axis: a - b for axis, (a, b) in enumerate(zip(have.shape, want.shape, strict=True)) if a != b}
+    if len(excess) != 1 or min(excess.values()) < 0:
+        return None
+    [(axis, extra)] = excess.items()
+    return (axis, None, -extra, None) if at_end else (axis, extra, None, None)

@@ -1,0 +1,35 @@
+"""`--only` and `--without`."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import click
+
+from transfuzz.errors import UserError
+from transfuzz.spelling import unknown
+from transfuzz.strategies.language import NAMES, Language
+from transfuzz.targets.target import Identity
+
+
+def option(flag: str, help: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    return click.option(flag, multiple=True, callback=_names, metavar="NAMES", help=help)
+
+
+def _names(context: click.Context, parameter: click.Parameter, texts: Sequence[str]) -> tuple[str, ...]:
+    """Separated by commas or spaces, and with or without their module."""
+    words = [word for text in texts for word in text.replace(",", " ").split()]
+    if texts and not words:
+        raise click.BadParameter("it needs the name of a construct or an op.")
+    names = {word.rpartition(".")[2].lower() for word in words}
+    for name in sorted(names - NAMES):
+        raise click.BadParameter(f"{unknown('construct or op', name, NAMES)}.")
+    return tuple(sorted(names))
+
+
+def language(only: Sequence[str], without: Sequence[str], identity: Identity) -> Language:
+    if both := sorted({*only} & {*without}):
+        raise UserError(f"{', '.join(both)} is in both --only and --without")
+    chosen = Language(identity.features, frozenset(only), frozenset(without))
+    if lacking := [name for name in only if not chosen.has(name)]:
+        raise UserError(f"--only {','.join(lacking)}: {identity} lacks it")
+    return chosen

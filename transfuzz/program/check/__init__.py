@@ -1,0 +1,80 @@
+"""Says whether a program is well typed and one that JAX must accept, and what each of its values is.
+
+The strategies ask as they build, and the shrinker asks of every candidate.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from transfuzz.program import walk
+from transfuzz.program.check import acceptance, statements
+from transfuzz.program.check.bindings import Bindings, Values
+from transfuzz.program.check.entering import enter
+from transfuzz.program.check.outputs import outputs
+from transfuzz.program.syntax import Apply, Block, Collective, Constant, Construct, Program, Statement, Use
+from transfuzz.program.traces import Nest, Value
+from transfuzz.program.types import require
+
+__all__ = ["Checked", "Checker", "Values", "check"]
+
+
+@dataclass(frozen=True)
+class Checked:
+    values: Values
+    refusals: frozenset[str]  # parts of the messages with which JAX may rightly refuse the program
+
+
+def check(program: Program) -> Checked:
+    """Raises `IllTyped`, `Refused` or `Limitation`."""
+    require(program.results, "a program has results")
+    _check_scopes(program.body, program.results, set())
+    checker = Checker()
+    checker.block(program.body, Nest())
+    acceptance.accept_flags(program, checker)
+    return Checked(checker.values, frozenset(checker.refusals))
+
+
+def _check_scopes(block: Block, results: Iterable[Use], outer: set[int]) -> None:
+    visible = set(outer)
+    for node in block.statements:
+        require(visible.issuperset(walk.operands(node)), "an operand is not in scope")
+        for body, returned in walk.functions(node):
+            _check_scopes(body, returned, visible | set(walk.params(node)))
+        visible.update(walk.defined(node))
+    require(all(result.id in visible for result in results), "a result is not in scope")
+
+
+class Checker(Bindings):
+    def block(self, block: Block, nest: Nest) -> None:
+        for node in block.statements:
+            self.statement(node, nest)
+
+    def statement(self, node: Statement, nest: Nest) -> None:
+        """Checks `node` and binds what it defines."""
+        match node:
+            case Constant():
+                self[node.name] = statements.constant(node.type, node.origin, nest)
+            case Apply():
+                self[node.name] = statements.applied(node, self, nest)
+            case Collective():
+                self[node.name] = statements.collective(node, self, nest)
+            case Construct():
+                self._construct(node, nest)
+
+    def _construct(self, node: Construct, nest: Nest) -> None:
+        inner = enter(node, self, nest)
+        for block in walk.blocks(node):
+            self.block(block, inner)
+        closure = [self.values[i] for i in walk.captured(node)]
+        inputs = closure + [self.values[i] for i in walk.operands(node)]
+        results = outputs(node, self, inner)
+        require(results, "a construct has outputs")
+        acceptance.accept(node, self, closure, inputs, nest)
+        # Versions differ in which outputs they batch or perturb, so each may take all owners.
+        owners = nest.owners(inputs)
+        if nest.axis and any(walk.find(Collective, node)):
+            owners |= {nest.axis.trace}
+        for name, value in results:
+            self[name] = Value(value.type, owners, origin=value.passed_origin)
+
+

@@ -1,0 +1,27 @@
+"""What the checker has found so far."""
+
+from collections.abc import Iterable
+
+from transfuzz.program.syntax import Arg, Def, Use
+from transfuzz.program.traces import Value
+from transfuzz.program.types import Type
+
+Values = dict[int, Value]
+
+
+class Bindings:
+    def __init__(self) -> None:
+        self.values: Values = {}
+        self.refusals: set[str] = set()
+
+    def __getitem__(self, name: Def | Use) -> Value:
+        return self.values[name.id]
+
+    def __setitem__(self, name: Def, value: Value) -> None:
+        self.values[name.id] = value
+
+    def type(self, name: Def | Use) -> Type:
+        return self[name].type
+
+    def passed(self, args: Iterable[Arg]) -> list[Value]:
+        return [self[arg.value] for arg in args]

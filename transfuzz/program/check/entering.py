@@ -1,0 +1,131 @@
+"""The traces that each construct puts around its function, and the params that it binds there."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from transfuzz.program import syntax as s
+from transfuzz.program.check.bindings import Bindings
+from transfuzz.program.traces import Axis, Kind, Nest, Trace, Value
+from transfuzz.program.types import SCALAR, DType, Type, require
+
+# All the examples of a `vmap` around these run the same statements, in the same order and underived.
+_IN_STEP = s.Jit, s.Checkpoint, s.Vmap, s.Scan, s.Map
+
+
+def enter(node: s.Construct, known: Bindings, nest: Nest) -> Nest:
+    """Binds the params of `node`, whose body may still be missing, and gives the traces around that."""
+    if not isinstance(node, _IN_STEP):
+        nest = replace(nest, axis=None)
+    match node:
+        case s.Call() | s.Cond():
+            inner = (nest.push(Kind.BATCHING) if isinstance(node, s.CustomVmap) else nest).push(Kind.STAGING)
+            _bind(known, node.args, _new(inner, nest))
+            _bind(known, node.static if isinstance(node, s.Jit) else ())
+        case s.Vmap():
+            inner = _enter_vmap(node, known, nest)
+        case s.Jacobian() | s.Vjp() | s.Jvp() | s.LinearTranspose():
+            require(node.args, "a derivative has arguments")
+            require(all(x.type.is_inexact for x in known.passed(node.args)), "integers have no derivatives")
+            inner = _differentiating(node, nest)
+            _bind(known, node.args, _new(inner, nest))
+            _bind(known, node.fixed if isinstance(node, s.Jacobian) else ())
+        case s.Map():
+            inner = (nest.push(Kind.BATCHING) if node.batch_size else nest).push(Kind.STAGING)
+            _bind(known, node.args, _new(inner, nest), axis=0)
+        case s.Scan():
+            inner = nest.push(Kind.STAGING)
+            _bind(known, node.args, _new(inner, nest), axis=0)
+            _bind_states(known, node.states, inner)
+        case s.Loop():
+            inner = nest.push(Kind.STAGING)
+            _bind_states(known, node.states, inner)
+            bounds = [known[bound] for bound in (node.start, node.stop) if bound]
+            # Once its predicate is batched, so is all that a loop carries.
+            known[node.counter] = Value(Type(DType.INT), inner.owners(bounds))
+        case s.Odeint():
+            adjoint = nest.push(Kind.REVERSE, hoists=True) if nest.derivatives else nest
+            inner = adjoint.push(Kind.SOLVING).push(Kind.STAGING)
+            _bind(known, node.args, inner.traces[-1:])
+            _bind_states(known, node.states, inner)
+            known[node.time] = Value(SCALAR, _carried(inner))
+        case s.AssociativeScan():
+            inner = nest
+        case s.Driven():
+            implicit = nest.push(Kind.FORWARD, hoists_arrays=True, splits=True) if nest.derivatives else nest
+            inner = implicit.push(Kind.STAGING)
+        case s.Custom():
+            inner = _enter_custom(node, known, nest)
+        case _:
+            raise TypeError(node)
+    return inner
+
+
+def _new(inner: Nest, outer: Nest) -> tuple[Trace, ...]:
+    return inner.traces[len(outer.traces) :]
+
+
+def _bind(known: Bindings, args: Iterable[s.Arg], own: Iterable[Trace] = (), axis: int | None = None) -> None:
+    """Binds params as tracers of their `own` traces, or as they came."""
+    for arg in args:
+        value = known[arg.value]
+        known[arg.param] = Value(
+            value.type if axis is None else value.type.without_axis(axis),
+            value.owners.union(own),
+            value.surely | {trace for trace in own if trace.differentiates},
+            value.passed_origin,
+        )
+
+
+def _carried(inner: Nest) -> frozenset[Trace]:
+    """After a round or two, a state may hold whatever its body reads, short of becoming linear."""
+    return frozenset(trace for trace in inner.traces if not trace.linear)
+
+
+def _bind_states(known: Bindings, states: Iterable[s.State], inner: Nest) -> None:
+    for state in states:
+        start = known[state.value]
+        known[state.param] = Value(start.type, start.owners | _carried(inner))
+
+
+def _enter_vmap(node: s.Vmap, known: Bindings, nest: Nest) -> Nest:
+    inner = nest.push(Kind.BATCHING, named=node.named)
+    for arg in node.args:
+        _bind(known, [arg], () if arg.axis is None else inner.traces[-1:], arg.axis)
+    if not node.named:
+        return inner
+    size = batch_size(node, known)
+    require(size and not any(trace.named for trace in nest.traces), "one axis has a name, and it is not empty")
+    return replace(inner, axis=Axis(inner.traces[-1], size))
+
+
+def batch_size(node: s.Vmap, known: Bindings) -> int:
+    sizes = {known.type(arg.value).shape[arg.axis] for arg in node.args if arg.axis is not None}
+    require(len(sizes) == 1, "a vmap maps axes of one size")
+    return sizes.pop()
+
+
+def _differentiating(node: s.Construct, nest: Nest) -> Nest:
+    match node:
+        case s.Hessian():
+            return nest.push(Kind.FORWARD).push(Kind.REVERSE)
+        case s.Jvp() | s.Jacfwd():
+            return nest.push(Kind.FORWARD, splits=isinstance(node, s.Linearize))
+        case s.LinearTranspose():
+            return nest.push(Kind.REVERSE, linear=True).push(Kind.STAGING)
+        case _:
+            return nest.push(Kind.REVERSE)
+
+
+def _enter_custom(node: s.Custom, known: Bindings, nest: Nest) -> Nest:
+    """Its rule differentiates the body once more, in a mode of its own."""
+    require(node.args, "a custom function has arguments")
+    inner = nest
+    if isinstance(node, s.CustomVjp) and node.optimize_remat:
+        inner = inner.push(Kind.STAGING)
+    if isinstance(node, s.CustomGradient) or nest.perturbing(known.passed(node.args)):
+        inner = inner.push(Kind.FORWARD if isinstance(node, s.CustomJvp) else Kind.REVERSE)
+    for arg in node.args:
+        value = known[arg.value]
+        known[arg.param] = Value(value.type, inner.owners([value]).union(_new(inner, nest)))
+    _bind(known, node.nondiff)
+    return inner

@@ -1,0 +1,46 @@
+"""What a program exercises: which constructs are nested in which, and with what operands."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+from transfuzz.program import walk
+from transfuzz.program.anatomy import towers
+from transfuzz.program.check import check
+from transfuzz.program.syntax import Construct, Custom, Program
+from transfuzz.program.traces import Kind, Value
+
+ROLES = "takes", "closes over"
+ADJECTIVES = "batched", "perturbed", "staged"
+
+
+@dataclass(frozen=True)
+class Coverage:
+    nested: frozenset[str] = frozenset()  # such as `grad > scan`, with or without others between
+    operands: frozenset[str] = frozenset()  # such as `scan closes over batched`
+
+
+def coverage(program: Program) -> Coverage:
+    values = check(program).values
+    return Coverage(
+        frozenset(" > ".join(pair) for tower in towers(program) for pair in combinations(tower, 2)),
+        frozenset(
+            f"{node.keyword} {role} {adjective}"
+            for node in walk.find(Construct, program)
+            for role, ids in zip(ROLES, (set(walk.operands(node)) - closure(node), closure(node)), strict=True)
+            for i in ids
+            for adjective in adjectives(values[i])
+        ),
+    )
+
+
+def closure(node: Construct) -> set[int]:
+    """All that its functions hold without being given it as an array."""
+    nondiff = [arg.value for arg in node.nondiff] if isinstance(node, Custom) else []
+    return walk.captured(node) | {use.id for use in (*node.closure, *nondiff)}
+
+
+def adjectives(value: Value) -> Iterator[str]:
+    """What it may be. Whether a carry or an output is, JAX decides."""
+    facts = value.owned_by(Kind.BATCHING), any(t.differentiates for t in value.owners), value.owned_by(Kind.STAGING)
+    return (adjective for adjective, holds in zip(ADJECTIVES, facts, strict=True) if holds)

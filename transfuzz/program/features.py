@@ -1,0 +1,46 @@
+"""What some releases of JAX lack. A worker looks each up, so nothing here knows a version number.
+
+A feature is a dotted name, such a name with a parameter in brackets, or a flag with a value that is not
+its default.
+"""
+
+from enum import StrEnum
+
+from transfuzz.program.ops import OPS
+
+
+class Feature(StrEnum):
+    JIT_INLINE = "jax.jit(inline)"
+    JIT_KEEP_UNUSED = "jax.jit(keep_unused)"
+    JIT_DONATION = "jax.Array"  # before that, no CPU had donation
+    CHECKPOINT_POLICY = "jax.checkpoint_policies.save_only_these_names"
+    CHECKPOINT_CSE = "jax.checkpoint(prevent_cse)"
+    CLOSURE_CONVERT = "jax.closure_convert"
+    AXIS_NAME = "jax.vmap(axis_size)"  # by then, `vmap` had all the collectives
+    JACOBIAN_AUX = "jax.hessian(has_aux)"
+    MAP_BATCH_SIZE = "jax.lax.map(batch_size)"
+    FORI_UNROLL = "jax.lax.fori_loop(unroll)"
+    ASSOCIATIVE_SCAN = "jax.lax.associative_scan(axis)"
+    COND_OPERANDS = "jax.lax.switch(operands)"
+    JVP_SYMBOLIC_ZEROS = "jax.custom_jvp.defjvp(symbolic_zeros)"
+    VJP_SYMBOLIC_ZEROS = "jax.custom_vjp.defvjp(symbolic_zeros)"
+    OPTIMIZE_REMAT = "jax.custom_vjp.defvjp(optimize_remat)"
+    CUSTOM_VMAP = "jax.custom_batching.sequential_vmap"
+    ROOT_AUX = "jax.lax.custom_root(has_aux)"
+
+
+LEAK_CHECK = "jax_check_tracer_leaks=True"
+# JAX's self-checks, and then the switches to and from its coming implementations.
+FLAGS = (
+    "jax_enable_checks=True",
+    LEAK_CHECK,
+    "jax_custom_vjp3=True",
+    "jax_custom_jvp3=True",
+    "jax_remat3=True",
+    "jax_use_direct_linearize=True",
+    "jax_use_direct_linearize=False",
+    "jax_remat_barrier_no_cotangents=True",
+    "eager_constant_folding=True",
+)
+
+FEATURES = frozenset({*map(str, Feature), *FLAGS}).union(*(op.needs for op in OPS.values()))
