@@ -9,6 +9,10 @@
 # first = "0.3.18"
 # fixed = "0.4.14"
 # signature = "AssertionError"
+#
+# [[pattern]]
+# nesting = "jvp"
+# signature = '^not a JAX array'
 # ///
 """jvp of a function that only converts its Python scalar argument to an array returns Python floats,
 not arrays, for both the value and the tangent.

@@ -8,6 +8,11 @@
 # [[affected]]
 # first = "0.4.4"
 # signature = "TypeError: broadcast_in_dim broadcast_dimensions must have length equal to operand ndim"
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp > vmap > custom_jvp"
+# traits = ["marked rule"]
+# signature = 'broadcast_dimensions must have length'
 # ///
 """jvp of vmap of jit of a custom_jvp whose primal output ignores the batched argument while its tangent
 depends on it: function and rule disagree about which outputs are batched.

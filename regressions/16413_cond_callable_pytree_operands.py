@@ -9,6 +9,11 @@
 # first = "0.2.8"
 # fixed = "0.4.14"
 # signature = "is not a valid JAX type"
+#
+# [[pattern]]
+# nesting = "cond"
+# traits = ["registered class"]
+# signature = '^TypeError: (Value|Argument)|^AttributeError'
 # ///
 """cond with two operands that are callable pytrees (tree_util.Partial) is mistaken for the old
 five-argument form of cond and fails.

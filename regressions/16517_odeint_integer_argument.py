@@ -14,6 +14,11 @@
 # [[affected]]
 # first = "0.4.12"
 # signature = "is not a valid dtype for JAX type promotion"
+#
+# [[pattern]]
+# nesting = "grad|vjp > odeint"
+# traits = ["integer argument"]
+# signature = '^ValueError: dtype=|^KeyError'
 # ///
 """grad of odeint with respect to a float argument while another extra argument is an integer: the adjoint
 system tries to integrate the integer's float0 cotangent and crashes.

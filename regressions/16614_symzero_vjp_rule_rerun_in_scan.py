@@ -10,6 +10,11 @@
 # first = "0.4.12"
 # fixed = "0.4.18"
 # signature = "StoreException: Store occupied with not-equal value"
+#
+# [[pattern]]
+# nesting = "grad|vjp > scan|while_loop > custom_vjp"
+# traits = ["symbolic_zeros"]
+# signature = '^StoreException'
 # ///
 """grad of a scan whose body calls a custom_vjp(symbolic_zeros=True) function whose residuals depend on
 which arguments are perturbed. The carry fixed point reruns the rule and JAX raises StoreException.

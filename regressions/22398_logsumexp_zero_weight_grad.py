@@ -8,6 +8,11 @@
 # [[affected]]
 # first = "0.2.10"
 # signature = "AssertionError: Not equal to tolerance"
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# traits = ["weighted_logsumexp"]
+# signature = '^wrong value, also'
 # ///
 """The derivative of logsumexp with respect to a weight that is exactly 0 comes out as 0.
 

@@ -9,6 +9,11 @@
 # first = "0.4.34"
 # fixed = "0.11.2"
 # signature = "TypeError: Custom JVP rule must produce primal and tangent outputs with corresponding shapes and"
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp > custom_root"
+# traits = ["has_aux", "integer output"]
+# signature = 'Custom JVP rule must produce'
 # ///
 """Differentiating custom_root(has_aux=True) whose solver returns an integer beside the root: the
 built-in rule makes an integer tangent where float0 is required.

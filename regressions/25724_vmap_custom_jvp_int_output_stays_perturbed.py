@@ -9,6 +9,11 @@
 # first = "0.4.34"
 # fixed = "0.5.0"
 # signature = "ValueError: Pure callbacks do not support JVP"
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp > vmap > custom_jvp"
+# traits = ["integer output"]
+# signature = 'Pure callbacks do not support JVP'
 # ///
 """jvp of vmap of a custom_jvp with an integer output: under vmap the integer keeps a float0 tangent, so
 a later operation with no derivative (a pure_callback) is differentiated and fails.

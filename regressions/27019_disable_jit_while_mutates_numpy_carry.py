@@ -9,6 +9,11 @@
 # first = "0.2.8"
 # fixed = "0.5.3"
 # signature = "AssertionError: Not equal to tolerance"
+#
+# [[pattern]]
+# nesting = "while_loop"
+# traits = ["update in place"]
+# signature = '^wrong value$'
 # ///
 """Under disable_jit, while_loop passes a NumPy initial carry to the body unconverted, so `+=` mutates
 it in place and the aliased second carry changes too. The result differs from the compiled loop.

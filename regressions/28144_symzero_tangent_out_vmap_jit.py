@@ -9,6 +9,11 @@
 # first = "0.6.0"
 # fixed = "0.6.1"
 # signature = "is not a valid JAX type"
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp > vmap > custom_jvp"
+# traits = ["symbolic_zeros"]
+# signature = "^TypeError: (Argument|Value) '?\\["
 # ///
 """jvp of vmap of jit of a custom_jvp(symbolic_zeros=True) whose rule hands a SymbolicZero back as an
 output tangent: an internal Zero object escapes as if it were an array.

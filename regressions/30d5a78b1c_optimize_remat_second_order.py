@@ -13,6 +13,11 @@
 # [[affected]]
 # first = "0.4.38"
 # signature = "ValueError: Linearization failed to produce known values for all output primals"
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp > grad|vjp > custom_vjp"
+# traits = ["optimize_remat"]
+# signature = 'Linearization failed|^AssertionError'
 # ///
 """grad of grad of a custom_vjp works by default but fails inside linearization with optimize_remat=True.
 A limitation that the source acknowledges, present since the option was added.

@@ -9,6 +9,11 @@
 # first = "0.2.8"
 # fixed = "0.9.0"
 # signature = "AssertionError: Not equal to tolerance"
+#
+# [[pattern]]
+# nesting = "grad|vjp > vmap"
+# traits = ["dynamic_slice"]
+# signature = '^wrong value$'
 # ///
 """grad of vmap of a dynamic slice with a batched start index past the end. The forward pass clamps the
 index but the backward pass drops that cotangent, unlike the same slices in a Python loop.

@@ -9,6 +9,11 @@
 # first = "0.2.8"
 # fixed = "0.12.0"
 # signature = "AssertionError: Not equal to tolerance"
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# traits = ["ldexp"]
+# signature = '^wrong value, also'
 # ///
 """ldexp(x, 3) is 8 * x, but its derivative at x = 0 is not 8.
 

@@ -9,6 +9,11 @@
 # first = "0.10.2"
 # fixed = "0.11.0"
 # signature = "AssertionError: Not equal to tolerance"
+#
+# [[pattern]]
+# nesting = "jit"
+# traits = ["large array", "dot"]
+# signature = '^wrong value$'
 # ///
 """jit of a vmapped small matvec followed by a sum of squares gives wrong rows
 once the batch is large enough to be split into tiles.

@@ -9,6 +9,11 @@
 # first = "0.10.2"
 # fixed = "0.11.0"
 # signature = "crash: SIGSEGV"
+#
+# [[pattern]]
+# nesting = "jit"
+# traits = ["large array"]
+# signature = '^crash: SIGSEGV'
 # ///
 """A jitted product of two rank-7 float32 arrays with a size-1 axis, summed over
 another axis, kills the process while it runs.

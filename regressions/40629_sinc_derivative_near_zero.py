@@ -9,6 +9,11 @@
 # first = "0.2.19"
 # fixed = "0.11.2"
 # signature = "AssertionError: Not equal to tolerance"
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# traits = ["sinc"]
+# signature = '^wrong value, also'
 # ///
 """Next to zero the derivative of jnp.sinc is cancellation noise of order 1, although
 the true slope, -pi*pi*x/3, is tiny.

@@ -9,6 +9,11 @@
 # first = "0.4.31"
 # fixed = "0.12.2"
 # signature = "ZeroDivisionError: integer modulo by zero"
+#
+# [[pattern]]
+# nesting = "map"
+# traits = ["batch_size", "empty array"]
+# signature = '^ZeroDivisionError'
 # ///
 """lax.map(batch_size=...) over rows that have zero elements divides by zero while reshaping; plain
 lax.map and vmap both work.

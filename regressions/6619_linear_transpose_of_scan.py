@@ -19,6 +19,10 @@
 # first = "0.9.2"
 # fixed = "0.10.0"
 # signature = "TypeError: Error interpreting argument to scan as a JAX value"
+#
+# [[pattern]]
+# nesting = "linear_transpose > scan"
+# signature = '^AssertionError|^TypeError: Error interpreting argument'
 # ///
 """linear_transpose of a scan that is linear in its scanned input fails, though the unrolled loop works.
 https://github.com/jax-ml/jax/issues/6619 (also #12051)

@@ -9,6 +9,10 @@
 # first = "0.7.2"
 # fixed = "0.10.2"
 # signature = "TypeError: unsupported operand"
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp > while_loop"
+# signature = '^TypeError: unsupported operand'
 # ///
 """grad of vmap of grad of a while_loop whose result is behind stop_gradient: the while JVP rule leaves
 debug info of the wrong length and a later pass trips over it.

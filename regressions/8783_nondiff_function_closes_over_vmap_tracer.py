@@ -14,6 +14,11 @@
 # first = "0.2.9"
 # fixed = "0.2.27"
 # signature = "AssertionError: length mismatch"
+#
+# [[pattern]]
+# nesting = "grad|vjp > vmap > custom_vjp"
+# traits = ["custom_vjp closes over batched", "function in nondiff_argnums"]
+# signature = 'length mismatch|post_process_custom_vjp_call'
 # ///
 """jit over grad over vmap over a custom_vjp that takes, in nondiff_argnums, a function closing over the mapped value.
 

@@ -8,6 +8,11 @@
 # [[affected]]
 # first = "0.2.28"
 # signature = "ValueError: scan got no values to scan over and `length` not provided"
+#
+# [[pattern]]
+# nesting = "jvp > custom_vmap"
+# traits = ["sequential_vmap"]
+# signature = 'scan got no values to scan over'
 # ///
 """jacfwd of a sequential_vmap (custom_vmap) function. Only the tangent is batched, so JAX calls the
 batching rule with nothing batched and its lax.map has nothing to scan over.

@@ -8,6 +8,10 @@
 # [[affected]]
 # first = "0.6.0"
 # signature = "AssertionError"
+#
+# [[pattern]]
+# nesting = "while_loop"
+# signature = '^not a JAX array'
 # ///
 """while_loop hands back a carry that the body never changes as the very object passed in, so a float64
 NumPy array comes out where the same call under jit gives a float32 jax.Array.

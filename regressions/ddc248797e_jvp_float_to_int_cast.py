@@ -14,6 +14,11 @@
 # first = "0.2.10"
 # fixed = "0.4.25"
 # signature = "AttributeError: 'float' object has no attribute 'aval'"
+#
+# [[pattern]]
+# nesting = "jvp"
+# traits = ["as_int"]
+# signature = "object has no attribute 'aval'"
 # ///
 """jvp through a float-to-int cast of a Python scalar with a Python scalar tangent: the rule asks the
 tangent for an attribute that a Python float lacks.

@@ -9,6 +9,10 @@
 # first = "0.2.8"
 # fixed = "0.11.1"
 # signature = "AssertionError: Arrays are not equal"
+#
+# [[pattern]]
+# traits = ["int8", "abs"]
+# signature = '^wrong value$'
 # ///
 """jit assumes that the square of a signed integer is not negative and drops the abs,
 though the product wraps. Reported for TensorFlow; JAX shares the pass.

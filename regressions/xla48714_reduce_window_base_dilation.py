@@ -9,6 +9,14 @@
 # first = "0.10.2"
 # fixed = "0.12.1"
 # signature = "AssertionError: Arrays are not equal"
+#
+# [[pattern]]
+# traits = ["window_max", "large array"]
+# signature = '^wrong value, also'
+#
+# [[pattern]]
+# traits = ["window_sum", "large array"]
+# signature = '^wrong value, also'
 # ///
 """On large inputs reduce_window loses the base dilation of an axis whose window and
 stride are 1. Eager is wrong too, so only a NumPy reference shows it.

@@ -9,6 +9,11 @@
 # first = "0.2.8"
 # fixed = "0.12.0"
 # signature = "AssertionError: Arrays are not equal"
+#
+# [[pattern]]
+# nesting = "jit"
+# traits = ["pad", "window_sum"]
+# signature = '^wrong value$'
 # ///
 """jit cancels a negative (cropping) pad against the padding of a following
 reduce_window, which brings the cropped elements back.

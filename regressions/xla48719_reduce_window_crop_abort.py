@@ -10,6 +10,14 @@
 # first = "0.3.15"
 # fixed = "0.12.1"
 # signature = "crash: SIGABRT"
+#
+# [[pattern]]
+# traits = ["window_max"]
+# signature = '^crash: SIGABRT|RET_CHECK'
+#
+# [[pattern]]
+# traits = ["window_sum"]
+# signature = '^crash: SIGABRT|RET_CHECK'
 # ///
 """Compiling a reduce_window with a unit window and only negative padding fails an
 internal XLA shape check.

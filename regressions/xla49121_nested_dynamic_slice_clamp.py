@@ -10,6 +10,11 @@
 # first = "0.3.15"
 # fixed = "0.12.0"
 # signature = "AssertionError: Arrays are not equal"
+#
+# [[pattern]]
+# nesting = "jit"
+# traits = ["dynamic_slice"]
+# signature = '^wrong value$'
 # ///
 """jit merges two nested dynamic slices without clamping the outer start, so an
 out-of-range start reads beyond the inner window.

@@ -9,6 +9,11 @@
 # first = "0.4.35"
 # fixed = "0.12.2"
 # signature = "AssertionError: Arrays are not equal"
+#
+# [[pattern]]
+# nesting = "jit"
+# traits = ["set_slice", "slice"]
+# signature = '^wrong value$'
 # ///
 """Under jit, shifting an intermediate down one row and then reshaping it is done in
 place, so the first row is smeared over the others.

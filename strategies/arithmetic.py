@@ -22,7 +22,7 @@ _SUMMED = 64  # more elements are averaged, to keep numbers small
 
 
 def draw_leaf(scope: Scope, threads: Sequence[Use]) -> list[Use]:
-    """One result that is curved in every thread, so that no derivative is zero, and at times some of fewer."""
+    """One result that is curved in every thread, so that no derivative is zero, and at times others."""
     choose = scope.choose
     computed = draw_steps(scope, threads)
     if computed and scope.swarm.shapes:
@@ -46,7 +46,9 @@ def curve(scope: Scope, value: Use) -> Use:
         return scope.apply("multiply", value, scope.constant(SCALAR))
     value = inexact(scope, value)
     dtype = scope[value].type.dtype
-    return scope.apply(scope.choose.weighted({n: w for n, w in _CURVED.items() if dtype in ops.OPS[n].takes[0]}), value)
+    return scope.apply(
+        scope.choose.weighted({n: w for n, w in _CURVED.items() if dtype in ops.OPS[n].takes[0]}), value
+    )
 
 
 def draw_unary(scope: Scope, value: Use) -> Use:
@@ -67,7 +69,9 @@ def draw_plumbing(scope: Scope, value: Use) -> Use:
 
 def draw_collective(scope: Scope, value: Use) -> Use:
     def emit() -> Use:
-        return scope.emit(Collective(scope.name(), scope.choose.one_of(COLLECTIVES), scope.cast(value, DType.FLOAT)))[0]
+        return scope.emit(
+            Collective(scope.name(), scope.choose.one_of(COLLECTIVES), scope.cast(value, DType.FLOAT))
+        )[0]
 
     return scope.attempt(emit) or value
 
@@ -83,7 +87,9 @@ def combine(scope: Scope, values: Sequence[Use]) -> Use:
         if scope[a].is_linear or scope[b].is_linear:
             return scope.apply("add" if scope[a].is_linear == scope[b].is_linear else "multiply", a, b)
         is_whole = not (scope[a].type.is_inexact and scope[b].type.is_inexact)  # and so often zero
-        return scope.apply("add" if is_whole and scope.choose.chance(0.6) else scope.choose.weighted(_BINARY), a, b)
+        return scope.apply(
+            "add" if is_whole and scope.choose.chance(0.6) else scope.choose.weighted(_BINARY), a, b
+        )
 
     return reduce(binary, values)
 
@@ -92,7 +98,11 @@ def _compatible(scope: Scope, a: Use, b: Use) -> tuple[Use, Use]:
     dtypes = {scope[a].type.dtype, scope[b].type.dtype}
     if not scope.has_linear([a, b]) and DType.BOOL not in dtypes and ops.promoted(dtypes):
         return a, b
-    dtype = DType.HALF if dtypes == REAL and not scope.has_linear([a, b]) and scope.choose.chance(0.5) else DType.FLOAT
+    dtype = (
+        DType.HALF
+        if dtypes == REAL and not scope.has_linear([a, b]) and scope.choose.chance(0.5)
+        else DType.FLOAT
+    )
     return scope.cast(a, dtype), scope.cast(b, dtype)
 
 

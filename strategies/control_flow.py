@@ -44,10 +44,14 @@ def draw_scan(scope: Scope, threads: list[Use], draw_body: DrawBody) -> list[Use
 
 def states(scope: Scope, values: list[Use]) -> tuple[State, ...]:
     """States that stay as they are, until their body is drawn."""
-    return tuple(State(arg.param, arg.value, Result(arg.param.id), scope.name()) for arg in scope.args(values))
+    return tuple(
+        State(arg.param, arg.value, Result(arg.param.id), scope.name()) for arg in scope.args(values)
+    )
 
 
-def _updated(scope: Scope, carries: tuple[State, ...], results: list[Use]) -> tuple[tuple[State, ...], list[Use]]:
+def _updated(
+    scope: Scope, carries: tuple[State, ...], results: list[Use]
+) -> tuple[tuple[State, ...], list[Use]]:
     """The carries with their next values, and the results that are left."""
     choose, left, updated = scope.choose, list(results), []
     for state in carries:
@@ -79,14 +83,24 @@ def _deciding(scope: Scope, threads: list[Use]) -> list[Use]:
 def draw_loop(kind: type[s.Loop], scope: Scope, threads: list[Use], draw_body: DrawBody) -> list[Use]:
     choose = scope.choose
     stays_static = kind is s.ForiLoop and choose.chance(0.7)
-    stop = scope.concrete_constant(Type(DType.INT)) if stays_static else draw_count(scope, _deciding(scope, threads))
+    stop = (
+        scope.concrete_constant(Type(DType.INT))
+        if stays_static
+        else draw_count(scope, _deciding(scope, threads))
+    )
     start = scope.concrete_constant(Type(DType.INT)) if scope.odd(weight=0.6) else None
     carries, closure = scope.route(threads, at_least=1)
     if start and choose.chance(0.5):
         choose.one_of([carries, closure]).append(start)
-    header = kind(states=states(scope, carries), counter=scope.param(), start=start, stop=stop, **scope.manners())
-    if is_unrollable(header, scope.checker):
-        header = replace(header, unroll=2 if scope.odd(Feature.FORI_UNROLL) else 1)  # type: ignore[call-arg]
+    header = kind(
+        states=states(scope, carries), counter=scope.param(), start=start, stop=stop, **scope.manners()
+    )
+    if (
+        isinstance(header, s.ForiLoop)
+        and scope.has(Feature.FORI_AS_SCAN)
+        and is_unrollable(header, scope.checker)
+    ):
+        header = replace(header, unroll=2 if scope.odd() else 1)
     else:
         header = replace(header, stopped=scope.nest.may_transpose(scope[x] for x in (*threads, stop)))
     if isinstance(header, s.WhileLoop):
@@ -108,7 +122,9 @@ def draw_branch(kind: type[s.Cond], scope: Scope, threads: list[Use], draw_body:
     spread = scope.has(Feature.COND_OPERANDS) and choose.chance(0.6)
     header = kind(predicate=predicate, args=scope.args(passed), spread=spread, **scope.manners())
     if isinstance(header, s.Switch):
-        header = replace(header, branches=tuple(choose.shuffled([True, False] + [False] * choose.between(0, 1))))
+        header = replace(
+            header, branches=tuple(choose.shuffled([True, False] + [False] * choose.between(0, 1)))
+        )
     tall, short = scope.enter(header), scope.enter(header)
     threads = inside(header, closure)
     results = draw_body(tall, threads)

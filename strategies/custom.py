@@ -67,7 +67,9 @@ def draw_custom_gradient(scope: Scope, threads: list[Use], draw_body: DrawBody) 
 def _capture_test(scope: Scope, threads: list[Use], backward: bool = False) -> Test:
     """What a custom function of `threads` may close over, in its body and its rule."""
     nest, args = scope.nest, [scope[thread] for thread in threads]
-    return lambda value: not nest.perturbing([value]) and nest.rule_may_capture(value, args, backward=backward)
+    return lambda value: (
+        not nest.perturbing([value]) and nest.rule_may_capture(value, args, backward=backward)
+    )
 
 
 def _route(scope: Scope, threads: list[Use], may_capture: Test) -> tuple[list[Use], list[Use]]:
@@ -82,9 +84,13 @@ def _finish(
 ) -> list[Use]:
     choose, is_plain = scope.choose, isinstance(header, s.CustomGradient)
     inner = scope.enter(header, cost=2, may_capture=may_capture)
-    is_marked = scope.nest.rule_may_be_marked(calls_itself=header.calls_itself) and choose.chance(scope.swarm.marked)
+    is_marked = scope.nest.rule_may_be_marked(calls_itself=header.calls_itself) and choose.chance(
+        scope.swarm.marked
+    )
     threads = inside(header, closure)
-    gains = [arg.param.id for arg in header.args if scope[arg.value].type == SCALAR and is_marked and not is_plain]
+    gains = [
+        arg.param.id for arg in header.args if scope[arg.value].type == SCALAR and is_marked and not is_plain
+    ]
     gain = s.Result(choose.one_of(gains)) if gains and choose.chance(0.5) else None
     if gain and choose.chance(0.6):  # only the rule reads it, as it does a bound on a gradient
         threads = [x for x in threads if x.id != gain.id] or threads

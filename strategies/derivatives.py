@@ -48,7 +48,9 @@ def draw_grad(scope: Scope, threads: list[Use], draw_body: DrawBody) -> list[Use
 
 def draw_jacobian(kind: type[s.Jacobian], scope: Scope, threads: list[Use], draw_body: DrawBody) -> list[Use]:
     widest = _WIDEST_JACOBIAN // (2 if kind is s.Hessian else 1)
-    [first, *others], closure = _route(scope, threads, lambda x: x.dtype is DType.FLOAT and 0 < x.size <= widest)
+    [first, *others], closure = _route(
+        scope, threads, lambda x: x.dtype is DType.FLOAT and 0 < x.size <= widest
+    )
     further, fixed = scope.choose.split(others, 0 if kind is s.Hessian else 0.4)
     args, manners = _wrt(scope, [first, *further]), scope.manners()
     header = kind(args=args, fixed=scope.args(fixed), loss=Result(args[0].param.id), **manners)

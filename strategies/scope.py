@@ -128,11 +128,16 @@ class Scope:
 
     def constant(self, type: Type, fill: Fill | None = None) -> Use:
         """A new constant, made here or in any scope around this one from which it can be closed over."""
-        origin, chain = self._draw_origin(type) if self.choose.chance(self.swarm.host) else Origin.JAX, self.chain
+        origin, chain = (
+            self._draw_origin(type) if self.choose.chance(self.swarm.host) else Origin.JAX,
+            self.chain,
+        )
         homes = [
             home
             for crossed, home in enumerate(chain)
-            if all(scope.may_capture(statements.constant(type, origin, home.nest)) for scope in chain[:crossed])
+            if all(
+                scope.may_capture(statements.constant(type, origin, home.nest)) for scope in chain[:crossed]
+            )
         ]
         return self.choose.one_of(homes).new_constant(type, origin, fill)
 
@@ -165,7 +170,10 @@ class Scope:
         return {"takes": self.draw_packing(), "returns": self.draw_packing(), "twice": self.odd(weight=0.1)}
 
     def route(
-        self, threads: Sequence[Use], at_least: int = 0, may_capture: Callable[[Value], bool] = lambda value: True
+        self,
+        threads: Sequence[Use],
+        at_least: int = 0,
+        may_capture: Callable[[Value], bool] = lambda value: True,
     ) -> tuple[list[Use], list[Use]]:
         """The values to pass, and those to close over."""
         required = [value for value in threads if not may_capture(self[value])]

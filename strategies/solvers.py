@@ -35,8 +35,12 @@ def draw_odeint(scope: Scope, threads: list[Use], draw_body: DrawBody) -> list[U
         takes=scope.draw_packing(),
     )
     inner = scope.enter(header, ODEINT_COST * (header.points - 1), scope.nest.odeint_may_read)
-    drive = combine(inner, draw_body(inner, inside(header, closure) + [Use(header.time.id)] * choose.chance(0.4)))
-    updated = tuple(replace(y, update=Result(_slope(inner, drive, Use(y.param.id)).id)) for y in header.states)
+    drive = combine(
+        inner, draw_body(inner, inside(header, closure) + [Use(header.time.id)] * choose.chance(0.4))
+    )
+    updated = tuple(
+        replace(y, update=Result(_slope(inner, drive, Use(y.param.id)).id)) for y in header.states
+    )
     return scope.emit(replace(header, body=inner.block(), states=updated))
 
 
@@ -52,7 +56,11 @@ def draw_custom_root(scope: Scope, threads: list[Use], draw_body: DrawBody) -> l
     header = _header(s.CustomRoot, scope, guess)
     if not scope.nest.of_kind(Kind.SOLVING) and scope.has(Feature.ROOT_AUX) and scope.choose.chance(0.5):
         types = [Type(DType.INT), Type(DType.BOOL), SCALAR]
-        extra = scope.choose.one_of(threads) if scope.choose.chance(0.4) else scope.constant(scope.choose.one_of(types))
+        extra = (
+            scope.choose.one_of(threads)
+            if scope.choose.chance(0.4)
+            else scope.constant(scope.choose.one_of(types))
+        )
         header = replace(header, aux=(s.Passed(scope.name(), extra),))
     return _finish(scope, header, threads, draw_body)
 
@@ -66,7 +74,9 @@ def draw_custom_linear_solve(scope: Scope, threads: list[Use], draw_body: DrawBo
 def draw_associative_scan(scope: Scope, threads: list[Use], draw_body: DrawBody) -> list[Use]:
     choose = scope.choose
     types = {x: scope[x].type for x in threads}
-    arrays = [x for x, type in types.items() if type.dtype in FLOAT and type.shape and 0 < type.size <= _WIDEST]
+    arrays = [
+        x for x, type in types.items() if type.dtype in FLOAT and type.shape and 0 < type.size <= _WIDEST
+    ]
     xs = choose.one_of(arrays) if arrays else scope.constant(Type(DType.FLOAT, (choose.between(1, 4),)))
     header = replace(
         _header(s.AssociativeScan, scope, xs),

@@ -72,7 +72,9 @@ def draw_vmap(scope: Scope, threads: list[Use], draw_body: DrawBody) -> list[Use
     passed, closure = scope.route(others)
     for value in passed:
         axes = [axis for axis, length in enumerate(scope[value].type.shape) if length == size]
-        args.append(s.Mapped(scope.param(), value, choose.one_of(axes) if axes and choose.chance(0.4) else None))
+        args.append(
+            s.Mapped(scope.param(), value, choose.one_of(axes) if axes and choose.chance(0.4) else None)
+        )
     may_name = size > 0 and not any(trace.named for trace in scope.nest.traces)
     named = may_name and scope.odd(Feature.AXIS_NAME, 0.35)
     header = s.Vmap(args=tuple(choose.shuffled(args)), named=named, **scope.manners())

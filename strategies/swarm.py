@@ -131,11 +131,15 @@ def _favouring(**factors: float) -> dict[str, float]:
 
 def _array_ops(choose: Choices) -> Swarm:
     """A few ops again and again, so that XLA meets the pairs that it rewrites."""
-    shape = tuple(choose.weighted({1: 1, 2: 2, 3: 3, 5: 3}) for _ in range(choose.weighted({1: 3, 2: 4, 3: 2})))
+    shape = tuple(
+        choose.weighted({1: 1, 2: 2, 3: 3, 5: 3}) for _ in range(choose.weighted({1: 3, 2: 4, 3: 2}))
+    )
     ops = _some(choose, ARRAY_OPS, choose.between(2, 4))
     return Swarm(
         height=choose.weighted({1: 3, 2: 4, 3: 2}),
-        favour=_favouring(jit=5, vmap=3, grad=1, vjp=2, jvp=1, scan=0.3, checkpoint=0.2, linear_transpose=0.3),
+        favour=_favouring(
+            jit=5, vmap=3, grad=1, vjp=2, jvp=1, scan=0.3, checkpoint=0.2, linear_transpose=0.3
+        ),
         even=True,
         shapes=[shape, choose.one_of([shape, shape[1:]])],
         dtypes={DType.FLOAT: 12, DType.INT8: 2, DType.INT: 1, DType.COMPLEX: 1},

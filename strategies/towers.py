@@ -39,7 +39,9 @@ class Row:
     fits: Fits = lambda nest, threads: True
 
 
-def _derivative(kind: type[s.Construct], draw: Callable[..., list[Use]], weight: float, order: int = 1) -> Row:
+def _derivative(
+    kind: type[s.Construct], draw: Callable[..., list[Use]], weight: float, order: int = 1
+) -> Row:
     return Row(kind, draw, weight, weight / 5, DERIVATIVE_COST**order, order)
 
 
@@ -68,7 +70,14 @@ ROWS = [
     Row(s.Scan, control_flow.draw_scan, 1.1, 3.6),
     Row(s.Map, control_flow.draw_map, 0.3, 0.4),
     Row(s.ForiLoop, partial(control_flow.draw_loop, s.ForiLoop), 0.2, 0.4, control_flow.LOOP_COST),
-    Row(s.WhileLoop, partial(control_flow.draw_loop, s.WhileLoop), 0.7, 1, control_flow.LOOP_COST, fits=_may_loop),
+    Row(
+        s.WhileLoop,
+        partial(control_flow.draw_loop, s.WhileLoop),
+        0.7,
+        1,
+        control_flow.LOOP_COST,
+        fits=_may_loop,
+    ),
     Row(s.AssociativeScan, solvers.draw_associative_scan, 0.05, 0.1, solvers.SOLVER_COST),
     Row(s.Cond, partial(control_flow.draw_branch, s.Cond), 0.8, 1.8),
     Row(s.Switch, partial(control_flow.draw_branch, s.Switch), 0.15, 0.4),
@@ -83,7 +92,13 @@ ROWS = [
     Row(s.CustomJvp, custom.draw_custom_jvp, 0.2, 3.4),
     Row(s.CustomVjp, custom.draw_custom_vjp, 0.2, 4, fits=_takes_reverse_rule),
     Row(s.CustomGradient, custom.draw_custom_gradient, 0.03, 0.3, fits=_takes_reverse_rule),
-    Row(s.CustomVmap, staging.draw_custom_vmap, 0.15, 1, fits=lambda nest, threads: not nest.may_split(threads)),
+    Row(
+        s.CustomVmap,
+        staging.draw_custom_vmap,
+        0.15,
+        1,
+        fits=lambda nest, threads: not nest.may_split(threads),
+    ),
     Row(s.CustomRoot, solvers.draw_custom_root, 0.05, 0.4, solvers.SOLVER_COST),
     Row(s.CustomLinearSolve, solvers.draw_custom_linear_solve, 0.05, 0.3, solvers.SOLVER_COST),
 ]

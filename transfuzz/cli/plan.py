@@ -57,7 +57,9 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         changes = {name: getattr(self, name) for name in self.__struct_fields__ if was_typed(name)}
         for name in changes.keys() & {"only", "without"}:
             if changes[name] != getattr(earlier, name):
-                raise UserError(f"{file.parent} is a campaign with another --{name}, which decides its programs")
+                raise UserError(
+                    f"{file.parent} is a campaign with another --{name}, which decides its programs"
+                )
         if earlier.jax and {word.strip().lower() for word in self.jax} & {LATEST, NIGHTLY}:
             changes.pop("jax", None)
         for together in (("jax", "python"), ("seconds", "programs")):

@@ -41,7 +41,9 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str | None)
 @options.workers
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @click.option("--ignore-known", is_flag=True, help="Report known bugs as new.")
-@focus.option("--only", "Draw only programs that hold one of these constructs or ops, such as scan,while_loop.")
+@focus.option(
+    "--only", "Draw only programs that hold one of these constructs or ops, such as scan,while_loop."
+)
 @focus.option("--without", "Never draw these.")
 @options.baseline
 @options.out

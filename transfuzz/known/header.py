@@ -126,6 +126,8 @@ def _affected(table: _Table, measured_on: tuple[str, ...]) -> Affected:
 
 def _pattern(table: _Table) -> Pattern:
     table.allow("nesting traits signature")
+    if not table.data.get("traits"):
+        table.get("nesting", str)  # with neither, it would hide every bug that has its signature
     nesting = tuple(
         frozenset(table.among("nesting", word.strip(), KEYWORDS, "construct") for word in level.split("|"))
         for level in table.get("nesting", str, default="").split(">")

@@ -18,6 +18,7 @@ from transfuzz.files import read_text
 from transfuzz.known import header
 from transfuzz.known.regression import Pattern, Regression
 from transfuzz.program import anatomy, codec
+from transfuzz.program.traits import traits
 from transfuzz.scripts.blocks import Block, find_block
 from transfuzz.scripts.subject import Script
 from transfuzz.versions import parse_version
@@ -75,14 +76,14 @@ class Repro:
             return None
         try:
             program = codec.from_json(json.loads(read_text(saved)))
-            towers, traits = anatomy.towers(program), anatomy.traits(program)
+            towers, held = anatomy.towers(program), traits(program)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise UserError(f"{saved} is damaged: {error!r}") from error
-        if not towers:
+        if not (towers or held):
             return None  # it would hide every bug with this signature
-        nesting = tuple(frozenset([keyword]) for keyword in max(towers, key=len))
+        nesting = tuple(frozenset([keyword]) for keyword in max(towers, key=len, default=()))
         return Pattern(
-            nesting, traits, re.compile(f"^{re.escape(self._found['signature'])}$".replace("\\ ", " "))
+            nesting, held, re.compile(f"^{re.escape(self._found['signature'])}$".replace("\\ ", " "))
         )
 
     def check_imports(self) -> None:

@@ -69,7 +69,9 @@ class Arrays(Plain):
             return self._compute(op.value, *arrays)
         primals = [level.primal(x) for x in operands]
         out = self.elementwise(op, *primals)
-        traced = [(x, slope(self, *primals)) for x, slope in zip(operands, op.slopes, strict=False) if level.owns(x)]
+        traced = [
+            (x, slope(self, *primals)) for x, slope in zip(operands, op.slopes, strict=False) if level.owns(x)
+        ]
         if level.forward:
             tangent = reduce(self.add, (self.multiply(slope, x.tangent) for x, slope in traced))
             return Tracer(level, out, self._fit(tangent, out))
@@ -104,7 +106,10 @@ class Arrays(Plain):
     def _compute(self, value: Function, *operands: Any) -> Any:
         arrays = [np.asarray(x) for x in operands]
         if self._noise:
-            arrays = [x * (1 + self._noise * self._rng.standard_normal(x.shape)) if is_inexact(x) else x for x in arrays]
+            arrays = [
+                x * (1 + self._noise * self._rng.standard_normal(x.shape)) if is_inexact(x) else x
+                for x in arrays
+            ]
         with np.errstate(all="ignore"):
             out = np.asarray(value(*arrays))
         if not np.abs(out).max(initial=0) <= LARGEST:

@@ -85,7 +85,9 @@ def _lax(jnp: Arrays) -> SimpleNamespace:
         while_loop=while_loop,
         fori_loop=fori_loop,
         associative_scan=partial(loops.loop_prefixes, jnp),
-        cond=lambda predicate, if_true, if_false, *operands: switch(int(predicate), [if_false, if_true], *operands),
+        cond=lambda predicate, if_true, if_false, *operands: switch(
+            int(predicate), [if_false, if_true], *operands
+        ),
         switch=switch,
         stop_gradient=partial(tree_map, concrete),
         custom_root=custom_root,

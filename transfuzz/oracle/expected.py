@@ -58,7 +58,10 @@ def expect(source: Source) -> Expected | Inconclusive:
     precision = _HALF if source.has_half else _USUAL
     try:
         exact = model.evaluate(source.meaning)
-        noisy = [model.evaluate(source.meaning, noise=precision.noise, seed=seed) for seed in range(precision.samples)]
+        noisy = [
+            model.evaluate(source.meaning, noise=precision.noise, seed=seed)
+            for seed in range(precision.samples)
+        ]
         coarse = model.evaluate(source.meaning, ode_steps=_COARSE_STEPS) if exact.solves else None
     except Untame:
         return Inconclusive("numbers too large")

@@ -21,7 +21,9 @@ def judge(program: Program, runner: Runner) -> Verdict:
     for execution in applicable:
         if verdict := _attempt(source, expected, execution, runner):
             return verdict
-    return Passed(not_applicable=tuple(each.name for each in (DISABLE_JIT, PYTHON_LOOPS) if each not in applicable))
+    return Passed(
+        not_applicable=tuple(each.name for each in (DISABLE_JIT, PYTHON_LOOPS) if each not in applicable)
+    )
 
 
 def _attempt(

@@ -7,7 +7,14 @@ from transfuzz.program.check import check
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS, Execution
 
 # These trace their functions, and the Python loops have no stand-in for them.
-_STAGING = s.ClosureConvert, s.CustomVmap, s.CustomGradient, s.CustomRoot, s.CustomLinearSolve, s.LinearTranspose
+_STAGING = (
+    s.ClosureConvert,
+    s.CustomVmap,
+    s.CustomGradient,
+    s.CustomRoot,
+    s.CustomLinearSolve,
+    s.LinearTranspose,
+)
 
 
 def executions(program: s.Program) -> list[Execution]:

@@ -27,7 +27,9 @@ def coverage(program: Program) -> Coverage:
         frozenset(
             f"{node.keyword} {role} {adjective}"
             for node in walk.find(Construct, program)
-            for role, ids in zip(ROLES, (set(walk.operands(node)) - closure(node), closure(node)), strict=True)
+            for role, ids in zip(
+                ROLES, (set(walk.operands(node)) - closure(node), closure(node)), strict=True
+            )
             for i in ids
             for adjective in adjectives(values[i])
         ),
@@ -42,5 +44,9 @@ def closure(node: Construct) -> set[int]:
 
 def adjectives(value: Value) -> Iterator[str]:
     """What it may be. Whether a carry or an output is, JAX decides."""
-    facts = value.owned_by(Kind.BATCHING), any(t.differentiates for t in value.owners), value.owned_by(Kind.STAGING)
+    facts = (
+        value.owned_by(Kind.BATCHING),
+        any(t.differentiates for t in value.owners),
+        value.owned_by(Kind.STAGING),
+    )
     return (adjective for adjective, holds in zip(ADJECTIVES, facts, strict=True) if holds)

@@ -76,7 +76,9 @@ class Execution:
 
 AS_WRITTEN = Execution("as written")
 DISABLE_JIT = Execution("under disable_jit", disable_jit=True)
-PYTHON_LOOPS = Execution("as Python loops", replaced=tuple(k for k in _STAND_INS if not k.startswith("custom")))
+PYTHON_LOOPS = Execution(
+    "as Python loops", replaced=tuple(k for k in _STAND_INS if not k.startswith("custom"))
+)
 
 
 def with_imports(statements: str) -> str:

@@ -19,7 +19,7 @@ class Feature(StrEnum):
     AXIS_NAME = "jax.vmap(axis_size)"  # by then, `vmap` had all the collectives
     JACOBIAN_AUX = "jax.hessian(has_aux)"
     MAP_BATCH_SIZE = "jax.lax.map(batch_size)"
-    FORI_UNROLL = "jax.lax.fori_loop(unroll)"
+    FORI_AS_SCAN = "jax.lax.fori_loop(unroll)"
     ASSOCIATIVE_SCAN = "jax.lax.associative_scan(axis)"
     COND_OPERANDS = "jax.lax.switch(operands)"
     JVP_SYMBOLIC_ZEROS = "jax.custom_jvp.defjvp(symbolic_zeros)"

@@ -62,7 +62,13 @@ def loop_collective(jnp: Any, op: str, x: Any, *_: Any) -> Any:
 
 
 def loop_vmap(
-    jnp: Any, f: Function, in_axes: Any = 0, out_axes: Any = 0, axis_size: int = 0, together: Any = None, **_: Any
+    jnp: Any,
+    f: Function,
+    in_axes: Any = 0,
+    out_axes: Any = 0,
+    axis_size: int = 0,
+    together: Any = None,
+    **_: Any,
 ) -> Function:
     def spread(axes: Any, tree: Any) -> Any:
         return axes if isinstance(axes, (tuple, list, dict, partial)) else tree_map(lambda _: axes, tree)

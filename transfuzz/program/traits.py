@@ -15,7 +15,10 @@ _LARGE = 1000  # elements
 _DTYPES = {DType.COMPLEX: "complex", DType.HALF: "float16", DType.INT8: "int8"}
 # By the name of the field that is set.
 _OPTIONS = {
-    **{name: name for name in ("symbolic_zeros", "optimize_remat", "batch_size", "inline", "keep_unused", "policy")},
+    **{
+        name: name
+        for name in ("symbolic_zeros", "optimize_remat", "batch_size", "inline", "keep_unused", "policy")
+    },
     "aux": "has_aux",
     "donates": "donation",
     "sequential": "sequential_vmap",
@@ -53,7 +56,9 @@ def traits(program: s.Program) -> frozenset[str]:
     values = check(program).values
     types = {value.type for value in values.values()}
     found = {*program.flags, *(_DTYPES.get(type.dtype) for type in types)}
-    found.update("empty array" if not type.size else "large array" for type in types if not 0 < type.size < _LARGE)
+    found.update(
+        "empty array" if not type.size else "large array" for type in types if not 0 < type.size < _LARGE
+    )
     for node in walk.find(object, program):
         if isinstance(node, s.Apply | s.Collective):
             found.add(node.op)
@@ -68,7 +73,10 @@ def _of_construct(node: s.Construct, values: Values) -> Iterator[str]:
         yield "registered class"
     if not isinstance(node, s.Custom | s.Odeint | s.CustomRoot):
         return
-    for word, ids in ("argument", [arg.value.id for arg in walk.arguments(node)]), ("output", walk.defined(node)):
+    for word, ids in (
+        ("argument", [arg.value.id for arg in walk.arguments(node)]),
+        ("output", walk.defined(node)),
+    ):
         yield from (f"integer {word}" for i in ids if not values[i].type.is_inexact)
     for value in (values[i] for i in closure(node)):
         yield from (f"{node.keyword} closes over {word}" for word in adjectives(value))

@@ -10,13 +10,15 @@ from packaging.version import InvalidVersion, Version
 
 from transfuzz.campaign.books import Tally
 from transfuzz.known.regression import Regression
-from transfuzz.program.anatomy import KEYWORDS
+from transfuzz.program.coverage import ADJECTIVES, ROLES
+from transfuzz.program.syntax import CONSTRUCTS
 from transfuzz.results.records import Column
 from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Finding
 
 _TICKS = 5
 _SHADES = 6
+_KEYWORDS = [cls.keyword for cls in CONSTRUCTS]
 
 Ticks = list[tuple[float, str]]
 
@@ -60,18 +62,33 @@ def _ticks(span: float) -> Ticks:
     return [(value / span, f"{value:,}") for value in range(0, int(span) + 1, _step(span))]
 
 
-def heat_map(nested: Counter[str]) -> dict[str, dict[str, tuple[int, int]]]:
-    """By outer and inner construct, the number of programs and its shade. Shade 0 is for none."""
-    constructs = sorted(KEYWORDS | {word for pair in nested for word in pair.split(" > ")})
-    counts = [count for count in nested.values() if count] or [1]
+Grid = dict[str, dict[str, tuple[int, int]]]  # by row and column, a number of programs and its shade
+
+
+def heat_map(nested: Counter[str]) -> Grid:
+    """By outer and inner construct."""
+    return _shaded(
+        {outer: {inner: nested[f"{outer} > {inner}"] for inner in _KEYWORDS} for outer in _KEYWORDS}
+    )
+
+
+def operand_map(operands: Counter[str]) -> Grid:
+    """By kind of operand, and construct."""
+    kinds = [f"{role} {adjective}" for role in ROLES for adjective in ADJECTIVES]
+    return _shaded(
+        {kind: {keyword: operands[f"{keyword} {kind}"] for keyword in _KEYWORDS} for kind in kinds}
+    )
+
+
+def _shaded(rows: dict[str, dict[str, int]]) -> Grid:
+    """Shade 0 is for none."""
+    counts = [count for row in rows.values() for count in row.values() if count] or [1]
     least, spread = min(counts), max(math.log(max(counts) / min(counts)), 1e-9)
 
     def cell(count: int) -> tuple[int, int]:
         return count, 1 + round((_SHADES - 1) * math.log(count / least) / spread) if count else 0
 
-    return {
-        outer: {inner: cell(nested[f"{outer} > {inner}"]) for inner in constructs} for outer in constructs
-    }
+    return {name: {column: cell(count) for column, count in row.items()} for name, row in rows.items()}
 
 
 @dataclass(frozen=True)

@@ -120,7 +120,9 @@ def _again(books: Books, folder: Path) -> str:
         return f" To go on: {shlex.join(['transfuzz', 'run', '--resume', str(folder)])}"
     shard = f" --shard {share.shard}" if share.shard.of > 1 else ""
     programs = share.shard.index(max(share.started, 1) - 1) + 1
-    focus = "".join(f" --{key} {','.join(books.options[key])}" for key in ("only", "without") if books.options.get(key))
+    focus = "".join(
+        f" --{key} {','.join(books.options[key])}" for key in ("only", "without") if books.options.get(key)
+    )
     return f" For the same programs again: --seed {share.seed} --programs {programs}{shard}{focus}"
 
 

@@ -20,10 +20,9 @@ def seeds(books: Books) -> str:
 def coverage(tally: Tally) -> str:
     """Of the pairs that the constructs which came up could make."""
     constructs = {word for pair in tally.nested for word in pair.split(" > ")}
-    return (
-        f"Coverage: {counted(len(constructs), 'construct')}, nested in {len(tally.nested)} of "
-        f"{counted(len(constructs) ** 2, 'way')}, with {counted(len(tally.operands), 'kind')} of traced operand."
-    )
+    ways = f"nested in {len(tally.nested)} of {counted(len(constructs) ** 2, 'way')}"
+    operands = f"with {counted(len(tally.operands), 'kind')} of traced operand"
+    return f"Coverage: {counted(len(constructs), 'construct')}, {ways}, {operands}."
 
 
 def title(finding: Finding) -> str:

@@ -135,8 +135,10 @@ class Ledger:
                 if other.case.failure.bucket == own.case.failure.bucket
                 and (other.known, other.is_new) == (own.known, own.is_new)
             )
-            if finding := books._explanation(own.case) or next(alike, None):
+            if finding := books._explanation(own.case):
                 finding.absorb(sighting.at)
+            elif finding := next(alike, None):  # which is too little to date a shrunk finding by
+                finding.absorb(finding.first if finding.case.shrunk else sighting.at)
             elif own.case.recurrence is Recurrence.UNCONFIRMED:
                 account.unconfirmed.append(
                     finding := _named_apart(own, account.findings + account.unconfirmed)

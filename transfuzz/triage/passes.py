@@ -135,7 +135,9 @@ def shrink_all_shapes(program: Program, values: Values) -> Iterator[Program]:
     yield reshaped(lambda shape: shape[:-1])
     yield reshaped(lambda shape: tuple(min(size, 2) for size in shape), lambda length: min(length, 2))
     yield reshaped(lambda shape: tuple(size or 2 for size in shape), lambda length: length or 2)
-    for old in sorted({size for value in values.values() for size in value.type.shape if size > 2}, reverse=True):
+    for old in sorted(
+        {size for value in values.values() for size in value.type.shape if size > 2}, reverse=True
+    ):
         for new in dict.fromkeys([2, max(old // 16, 2), max(old // 2, 2)]):
             yield reshaped(lambda shape, old=old, new=new: tuple(new if n == old else n for n in shape))  # type: ignore[misc]
 

@@ -10,7 +10,9 @@ from transfuzz.program.types import SCALAR, DType, Fill, Origin, Type
 
 # The plainest setting of each option, by the name of its field.
 PLAINEST: dict[str, object] = {
-    **dict.fromkeys(["x64", "twice", "reverse", "named", "spread", "stopped", "in_place", "sequential"], False),
+    **dict.fromkeys(
+        ["x64", "twice", "reverse", "named", "spread", "stopped", "in_place", "sequential"], False
+    ),
     **dict.fromkeys(["inline", "keep_unused", "donates", "passes_function", "saves_output"], False),
     **dict.fromkeys(["symbolic_zeros", "none_for_zero", "optimize_remat"], False),
     **dict.fromkeys(["policy", "batch_size", "start", "gain"], None),
@@ -72,13 +74,18 @@ def plainer(node: s.Statement, values: Values) -> Iterator[list[s.Statement]]:
             yield [_as(kind, node) if is_scalar else _as(kind, node, body=body, loss=s.Result(fresh.id))]
             if not isinstance(node, s.Jacrev) and not node.fixed and not node.aux and len(node.args) == 1:
                 [arg] = node.args
-                args, outputs = (s.Dual(arg.param, arg.value, None),), (s.Pushed(fresh, node.loss, arg.gradient),)
+                args, outputs = (
+                    (s.Dual(arg.param, arg.value, None),),
+                    (s.Pushed(fresh, node.loss, arg.gradient),),
+                )
                 yield [_as(s.Jvp, node, args=args, outputs=outputs)]
         case _:
             yield [_as(kind, node)]
 
 
 def _as(kind: Any, node: s.Statement, **changes: Any) -> s.Construct:
-    shared = {name: getattr(node, name) for name in walk.field_names(node) if name in kind.__dataclass_fields__}
+    shared = {
+        name: getattr(node, name) for name in walk.field_names(node) if name in kind.__dataclass_fields__
+    }
     construct: s.Construct = kind(**shared | changes)
     return construct

@@ -84,6 +84,8 @@ def _can_replace(program: Program, keyword: str) -> bool:
     deciding = [node.predicate for node in walk.find(Cond, program) if node.keyword == keyword]
     loops = [node for node in walk.find(Loop, program) if node.keyword == keyword]
     deciding += [bound for node in loops for bound in (node.start, node.stop) if bound]
-    if any(values[use.id].owned_by(kind) for use in deciding for kind in (TraceKind.STAGING, TraceKind.BATCHING)):
+    if any(
+        values[use.id].owned_by(kind) for use in deciding for kind in (TraceKind.STAGING, TraceKind.BATCHING)
+    ):
         return False
     return not any(node.is_marked for node in walk.find(Custom, program) if node.keyword == keyword)

@@ -76,5 +76,3 @@ class Checker(Bindings):
             owners |= {nest.axis.trace}
         for name, value in results:
             self[name] = Value(value.type, owners, origin=value.passed_origin)
-
-

@@ -122,7 +122,9 @@ def is_elementwise(node: s.Custom, known: Bindings) -> bool:
         if not isinstance(statement, s.Apply):
             return isinstance(statement, s.Constant)
         shape = known.type(statement.name).shape
-        return statement.op in _BY_HAND and all(broadcasts(known.type(x).shape, shape) for x in statement.operands)
+        return statement.op in _BY_HAND and all(
+            broadcasts(known.type(x).shape, shape) for x in statement.operands
+        )
 
     is_real = all(known.type(use).dtype in FLOAT for use in walk.find(s.Use, node))
     return is_real and all(map(is_simple, node.body.statements))

@@ -94,7 +94,9 @@ def _enter_vmap(node: s.Vmap, known: Bindings, nest: Nest) -> Nest:
     if not node.named:
         return inner
     size = batch_size(node, known)
-    require(size and not any(trace.named for trace in nest.traces), "one axis has a name, and it is not empty")
+    require(
+        size and not any(trace.named for trace in nest.traces), "one axis has a name, and it is not empty"
+    )
     return replace(inner, axis=Axis(inner.traces[-1], size))
 
 

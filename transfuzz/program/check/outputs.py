@@ -56,13 +56,19 @@ def outputs(node: s.Construct, known: Bindings, inner: Nest) -> Outputs:
         case s.Cond():
             is_switch = isinstance(node, s.Switch)
             require(not isinstance(node, s.Switch) or len(set(node.branches)) == 2, "a branch is not used")
-            require(known.type(node.predicate) == Type(DType.INT if is_switch else DType.BOOL), "bad predicate")
-            require(all(known.type(o.value) == known.type(o.otherwise) for o in node.outputs), "branches differ")
+            require(
+                known.type(node.predicate) == Type(DType.INT if is_switch else DType.BOOL), "bad predicate"
+            )
+            require(
+                all(known.type(o.value) == known.type(o.otherwise) for o in node.outputs), "branches differ"
+            )
             return [(out.name, _array(known.type(out.value))) for out in node.outputs]
         case s.Odeint():
             require(node.points > 1, "disable_jit refuses a single time point")
             states = _states(known, node.states)
-            require(all(x.type.size and x.type.dtype in INEXACT - {DType.HALF} for _, x in states), "bad state")
+            require(
+                all(x.type.size and x.type.dtype in INEXACT - {DType.HALF} for _, x in states), "bad state"
+            )
             return [(name, _array(state.type.with_axis(0, node.points))) for name, state in states]
         case s.Driven():
             return _driven(node, known)

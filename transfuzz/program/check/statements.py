@@ -22,7 +22,9 @@ def applied(node: Apply, known: Bindings, nest: Nest) -> Value:
     types = [value.type for value in inputs]
     if isinstance(op, ops.Elementwise) and any(type.dtype is DType.HALF for type in types):
         # Only a Python scalar is sure to be weakly typed, and so to take the precision of the others.
-        types = [Type(DType.HALF) if (v.origin, v.type) == (Origin.PYTHON, SCALAR) else v.type for v in inputs]
+        types = [
+            Type(DType.HALF) if (v.origin, v.type) == (Origin.PYTHON, SCALAR) else v.type for v in inputs
+        ]
     result = ops.result_type(node.op, types, (*([] if node.shape is None else [node.shape]), *node.options))
     _accept(op, inputs, nest)
     keeps_tangent = result.is_inexact and op.smooth

@@ -262,7 +262,10 @@ PIECEWISE: list[Op] = [
 AUXILIARY: list[Op] = [
     Elementwise("spherical_jn", [FLOAT, INT], _spherical_bessel, [_spherical_slope]),
     Elementwise(
-        "polygamma", [FLOAT, INT], lambda x, n: special.polygamma(n, x), [lambda xp, x, n: xp.polygamma(x, n + 1)]
+        "polygamma",
+        [FLOAT, INT],
+        lambda x, n: special.polygamma(n, x),
+        [lambda xp, x, n: xp.polygamma(x, n + 1)],
     ),
     Elementwise(
         "iv",

@@ -78,11 +78,16 @@ class Plain:
         """`move` copies the elements of NumPy arrays, or puts zeros. It is run on their labels."""
         sizes = [self.concrete(x).size for x in operands]
         starts = np.cumsum([0, *sizes[:-1]])
-        labels = np.asarray(move(*(self.labels(x) + start for x, start in zip(operands, starts, strict=True))))
+        labels = np.asarray(
+            move(*(self.labels(x) + start for x, start in zip(operands, starts, strict=True)))
+        )
         require(labels.size <= _MOST_ELEMENTS, "too many elements")
         if len(operands) == 1:
             return self.pick(operands[0], labels)
-        owns = (np.where((start < labels) & (labels <= start + size), labels - start, 0) for start, size in zip(starts, sizes, strict=True))
+        owns = (
+            np.where((start < labels) & (labels <= start + size), labels - start, 0)
+            for start, size in zip(starts, sizes, strict=True)
+        )
         return reduce(self.add, map(self.pick, operands, owns))
 
     def total(self, x: Any, axis: int | Shape | None) -> Any:

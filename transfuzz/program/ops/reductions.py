@@ -44,7 +44,9 @@ def _running(xp: Any, combine: Function, x: Any, axis: int, reverse: bool = Fals
 def _cumsum(xp: Any, x: Any, axis: int, reverse: bool) -> Any:
     flip: Function = (lambda v: np.flip(v, axis)) if reverse else (lambda v: v)
     require(xp.concrete(x).ndim, "only NumPy takes a scalar for a vector")
-    sums = xp.linear(lambda v: flip(np.cumsum(flip(v), axis)), lambda ct: _cumsum(xp, ct, axis, not reverse), x)
+    sums = xp.linear(
+        lambda v: flip(np.cumsum(flip(v), axis)), lambda ct: _cumsum(xp, ct, axis, not reverse), x
+    )
     return xp.accumulated(sums, xp.concrete(x).shape[axis])
 
 
@@ -149,7 +151,10 @@ REDUCTIONS: list[Op] = [
         smooth=False,
     ),
     _over_an_axis(
-        "argsort", lambda xp, x, axis: _order(xp, x, axis, slice(None), xp.near_jump), gives=DType.INT, smooth=False
+        "argsort",
+        lambda xp, x, axis: _order(xp, x, axis, slice(None), xp.near_jump),
+        gives=DType.INT,
+        smooth=False,
     ),
     _cumulative("cumsum", _cumsum, FLOAT | INT | {DType.COMPLEX}, linear=True),
     _cumulative("cumprod", lambda xp, *args: _running(xp, xp.multiply, *args)),

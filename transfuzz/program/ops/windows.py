@@ -53,11 +53,18 @@ def _draw_axes(pick: Picker, rank: int) -> tuple[Any, ...]:
         chance = pick.one_of([0, 0.6])
         return tuple(pick.one_of(others) if pick.chance(chance) else plain for _ in range(rank))
 
-    return setting(1, 2), setting((0, 0), (1, 0), (0, 1), (1, 1), (-1, 0), (0, -1)), setting(1, 2), setting(1, 2)
+    return (
+        setting(1, 2),
+        setting((0, 0), (1, 0), (0, 1), (1, 1), (-1, 0), (0, -1)),
+        setting(1, 2),
+        setting(1, 2),
+    )
 
 
 def _draw_pooling(pick: Picker, shape: Shape) -> Rest:
-    return Rest((tuple(min(size, pick.one_of([1, 1, 2, 3])) for size in shape), *_draw_axes(pick, len(shape))))
+    return Rest(
+        (tuple(min(size, pick.one_of([1, 1, 2, 3])) for size in shape), *_draw_axes(pick, len(shape)))
+    )
 
 
 def _draw_convolution(pick: Picker, shape: Shape) -> Rest:

@@ -82,7 +82,9 @@ def _cond(node: s.Cond, w: Writer) -> Written:
         branches: list[Any] = [[if_true if is_true else if_false for is_true in node.branches]]
     else:
         branches = [if_true, if_false]
-    return names(node, node.outputs), call(f"lax.{node.keyword}", w.show(node.predicate), *branches, *operands)
+    return names(node, node.outputs), call(
+        f"lax.{node.keyword}", w.show(node.predicate), *branches, *operands
+    )
 
 
 @write.register
@@ -118,13 +120,17 @@ def _custom_root(node: s.CustomRoot, w: Writer) -> Written:
         tree = tree, pack(node.returns, [each.name for each in node.aux])
     solve = w.function("solve", ["fn", "guess"], w.nested(), display(solution))
     divide = "lambda fn, rhs: rhs / fn(jnp.ones_like(rhs))"
-    return tree, call("lax.custom_root", f, w.show(node.operand), solve, divide, **given(has_aux=bool(node.aux)))
+    return tree, call(
+        "lax.custom_root", f, w.show(node.operand), solve, divide, **given(has_aux=bool(node.aux))
+    )
 
 
 @write.register
 def _custom_linear_solve(node: s.CustomLinearSolve, w: Writer) -> Written:
     x = w.fresh("vector")
     matvec = _driven(w, node, "matvec", [x], f"jnp.multiply(jnp.cosh({{}}), {x})")
-    solve = w.function("solve", ["fn", "rhs"], w.nested(), "jnp.divide(rhs, fn(jnp.ones_like(rhs)))", named=True)
+    solve = w.function(
+        "solve", ["fn", "rhs"], w.nested(), "jnp.divide(rhs, fn(jnp.ones_like(rhs)))", named=True
+    )
     options = {"symmetric": True} if node.symmetric else {"transpose_solve": solve}
     return node.name, call("lax.custom_linear_solve", matvec, w.show(node.operand), solve, **options)

@@ -14,7 +14,9 @@ from transfuzz.program.syntax import Derivation, Packing
 
 _DENSE = "dense = lambda t: jnp.zeros(t.shape, t.dtype) if isinstance(t, SymbolicZero) else t"
 # No one dtype suits every release, and a repro has to run on all of them.
-_INT_TANGENT = 'int_tangent = jax.dtypes.float0 if getattr(jax, "__version_info__", ()) >= (0, 4, 34) else int'
+_INT_TANGENT = (
+    'int_tangent = jax.dtypes.float0 if getattr(jax, "__version_info__", ()) >= (0, 4, 34) else int'
+)
 
 
 @write.register
@@ -28,7 +30,9 @@ def _custom(node: s.Custom, w: Writer) -> Written:
     rules = _Rules(home, node, w.fresh("custom"), "fn" if node.passes_function else body, nondiff, args)
     rules.define()
     leading = [*([body] if node.passes_function else []), *(w.show(arg.value) for arg in node.nondiff)]
-    return statements.names(node, node.outputs), call(rules.name, *leading, *statements.values(w, node, node.args))
+    return statements.names(node, node.outputs), call(
+        rules.name, *leading, *statements.values(w, node, node.args)
+    )
 
 
 @dataclass
@@ -101,11 +105,16 @@ class _Rules:
             self.w.prelude(_INT_TANGENT)
             return call("np.zeros", type.shape, "int_tangent")
         sources, marked = walk.sources(self.node.body, out.value), self._marked(pushed, gain)
-        reached = {path: arg.param for path, arg in zip(tangents, self.node.args, strict=True) if arg.param.id in sources}
+        reached = {
+            path: arg.param
+            for path, arg in zip(tangents, self.node.args, strict=True)
+            if arg.param.id in sources
+        }
         alike = [path for path, param in reached.items() if self.w.type(param) == type]
         if not (self.symbolic and alike):
             return marked
-        return f"{alike[0]} if {' and '.join(f'isinstance({path}, SymbolicZero)' for path in reached)} else {marked}"
+        are_zero = " and ".join(f"isinstance({path}, SymbolicZero)" for path in reached)
+        return f"{alike[0]} if {are_zero} else {marked}"
 
     def _dense(self, direction: str, primal: s.Def | s.Use) -> str:
         """A tangent or cotangent as `jax.jvp` and a pullback take it."""
@@ -126,7 +135,11 @@ class _Rules:
         if node.saves_output:
             forward.emit(f"out = {out}")
             out = "out"
-        kept = given(out=node.saves_output and out, wanted=self.symbolic and "wanted", gain=node.gain and w.show(node.gain))
+        kept = given(
+            out=node.saves_output and out,
+            wanted=self.symbolic and "wanted",
+            gain=node.gain and w.show(node.gain),
+        )
         saved = {name: f"saved[{position}]" for position, name in enumerate(kept, 1)}
         residuals, cotangents = self._pull(node, backward, "saved[0]" if kept else "saved", saved)
         result = out, (residuals, *kept.values()) if kept else residuals
@@ -135,7 +148,9 @@ class _Rules:
             w.function("bwd", [*self.leading, "saved", "ct"], backward, cotangents),
         )
 
-    def _pull(self, node: s.CustomVjp, backward: Writer, residual: str, saved: dict[str, str]) -> tuple[Any, str]:
+    def _pull(
+        self, node: s.CustomVjp, backward: Writer, residual: str, saved: dict[str, str]
+    ) -> tuple[Any, str]:
         """What `fwd` saves as `residual`, and what `bwd` makes of that."""
         given_cts, gain = paths(pack(node.returns, range(len(node.outputs))), "ct"), saved.get("gain", "")
         cts = [self._dense(path, out.value) for path, out in zip(given_cts, node.outputs, strict=True)]
@@ -152,7 +167,10 @@ class _Rules:
                 residuals = tuple(self.args)
                 pull_back = call("jax.vjp", self._differentiable_body(), f"*{residual}") + "[1]"
             else:
-                residuals, pull_back = call("jax.vjp", self._differentiable_body(), *self.args) + "[1]", residual
+                residuals, pull_back = (
+                    call("jax.vjp", self._differentiable_body(), *self.args) + "[1]",
+                    residual,
+                )
             tree = call(pull_back, "ct" if cts == given_cts else pack(node.returns, cts))
             if not (self.symbolic or any(is_none)):
                 return residuals, self._marked_tree(tree, gain)

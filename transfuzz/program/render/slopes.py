@@ -72,7 +72,9 @@ def slopes(w: Writer, node: Custom, params: Mapping[int, str]) -> dict[tuple[int
             return ONE if use.id == param.id else None
         op = ops.OPS[apply.op]
         assert isinstance(op, ops.Elementwise)
-        chain = zip((each(_jnp, *map(value, apply.operands)) for each in op.slopes), apply.operands, strict=True)
+        chain = zip(
+            (each(_jnp, *map(value, apply.operands)) for each in op.slopes), apply.operands, strict=True
+        )
         return total(product(_as_term(outer), inner) for outer, x in chain if (inner := slope(x, param)))
 
     return {

@@ -48,10 +48,17 @@ def _custom_vmap(w: Writer, node: s.CustomVmap, f: str) -> str:
     if node.sequential:
         return call("jax.custom_batching.sequential_vmap", f)
     f, name, rule = w.named(f, "f"), w.fresh("custom"), w.nested()
-    rule.emit("in_axes = jax.tree_util.tree_map(lambda is_batched: 0 if is_batched else None, tuple(batched))")
-    result = call(call("jax.vmap", f, "in_axes", axis_size="size"), "*args"), pack(node.returns, [True] * len(node.outputs))
+    rule.emit(
+        "in_axes = jax.tree_util.tree_map(lambda is_batched: 0 if is_batched else None, tuple(batched))"
+    )
+    result = (
+        call(call("jax.vmap", f, "in_axes", axis_size="size"), "*args"),
+        pack(node.returns, [True] * len(node.outputs)),
+    )
     w.emit(f"{name} = {call('jax.custom_batching.custom_vmap', f)}")
-    w.emit(call(f"{name}.def_vmap", w.function("vmap_rule", ["size", "batched", "*args"], rule, display(result))))
+    w.emit(
+        call(f"{name}.def_vmap", w.function("vmap_rule", ["size", "batched", "*args"], rule, display(result)))
+    )
     return name
 
 

@@ -101,7 +101,9 @@ class Writer:
     def parameters(self, trees: Iterable[Any]) -> list[str]:
         """Names one parameter for each pytree of params. A string is its own name."""
         blanks = ("_" * length for length in itertools.count(1))
-        return [tree if isinstance(tree, str) else self._name(tree) if tree else next(blanks) for tree in trees]
+        return [
+            tree if isinstance(tree, str) else self._name(tree) if tree else next(blanks) for tree in trees
+        ]
 
     def bind(self, tree: Any, expression: str) -> None:
         """Makes the parts of `expression` available as the pytree of values `tree`."""

@@ -1,0 +1,85 @@
+"""The share of the branches in JAX's transformations that a campaign takes.
+
+python benchmarks/branch_coverage.py --out DIR [--jax 0.11.0] [--time 10m] [--seed 0]
+
+Measuring slows JAX down, so the campaign runs without it, and its programs are then run again under
+coverage.py, as written and under `disable_jit`. `DIR/missed` shows what they never reached.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from transfuzz.campaign.drawing import draw_program
+from transfuzz.cli.choice import Choice
+from transfuzz.oracle.references import executions
+from transfuzz.program.executions import PYTHON_LOOPS, with_imports
+from transfuzz.program.render import render
+from transfuzz.strategies.language import Language
+from transfuzz.targets.process import identify
+
+FILES = [
+    "ad_checkpoint",
+    "custom_derivatives",
+    *(f"interpreters/{name}" for name in ("ad", "batching", "partial_eval")),
+    *(f"lax/control_flow/{name}" for name in ("conditionals", "loops")),
+]
+INCLUDE = "--include=" + ",".join(f"*/jax/_src/{name}.py" for name in FILES)
+BATCH = 100  # programs for one process, which a crash would lose
+REPLAY = """
+import contextlib, json, sys
+import jax
+settings = dict(jax.config.values)
+for text, x64 in json.load(sys.stdin):
+    jax.config.update("jax_enable_x64", x64)
+    with contextlib.suppress(Exception):  # the campaign has judged it
+        exec(text, {})
+    for name, value in settings.items():
+        if jax.config.values[name] != value:
+            jax.config.update(name, value)
+"""
+
+
+def main(out: Path, jax: str, time: str, seed: int) -> None:
+    campaign = ["run", f"--jax={jax}", f"--time={time}", f"--seed={seed}", "--workers=1", "--resume"]
+    subprocess.run([sys.executable, "-m", "transfuzz", *campaign, f"--out={out / 'campaign'}"])
+    summary = json.loads((out / "campaign" / "summary.json").read_text())
+    choice = Choice((jax,), None, ("coverage",))
+    target = choice.target(choice.version())
+    language = Language(identify(target).features)
+
+    def coverage(*arguments: str, **options: object) -> None:
+        command = [target.python, "-m", "coverage", *arguments]
+        subprocess.run(command, cwd=out, env=target.variables(), text=True, **options)
+
+    (out / "replay.py").write_text(REPLAY)
+    for start in range(0, summary["programs"], BATCH):
+        if not (out / f".coverage.{start}").exists():
+            programs = [draw_program(seed, i, language) for i in range(start, summary["programs"])[:BATCH]]
+            texts = [
+                (with_imports(execution.of(render(program).text)), program.x64)
+                for program in programs
+                for execution in executions(program)
+                if execution != PYTHON_LOOPS
+            ]
+            data = f"--data-file=.coverage.{start}"
+            coverage("run", "--branch", INCLUDE, data, "replay.py", input=json.dumps(texts))
+    coverage("combine", "--keep", "--quiet", check=True)
+    coverage("annotate", "--directory=missed", check=True, stdout=subprocess.DEVNULL)
+    coverage("json", "--quiet", check=True)
+    report = json.loads((out / "coverage.json").read_text())
+    rows = {path.partition("_src/")[2]: file["summary"] for path, file in report["files"].items()}
+    print(f"{summary['programs']} programs in {summary['cpu_seconds']:.0f} CPU s")
+    for name, row in (rows | {"all": report["totals"]}).items():
+        print(f"{row['covered_branches'] / row['num_branches']:6.1%} of {row['num_branches']:4}  {name}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--jax", default="0.11.0")
+    parser.add_argument("--time", default="10m")
+    parser.add_argument("--seed", type=int, default=0)
+    main(**vars(parser.parse_args()))
