@@ -1,4 +1,4 @@
-"""How many generated programs cannot be judged, and how many compute nothing. Needs no JAX.
+"""How many generated programs cannot be judged or compute nothing, and which nestings they miss. Needs no JAX.
 
 python benchmarks/program_quality.py [--seed N] [--programs N]
 """
@@ -15,6 +15,7 @@ from transfuzz.model.arrays import Untame
 from transfuzz.oracle.expected import expect
 from transfuzz.oracle.verdict import Inconclusive
 from transfuzz.program import anatomy, walk
+from transfuzz.program.coverage import coverage
 from transfuzz.program.render import render
 from transfuzz.program.syntax import Constant, Program
 from transfuzz.program.types import DType
@@ -29,7 +30,7 @@ def is_constant(program: Program) -> bool:
 
     try:
         first, second = (
-            model.evaluate(render(p).text).leaves for p in (program, walk.rewrite(program, redraw))
+            model.evaluate(render(p).meaning).leaves for p in (program, walk.rewrite(program, redraw))
         )
     except Untame:
         return False
@@ -42,6 +43,7 @@ def measure(seed: int, programs: int) -> Counter[str]:
         program = draw_program(seed, index)
         counts["inconclusive"] += isinstance(expect(render(program)), Inconclusive)
         counts["only zero or constant results"] += is_constant(program)
+        counts.update(coverage(program).nested)
         counts.update(f"with {keyword}" for keyword in anatomy.keywords(program))
     return counts
 
@@ -51,5 +53,9 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--programs", type=int, default=3000)
     args = parser.parse_args()
-    for what, count in sorted(measure(args.seed, args.programs).items()):
-        print(f"{count:6} {count / args.programs:6.1%}  {what}")
+    counts = measure(args.seed, args.programs)
+    pairs = [f"{outer} > {inner}" for outer in anatomy.KEYWORDS for inner in anatomy.KEYWORDS]
+    for what in sorted(counts.keys() - pairs):
+        print(f"{counts[what]:6} {counts[what] / args.programs:6.1%}  {what}")
+    print(f"{sum(pair in counts for pair in pairs)} of {len(pairs)} nestings; the rarest:")
+    print(*(f"{counts[pair]:6}  {pair}" for pair in sorted(pairs, key=counts.__getitem__)[:20]), sep="\n")

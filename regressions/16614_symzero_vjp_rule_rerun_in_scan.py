@@ -13,7 +13,6 @@
 #
 # [[pattern]]
 # nesting = "grad|vjp > scan|while_loop > custom_vjp"
-# traits = ["symbolic_zeros"]
 # signature = '^StoreException'
 # ///
 """grad of a scan whose body calls a custom_vjp(symbolic_zeros=True) function whose residuals depend on

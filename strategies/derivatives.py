@@ -27,8 +27,8 @@ def _wrt(scope: Scope, values: list[Use]) -> tuple[s.Wrt, ...]:
     return tuple(s.Wrt(scope.param(), value, scope.name()) for value in values)
 
 
-def _aux(scope: Scope, results: list[Use], *features: Feature) -> tuple[s.Output, ...]:
-    return scope.outputs([scope.choose.one_of(results)] if scope.odd(*features, weight=0.5) else [])
+def _aux(scope: Scope, results: list[Use], feature: Feature | None = None) -> tuple[s.Output, ...]:
+    return scope.outputs([scope.choose.one_of(results)] if scope.odd(feature, 0.5) else [])
 
 
 def draw_grad(scope: Scope, threads: list[Use], draw_body: DrawBody) -> list[Use]:

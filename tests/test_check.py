@@ -7,11 +7,12 @@ from transfuzz.oracle.compare import compare
 from transfuzz.oracle.expected import expect
 from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Failure, Inconclusive, Passed
-from transfuzz.program.check import SHARED_OUTPUT, Checker, check
+from transfuzz.program.check import acceptance, check, statements
+from transfuzz.program.check.acceptance import SHARED_OUTPUT
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import render
-from transfuzz.program.syntax import Derivation
-from transfuzz.program.traces import Limitation, Nest, Refused
+from transfuzz.program.syntax import CustomVmap, Derivation
+from transfuzz.program.traces import Limitation, Refused
 from transfuzz.program.types import DType, IllTyped
 from transfuzz.targets.outcomes import Raised
 from transfuzz.targets.runner import Runner
@@ -41,8 +42,20 @@ ACCEPTED = {
     "dynamics close over a perturbed value": lambda b: b.grad(
         lambda y: b.odeint(times(b, y), b.const()), b.const()
     ),
+    "grad of a while_loop behind stop_gradient": lambda b: b.grad(
+        lambda x: b.multiply(x, b.while_loop(b.sin, x, stopped=True)), b.const()
+    ),
+    "jvp of custom_vmap": lambda b: b.jvp(lambda x: b.call(CustomVmap, b.sin, x), b.const()),
+    "callback on an integer under grad": lambda b: b.grad(
+        lambda x: b.multiply(x, b.pure_callback(b.as_int(x))), b.const()
+    ),
 }
 REJECTED = {
+    "grad of while_loop": (Refused, lambda b: b.grad(lambda x: b.while_loop(b.sin, x), b.const())),
+    "grad of custom_vmap": (Refused, lambda b: b.grad(lambda x: b.call(CustomVmap, b.sin, x), b.const())),
+    "jvp of a callback": (Refused, lambda b: b.jvp(b.pure_callback, b.const())),
+    "vmap of a callback without a method": (Refused, lambda b: b.vmap(b.bare_callback, b.const(2))),
+    "transpose of what is not linear": (Refused, lambda b: b.linear_transpose(b.sin, b.const())),
     "jvp of custom_vjp": (Refused, lambda b: b.jvp(lambda x: b.custom_vjp(b.sin, x), b.const())),
     "jvp of odeint": (Refused, lambda b: b.jvp(lambda x: b.odeint(b.sin, x), b.const())),
     "forward over reverse, if fwd calls itself": (Refused, lambda b: hessian(b, calls_itself=True)),
@@ -70,7 +83,9 @@ ILL_TYPED = {
     "a batched output needs an axis": lambda b: b.vmap(b.sin, b.const(2), out_axis=None),
     "a state changes its type": lambda b: b.scan(b.sum, b.const(2)),
     "branches differ": lambda b: b.cond(b.greater(b.const()), b.const, lambda: b.const(2)),
-    "a bool is returned": lambda b: b.greater(b.const()),
+    "integers have no derivatives": lambda b: b.jvp(b.as_float, b.const(dtype=DType.INT)),
+    "does not mix these dtypes": lambda b: b.add(b.const(), b.const(dtype=DType.HALF)),
+    "do not suit concatenate": lambda b: b.concatenate(b.const(2, 2), b.const(3), options=(0,)),
     "a result is not in scope": lambda b: (
         leaked := [],
         b.jit(lambda x: leaked.append(x) or x, b.const()),
@@ -95,8 +110,8 @@ def test_what_the_checker_rejects_would_be_a_false_alarm(name, runner, monkeypat
     error, write = REJECTED[name]
     with pytest.raises(error):
         check(program(write))
-    monkeypatch.setattr(Checker, "_accept_custom", lambda *args: None)
-    monkeypatch.setattr(Nest, "odeint_may_read", lambda *args: True)
+    monkeypatch.setattr(acceptance, "accept", lambda *args: None)
+    monkeypatch.setattr(statements, "_accept", lambda *args: None)
     assert isinstance(runner.run(render(program(write)), AS_WRITTEN), Raised)
 
 

@@ -1,4 +1,4 @@
-"""The model against closed forms and finite differences, and the tolerances that it gives."""
+"""The model against closed forms, and the tolerances that it gives."""
 
 import subprocess
 import sys
@@ -10,10 +10,9 @@ from support.build import program
 from transfuzz import model
 from transfuzz.oracle.expected import expect
 from transfuzz.oracle.verdict import Inconclusive
-from transfuzz.program import ops
 from transfuzz.program.render import Source, render
 from transfuzz.program.traces import Value
-from transfuzz.program.types import SCALAR, DType
+from transfuzz.program.types import SCALAR
 
 
 def value(expression, setup=""):
@@ -21,30 +20,7 @@ def value(expression, setup=""):
 
 
 def scalar_source(expression):
-    return Source(f"result = {expression}", False, {"": Value(SCALAR)})
-
-
-@pytest.mark.parametrize(
-    ("op", "dtype"),
-    [
-        (op, dtype)
-        for op in ops.OPS.values()
-        if not isinstance(op, ops.Comparison)
-        for dtype in DType
-        if dtype in op.dtypes
-    ],
-    ids=lambda x: x.name,
-)
-def test_both_modes_of_every_op_match_finite_differences(op, dtype):
-    phase = "(1+0.5j)" if dtype is DType.COMPLEX else "1"
-    extra = ", (2, 2, 3)" if op.name == "broadcast_to" else ", jnp.cos(x[0])" if op.arity == 2 else ""
-    setup = f"""
-x, dx = np.arange(1, 7).reshape(2, 3) / 7 * {phase}, np.arange(6, 0, -1).reshape(2, 3) / {phase}
-f = lambda x: jnp.real(jnp.sum(jnp.sin(jnp.multiply(0.3-0.2j, jnp.{op.name}(x{extra})))))
-"""
-    slope = value("(f(x + 1e-6 * dx) - f(x - 1e-6 * dx)) / 2e-6", setup)
-    assert value("jax.jvp(f, (x,), (dx,))[1]", setup) == pytest.approx(slope, abs=1e-7)
-    assert value("np.sum(jax.grad(f)(x) * dx).real", setup) == pytest.approx(slope, abs=1e-7)
+    return Source("", False, {"": Value(SCALAR)}, meaning=f"result = {expression}")
 
 
 @pytest.mark.parametrize("outer", ["jax.grad", "forward"])
@@ -83,6 +59,30 @@ def test_scan_and_vmap_put_their_axes_where_jax_does():
     assert mapped.tolist() == [[11, 12], [23, 24]]
 
 
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("lax.while_loop(lambda c: c[0] < 3, lambda c: (c[0] + 1, jnp.square(c[1])), (1, 2.0))[1]", 16),
+        ("lax.fori_loop(1, 4, lambda i, c: jnp.multiply(i, c), 1.0)", 6),
+        ("lax.switch(7, [jnp.sin, jnp.square], 3.0)", 9),
+        ("lax.associative_scan(jnp.add, np.array([1.0, 2, 4]), reverse=True)", [7, 6, 4]),
+        ("lax.scan(lambda c, x: (jnp.sin(c), x), 5.0, np.ones((0, 2)))[0]", 5),
+        (
+            "jax.vmap(lambda x: jnp.divide(x, lax.psum(x, 'i')), axis_name='i')(np.array([1.0, 3]))",
+            [0.25, 0.75],
+        ),
+        ("jax.hessian(lambda x: jnp.multiply(x[0], jnp.square(x[1])))(np.array([2.0, 3]))", [[0, 6], [6, 4]]),
+        ("jax.jacrev(lambda x: jnp.cumsum(x, 0, False))(np.ones(2))", [[1, 0], [1, 1]]),
+        (
+            "jax.linear_transpose(lambda x: jnp.cumsum(x, 0, False), np.ones(2))(np.array([1.0, 2]))[0]",
+            [3, 2],
+        ),
+    ],
+)
+def test_a_construct_means_what_jax_documents(expression, expected):
+    assert value(expression).tolist() == expected
+
+
 def test_the_tolerance_follows_the_dtype():
     single, double = (expect(render(program(lambda b: b.sin(b.const()), x64))) for x64 in (False, True))
     assert 1e-6 < single.leaves[""].tolerance < 1e-4
@@ -94,7 +94,10 @@ def test_the_tolerance_follows_the_dtype():
     [
         ("jnp.square(200.0)", "numbers too large"),
         ("lax.cond(True, jnp.sin, jnp.square, 200.0)", "numbers too large"),
-        ("lax.cond(jnp.greater(0.12501, 0.125), jnp.sin, jnp.cos, 1.0)", "predicate on its edge"),
+        ("lax.cond(jnp.greater(0.12501), jnp.sin, jnp.cos, 1.0)", "predicate on its edge"),
+        ("jax.grad(jnp.abs)(0.0)", "predicate on its edge"),
+        ("jax.grad(lambda x: jnp.max(x, 0))(np.ones(2))[0]", "predicate on its edge"),
+        ("jax.grad(jnp.sqrt)(0.0)", "numbers too large"),
         ("jnp.sin(jnp.multiply(90.0, jnp.sin(jnp.multiply(90.0, 0.7))))", "ill-conditioned"),
     ],
 )

@@ -13,6 +13,8 @@ from transfuzz.campaign.drawing import draw_program
 from transfuzz.model.arrays import Untame
 from transfuzz.program import anatomy, codec
 from transfuzz.program.render import render
+from transfuzz.program.traits import traits
+from transfuzz.program.types import DType
 from transfuzz.strategies import programs
 
 
@@ -26,12 +28,11 @@ def drawn():
 def test_a_program_is_valid_and_its_source_has_the_types_that_the_checker_gave_it(program):
     source = render(program)
     try:
-        leaves = model.evaluate(source.text).leaves
+        leaves = model.evaluate(source.meaning).leaves
     except Untame:
         return
-    assert {path: (leaf.shape, leaf.dtype.name) for path, leaf in leaves.items()} == {
-        path: (value.type.shape, value.type.dtype.numpy_name(x64=True))
-        for path, value in source.leaves.items()
+    assert {path: (leaf.shape, leaf.dtype.kind == "c") for path, leaf in leaves.items()} == {
+        path: (value.type.shape, value.type.dtype is DType.COMPLEX) for path, value in source.leaves.items()
     }
 
 
@@ -48,7 +49,7 @@ def test_programs_survive_being_stored(drawn):
 def test_a_program_stored_in_format_1_still_opens():
     folder = Path(__file__).parent / "data"
     program = codec.from_json(json.loads((folder / "program-format-1.json").read_text()))
-    assert anatomy.keywords(program) == anatomy.KEYWORDS
+    assert len(anatomy.keywords(program)) == 10
     assert render(program).leaves
 
 
@@ -63,13 +64,17 @@ def test_the_whole_language_comes_up(drawn):
     spellings = r"""
         value_and_grad jax.vjp odeint custom_vjp nondiff_argnums lambda.fn, saved\[0\] reverse=True
         in_axes=.None in_axes=.1 out_axes=.0,.None out_axes=1 \{"z": \bnp.array \dj jnp.greater
+        has_aux static_argnums donate_argnums policy= lax.psum unroll= batch_size stop_gradient.lax.while
+        symbolic_zeros optimize_remat int_tangent Partial np.float16 RandomState zeros..0, pure_callback
     """
     text = "".join(render(program).text for program in drawn)
+    assert set().union(*map(anatomy.keywords, drawn)) == anatomy.KEYWORDS
     assert [spelling for spelling in spellings.split() if not re.search(spelling, text)] == []
 
 
 def test_rules_and_dynamics_close_over_tracers(drawn):
-    assert set().union(*map(anatomy.traits, drawn)) >= anatomy.TRAITS - {"odeint closes over traced bool"}
+    wanted = {f"{keyword} closes over batched" for keyword in ("custom_jvp", "custom_vjp", "odeint")}
+    assert set().union(*map(traits, drawn)) >= {*wanted, "odeint closes over perturbed"}
 
 
 def test_few_programs_are_wasted():

@@ -5,7 +5,7 @@ from functools import partial
 
 from transfuzz.program import syntax as s
 from transfuzz.program import walk
-from transfuzz.program.types import DType, Origin, Type
+from transfuzz.program.types import DType, Fill, Origin, Type
 
 
 def program(write, x64=False):
@@ -41,12 +41,12 @@ class Builder:
         params = [s.Param(next(self.ids)) for _ in range(count)]
         return params, *self.body(f, *(s.Use(param.id) for param in params))
 
-    def const(self, *shape, origin=Origin.JAX, dtype=DType.FLOAT):
+    def const(self, *shape, origin=Origin.JAX, dtype=DType.FLOAT, fill=Fill.MIXED):
         name = self.name()
-        return self.emit(s.Constant(name, Type(dtype, shape), origin, seed=name.id))
+        return self.emit(s.Constant(name, Type(dtype, shape), origin, name.id, fill))
 
-    def apply(self, op, *operands):
-        return self.emit(s.Apply(self.name(), op, operands))
+    def apply(self, op, *operands, **static):
+        return self.emit(s.Apply(self.name(), op, operands, **static))
 
     def call(self, cls, f, *values, **options):
         params, body, result = self.trace(f, len(values))
@@ -87,6 +87,16 @@ class Builder:
                 **options,
             )
         )
+
+    def while_loop(self, f, init, **options):
+        stop = self.const(dtype=DType.INT)
+        [param, counter], body, update = self.trace(lambda x, i: f(x), 2)
+        states = (s.State(param, init, update, self.name()),)
+        return self.emit(s.WhileLoop(states=states, counter=counter, stop=stop, body=body, **options))
+
+    def linear_transpose(self, f, x):
+        [param], body, result = self.trace(f)
+        return self.emit(s.LinearTranspose(args=(s.Wrt(param, x, self.name()),), body=body, result=result))
 
     def cond(self, predicate, if_true, if_false):
         (body, a), (otherwise, b) = self.body(if_true), self.body(if_false)

@@ -56,7 +56,7 @@ class Tracer:
         return tuple(concrete(self).shape)
 
     @property
-    def dtype(self) -> np.dtype[Any]:
+    def dtype(self) -> Any:
         return concrete(self).dtype
 
     def __getitem__(self, key: Any) -> Any:

@@ -30,8 +30,8 @@ def namespace(jnp: Arrays, ode_steps: int) -> dict[str, Any]:
 
 
 def _jax(jnp: Arrays) -> SimpleNamespace:
-    def vmap(f: Function, *axes: Any, axis_name: str = "", **options: Any) -> Function:
-        return loops.loop_vmap(jnp, f, *axes, together=axis_name and loops.in_step, **options)
+    def vmap(f: Function, in_axes: Any = 0, out_axes: Any = 0, axis_name: str = "") -> Function:
+        return loops.loop_vmap(jnp, f, in_axes, out_axes, together=axis_name and loops.in_step)
 
     def linearize(f: Function, *primals: Any) -> tuple[Any, Function]:
         out, _ = autodiff.jvp(jnp, f, primals, tree_map(autodiff.zeros_like, primals))

@@ -14,7 +14,7 @@ from transfuzz.program.check import Values, check
 from transfuzz.program.ops.table import BASIC
 from transfuzz.program.render import render
 from transfuzz.program.syntax import Apply, Block, Constant, Construct, Def, Program, Use
-from transfuzz.program.types import DType, Invalid, Origin
+from transfuzz.program.types import DType, Invalid, Origin, Type
 from transfuzz.triage.passes import PASSES
 from transfuzz.triage.plainness import PLAINER, PLAINEST
 
@@ -37,6 +37,7 @@ def size(program: Program) -> tuple[int, ...]:
         if name in PLAINEST
     )
     unusual += sum(isinstance(node, DType) and node is not DType.FLOAT for node in nodes)
+    unusual += sum(node.shape.count(0) for node in nodes if isinstance(node, Type))
     rare = sum(type(node) in PLAINER or (isinstance(node, Apply) and node.op not in _BASIC) for node in nodes)
     elements = sum(node.type.size for node in nodes if isinstance(node, Constant))
     constructs, uses = (sum(isinstance(node, kind) for node in nodes) for kind in (Construct, Use))

@@ -191,7 +191,7 @@ class _Rules:
         return call("partial", self.body, *self.nondiff) if self.nondiff else self.body
 
     def _marked(self, direction: str, gain: str) -> str:
-        for factor in filter(None, [self.node.mark and self.w.show(self.node.mark), gain]):
+        for factor in filter(None, [*map(self.w.show, self.node.closure), gain]):
             direction = product(Term(factor), Term(direction)).text
         return direction
 

@@ -1,0 +1,127 @@
+"""What a campaign draws from: the features of its JAX, its focus and the flags."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from support import faults
+from support.build import program
+from support.commands import assert_refused, run_script, transfuzz
+from transfuzz.campaign.drawing import draw_program
+from transfuzz.oracle.judge import judge
+from transfuzz.oracle.references import executions
+from transfuzz.oracle.verdict import Failure, Passed
+from transfuzz.program import anatomy
+from transfuzz.program.coverage import coverage
+from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS
+from transfuzz.program.features import FEATURES, Feature
+from transfuzz.program.render import render
+from transfuzz.program.syntax import ClosureConvert
+from transfuzz.results.repro import repro
+from transfuzz.strategies.language import KEYWORDS, Language
+from transfuzz.targets.process import identify
+from transfuzz.targets.runner import Runner
+from transfuzz.triage.finding import Case
+from transfuzz.triage.investigate import investigate
+
+CHECKS = "jax_enable_checks=True"
+
+
+def test_what_a_jax_lacks_is_found_by_asking_it(tmp_path):
+    fault = """
+        del jax.numpy.sinc
+        lax.map = lambda f, xs: None
+        jax.config.update("jax_enable_checks", True)
+    """
+    features = identify(faults.plant(tmp_path, fault)).features
+    assert {"jax.numpy.sinc", Feature.MAP_BATCH_SIZE, CHECKS} <= FEATURES - features
+    assert {*Feature} - features == {Feature.MAP_BATCH_SIZE}
+
+
+def test_what_it_lacks_is_not_drawn():
+    def spelt(language):
+        text = "".join(render(draw_program(0, index, language)).text for index in range(120))
+        return [word for word in words if word in text]
+
+    words = ["symbolic_zeros", "config.update", "custom_batching", "special.", "inline", "axis_name"]
+    assert spelt(Language()) == words
+    assert spelt(Language(features=frozenset())) == []
+
+
+@pytest.mark.parametrize("name", [*KEYWORDS, "sort", "pure_callback"])
+def test_only_puts_its_name_in_every_program(name):
+    language = Language(only=frozenset({name}))
+    assert all(name in anatomy.vocabulary(draw_program(0, index, language)) for index in range(3))
+
+
+def test_without_keeps_its_names_out():
+    without = frozenset({"jit", "grad", "vmap", "slice", "asarray"})
+    drawn = [draw_program(0, index, Language(without=without)) for index in range(60)]
+    assert all(without.isdisjoint(anatomy.vocabulary(each)) for each in drawn)
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (["--only", "scna"], "did you mean 'scan'"),
+        (["--only", ","], "it needs the name"),
+        (["--without", "sin"], "unknown construct or op 'sin'"),
+        (["--only", "scan,cond", "--without", "lax.scan"], "scan is in both"),
+    ],
+)
+def test_a_bad_focus_is_refused(tmp_path, args, cause):
+    assert_refused(transfuzz("run", *args, cwd=tmp_path), cause)
+
+
+def test_a_focused_campaign_shows_its_coverage_and_keeps_its_focus(tmp_path):
+    others = ",".join(sorted({*KEYWORDS} - {"vmap", "jit"}))
+    run = "run", "--workers=1", "--out=out", "--json", "--resume"
+    result = transfuzz(*run, "--only=vmap", f"--without={others}", "--programs=3", "--seed=0", cwd=tmp_path)
+    summary = json.loads(result.stdout)
+    assert {word for pair in summary["nested"] for word in pair.split(" > ")} == {"vmap", "jit"}
+    assert any("batched" in kind for kind in summary["operands"])
+    assert "Coverage: 2 constructs" in result.stderr
+    assert "--only vmap --without " in result.stderr
+    assert_refused(transfuzz(*run, "--only=jit", cwd=tmp_path), "another --only")
+
+
+def test_coverage_tells_operands_from_closures():
+    def write(b):
+        return b.grad(
+            lambda x: b.vmap(lambda y: b.scan(lambda c: b.multiply(c, y), x), b.const(2)), b.const()
+        )
+
+    covered = coverage(program(write))
+    assert covered.nested == {"grad > vmap", "grad > scan", "vmap > scan"}
+    assert covered.operands == {
+        "vmap closes over perturbed",
+        "scan takes perturbed",
+        "scan closes over batched",
+    }
+
+
+def test_a_finding_names_the_flag_that_it_needs_and_the_flag_does_not_outlast_its_program(tmp_path):
+    fault = "wrap_call(jax, 'vmap', lambda out: fail(out) if jax.config.jax_enable_checks else out)"
+    plain = program(lambda b: b.jit(lambda x: b.vmap(b.sin, x), b.const(2)))
+    flagged = replace(plain, flags=(CHECKS,))
+    with Runner(faults.plant(tmp_path, fault), 30) as runner:
+        assert isinstance(failure := judge(flagged, runner), Failure)
+        assert judge(plain, runner) == Passed()
+        *_, case = investigate(Case(flagged, failure), runner)
+    assert (anatomy.nesting(case.program), case.traits) == ("vmap", {CHECKS})
+    assert case.works_if[f"without {CHECKS}"] == "works"
+    (tmp_path / "repro.py").write_text(repro(case, "a patched JAX"))
+    assert "planted fault" in run_script(runner.target.python, tmp_path / "repro.py").stderr
+
+
+def test_a_reference_that_cannot_run_a_program_is_left_out():
+    def branch(b):
+        return lambda x: b.cond(b.greater(x), lambda: x, b.const)
+
+    assert executions(program(lambda b: b.scan(b.sin, b.const(), length=0))) == [AS_WRITTEN, PYTHON_LOOPS]
+    assert executions(program(lambda b: b.call(ClosureConvert, branch(b), b.const()))) == [
+        AS_WRITTEN,
+        DISABLE_JIT,
+    ]
+    assert len(executions(program(lambda b: b.jit(branch(b), b.const())))) == 3
