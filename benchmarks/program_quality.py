@@ -1,4 +1,4 @@
-"""How many generated programs cannot be judged or compute nothing, and which nestings they miss. Needs no JAX.
+"""How many programs cannot be judged or compute nothing, and which nestings they miss. Needs no JAX.
 
 python benchmarks/program_quality.py [--seed N] [--programs N]
 """

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from transfuzz.oracle.expected import Expected, expect
 from transfuzz.program import anatomy
 from transfuzz.program.check import check
+from transfuzz.program.features import FLAGS
 from transfuzz.program.render import render
 from transfuzz.program.syntax import Program, Use
 from transfuzz.program.traces import Limitation
@@ -27,6 +28,7 @@ from transfuzz.strategies.towers import draw_tower
 __all__ = ["programs"]
 
 _ELEMENTS_PER_COST = 500
+_FLAGGED = 0.25  # of the towers
 
 
 @st.composite
@@ -39,7 +41,9 @@ def programs(draw: st.DrawFn, language: Language = EVERYTHING) -> Program:
     scope.cost = max(1, scope[threads[0]].type.size / _ELEMENTS_PER_COST)
     results = scope.attempt(lambda: draw_tower(scope, threads, swarm.height))
     assume(results)
-    program = _with_flags(Program(scope.block(), tuple(results or ()), swarm.x64), swarm.flags)
+    program = Program(scope.block(), tuple(results or ()), swarm.x64)
+    if not swarm.shapes and choose.chance(_FLAGGED):
+        program = _with_flag(choose, language, program)
     assume(not language.only or not language.only.isdisjoint(anatomy.vocabulary(program)))
     if swarm.ops or DType.HALF in swarm.dtypes:
         # Only the numbers tell whether they hit a pole or a tie, or leave float16 any digits.
@@ -58,11 +62,17 @@ def _draw_threads(scope: Scope) -> list[Use]:
     return threads
 
 
-def _with_flags(program: Program, flags: tuple[str, ...]) -> Program:
+def _with_flag(choose: Choices, language: Language, program: Program) -> Program:
+    keywords = anatomy.keywords(program)
+    flags = [
+        flag
+        for flag, bears_on in FLAGS.items()
+        if flag in language.features and (not bears_on or keywords.intersection(bears_on))
+    ]
     if not flags:
         return program
     try:
-        check(flagged := replace(program, flags=flags))
+        check(flagged := replace(program, flags=(choose.one_of(flags),)))
     except Limitation:
         return program
     return flagged

@@ -12,7 +12,7 @@ from transfuzz.program.check.statements import COLLECTIVES
 from transfuzz.program.ops.table import PLUMBING
 from transfuzz.program.syntax import Collective, Use
 from transfuzz.program.types import REAL, SCALAR, DType, Type, broadcasts
-from transfuzz.strategies.library import draw_steps
+from transfuzz.strategies.library import draw_op, draw_steps
 from transfuzz.strategies.scope import Scope
 
 _BINARY = {"multiply": 3, "add": 1, "subtract": 1}
@@ -27,7 +27,8 @@ def draw_leaf(scope: Scope, threads: Sequence[Use]) -> list[Use]:
     computed = draw_steps(scope, threads)
     if computed and scope.swarm.shapes:
         return computed
-    results = [curve(scope, combine(scope, choose.shuffled([*computed, *threads])))]
+    combined = combine(scope, choose.shuffled([*computed, *threads]))
+    results = [curve(scope, _for_policies(scope, combined) if "checkpoint" in scope.enclosing else combined)]
     if choose.chance(scope.swarm.apart):
         some, _ = choose.split(threads, 0.15, at_least=1)
         extra = [scope.constant(SCALAR)] if choose.chance(0.3) else []
@@ -35,6 +36,14 @@ def draw_leaf(scope: Scope, threads: Sequence[Use]) -> list[Use]:
     if DType.INT in scope.swarm.dtypes and choose.chance(0.5) and not scope.has_linear(threads):
         results.append(scope.attempt(partial(scope.cast, choose.one_of(threads), DType.INT)) or threads[0])
     return choose.shuffled(results)
+
+
+def _for_policies(scope: Scope, value: Use) -> Use:
+    """They tell names and products of tensors from other values."""
+    for name in ("checkpoint_name", "einsum"):
+        if scope.language.has(name) and scope.choose.chance(0.4):
+            value = scope.attempt(partial(draw_op, scope, ops.OPS[name], [value], [value])) or value
+    return value
 
 
 def inexact(scope: Scope, value: Use) -> Use:

@@ -11,14 +11,17 @@ from transfuzz.strategies.arithmetic import draw_collective
 from transfuzz.strategies.scope import DrawBody, Scope, inside
 
 _LONGEST_AXIS = 8  # that is mapped or scanned, which the model does row by row
-_POLICIES = "everything_saveable", "nothing_saveable", "checkpoint_dots", "save_only_these_names"
+
+
+def _static(scope: Scope, feature: Feature | None = None) -> tuple[s.Arg, ...]:
+    return scope.args([scope.new_constant(SCALAR, Origin.PYTHON)] if scope.odd(feature, 0.3) else [])
 
 
 def draw_jit(scope: Scope, threads: list[Use], draw_body: DrawBody) -> list[Use]:
     passed, closure = scope.route(threads)
     header = s.Jit(
         args=scope.args(passed),
-        static=scope.args([scope.new_constant(SCALAR, Origin.PYTHON)] if scope.odd(weight=0.3) else []),
+        static=_static(scope),
         inline=scope.odd(Feature.JIT_INLINE, 0.5),
         keep_unused=scope.odd(Feature.JIT_KEEP_UNUSED, 0.5),
         **scope.manners(),
@@ -32,7 +35,8 @@ def draw_checkpoint(scope: Scope, threads: list[Use], draw_body: DrawBody) -> li
     passed, closure = scope.route(threads)
     header = s.Checkpoint(
         args=scope.args(passed),
-        policy=scope.choose.one_of(_POLICIES) if scope.odd(Feature.CHECKPOINT_POLICY, 1.4) else None,
+        static=_static(scope, Feature.CHECKPOINT_STATIC),
+        policy=scope.choose.one_of([*s.POLICIES]) if scope.odd(Feature.CHECKPOINT_POLICY, 1.4) else None,
         prevent_cse=not scope.odd(Feature.CHECKPOINT_CSE, 0.5),
         **scope.manners(),
     )

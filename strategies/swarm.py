@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import prod
 
-from transfuzz.program.features import FLAGS
 from transfuzz.program.ops import OPS, Op
 from transfuzz.program.ops.table import ARRAY_OPS, FUNCTIONS
 from transfuzz.program.types import DType, Fill, Shape
@@ -23,7 +22,6 @@ class Swarm:
     height: int  # of the tower
     order: int = 2  # the most derivatives in it
     x64: bool = False
-    flags: tuple[str, ...] = ()
     favour: Mapping[str, float] = field(default_factory=dict)  # a factor on the weight of each construct
     even: bool = False  # those factors are the weights
     due: tuple[str, int] | None = None  # a construct that is to be drawn, from this height down
@@ -54,11 +52,9 @@ def draw_swarm(choose: Choices, language: Language) -> Swarm:
     kinds = {kind: weight for kind, weight in _KINDS.items() if not wanted or kind in _suiting(wanted)}
     swarm = choose.weighted(kinds)(choose)
     ops = [op for op in swarm.ops if language.has(op.name)]
-    flags = [flag for flag in FLAGS if flag in language.features]
     return replace(
         swarm,
-        x64=choose.chance(0.15),
-        flags=(choose.one_of(flags),) if flags and choose.chance(0.12) else (),
+        x64=choose.chance(0.1),
         due=(wanted, choose.between(1, swarm.height)) if wanted in KEYWORDS and wanted else None,
         ops=ops + [OPS[wanted]] * (len(ops) or 1) if wanted in OPS and wanted else ops,
         steps=max(swarm.steps, wanted in OPS),
@@ -82,7 +78,7 @@ def _tower(choose: Choices) -> Swarm:
     """Deep, and mostly of the constructs that JAX's machinery has the most to do for."""
     steps = choose.weighted({0: 8, 1: 1, 2: 1})
     return Swarm(
-        height=choose.weighted({3: 3, 4: 6, 5: 5, 6: 1}),
+        height=choose.weighted({3: 2, 4: 7, 5: 5, 6: 1}),
         order=choose.weighted({2: 9, 3: 1}),
         favour={keyword: choose.weighted({1.0: 3, 0.05: 1}) for keyword in KEYWORDS},
         sizes=choose.weighted({(2,): 7, (2, 3): 3, (1, 2): 1, (0, 2, 2): 0.6}),
@@ -103,13 +99,13 @@ def _tower(choose: Choices) -> Swarm:
 
 def _even_tower(choose: Choices) -> Swarm:
     """Of all constructs alike, so that the rare ones meet too."""
-    return replace(_tower(choose), height=choose.between(3, 5), order=4, favour={}, even=True, scalars=0.5)
+    return replace(_tower(choose), height=choose.between(4, 5), order=4, favour={}, even=True, scalars=0.5)
 
 
 def _shallow(choose: Choices) -> Swarm:
-    """Costs little, and tries what one or two constructs make of each kind of input and output."""
+    """Costs little, and tries what a few constructs make of each kind of input and output."""
     return Swarm(
-        height=choose.weighted({1: 3, 2: 2}),
+        height=choose.weighted({1: 3, 2: 3, 3: 2}),
         even=choose.chance(0.5),
         sizes=choose.weighted({(2,): 4, (1, 2): 1, (0, 2, 2): 2}),
         scalars=choose.one_of([0.2, 0.9]),
@@ -119,7 +115,7 @@ def _shallow(choose: Choices) -> Swarm:
         packed=choose.one_of([0.0, 0.8]),
         odd=0.6,
         marked=0.4,
-        arithmetic=0.2,
+        arithmetic=0.1,
         plumbing=0.7,
         apart=0.5,
     )
@@ -194,4 +190,4 @@ def _functions(choose: Choices) -> Swarm:
 
 _SMOOTH_REDUCTIONS = "prod", "cumprod", "norm", "softmax", "logsumexp", "weighted_logsumexp", "cumlogsumexp"
 # By number of programs. The towers take most of the time.
-_KINDS = {_tower: 44, _even_tower: 13, _shallow: 21, _array_ops: 12, _large_arrays: 4, _functions: 6}
+_KINDS = {_tower: 34, _even_tower: 11, _shallow: 33, _array_ops: 12, _large_arrays: 4, _functions: 6}

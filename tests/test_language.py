@@ -106,7 +106,8 @@ def test_a_finding_names_the_flag_that_it_needs_and_the_flag_does_not_outlast_it
     plain = program(lambda b: b.jit(lambda x: b.vmap(b.sin, x), b.const(2)))
     flagged = replace(plain, flags=(CHECKS,))
     with Runner(faults.plant(tmp_path, fault), 30) as runner:
-        assert isinstance(failure := judge(flagged, runner), Failure)
+        failure = judge(flagged, runner)
+        assert isinstance(failure, Failure)
         assert judge(plain, runner) == Passed()
         *_, case = investigate(Case(flagged, failure), runner)
     assert (anatomy.nesting(case.program), case.traits) == ("vmap", {CHECKS})

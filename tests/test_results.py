@@ -15,6 +15,7 @@ from support.results import JAX, JIT_VMAP, SCAN, VMAP, found, raw, results, shru
 from transfuzz.campaign.books import Tally
 from transfuzz.campaign.shard import Shard, missing
 from transfuzz.oracle.verdict import Kind
+from transfuzz.program.coverage import Coverage
 from transfuzz.report.dossier import Dossier
 from transfuzz.report.html import html
 from transfuzz.results.reading import read
@@ -37,7 +38,7 @@ def test_the_timeline_stays_short_and_even_however_long_the_campaign():
     tally = Tally()
     for second in range(20_000):
         tally.seconds = second
-        tally.count(0, frozenset())
+        tally.count(0, Coverage())
     assert len(tally.timeline) <= 100
     assert all(abs(tally.programs_by(second) - second) < 500 for second in range(0, 20_000, 100))
 

@@ -1,6 +1,7 @@
 """The shrinker, with made-up bugs that depend on a program's structure alone."""
 
-from itertools import pairwise
+from dataclasses import replace
+from itertools import count, pairwise
 
 import pytest
 
@@ -8,19 +9,23 @@ from support.build import program
 from transfuzz.campaign.drawing import draw_program
 from transfuzz.oracle.expected import expect
 from transfuzz.program import anatomy
+from transfuzz.program.check import check
+from transfuzz.program.coverage import coverage
 from transfuzz.program.render import render
+from transfuzz.strategies.language import KEYWORDS, Language
 from transfuzz.triage.shrink import shrink, size
 
 
-@pytest.mark.parametrize("index", range(16))
+@pytest.mark.parametrize("index", range(10))
 def test_a_program_shrinks_to_the_two_constructs_that_matter(index):
-    start = draw_program(2, index)
+    drawn = (draw_program(index, position) for position in count())
+    start = next(each for each in drawn if any(len(tower) > 3 for tower in anatomy.towers(each)))
     tower = max(anatomy.towers(start), key=len)
-    needed = [{tower[0]}, {tower[-1]}]
+    needed = f"{tower[0]} > {tower[-1]}"
 
     def fails(candidate):
         expect(render(candidate))  # every candidate is valid, and has a meaning
-        return anatomy.nests(anatomy.towers(candidate), needed)
+        return needed in coverage(candidate).nested
 
     steps = [start, *shrink(start, fails)]
     assert all(size(later) < size(earlier) for earlier, later in pairwise(steps))
@@ -32,10 +37,14 @@ def test_an_option_that_matters_is_kept_and_the_others_go():
     def fails(candidate):
         return "reverse=True" in render(candidate).text
 
-    start = next(p for p in (draw_program(3, index) for index in range(100)) if fails(p) and p.x64)
-    *_, smallest = shrink(start, fails)
+    start = next(
+        p
+        for p in (draw_program(3, index) for index in range(100))
+        if "scan" in anatomy.keywords(p) and fails(p)
+    )
+    *_, smallest = shrink(replace(start, x64=True, flags=("jax_enable_checks=True",)), fails)
     assert anatomy.nesting(smallest) == "scan"
-    assert not smallest.x64
+    assert (smallest.x64, smallest.flags) == (False, ())
 
 
 def test_a_statement_that_nothing_uses_can_be_the_one_that_matters():
@@ -52,3 +61,21 @@ def test_control_flow_that_only_stages_becomes_a_jit():
         start, lambda candidate: anatomy.nests(anatomy.towers(candidate), [{"jit", "cond"}, {"vmap"}])
     )
     assert anatomy.nesting(smallest) == "jit > vmap"
+
+
+@pytest.mark.parametrize(("start", "plainer"), [("map", "scan"), ("jacrev", "grad"), ("switch", "cond")])
+def test_a_construct_becomes_the_one_that_jax_builds_it_from(start, plainer):
+    def fails(candidate):
+        return not anatomy.keywords(candidate).isdisjoint({start, plainer})
+
+    others = frozenset({*KEYWORDS} - {start})
+    *_, smallest = shrink(draw_program(0, 0, Language(only=frozenset({start}), without=others)), fails)
+    assert anatomy.nesting(smallest) == plainer
+
+
+def test_a_large_array_shrinks_as_far_as_the_fault_lets_it():
+    def fails(candidate):
+        return any(value.type.size >= 500 for value in check(candidate).values.values())
+
+    *_, smallest = shrink(program(lambda b: b.jit(b.sin, b.const(20_000, 3))), fails)
+    assert 500 <= max(value.type.size for value in check(smallest).values.values()) < 1000

@@ -7,7 +7,6 @@ from support.build import program
 from transfuzz.campaign.books import Books, Share, Tally
 from transfuzz.campaign.shard import Shard
 from transfuzz.oracle.verdict import Failure, Kind
-from transfuzz.program.anatomy import nested_pairs
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.results.folder import ResultsFolder
 from transfuzz.targets.target import Identity
@@ -35,7 +34,7 @@ def results(path, *cases, shard="1/1", seed=1, programs=10, finished=True, jax=J
     books = Books(jax, [share], Ledger(lambda case: known), tally)
     for position in range(programs):
         tally.seconds = tally.cpu_seconds = position + 1.0
-        tally.count(share.shard.index(position), nested_pairs(JIT_VMAP))
+        tally.count(share.shard.index(position), coverage(JIT_VMAP))
     for position, case in enumerate(cases):
         first, case = case if isinstance(case, tuple) else (case, case)
         books.ledger.sight(Sighting(first, Moment(share.shard.index(position), position, position)))

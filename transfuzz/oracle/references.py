@@ -5,6 +5,7 @@ from transfuzz.program import walk
 from transfuzz.program.anatomy import keywords
 from transfuzz.program.check import check
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS, Execution
+from transfuzz.program.features import FLAGS
 
 # These trace their functions, and the Python loops have no stand-in for them.
 _STAGING = (
@@ -34,7 +35,10 @@ def _has_loops(program: s.Program) -> bool:
     """With nothing to replace they would be the program as written. And Python cannot branch on a tracer."""
     for node in walk.find(s.Construct, program):
         is_staged = isinstance(node, _STAGING) or (isinstance(node, s.CustomVjp) and node.optimize_remat)
-        is_staged |= f"jax_{node.keyword}3=True" in program.flags  # the coming implementations trace first
+        # The coming implementations of the custom functions trace them first.
+        is_staged |= any(
+            node.keyword in FLAGS[flag] for flag in program.flags if flag.startswith("jax_custom_")
+        )
         if is_staged and any(isinstance(inner, s.Cond | s.Loop) for inner in walk.find(s.Construct, node)):
             return False
     return not keywords(program).isdisjoint(PYTHON_LOOPS.replaced)

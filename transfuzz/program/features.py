@@ -13,7 +13,8 @@ class Feature(StrEnum):
     JIT_INLINE = "jax.jit(inline)"
     JIT_KEEP_UNUSED = "jax.jit(keep_unused)"
     JIT_DONATION = "jax.Array"  # before that, no CPU had donation
-    CHECKPOINT_POLICY = "jax.checkpoint_policies.save_only_these_names"
+    CHECKPOINT_POLICY = "jax.checkpoint_policies.save_any_names_but_these"
+    CHECKPOINT_STATIC = "jax.checkpoint(static_argnums)"
     CHECKPOINT_CSE = "jax.checkpoint(prevent_cse)"
     CLOSURE_CONVERT = "jax.closure_convert"
     AXIS_NAME = "jax.vmap(axis_size)"  # by then, `vmap` had all the collectives
@@ -30,17 +31,21 @@ class Feature(StrEnum):
 
 
 LEAK_CHECK = "jax_check_tracer_leaks=True"
-# JAX's self-checks, and then the switches to and from its coming implementations.
-FLAGS = (
-    "jax_enable_checks=True",
-    LEAK_CHECK,
-    "jax_custom_vjp3=True",
-    "jax_custom_jvp3=True",
-    "jax_remat3=True",
-    "jax_use_direct_linearize=True",
-    "jax_use_direct_linearize=False",
-    "jax_remat_barrier_no_cotangents=True",
-    "eager_constant_folding=True",
-)
+_REVERSE = "grad", "vjp", "jacrev", "hessian", "linearize"
+# JAX's self-checks and diagnostics, and then the switches to and from its coming implementations. Each has
+# the constructs that it bears on, unless that is all of them.
+FLAGS: dict[str, tuple[str, ...]] = {
+    "jax_enable_checks=True": (),
+    LEAK_CHECK: (),
+    "jax_explain_cache_misses=True": ("jit",),
+    "jax_log_checkpoint_residuals=True": ("checkpoint",),
+    "jax_custom_vjp3=True": ("custom_vjp", "custom_gradient", "odeint"),
+    "jax_custom_jvp3=True": ("custom_jvp", "custom_root"),
+    "jax_remat3=True": ("checkpoint",),
+    "jax_remat_barrier_no_cotangents=True": ("checkpoint",),
+    "jax_use_direct_linearize=True": _REVERSE,
+    "jax_use_direct_linearize=False": _REVERSE,
+    "eager_constant_folding=True": ("jit", "scan", "cond"),
+}
 
 FEATURES = frozenset({*map(str, Feature), *FLAGS}).union(*(op.needs for op in OPS.values()))

@@ -115,6 +115,7 @@ class Call(Construct):
     """Stages its function, and means no more than calling it."""
 
     args: tuple[Arg, ...]
+    static: tuple[Arg, ...] = ()
     outputs: tuple[Output, ...] = ()
 
 
@@ -122,17 +123,27 @@ class Call(Construct):
 class Jit(Call):
     keyword = "jit"
 
-    static: tuple[Arg, ...] = ()
     inline: bool = False
     keep_unused: bool = False
     donates: bool = False  # a copy of its first argument
+
+
+# In `jax.checkpoint_policies`, with their arguments.
+POLICIES = {
+    "everything_saveable": "",
+    "nothing_saveable": "",
+    "checkpoint_dots": "",
+    "checkpoint_dots_with_no_batch_dims": "",
+    "save_only_these_names": '("kept")',
+    "save_any_names_but_these": '("kept")',
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Checkpoint(Call):
     keyword = "checkpoint"
 
-    policy: str | None = None  # in `jax.checkpoint_policies`
+    policy: str | None = None  # one of `POLICIES`
     prevent_cse: bool = True
 
 

@@ -20,7 +20,7 @@ def enter(node: s.Construct, known: Bindings, nest: Nest) -> Nest:
         case s.Call() | s.Cond():
             inner = (nest.push(Kind.BATCHING) if isinstance(node, s.CustomVmap) else nest).push(Kind.STAGING)
             _bind(known, node.args, _new(inner, nest))
-            _bind(known, node.static if isinstance(node, s.Jit) else ())
+            _bind(known, node.static if isinstance(node, s.Call) else ())
         case s.Vmap():
             inner = _enter_vmap(node, known, nest)
         case s.Jacobian() | s.Vjp() | s.Jvp() | s.LinearTranspose():

@@ -14,13 +14,9 @@ Outputs = list[tuple[s.Def, Value]]
 
 def outputs(node: s.Construct, known: Bindings, inner: Nest) -> Outputs:
     match node:
-        case s.Jit():
-            require(all(x.origin is Origin.PYTHON for x in known.passed(node.static)), "it is not hashable")
-            if node.donates:
-                is_first = node.args and node.takes is s.Packing.PLAIN
-                require(is_first and known.type(node.args[0].value).is_inexact, "there is nothing to donate")
-            return [(out.name, _array(known.type(out.value))) for out in node.outputs]
-        case s.Call() | s.Custom():
+        case s.Call():
+            return _call(node, known)
+        case s.Custom():
             return [(out.name, Value(known.type(out.value))) for out in node.outputs]
         case s.Vmap():
             return _vmap(node, known, inner)
@@ -77,6 +73,16 @@ def outputs(node: s.Construct, known: Bindings, inner: Nest) -> Outputs:
 
 def _array(type: Type) -> Value:
     return Value(type, origin=Origin.JAX)
+
+
+def _call(node: s.Call, known: Bindings) -> Outputs:
+    require(all(x.origin is Origin.PYTHON for x in known.passed(node.static)), "it is not hashable")
+    require(not node.static or isinstance(node, s.Jit | s.Checkpoint), "it has no static arguments")
+    if isinstance(node, s.Jit) and node.donates:
+        is_first = node.args and node.takes is s.Packing.PLAIN
+        require(is_first and known.type(node.args[0].value).is_inexact, "there is nothing to donate")
+    origin = Origin.JAX if isinstance(node, s.Jit) else None
+    return [(out.name, Value(known.type(out.value), origin=origin)) for out in node.outputs]
 
 
 def _vmap(node: s.Vmap, known: Bindings, inner: Nest) -> Outputs:

@@ -10,7 +10,7 @@ from transfuzz.program.render.writer import Writer
 
 @write.register
 def _call(node: s.Call, w: Writer) -> Written:
-    static = node.static if isinstance(node, s.Jit) else ()
+    static, positions = node.static, tuple(range(len(node.static)))
     parameters = [*(arg.param for arg in static), *params(node, node.args)]
     f = function(w, node, "f", parameters, results(node, node.outputs))
     arguments = [*(w.show(arg.value) for arg in static), *values(w, node, node.args)]
@@ -21,15 +21,16 @@ def _call(node: s.Call, w: Writer) -> Written:
             if node.donates:
                 arguments[len(static)] = call("jnp.multiply", arguments[len(static)], 1)
             options = given(
-                static_argnums=tuple(range(len(static))),
+                static_argnums=positions,
                 donate_argnums=node.donates and (len(static),),
                 inline=node.inline,
                 keep_unused=node.keep_unused,
             )
             staged = call("jax.jit", f, **options)
         case s.Checkpoint():
+            policy = node.policy and f"jax.checkpoint_policies.{node.policy}{s.POLICIES[node.policy]}"
             options = {} if node.prevent_cse else {"prevent_cse": False}
-            staged = call("jax.checkpoint", f, **given(policy=_policy(node.policy)), **options)
+            staged = call("jax.checkpoint", f, **given(policy=policy, static_argnums=positions), **options)
         case s.CustomVmap():
             staged = _custom_vmap(w, node, f)
         case _:
@@ -38,10 +39,6 @@ def _call(node: s.Call, w: Writer) -> Written:
             w.emit(f"{staged}, {hoisted} = {call('jax.closure_convert', f, *arguments)}")
             arguments.append(f"*{hoisted}")
     return names(node, node.outputs), call(staged, *arguments)
-
-
-def _policy(name: str | None) -> str | None:
-    return name and f"jax.checkpoint_policies.{name}" + ('("kept")' if name.endswith("names") else "")
 
 
 def _custom_vmap(w: Writer, node: s.CustomVmap, f: str) -> str:
