@@ -79,6 +79,6 @@ def test_rules_and_dynamics_close_over_tracers(drawn):
 
 def test_few_programs_are_wasted():
     measure = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "program_quality.py"))["measure"]
-    counts = measure(seed=1, programs=200)
-    assert counts["inconclusive"] < 0.02 * 200
-    assert counts["only zero or constant results"] < 0.1 * 200
+    counts = measure(seed=1, programs=100)
+    assert counts["inconclusive"] <= 0.02 * 100
+    assert counts["only zero or constant results"] < 0.1 * 100

@@ -7,6 +7,7 @@ from support.build import program
 from transfuzz.campaign.books import Books, Share, Tally
 from transfuzz.campaign.shard import Shard
 from transfuzz.oracle.verdict import Failure, Kind
+from transfuzz.program.coverage import coverage
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.results.folder import ResultsFolder
 from transfuzz.targets.target import Identity

@@ -80,7 +80,7 @@ def _of_construct(node: s.Construct, values: Values) -> Iterator[str]:
         yield from (f"integer {word}" for i in ids if not values[i].type.is_inexact)
     for value in (values[i] for i in closure(node)):
         yield from (f"{node.keyword} closes over {word}" for word in adjectives(value))
-        if value.owners and not value.type.is_inexact:
+        if value.owners and not value.type.is_inexact:  # or integer, which is hoisted no more than a bool
             yield f"{node.keyword} closes over traced bool"
     if isinstance(node, s.Custom):
         yield from ["rule for several outputs"] * (len(node.outputs) > 1)
