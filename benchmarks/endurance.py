@@ -20,8 +20,11 @@ from typing import Any
 import psutil
 
 from transfuzz.campaign.drawing import draw_program
+from transfuzz.cli.choice import Choice
 from transfuzz.program.anatomy import fingerprint
 from transfuzz.results.reading import read
+from transfuzz.strategies.language import Language
+from transfuzz.targets.process import identify
 
 TRANSFUZZ = [sys.executable, "-m", "transfuzz"]
 SITTINGS, SHARDS = 4, 2
@@ -119,7 +122,9 @@ def main() -> None:
 
     notes, final = [json.loads(line) for line in log.read_text().splitlines()], summary(battered)
     counts = {each["id"]: each["count"] for each in final["findings"]}
-    drawn = sum(fingerprint(draw_program(run["seed"], index)) for index in range(run["started"])) % 2**64
+    choice = Choice(tuple(final["options"]["jax"]), final["options"]["python"])
+    language = Language(identify(choice.target(choice.version())).features)
+    drawn = sum(fingerprint(draw_program(run["seed"], i, language)) for i in range(run["started"])) % 2**64
     result = {
         "programs": final["programs"],
         "each_judged_once": {final["programs_fingerprint"], summary(merged)["programs_fingerprint"]}

@@ -9,6 +9,7 @@ from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Failure, Passed
 from transfuzz.results.repro import repro
 from transfuzz.strategies import programs
+from transfuzz.strategies.language import Language
 from transfuzz.targets.process import identify
 from transfuzz.targets.runner import Runner
 from transfuzz.triage.finding import Case
@@ -23,7 +24,7 @@ def test_jax_gives_every_program_its_meaning(shard, target):
     identity, regressions = identify(target), load_all()
     verdicts = []
 
-    @given(programs())
+    @given(programs(Language(identity.features)))
     def run(program):
         verdicts.append(verdict := judge(program, runner))
         if isinstance(verdict, Failure):

@@ -68,7 +68,7 @@ def test_the_page_shows_everything_and_loads_nothing(reported, tmp_path):
         finding.locator(".draft summary").click()
         assert finding.locator(".draft pre").is_visible()
 
-        cells = [page.locator(f".heat [title='{title}']") for title in ("vmap inside jit", "jit inside vmap")]
+        cells = [page.locator(f".heat [title='{title}']") for title in ("jit, vmap", "vmap, jit")]
         assert [cell.inner_text() for cell in cells] == ["10", "0"]
         assert [line.bounding_box()["height"] > 100 for line in page.locator(".chart polyline").all()] == [
             True

@@ -12,10 +12,15 @@ from support.results import summary
 from transfuzz.campaign.drawing import draw_program
 from transfuzz.program.anatomy import fingerprint
 from transfuzz.program.render import render
+from transfuzz.strategies.language import Language
+from transfuzz.targets.process import identify
+from transfuzz.targets.target import Target
+
+LANGUAGE = Language(identify(Target()).features)
 
 
 def _is_quick(seed):
-    texts = (render(draw_program(seed, index)).text for index in range(3))
+    texts = (render(draw_program(seed, index, LANGUAGE)).text for index in range(3))
     return all("jax.vmap" in text and "odeint" not in text and len(text) < 900 for text in texts)
 
 
@@ -24,7 +29,9 @@ SEED = next(filter(_is_quick, itertools.count()))
 
 
 def fingerprint_of(seed, programs):
-    return f"{sum(fingerprint(draw_program(seed, index)) for index in range(programs)) % 2**64:016x}"
+    return (
+        f"{sum(fingerprint(draw_program(seed, index, LANGUAGE)) for index in range(programs)) % 2**64:016x}"
+    )
 
 
 @contextlib.contextmanager

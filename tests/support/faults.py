@@ -7,7 +7,7 @@ import textwrap
 from transfuzz.targets.target import Target
 
 _PRELUDE = """
-import ctypes, os, pathlib, time
+import ctypes, functools, os, pathlib, time
 import jax
 from jax import lax
 from jax._src.interpreters import ad, batching
@@ -18,7 +18,8 @@ def wrap(table, key, change):
 
 def wrap_call(module, name, change):
     original = getattr(module, name)
-    setattr(module, name, lambda *args, **params: change(original(*args, **params)))
+    changed = lambda *args, **params: change(original(*args, **params))
+    setattr(module, name, functools.wraps(original)(changed))
 
 def fail(result):
     raise AssertionError("planted fault number 7")
