@@ -32,7 +32,7 @@ def test_jax_gives_every_program_its_meaning(shard, target):
                 if not recognise(regressions, identity, case):
                     raise NewBug(f"{case.failure.detail}\n\n{repro(case, str(identity))}")
 
-    with Runner(target, timeout=30, cached=True) as runner:
+    with Runner(target, timeout=30, frugal=True) as runner:
         try:
             (run if HUNTING else seed(shard)(run))()
         except NewBug as bug:

@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection
 from transfuzz.campaign.drawing import draw_program
 from transfuzz.campaign.messages import Broke, Improved, Investigated, Judged, Message, Orders, Task
 from transfuzz.errors import UserError
-from transfuzz.oracle.judge import judge
+from transfuzz.oracle.examine import examine
 from transfuzz.oracle.verdict import Failure
 from transfuzz.program.anatomy import fingerprint
 from transfuzz.program.coverage import coverage
@@ -27,7 +27,7 @@ from transfuzz.triage.investigate import investigate
 def _work(connection: Connection) -> None:
     """Answers tasks, each message with the CPU time so far, until it is terminated or left alone."""
     target, orders = connection.recv()
-    with Runner(target, orders.timeout, orders.memory, cached=True, identity=orders.identity) as runner:
+    with Runner(target, orders.timeout, orders.memory, frugal=True, identity=orders.identity) as runner:
         while True:
             for message in _perform(connection.recv(), runner, orders):
                 connection.send((message, runner.cpu_seconds()))
@@ -42,9 +42,9 @@ def _perform(task: Task, runner: Runner, orders: Orders) -> Iterator[Message]:
             yield Investigated(case)
         else:
             program = draw_program(orders.seed, task, orders.language)
-            verdict = judge(program, runner)
+            judged, verdict = examine(program, runner, fast=orders.fast)
             found = (
-                Case(program, verdict, runner.history(program.x64))
+                Case(judged, verdict, runner.history(program.x64))
                 if isinstance(verdict, Failure)
                 else verdict
             )

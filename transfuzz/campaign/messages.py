@@ -18,6 +18,7 @@ class Orders:
     timeout: float  # CPU seconds for one execution
     memory: int | None  # bytes for one worker
     language: Language
+    fast: bool
 
 
 Task = int | Case  # the index of a program to judge, or a failure to investigate

@@ -90,6 +90,7 @@ class Campaign:
         match verdict := judged.verdict:
             case Passed():
                 tally.not_applicable.update(verdict.not_applicable)
+                tally.only_interpreted += verdict.only_interpreted
             case Inconclusive():
                 tally.inconclusive[verdict.reason] += 1
             case Case():

@@ -26,6 +26,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     workers: Number | None = None
     timeout: Duration
     memory: Number | None = None
+    fast: bool = False
     ignore_known: bool = False
     only: tuple[str, ...] = ()
     without: tuple[str, ...] = ()

@@ -40,6 +40,9 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str | None)
 @click.option("--shard", callback=_shard, metavar="K/N", help="Take only the Kth of every N programs.")
 @options.workers
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@click.option(
+    "--fast", is_flag=True, help="Interpret each program, and really run only a sample and what looks wrong."
+)
 @click.option("--ignore-known", is_flag=True, help="Report known bugs as new.")
 @focus.option(
     "--only", "Draw only programs that hold one of these constructs or ops, such as scan,while_loop."

@@ -95,7 +95,7 @@ def open_sitting(
         books.tally.cpu_seconds += sum(os.times()[:4]) - cpu_at_start
         folder.save(books, ledger.account())
         seconds = _DEFAULT_SECONDS if plan.seconds is None and plan.programs is None else plan.seconds
-        lanes = site.lanes(Orders(identity, share.seed, plan.timeout, plan.memory, language))
+        lanes = site.lanes(Orders(identity, share.seed, plan.timeout, plan.memory, language, plan.fast))
         yield Sitting(
             plan, Campaign(books, Budget(seconds, plan.programs)), folder, lanes, site.workers, site.python
         )

@@ -30,7 +30,7 @@ def compare(outcome: Outcome, expected: Expected, execution: Execution) -> Failu
         case Raised() if any(refusal in outcome.message for refusal in expected.refusals):
             return Inconclusive("refused by design")
         case Raised():
-            return Failure(Kind.EXCEPTION, execution, _signature(outcome), outcome.traceback)
+            return Failure(Kind.EXCEPTION, execution, signature(outcome), outcome.traceback)
         case Died():
             return Failure(Kind.CRASH, execution, f"crash: {outcome.cause}", outcome.stderr)
         case TimedOut():
@@ -46,7 +46,7 @@ def compare(outcome: Outcome, expected: Expected, execution: Execution) -> Failu
             return _compare_results(outcome, expected, execution)
 
 
-def _signature(error: Raised) -> str:
+def signature(error: Raised) -> str:
     gist = _PARTICULARS.split(error.message.strip(), maxsplit=1)[0][:100].rstrip(".,:; ")
     return error.type + (f": {gist}" if gist else "") + (f" [{error.frame}]" if error.frame else "")
 
@@ -65,8 +65,8 @@ def _compare_results(actual: Returned, expected: Expected, execution: Execution)
     if not faults:
         return None
     kind, detail, index, path = min(faults, key=lambda fault: list(Kind).index(fault[0]))
-    signature = "not a JAX array" if kind is Kind.WRONG_TYPE else kind.replace("-", " ")
-    return Failure(kind, execution, signature, f"result{path} {detail}", path, index)
+    words = "not a JAX array" if kind is Kind.WRONG_TYPE else kind.replace("-", " ")
+    return Failure(kind, execution, words, f"result{path} {detail}", path, index)
 
 
 def _compare_leaf(actual: Leaf, expected: ExpectedLeaf, converts: bool) -> tuple[Kind, str, int] | None:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -54,6 +55,7 @@ class Expected:
     refusals: frozenset[str] = frozenset()
 
 
+@lru_cache(maxsize=4)  # drawing, the glance and the oracle each ask
 def expect(source: Source) -> Expected | Inconclusive:
     precision = _HALF if source.has_half else _USUAL
     try:

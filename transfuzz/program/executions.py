@@ -60,9 +60,14 @@ class Execution:
     name: str
     disable_jit: bool = False
     replaced: tuple[str, ...] = ()  # the constructs that plain Python stands in for
+    glance: str = (
+        ""  # the function of `worker/glances.py` that stands in for the `jit` in which a source ends
+    )
 
     def of(self, text: str) -> str:
         """The statements that run the source `text` in this way."""
+        if self.glance:
+            return text.replace("result = jax.jit(", f"result = {self.glance}(")
         for keyword in self.replaced:
             for start, stand_in in _STAND_INS[keyword].items():
                 text = text.replace(start, stand_in)
@@ -79,6 +84,8 @@ DISABLE_JIT = Execution("under disable_jit", disable_jit=True)
 PYTHON_LOOPS = Execution(
     "as Python loops", replaced=tuple(k for k in _STAND_INS if not k.startswith("custom"))
 )
+INTERPRETED = Execution("interpreted", glance="interpreted")
+TRACED = Execution("traced", glance="traced")
 
 
 def with_imports(statements: str) -> str:

@@ -9,9 +9,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 from typing import Any, ClassVar
 
 from transfuzz.program.types import Fill, Origin, Shape, Type
+
+
+class Remembering:
+    """A node that keeps what traversals have found in it. That is no field, so it is not compared."""
+
+    @cached_property
+    def memo(self) -> dict[bool, list[object]]:
+        return {}
 
 
 @dataclass(frozen=True)
@@ -39,12 +48,12 @@ class Result(Use):
 
 
 @dataclass(frozen=True)
-class Block:
+class Block(Remembering):
     statements: tuple[Statement, ...] = ()
 
 
 @dataclass(frozen=True)
-class Constant:
+class Constant(Remembering):
     name: Def
     type: Type
     origin: Origin
@@ -53,7 +62,7 @@ class Constant:
 
 
 @dataclass(frozen=True)
-class Apply:
+class Apply(Remembering):
     name: Def
     op: str
     operands: tuple[Use, ...]
@@ -94,7 +103,7 @@ class Output:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Construct:
+class Construct(Remembering):
     """A transformation or higher-order function, its function and the one call of it."""
 
     keyword: ClassVar[str]
@@ -482,7 +491,7 @@ CONSTRUCTS: tuple[type[Construct], ...] = (
 
 
 @dataclass(frozen=True)
-class Program:
+class Program(Remembering):
     body: Block
     results: tuple[Use, ...]
     x64: bool = False

@@ -1,7 +1,9 @@
 """Traversals that work on any node, so that a new construct needs none of its own."""
 
+import operator
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields, is_dataclass, replace
+from enum import Enum
 from functools import cache
 from typing import Any, TypeVar
 
@@ -12,6 +14,7 @@ from transfuzz.program.syntax import (
     Construct,
     Def,
     Param,
+    Remembering,
     Result,
     Statement,
     Use,
@@ -31,28 +34,34 @@ def _field_names(cls: type) -> tuple[str, ...]:
     return tuple(field.name for field in fields(cls)) if is_dataclass(cls) else ()
 
 
-def children(node: object) -> tuple[Any, ...]:
-    if isinstance(node, tuple):
-        return node
-    return tuple(getattr(node, name) for name in field_names(node))
-
-
 def find(kind: type[T], node: object, *, into_blocks: bool = True) -> Iterator[T]:
     """Every `kind` below `node`, outermost first."""
-    for child in children(node):
-        if isinstance(child, kind):
-            yield child
-        if into_blocks or not isinstance(child, Block):
-            yield from find(kind, child, into_blocks=into_blocks)
+    return (part for part in _below(node, into_blocks) if isinstance(part, kind))
+
+
+def _below(node: object, into_blocks: bool) -> list[object]:
+    """Its nodes and enums. Walking is most of what checking and rendering do, so a node remembers."""
+    memo = node.memo if isinstance(node, Remembering) else {}
+    if into_blocks not in memo:
+        found: list[object] = []
+        for child in node if isinstance(node, tuple) else [getattr(node, name) for name in field_names(node)]:
+            is_node = bool(field_names(child))
+            if is_node or isinstance(child, Enum):
+                found.append(child)
+            if isinstance(child, tuple) or (is_node and (into_blocks or not isinstance(child, Block))):
+                found += _below(child, into_blocks)
+        memo[into_blocks] = found
+    return memo[into_blocks]
 
 
 def rewrite(node: T, change: Callable[[Any], Any]) -> T:
-    """`node` with `change` applied to everything in it, innermost first."""
+    """`node` with `change` applied to everything in it, innermost first. What does not change is shared."""
     rebuilt: Any = node
-    if isinstance(node, tuple):
-        rebuilt = tuple(rewrite(child, change) for child in node)
-    elif names := field_names(node):
-        rebuilt = node.__class__(**{name: rewrite(getattr(node, name), change) for name in names})
+    names = field_names(node)
+    old = node if isinstance(node, tuple) else [getattr(node, name) for name in names]
+    new = [rewrite(child, change) for child in old]
+    if any(map(operator.is_not, old, new)):
+        rebuilt = node.__class__(**dict(zip(names, new, strict=True))) if names else tuple(new)
     changed: T = change(rebuilt)
     return changed
 

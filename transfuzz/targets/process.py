@@ -75,8 +75,9 @@ class Worker:
         """A wrapper script's children would be dear to find at every poll, so it has to `exec`."""
         return self._stats.memory_info().rss
 
-    def run_source(self, source: str, seconds: float, memory: int) -> Outcome:
-        reply = self._ask({"source": source}, seconds, memory)
+    def run_source(self, source: str, seconds: float, memory: int, *, hastily: bool = False) -> Outcome:
+        """If `hastily`, LLVM does not optimise what XLA compiles."""
+        reply = self._ask({"source": source, "hastily": hastily}, seconds, memory)
         return from_reply(reply) if isinstance(reply, dict) else reply
 
     def features(self) -> frozenset[str] | None:

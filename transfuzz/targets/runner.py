@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from transfuzz.errors import UserError
-from transfuzz.program.executions import Execution, with_imports
+from transfuzz.program.executions import AS_WRITTEN, Execution, with_imports
 from transfuzz.program.render import Source
 from transfuzz.targets.outcomes import DeviceFull, Died, Outcome, Raised
 from transfuzz.targets.process import Worker, start_worker
@@ -51,10 +51,11 @@ class Runner:
         timeout: float,
         memory: int | None = None,
         *,
-        cached: bool = False,
+        frugal: bool = False,
         identity: Identity | None = None,
     ) -> None:
-        """If `cached`, workers leave their executables on disk for their successors.
+        """If `frugal`, workers leave their executables on disk for their successors, and on the CPU only the
+        program as written is optimised. A repro does neither, so a failure has to be confirmed without.
 
         Given an `identity`, a worker that finds any other JAX is an error.
         """
@@ -62,9 +63,10 @@ class Runner:
         self.timeout = timeout  # CPU seconds for one execution
         self.memory = memory or MEMORY_LIMIT[target.device]  # bytes for one worker
         self._identity = identity
+        self._is_hasty = frugal and target.device == "cpu"
         self._slots: dict[bool, _Slot] = {}
         self._scratch = (
-            tempfile.TemporaryDirectory(prefix="transfuzz-", ignore_cleanup_errors=True) if cached else None
+            tempfile.TemporaryDirectory(prefix="transfuzz-", ignore_cleanup_errors=True) if frugal else None
         )
         self._cache = Path(self._scratch.name) if self._scratch else None
 
@@ -98,8 +100,9 @@ class Runner:
         if slot is None or not slot.usable:
             slot = self._renew(source.x64)
         slot.executions += 1
-        slot.recent.append((source, execution))
-        outcome = slot.worker.run_source(with_imports(execution.of(source.text)), self.timeout, self.memory)
+        slot.recent.append((source, AS_WRITTEN if execution.glance else execution))  # as a repro would run it
+        script, hastily = with_imports(execution.of(source.text)), self._is_hasty and execution != AS_WRITTEN
+        outcome = slot.worker.run_source(script, self.timeout, self.memory, hastily=hastily)
         if self.target.device == "gpu" and isinstance(outcome, Raised):
             if _DEVICE_FULL.search(outcome.message):
                 slot.worker.close()

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from transfuzz.oracle.judge import fails_like
 from transfuzz.oracle.verdict import Failure, Kind
@@ -11,6 +12,7 @@ from transfuzz.program.syntax import Program
 from transfuzz.targets.outcomes import FROM_OUTSIDE
 from transfuzz.targets.runner import History, Runner
 from transfuzz.triage.finding import Case, Recurrence
+from transfuzz.triage.shortcut import shortcut
 from transfuzz.triage.shrink import shrink
 from transfuzz.triage.works_if import on_the_cpu, works_if
 
@@ -34,12 +36,16 @@ def investigate(case: Case, runner: Runner) -> Iterator[Case]:
     clock = time.monotonic if case.failure.kind is Kind.HANG else runner.cpu_seconds
     deadline = clock() + _SHRINK_SECONDS
 
+    def has_time() -> bool:
+        return clock() < deadline
+
     def fails(program: Program) -> bool:
-        if clock() < deadline and (failure := fails_like(case.failure, program, runner)):
+        if has_time() and (failure := fails_like(case.failure, program, runner)):
             failures[program] = failure
         return program in failures
 
-    for program in shrink(case.program, fails):
+    start, is_smallest = shortcut(case, runner, fails, has_time)
+    for program in chain([start] * (start != case.program), [] if is_smallest else shrink(start, fails)):
         steps.append(replace(confirmed, program=program, failure=failures[program]))
         yield steps[-1]
     # The shrinking was done in a used process, which may have helped. If so, step back.
@@ -60,6 +66,8 @@ def _confirm(case: Case, runner: Runner) -> Case | None:
         return replace(alone, recurrence=Recurrence.RELIABLE)
     if case.failure.kind in (Kind.HANG, Kind.OUT_OF_MEMORY):
         return None  # it was only slow, or its worker was already large
+    if case.failure.execution != AS_WRITTEN and _fails_afresh(alone, runner, frugal=True):
+        return None  # only with LLVM's optimisations off, as nobody runs JAX
     if any(_fails_afresh(alone, runner) for _ in range(_FRESH_ATTEMPTS - 1)):
         return replace(alone, recurrence=Recurrence.FLAKY)
     if case.history and _fails_afresh(case, runner):
@@ -69,8 +77,8 @@ def _confirm(case: Case, runner: Runner) -> Case | None:
     return replace(alone, recurrence=Recurrence.FLAKY)
 
 
-def _fails_afresh(case: Case, runner: Runner) -> Failure | None:
-    with Runner(runner.target, runner.timeout * _HANG_PATIENCE, runner.memory) as fresh:
+def _fails_afresh(case: Case, runner: Runner, *, frugal: bool = False) -> Failure | None:
+    with Runner(runner.target, runner.timeout * _HANG_PATIENCE, runner.memory, frugal=frugal) as fresh:
         for source, execution in case.history:
             fresh.run(source, execution)
         return fails_like(case.failure, case.program, fresh)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import base64
 import faulthandler
+import gc
 import json
 import os
 import platform
@@ -18,10 +19,12 @@ from pathlib import Path
 from typing import Any
 
 from .features import has
+from .glances import interpreted, traced
 from .trees import by_path, outline
 
 REPLY = "transfuzz:"  # starts each line that we send
 _PROGRAM = "<program>"
+_HASTE = "jax_disable_most_optimizations"
 
 # Frames in these files say how JAX passes values around, not what went wrong.
 _PLUMBING = {"util.py", "linear_util.py", "traceback_util.py", "tree_util.py", "profiler.py"}
@@ -44,6 +47,9 @@ def serve() -> None:
     except Exception as error:
         reply({"error": f"{type(error).__name__}: {error}"})
         return
+    # Tracing makes many objects that live only briefly, and importing JAX many that live for ever.
+    gc.freeze()
+    gc.set_threshold(20_000)
     for line in requests:
         reply(_answer(json.loads(line)))
 
@@ -89,6 +95,8 @@ def _answer(request: dict[str, Any]) -> dict[str, Any]:
         return {"features": list(filter(has, request["features"]))}
     settings = dict(jax.config.values)
     try:
+        if request["hastily"] and _HASTE in settings:
+            jax.config.update(_HASTE, True)
         result = _run_source(request["source"])
         leaves = {path: _describe_leaf(leaf) for path, leaf in by_path(result).items()}
         return {"outline": outline(result), "leaves": leaves}
@@ -101,7 +109,7 @@ def _answer(request: dict[str, Any]) -> dict[str, Any]:
 
 
 def _run_source(source: str) -> Any:
-    names = {"__name__": "__main__"}
+    names = {"__name__": "__main__", "interpreted": interpreted, "traced": traced}
     exec(compile(source, _PROGRAM, "exec"), names)
     return names["result"]
 

@@ -5,6 +5,7 @@ The strategies ask as they build, and the shrinker asks of every candidate.
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from transfuzz.program import walk
 from transfuzz.program.check import acceptance, statements
@@ -24,6 +25,7 @@ class Checked:
     refusals: frozenset[str]  # parts of the messages with which JAX may rightly refuse the program
 
 
+@lru_cache(maxsize=8)  # whatever looks at a program asks this first
 def check(program: Program) -> Checked:
     """Raises `IllTyped`, `Refused` or `Limitation`."""
     require(program.results, "a program has results")

@@ -1,6 +1,7 @@
 """Writes a program as the JAX source that every execution runs and that its repro shows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 
 from transfuzz.program.check import Checked, check
 from transfuzz.program.render import control_flow, rules, transforms  # noqa: F401 (they register with `write`)
@@ -23,12 +24,14 @@ class Source:
 
     text: str
     x64: bool
-    leaves: dict[str, Value]  # what stands at each path of `result`
+    leaves: dict[str, Value] = field(hash=False)  # what stands at each path of `result`
     refusals: frozenset[str] = frozenset()  # as in `Checked`
     meaning: str = ""
     has_half: bool = False
+    results: tuple[Use, ...] = ()  # the program's, in the order of `leaves`
 
 
+@lru_cache(maxsize=4)
 def render(program: Program) -> Source:
     checked = check(program)
     text, names = _write(program, checked, for_model=False)
@@ -39,6 +42,7 @@ def render(program: Program) -> Source:
         checked.refusals,
         _write(program, checked, for_model=True)[0],
         any(value.type.dtype is DType.HALF for value in checked.values.values()),
+        tuple(Use(name.id) for name in names.values()),
     )
 
 
