@@ -22,8 +22,10 @@ _SUMMED = 64  # more elements are averaged, to keep numbers small
 
 
 def draw_leaf(scope: Scope, threads: Sequence[Use]) -> list[Use]:
-    """One result that is curved in every thread, so that no derivative is zero, and at times others."""
+    """Mostly one result that is curved in every thread, so that no derivative is zero, and maybe others."""
     choose = scope.choose
+    if choose.chance(scope.swarm.bare):
+        return [draw_plumbing(scope, x) if choose.chance(0.5) else x for x in choose.shuffled(threads)]
     computed = draw_steps(scope, threads)
     if computed and scope.swarm.shapes:
         return computed

@@ -39,6 +39,7 @@ class Swarm:
     marked: float = 0  # that a custom rule is scaled
     arithmetic: float = 0  # that a level computes something besides calling the next
     plumbing: float = 0  # that a level forwards an input, repeats an output or drops one
+    bare: float = 0  # that the top of the tower only hands its values back
     apart: float = 0.3  # that a further result depends on only some of the values
     wide: float = 0  # that a level holds a second construct
 
@@ -90,6 +91,7 @@ def _tower(choose: Choices) -> Swarm:
         marked=choose.one_of([0.0, 0.4, 0.8]),
         arithmetic=choose.one_of([0.0, 0.1, 0.3]),
         plumbing=choose.one_of([0.0, 0.1, 0.3]),
+        bare=0.04,
         apart=choose.one_of([0.1, 0.3, 0.8]),
         wide=choose.weighted({0.0: 8, 0.2: 1}),
         ops=_some(choose, [*ARRAY_OPS, *FUNCTIONS], 2 * steps),
@@ -117,6 +119,7 @@ def _shallow(choose: Choices) -> Swarm:
         marked=0.4,
         arithmetic=0.1,
         plumbing=0.7,
+        bare=0.25,
         apart=0.5,
     )
 

@@ -116,6 +116,11 @@ def draw_tower(scope: Scope, threads: list[Use], height: int) -> list[Use]:
     if height and choose.chance(swarm.wide):
         fed, kept = choose.split(results, 0.5, at_least=1)
         results = kept + _draw_construct(scope, [combine(scope, fed), choose.one_of(threads)], min(height, 2))
+    if height:  # an integer has no derivative, and must not seem to have one to the op that takes it
+        results = [
+            draw_plumbing(scope, x) if not scope[x].type.is_inexact and choose.chance(0.5) else x
+            for x in results
+        ]
     if height and choose.chance(swarm.arithmetic):
         results[0] = combine(scope, [draw_unary(scope, results[0]), choose.one_of(threads)])
     if choose.chance(swarm.plumbing):

@@ -22,7 +22,7 @@ class Tally:
     fingerprint: int = 0  # of the set of those
     inconclusive: Counter[str] = field(default_factory=Counter)
     not_applicable: Counter[str] = field(default_factory=Counter)
-    only_interpreted: int = 0
+    shortened: int = 0
     nested: Counter[str] = field(default_factory=Counter)  # programs, by each part of their `Coverage`
     operands: Counter[str] = field(default_factory=Counter)
     seconds: float = 0
@@ -61,7 +61,7 @@ def side_by_side(tallies: Sequence[Tally]) -> Tally:
         fingerprint=sum(tally.fingerprint for tally in tallies) % 2**64,
         inconclusive=sum((tally.inconclusive for tally in tallies), Counter()),
         not_applicable=sum((tally.not_applicable for tally in tallies), Counter()),
-        only_interpreted=sum(tally.only_interpreted for tally in tallies),
+        shortened=sum(tally.shortened for tally in tallies),
         nested=sum((tally.nested for tally in tallies), Counter()),
         operands=sum((tally.operands for tally in tallies), Counter()),
         seconds=seconds,

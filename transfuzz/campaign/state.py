@@ -12,9 +12,9 @@ from transfuzz.triage.finding import Case, Finding, Moment, Sighting
 # The shares of CPU time up to which triage goes before the search, so that a release full of bugs
 # cannot starve it: for a failure like none before, and for another from a bucket already looked into.
 _NOVEL_SHARE = 0.5
-_REPEAT_SHARE = 0.2
+_REPEAT_SHARE = 0.12
 _ALLOWANCE = 20  # CPU seconds on top, so that a short campaign shrinks at once
-_CLOSING = 0.85  # from this share of the time on, any triage goes first
+_CLOSING = 0.9  # from this share of the time on, any triage goes first
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class Campaign:
         match verdict := judged.verdict:
             case Passed():
                 tally.not_applicable.update(verdict.not_applicable)
-                tally.only_interpreted += verdict.only_interpreted
+                tally.shortened += verdict.shortened
             case Inconclusive():
                 tally.inconclusive[verdict.reason] += 1
             case Case():

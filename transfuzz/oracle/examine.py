@@ -4,18 +4,19 @@ from dataclasses import replace
 
 from transfuzz.oracle.expected import expect
 from transfuzz.oracle.glance import glance
-from transfuzz.oracle.judge import judge
+from transfuzz.oracle.judge import attempt, judge
 from transfuzz.oracle.verdict import Failure, Inconclusive, Passed, Verdict
 from transfuzz.program import anatomy, walk
+from transfuzz.program.executions import AS_WRITTEN
+from transfuzz.program.ops.table import ARRAY_OPS
 from transfuzz.program.render import render
 from transfuzz.program.staged import under_jit
-from transfuzz.program.syntax import Construct, Program
+from transfuzz.program.syntax import Apply, Construct, Jit, Program
 from transfuzz.targets.runner import Runner
 
-# With `fast`, one program in so many is judged in full however it looks. A lone construct costs little, and
-# is where JAX without a `jit` around it shows most.
-_SAMPLE = 50
-_SAMPLE_OF_LONE_CONSTRUCTS = 2
+_SAMPLE = 100  # with `fast`, one program in so many is judged in full however it looks
+_TINY = 6  # ops
+_REWRITTEN = {op.name for op in ARRAY_OPS}
 
 
 def examine(program: Program, runner: Runner, *, fast: bool) -> tuple[Program, Verdict]:
@@ -25,7 +26,9 @@ def examine(program: Program, runner: Runner, *, fast: bool) -> tuple[Program, V
         return program, expected
     staged = under_jit(replace(program, results=source.results))
     is_full = not fast or not staged or _is_sampled(program)
-    verdict = judge(program, runner) if is_full else Passed(only_interpreted=True)
+    if not is_full and _is_for_the_compiler(program):
+        return program, attempt(source, expected, AS_WRITTEN, runner) or Passed(shortened=True)
+    verdict = judge(program, runner) if is_full else Passed(shortened=True)
     if not staged or not isinstance(verdict, Passed) or not glance(staged, expected, runner):
         return program, verdict
     second = judge(staged, runner)
@@ -33,5 +36,13 @@ def examine(program: Program, runner: Runner, *, fast: bool) -> tuple[Program, V
 
 
 def _is_sampled(program: Program) -> bool:
-    is_lone = len(list(walk.find(Construct, program))) <= 1
-    return anatomy.fingerprint(program) % (_SAMPLE_OF_LONE_CONSTRUCTS if is_lone else _SAMPLE) == 0
+    """A tiny program costs little, and shows the most of what JAX does with no `jit` around it."""
+    constructs, ops = (len(list(walk.find(kind, program))) for kind in (Construct, Apply))
+    return (constructs <= 1 and ops <= _TINY) or anatomy.fingerprint(program) % _SAMPLE == 0
+
+
+def _is_for_the_compiler(program: Program) -> bool:
+    """Array ops that meet under a `jit` are what XLA rewrites, and the interpreter would not."""
+    return any(
+        sum(node.op in _REWRITTEN for node in walk.find(Apply, jit)) > 1 for jit in walk.find(Jit, program)
+    )

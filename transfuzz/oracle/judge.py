@@ -19,14 +19,14 @@ def judge(program: Program, runner: Runner) -> Verdict:
         return expected
     applicable = executions(program)
     for execution in applicable:
-        if verdict := _attempt(source, expected, execution, runner):
+        if verdict := attempt(source, expected, execution, runner):
             return verdict
     return Passed(
         not_applicable=tuple(each.name for each in (DISABLE_JIT, PYTHON_LOOPS) if each not in applicable)
     )
 
 
-def _attempt(
+def attempt(
     source: Source, expected: Expected, execution: Execution, runner: Runner
 ) -> Failure | Inconclusive | None:
     """Runs one execution. Wrong values all look alike, so the Python loops tell two kinds apart."""
@@ -52,5 +52,5 @@ def fails_like(failure: Failure, program: Program, runner: Runner) -> Failure | 
         return None
     if failure.execution not in executions(program):
         return None
-    again = _attempt(source, expected, failure.execution, runner)
+    again = attempt(source, expected, failure.execution, runner)
     return again if isinstance(again, Failure) and again.bucket == failure.bucket else None

@@ -21,7 +21,7 @@ class Kind(StrEnum):
 @dataclass(frozen=True)
 class Passed:
     not_applicable: tuple[str, ...] = ()  # references that had nothing to say
-    only_interpreted: bool = False  # none of the real executions ran
+    shortened: bool = False  # `--fast` spared it the references
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ def fingerprint(program: Program) -> int:
     return int.from_bytes(hashlib.sha256(repr(program).encode()).digest()[:8])
 
 
-def keywords(program: Program) -> set[str]:
+def keywords(program: Program | Construct) -> set[str]:
     return {node.keyword for node in walk.find(Construct, program)}
 
 
@@ -47,7 +47,7 @@ def nesting(program: Program) -> str:
     return ", ".join(" > ".join(tower) for tower in towers(program)) or "no transformation"
 
 
-def vocabulary(program: Program) -> set[str]:
+def vocabulary(program: Program | Construct) -> set[str]:
     """Its constructs and its ops."""
     return keywords(program) | {node.op for node in walk.find(s.Apply, program)}
 

@@ -45,6 +45,7 @@ def in_step(run: Function, size: int) -> list[Any]:
             except NamedAxis as waiting:
                 operands.append(waiting.args[0])
         if not operands:
+            NamedAxis.state = None  # it holds tracers, as the leak checker would see
             return outs
         gathered.append(operands)
 

@@ -7,7 +7,7 @@ from transfuzz.known.replay import Status
 from transfuzz.markdown import code, fenced, table
 from transfuzz.report.affected import affected_versions
 from transfuzz.report.dossier import Dossier
-from transfuzz.report.words import counted, remarks, seeds, standing, title
+from transfuzz.report.words import counted, remarks, seeds, shortened, standing, title
 
 _IN_FULL = 20  # new findings; GitHub drops a summary above a megabyte
 _LONGEST_REPRO = 10_000
@@ -33,6 +33,8 @@ def _campaign(dossier: Dossier) -> Iterator[str]:
         f"({tally.inconclusive.total()} inconclusive), "
         f"in {tally.cpu_seconds / 60:.0f} CPU minutes, {seeds(dossier.books)}."
     )
+    if tally.shortened:
+        yield shortened(tally)
     rows = [
         (standing(each), code(each.id), code(title(each)), code(each.case.failure.signature), str(each.count))
         for each in dossier.findings

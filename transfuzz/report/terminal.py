@@ -10,7 +10,7 @@ from rich.text import Text
 
 from transfuzz.campaign.books import Books
 from transfuzz.campaign.state import Campaign
-from transfuzz.report.words import counted, coverage, remarks, seeds, standing, title
+from transfuzz.report.words import counted, coverage, remarks, seeds, shortened, standing, title
 from transfuzz.results.recording import folder_of
 from transfuzz.results.records import REPRO
 from transfuzz.triage.finding import Finding
@@ -80,6 +80,8 @@ def print_summary(
         f"on {books.identity} in {tally.seconds:.0f} s ({tally.cpu_seconds:.0f} CPU s); "
         f"{tally.inconclusive.total()} inconclusive."
     )
+    if tally.shortened:
+        console.print(shortened(tally))
     if tally.nested:
         console.print(coverage(tally))
     for finding in sorted(account.findings, key=lambda each: each.is_new) + account.unconfirmed:
@@ -123,7 +125,8 @@ def _again(books: Books, folder: Path) -> str:
     focus = "".join(
         f" --{key} {','.join(books.options[key])}" for key in ("only", "without") if books.options.get(key)
     )
-    return f" For the same programs again: --seed {share.seed} --programs {programs}{shard}{focus}"
+    fast = " --fast" if books.options.get("fast") else ""
+    return f" For the same programs again: --seed {share.seed} --programs {programs}{shard}{focus}{fast}"
 
 
 def _headline(finding: Finding) -> Text:

@@ -25,6 +25,10 @@ def coverage(tally: Tally) -> str:
     return f"Coverage: {counted(len(constructs), 'construct')}, {ways}, {operands}."
 
 
+def shortened(tally: Tally) -> str:
+    return f"With --fast, {counted(tally.shortened, 'program')} got one execution and no references."
+
+
 def title(finding: Finding) -> str:
     return f"{finding.case.failure.kind} in {nesting(finding.case.program)}"
 

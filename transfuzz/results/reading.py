@@ -60,7 +60,7 @@ class Stored:
             fingerprint=int(summary.programs_fingerprint, 16),
             inconclusive=Counter(summary.inconclusive_reasons),
             not_applicable=Counter(summary.not_applicable),
-            only_interpreted=summary.only_interpreted,
+            shortened=summary.shortened,
             nested=Counter(summary.nested),
             operands=Counter(summary.operands),
             seconds=summary.seconds,

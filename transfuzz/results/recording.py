@@ -43,7 +43,7 @@ def summary(books: Books, account: Account) -> Summary:
         inconclusive=tally.inconclusive.total(),
         inconclusive_reasons=dict(tally.inconclusive),
         not_applicable=dict(tally.not_applicable),
-        only_interpreted=tally.only_interpreted,
+        shortened=tally.shortened,
         seconds=round(tally.seconds, 1),
         cpu_seconds=round(tally.cpu_seconds, 1),
         triage_cpu_seconds=round(tally.triage_cpu_seconds, 1),

@@ -116,7 +116,7 @@ class Summary(Struct, kw_only=True):
     inconclusive: Count
     inconclusive_reasons: dict[str, Count]
     not_applicable: dict[str, Count]
-    only_interpreted: Count = 0
+    shortened: Count = 0
     seconds: Seconds
     cpu_seconds: Seconds
     triage_cpu_seconds: Seconds

@@ -13,6 +13,8 @@ from transfuzz.program.types import FLOAT, INEXACT, INT, SCALAR, DType, Origin, 
 # Whether JAX raises this, its documented refusal from 0.12 on, turns on which outputs it leaves
 # unbatched, which it does not promise. So where it could apply, it is allowed for rather than avoided.
 SHARED_OUTPUT = "has a primal output that is shared across the batch"
+# The first releases with checkpoint policies had them for only some primitives, and said so.
+NO_POLICY = "custom-policy remat rule not implemented"
 
 # The constructs that JAX transposes as they stand.
 LINEAR = s.Jit, s.Checkpoint, s.Vmap, s.Scan, s.Map, s.Cond
@@ -34,6 +36,8 @@ def accept(node: s.Construct, known: Bindings, closure: list[Value], inputs: lis
                 raise Refused("custom_vmap has only forward mode")
         case s.Odeint() if not all(map(nest.odeint_may_read, inputs)):
             raise Refused("forward mode reaches odeint")
+        case s.Checkpoint() if node.policy:
+            known.refusals.add(NO_POLICY)
         case s.Cond():
             _accept_choice([known[node.predicate]])
         case s.Loop():
@@ -132,9 +136,16 @@ def is_elementwise(node: s.Custom, known: Bindings) -> bool:
 
 def accept_flags(program: s.Program, known: Bindings) -> None:
     require(set(program.flags) <= set(FLAGS), "no such flag")
-    if LEAK_CHECK not in program.flags:
-        return
     for node in walk.find(s.Custom, program):
         held = walk.captured(node) | {use.id for use in (*node.closure, *(arg.value for arg in node.nondiff))}
-        if any(known.values[i].owners for i in held):
+        if not any(known.values[i].owners for i in held):
+            continue
+        if LEAK_CHECK in program.flags:
             raise Limitation("the leak checker takes a tracer that a rule keeps for a leak")
+        if is_traced_first(node, program.flags):
+            raise Limitation("the coming implementation runs a rule after the trace of its call has ended")
+
+
+def is_traced_first(node: s.Construct, flags: Sequence[str]) -> bool:
+    """As the coming implementations of the custom functions do."""
+    return any(node.keyword in FLAGS[flag] for flag in flags if flag.startswith("jax_custom_"))
