@@ -12,13 +12,21 @@ _KNOWN = set(
     """
     abs add and atan2 bitcast_convert broadcast_in_dim case cbrt ceil clamp compare complex concatenate
     constant convert convolution cosine divide dot_general dynamic_slice dynamic_update_slice exponential
-    exponential_minus_one floor gather if imag iota is_finite log log_plus_one logistic maximum minimum
+    exponential_minus_one floor fma gather if imag iota is_finite log log_plus_one logistic maximum minimum
     multiply negate not optimization_barrier or pad power real reduce reduce_precision reduce_window
     remainder reshape return reverse round_nearest_afz round_nearest_even rsqrt scatter select
     select_and_scatter shift_left shift_right_arithmetic shift_right_logical sign sine slice sort sqrt
-    subtract tanh transpose while xor
+    subtract tan tanh transpose while xor
     """.split()  # noqa: SIM905
 )
+_NOT_ON_EMPTY_ARRAYS = {
+    "convolution",
+    "dot_general",
+    "reduce_window",
+    "scatter",
+    "select_and_scatter",
+    "sort",
+}
 _OP = re.compile(r"""(?:= |^ *)"?(\w+)\.(\w+)""", re.MULTILINE)
 _SHAPE = re.compile(r"tensor<((?:\d+x)+)")
 _LARGEST = 200  # elements of one array; it takes them one by one, and XLA soon catches up
@@ -82,7 +90,7 @@ def _interpret(original: Any) -> list[Any] | None:
 
     text = original.operation.get_asm(large_elements_limit=8)
     sizes = [np.prod([int(n) for n in shape.split("x")[:-1]]) for shape in set(_SHAPE.findall(text))]
-    if "@main()" not in text or not all(0 < size <= _LARGEST for size in sizes):
+    if "@main()" not in text or any(size > _LARGEST for size in sizes):
         return None
     with original.context, ir.Location.unknown():
         module = original
@@ -91,6 +99,7 @@ def _interpret(original: Any) -> list[Any] | None:
             module = ir.Module.parse(str(original))
             passmanager.PassManager.parse(_EXPAND).run(module.operation)
             text = module.operation.get_asm(large_elements_limit=8)
-        if not all(dialect == "func" or name in _KNOWN for dialect, name in _OP.findall(text)):
+        known = _KNOWN if all(sizes) else _KNOWN - _NOT_ON_EMPTY_ARRAYS
+        if not all(dialect == "func" or name in known for dialect, name in _OP.findall(text)):
             return None
         return [np.array(result) for result in stablehlo.eval_module(module, [])]
