@@ -1,6 +1,6 @@
 """How many reported bugs the fuzzer finds again unaided, and how soon.
 
-python benchmarks/known_bugs.py --out DIR [--only RELEASE]... [--no-fuzzing]
+python benchmarks/known_bugs.py --out DIR [--only MODE-RELEASE-SEED]... [--no-fuzzing]
 
 It runs the campaigns of `known_bugs.toml` with `--ignore-known`, on one worker, and goes on with those
 that DIR already has. A shrunk finding is a bug only if it fits a pattern of the bug's regression file,
@@ -13,7 +13,8 @@ import statistics
 import subprocess
 import sys
 import tomllib
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -35,23 +36,36 @@ CHOICE = Choice((), None)
 
 
 @dataclass(frozen=True)
-class Match:
+class Campaign:
+    mode: str
     release: str
     seed: int
+    minutes: float
+
+    def __str__(self) -> str:
+        return f"{self.mode}-{self.release}-{self.seed}"
+
+
+@dataclass(frozen=True)
+class Match:
+    campaign: Campaign
     seconds: float  # of CPU time, up to its first sighting
     repro: Path
 
 
-def campaigns(out: Path) -> Iterator[tuple[str, int, int, Path]]:
-    for release, budgets in PLAN["campaigns"].items():
-        yield from (
-            (release, seed, minutes, out / f"{release}-{seed}") for seed, minutes in enumerate(budgets)
-        )
+MODES = {"fast": "--fast", "full": "--no-fast"}
+CAMPAIGNS = [
+    Campaign(mode, release, seed, minutes)
+    for mode in MODES
+    for release, budgets in PLAN[mode].items()
+    for seed, minutes in enumerate(budgets)
+]
 
 
-def fuzz(release: str, seed: int, minutes: int, folder: Path) -> None:
-    options = f"--jax={release}", f"--seed={seed}", f"--time={minutes}m", f"--out={folder}"
-    command = sys.executable, "-m", "transfuzz", "run", "--ignore-known", "--workers=1", "--resume", *options
+def fuzz(campaign: Campaign, folder: Path) -> None:
+    command = [sys.executable, "-m", "transfuzz", "run", "--ignore-known", "--workers=1", "--resume"]
+    command += [MODES[campaign.mode], f"--jax={campaign.release}", f"--seed={campaign.seed}"]
+    command += [f"--time={campaign.minutes}m", f"--out={folder}"]
     if subprocess.run(command, stdout=subprocess.DEVNULL).returncode > 1:
         sys.exit(f"the campaign in {folder} broke")
 
@@ -87,35 +101,39 @@ def is_same(bug: Regression, repro: Path, memo: Path) -> bool:
     return all(map(agree, ends(bug)))
 
 
-def matches(bug: Regression, out: Path) -> list[Match]:
-    """Those that fit its patterns, soonest first."""
-    found = []
-    for release, seed, _, folder in campaigns(out):
-        if reading.holds_campaign(folder) and bug.range_of((stored := read(folder)).identity):
-            found += [
-                Match(release, seed, each.first.cpu_seconds, folder / folder_of(each) / records.REPRO)
-                for each in stored.findings
-                if each.case.shrunk and any(pattern.matches(each.case) for pattern in bug.patterns)
-            ]
-    return sorted(found, key=lambda match: match.seconds)
-
-
 read = cache(reading.read)
 
 
-def row(bug: Regression, out: Path) -> tuple[bool, str]:
+def stored(out: Path) -> Iterator[tuple[Campaign, Path]]:
+    return ((each, out / str(each)) for each in CAMPAIGNS if reading.holds_campaign(out / str(each)))
+
+
+def matches(bug: Regression, out: Path) -> list[Match]:
+    """Those that fit its patterns, soonest first."""
+    found = [
+        Match(campaign, each.first.cpu_seconds, folder / folder_of(each) / records.REPRO)
+        for campaign, folder in stored(out)
+        if bug.range_of(read(folder).identity)
+        for each in read(folder).findings
+        if each.case.shrunk and any(pattern.matches(each.case) for pattern in bug.patterns)
+    ]
+    return sorted(found, key=lambda match: match.seconds)
+
+
+def soonest(bug: Regression, out: Path, wanted: Callable[[Campaign], bool]) -> Match | None:
+    candidates = (match for match in matches(bug, out) if wanted(match.campaign))
+    return next((match for match in candidates if is_same(bug, match.repro, out / "endings.json")), None)
+
+
+def cell(bug: Regression, out: Path, best: Match | None) -> str:
     """With a time for each seed of the release on which it is found soonest."""
-    candidates, memo = matches(bug, out), out / "endings.json"
-    best = next((match for match in candidates if is_same(bug, match.repro, memo)), None)
     if best is None:
-        return False, f"| | missed{', though a finding with another range fits' if candidates else ''} | |"
-    times = []
-    for seed in range(len(PLAN["campaigns"][best.release])):
-        own = (each for each in candidates if (each.release, each.seed) == (best.release, seed))
-        times.append(
-            next((f"{each.seconds:.0f}" for each in own if is_same(bug, each.repro, memo)), "missed")
-        )
-    return True, f"| {best.release} | {', '.join(times)} | {lines(best.repro)} |"
+        return "missed"
+    mode, release = best.campaign.mode, best.campaign.release
+    found = [
+        soonest(bug, out, each.__eq__) for each in CAMPAIGNS if (each.mode, each.release) == (mode, release)
+    ]
+    return ", ".join(f"{each.seconds:.0f}" if each else "missed" for each in found) + f" on {release}"
 
 
 def lines(script: Path) -> int:
@@ -123,31 +141,32 @@ def lines(script: Path) -> int:
 
 
 def report(out: Path) -> None:
-    regressions, totals = load_all(), []
-    print("| scope | bug | JAX | CPU seconds | lines |\n|---|---|---|---|---|")
+    regressions, totals = load_all(), Counter()
+    print("| scope | bug | CPU seconds with `--fast` | without |\n|---|---|---|---|")
     for scope, prefixes in PLAN["bugs"].items():
-        found = 0
         for prefix in prefixes:
             [bug] = [each for each in regressions if each.name.startswith(prefix)]
-            is_found, cells = row(bug, out)
-            found += is_found
-            print(f"| {scope} | `{bug.name}` {cells}", flush=True)
-        totals.append(f"{scope}: {found} of {len(prefixes)}")
-    print("", *totals, sep="\n")
-    lengths = []
-    for _, _, _, folder in campaigns(out):
-        if reading.holds_campaign(folder):
-            tally, shrunk = read(folder).tally, [each for each in read(folder).findings if each.case.shrunk]
-            lengths += [lines(folder / folder_of(each) / records.REPRO) for each in shrunk]
-            costs = f"{tally.cpu_seconds:.0f} CPU s, {tally.triage_cpu_seconds:.0f} in triage"
-            print(f"{folder.name}: {tally.programs} programs, {len(shrunk)} shrunk findings, {costs}")
+            best = {mode: soonest(bug, out, lambda each, mode=mode: each.mode == mode) for mode in MODES}
+            totals.update(f"{scope}, {mode}" for mode in MODES if best[mode])
+            totals[f"{scope}, either, of {len(prefixes)}"] += any(best.values())
+            cells = " | ".join(cell(bug, out, match) for match in best.values())
+            print(f"| {scope} | `{bug.name}` | {cells} |", flush=True)
+    print("", *(f"{what}: {count}" for what, count in sorted(totals.items())), sep="\n")
+    lengths, shrinking = [], []
+    for campaign, folder in stored(out):
+        tally, shrunk = read(folder).tally, [each for each in read(folder).findings if each.case.shrunk]
+        lengths += [lines(folder / folder_of(each) / records.REPRO) for each in shrunk]
+        shrinking.append(tally.triage_cpu_seconds / max(len(shrunk), 1))
+        costs = f"{tally.cpu_seconds:.0f} CPU s, {tally.triage_cpu_seconds:.0f} in triage"
+        print(f"{campaign}: {tally.programs} programs, {len(shrunk)} shrunk findings, {costs}")
     print(f"median of {len(lengths)} repros: {statistics.median(lengths or [0]):g} lines")
+    print(f"triage for each shrunk finding: {statistics.median(shrinking or [0]):.0f} CPU s at the median")
 
 
 def main(out: Path, only: list[str], no_fuzzing: bool) -> None:
-    for release, *rest in campaigns(out):
-        if not no_fuzzing and (release in only or not only):
-            fuzz(release, *rest)
+    for campaign in CAMPAIGNS:
+        if not no_fuzzing and (str(campaign) in only or not only):
+            fuzz(campaign, out / str(campaign))
     if not only:
         report(out)
 
@@ -155,6 +174,6 @@ def main(out: Path, only: list[str], no_fuzzing: bool) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--only", action="append", default=[], help="fuzz this release, and report nothing")
+    parser.add_argument("--only", action="append", default=[], help="run this one, and report nothing")
     parser.add_argument("--no-fuzzing", action="store_true", help="report on what DIR has")
     main(**vars(parser.parse_args()))

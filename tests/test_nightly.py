@@ -37,6 +37,7 @@ def test_a_regression_in_the_nightly_is_found_tried_on_the_last_release_and_bise
         for arguments in (["plan", f"--seed={SEED}"], ["shard", "--shard=1"]):
             result = step(*arguments, cwd=tmp_path, **variables)
             assert result.returncode == 0, result.stderr
+        assert summary(tmp_path / "night/shards/1")["options"]["fast"]
         # The step `regress` would run all the bundled files, which takes minutes.
         (tmp_path / "sound.py").write_text("pass")
         cli("regress", "sound.py", "--jax=nightly", "--index-url", url, "--out=night/regressions")

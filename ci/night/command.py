@@ -60,16 +60,13 @@ def nightly(step: str, out: Path, index_url: str | None, packages: tuple[str, ..
     new, 2 the night is incomplete.
     """
     night = Night(out, index_url, packages)
-    budget = [
-        f"--time={given['seconds']:f}",
-        *([f"--programs={given['programs']}"] if given["programs"] else []),
-    ]
+    budget = given["seconds"], given["programs"]
     if step == "regress":
         return regress(night, given["regressions"])
     if step == "shard":
         if given["number"] is None:
             raise UserError("the step `shard` needs --shard K")
-        return shard(night, given["number"], budget)
+        return shard(night, given["number"], *budget)
     if step in ("plan", "all"):
         plan(night, given["device"], given["seed"], given["shards"])
     if step == "plan":
@@ -77,5 +74,5 @@ def nightly(step: str, out: Path, index_url: str | None, packages: tuple[str, ..
     if step == "all":  # a step that fails leaves a gap, which `conclude` finds
         regress(night, given["regressions"])
         for number in range(1, night.plan.shards + 1):
-            shard(night, number, budget)
+            shard(night, number, *budget)
     return conclude(night, given["baseline"], given["min_programs"], given["follow_up"], given["repo"])

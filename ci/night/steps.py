@@ -91,10 +91,14 @@ def regress(night: Night, own_files: tuple[Path, ...]) -> int:
     return 0
 
 
-def shard(night: Night, number: int, budget: list[str]) -> int:
-    """A finding is for `conclude` to weigh. Started again, it goes on."""
+def shard(night: Night, number: int, seconds: float, programs: int | None) -> int:
+    """On a CPU, its second half is `--fast`. Started again, it goes on. `conclude` weighs what it finds."""
     which = f"--jax={night.plan.jax}", f"--seed={night.plan.seed}", f"--shard={number}/{night.plan.shards}"
-    status, _ = night.on_jax(
-        "run", *which, *budget, "--resume", f"--out={night.out / 'shards' / str(number)}"
-    )
-    return 0 if status in (0, 1) else 2
+    where = "--resume", f"--out={night.out / 'shards' / str(number)}"
+    at_most = [f"--programs={programs}"] if programs else []
+    halves = [("--no-fast", seconds / 2), ("--fast", seconds)]
+    for mode, until in halves if night.plan.device == "cpu" else [("--no-fast", seconds)]:
+        status, _ = night.on_jax("run", *which, *where, *at_most, mode, f"--time={until:f}")
+        if status not in (0, 1):
+            return 2
+    return 0

@@ -41,7 +41,8 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str | None)
 @options.workers
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @click.option(
-    "--fast", is_flag=True, help="Interpret each program, and really run only a sample and what looks wrong."
+    "--fast/--no-fast",
+    help="Interpret each program, and really run only a sample and what looks wrong.",
 )
 @click.option("--ignore-known", is_flag=True, help="Report known bugs as new.")
 @focus.option(

@@ -31,8 +31,9 @@ def examine(program: Program, runner: Runner, *, fast: bool) -> tuple[Program, V
     verdict = judge(program, runner) if is_full else Passed(shortened=True)
     if not staged or not isinstance(verdict, Passed) or not glance(staged, expected, runner):
         return program, verdict
-    second = judge(staged, runner)
-    return (staged, second) if isinstance(second, Failure) or not is_full else (program, verdict)
+    if isinstance(second := judge(staged, runner), Failure):
+        return staged, second
+    return program, verdict if is_full else second
 
 
 def _is_sampled(program: Program) -> bool:

@@ -20,6 +20,7 @@ _MADE_OF = {
     "fori_loop": ("scan|while_loop",),
     "switch": ("cond",),
     "custom_gradient": ("custom_vjp",),
+    "custom_root": ("custom_jvp",),
 }
 
 

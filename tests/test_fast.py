@@ -1,0 +1,84 @@
+"""`--fast` looks at a program without compiling it, and leaves every finding to the real executions."""
+
+import pytest
+
+from support import faults
+from support.build import program
+from support.campaigns import SEED, fingerprint_of
+from support.commands import transfuzz
+from support.results import summary
+from transfuzz.oracle.examine import examine
+from transfuzz.oracle.verdict import Kind, Passed
+from transfuzz.program.anatomy import nesting
+from transfuzz.program.executions import AS_WRITTEN
+from transfuzz.targets.runner import Runner
+
+VMAP_SCAN = program(lambda b: b.vmap(lambda x: b.scan(b.sin, x, 3), b.const(3)))
+VMAP_SIN = program(lambda b: b.vmap(b.sin, b.const(3)))
+RUNNING_SUMS = program(
+    lambda b: b.vmap(
+        lambda row: b.jit(lambda x: b.cumsum(b.cumsum(x, options=(0, False)), options=(0, False)), row),
+        b.const(2, 3),
+    )
+)
+
+WHEN_STAGED = """
+wrap_call(lax, "scan", lambda out: out if jax._src.core.trace_state_clean() else fail(out))
+"""
+# Reading a constant compiles a conversion, which is not the program.
+COMPILER_FAILS = """
+from jax._src import compiler
+original = compiler.compile_or_get_cached
+def refuse(backend, module, *rest, **options):
+    return fail(None) if "{op}" in str(module) else original(backend, module, *rest, **options)
+compiler.compile_or_get_cached = refuse
+"""
+INTERPRETER_DIES = """
+from jaxlib.mlir.dialects import stablehlo
+stablehlo.eval_module = lambda *args: os.abort()
+"""
+
+
+@pytest.fixture
+def examined(tmp_path):
+    def examined(subject, fault, fast=True):
+        with Runner(faults.plant(tmp_path, fault), 30, frugal=True) as runner:
+            return examine(subject, runner, fast=fast)
+
+    return examined
+
+
+def test_what_looks_right_is_never_compiled(examined):
+    fault = COMPILER_FAILS.format(op="stablehlo.sine")
+    assert examined(VMAP_SCAN, fault) == (VMAP_SCAN, Passed(shortened=True))
+    assert examined(VMAP_SCAN, fault, fast=False)[1].kind is Kind.EXCEPTION
+
+
+def test_tiny_programs_and_array_ops_under_a_jit_are_compiled_all_the_same(examined):
+    assert examined(VMAP_SIN, COMPILER_FAILS.format(op="stablehlo.sine"))[1].kind is Kind.EXCEPTION
+    assert examined(RUNNING_SUMS, COMPILER_FAILS.format(op="reduce_window"))[1].kind is Kind.EXCEPTION
+
+
+def test_a_wrong_value_is_seen_at_a_glance_and_reported_by_a_real_execution(examined):
+    _, failure = examined(VMAP_SCAN, faults.WRONG_BATCHING)
+    assert (failure.kind, failure.execution) == (Kind.WRONG_VALUE, AS_WRITTEN)
+
+
+def test_a_fault_of_the_interpreter_is_no_finding(examined):
+    assert examined(VMAP_SCAN, INTERPRETER_DIES) == (VMAP_SCAN, Passed())
+
+
+def test_a_fault_that_needs_a_jit_around_the_program_is_found_in_full_mode_too(examined):
+    judged, failure = examined(program(lambda b: b.scan(b.sin, b.const())), WHEN_STAGED, fast=False)
+    assert (nesting(judged), failure.kind) == ("jit > scan", Kind.EXCEPTION)
+
+
+def test_a_fast_run_says_how_many_programs_it_spared(tmp_path):
+    run = "run", f"--seed={SEED}", "--programs=3", "--workers=1", "--out=out"
+    result = transfuzz(*run, "--fast", cwd=tmp_path)
+    assert result.returncode != 2, result.stderr
+    saved = summary(tmp_path / "out")
+    assert saved["programs_fingerprint"] == fingerprint_of(SEED, 3)
+    assert saved["shortened"]
+    assert f"With --fast, {saved['shortened']} program" in result.stdout
+    assert "--programs 3 --fast" in result.stdout
