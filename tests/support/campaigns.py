@@ -25,7 +25,8 @@ def _is_quick(seed):
 
 
 # Its first three programs are small, each with a `vmap` and none with an `odeint`.
-SEED = next(filter(_is_quick, itertools.count()))
+# The search takes seconds, so when the strategies change, make it start at its answer again.
+SEED = next(filter(_is_quick, itertools.count(288)))
 
 
 def fingerprint_of(seed, programs):
