@@ -2,8 +2,8 @@
 
 python benchmarks/branch_coverage.py --out DIR [--jax 0.11.0] [--time 10m] [--seed 0]
 
-Measuring slows JAX down, so the campaign runs without it, and its programs are then run again under
-coverage.py, as written and under `disable_jit`. `DIR/missed` shows what they never reached.
+Measuring slows JAX down, so a `--fast` campaign runs without it, and what it did with each program is then
+done again under coverage.py, less the Python loops and triage. `DIR/missed` shows what was never reached.
 """
 
 import argparse
@@ -14,9 +14,14 @@ from pathlib import Path
 
 from transfuzz.campaign.drawing import draw_program
 from transfuzz.cli.choice import Choice
+from transfuzz.oracle.examine import Treatment, when_fast
+from transfuzz.oracle.expected import expect
 from transfuzz.oracle.references import executions
-from transfuzz.program.executions import PYTHON_LOOPS, with_imports
+from transfuzz.oracle.verdict import Inconclusive
+from transfuzz.program.executions import INTERPRETED, PYTHON_LOOPS, with_imports
 from transfuzz.program.render import render
+from transfuzz.program.staged import under_jit
+from transfuzz.program.syntax import Program
 from transfuzz.strategies.language import Language
 from transfuzz.targets.process import identify
 
@@ -27,23 +32,42 @@ FILES = [
     *(f"lax/control_flow/{name}" for name in ("conditionals", "loops")),
 ]
 INCLUDE = "--include=" + ",".join(f"*/jax/_src/{name}.py" for name in FILES)
-BATCH = 100  # programs for one process, which a crash would lose
+BATCH = 250  # programs for one process, which a crash would lose
 REPLAY = """
 import contextlib, json, sys
 import jax
+jax.config.update("jax_disable_most_optimizations", True)
 settings = dict(jax.config.values)
 for text, x64 in json.load(sys.stdin):
     jax.config.update("jax_enable_x64", x64)
     with contextlib.suppress(Exception):  # the campaign has judged it
-        exec(text, {})
+        exec(text, {"interpreted": lambda f: jax.jit(f).lower})
     for name, value in settings.items():
         if jax.config.values[name] != value:
             jax.config.update(name, value)
 """
 
 
+def scripts(program: Program) -> list[str]:
+    if isinstance(expect(source := render(program)), Inconclusive):
+        return []
+    staged = under_jit(program)
+    glance = [INTERPRETED.of(render(staged).text)] if staged else []
+    real = [execution.of(source.text) for execution in executions(program) if execution != PYTHON_LOOPS]
+    by_treatment = {Treatment.FULL: real + glance, Treatment.AS_WRITTEN: real[:1], Treatment.GLANCE: glance}
+    return by_treatment[when_fast(program) if staged else Treatment.FULL]
+
+
 def main(out: Path, jax: str, time: str, seed: int) -> None:
-    campaign = ["run", f"--jax={jax}", f"--time={time}", f"--seed={seed}", "--workers=1", "--resume"]
+    campaign = [
+        "run",
+        "--fast",
+        f"--jax={jax}",
+        f"--time={time}",
+        f"--seed={seed}",
+        "--workers=1",
+        "--resume",
+    ]
     subprocess.run([sys.executable, "-m", "transfuzz", *campaign, f"--out={out / 'campaign'}"])
     summary = json.loads((out / "campaign" / "summary.json").read_text())
     choice = Choice((jax,), None, ("coverage",))
@@ -58,12 +82,7 @@ def main(out: Path, jax: str, time: str, seed: int) -> None:
     for start in range(0, summary["programs"], BATCH):
         if not (out / f".coverage.{start}").exists():
             programs = [draw_program(seed, i, language) for i in range(start, summary["programs"])[:BATCH]]
-            texts = [
-                (with_imports(execution.of(render(program).text)), program.x64)
-                for program in programs
-                for execution in executions(program)
-                if execution != PYTHON_LOOPS
-            ]
+            texts = [(with_imports(text), program.x64) for program in programs for text in scripts(program)]
             data = f"--data-file=.coverage.{start}"
             coverage("run", "--branch", INCLUDE, data, "replay.py", input=json.dumps(texts))
     coverage("combine", "--keep", "--quiet", check=True)

@@ -1,6 +1,7 @@
 """Decides how much of the oracle a program gets."""
 
 from dataclasses import replace
+from enum import Enum, auto
 
 from transfuzz.oracle.expected import expect
 from transfuzz.oracle.glance import glance
@@ -19,15 +20,22 @@ _TINY = 6  # ops
 _REWRITTEN = {op.name for op in ARRAY_OPS}
 
 
+class Treatment(Enum):
+    FULL = auto()  # all the real executions, and a glance
+    AS_WRITTEN = auto()
+    GLANCE = auto()
+
+
 def examine(program: Program, runner: Runner, *, fast: bool) -> tuple[Program, Verdict]:
     """The verdict, and the program that it is on: this one, or if only that fails, this one under a `jit`."""
     source = render(program)
     if isinstance(expected := expect(source), Inconclusive):
         return program, expected
     staged = under_jit(replace(program, results=source.results))
-    is_full = not fast or not staged or _is_sampled(program)
-    if not is_full and _is_for_the_compiler(program):
+    treatment = when_fast(program) if fast and staged else Treatment.FULL
+    if treatment is Treatment.AS_WRITTEN:
         return program, attempt(source, expected, AS_WRITTEN, runner) or Passed(shortened=True)
+    is_full = treatment is Treatment.FULL
     verdict = judge(program, runner) if is_full else Passed(shortened=True)
     if not staged or not isinstance(verdict, Passed) or not glance(staged, expected, runner):
         return program, verdict
@@ -36,14 +44,12 @@ def examine(program: Program, runner: Runner, *, fast: bool) -> tuple[Program, V
     return program, verdict if is_full else second
 
 
-def _is_sampled(program: Program) -> bool:
-    """A tiny program costs little, and shows the most of what JAX does with no `jit` around it."""
+def when_fast(program: Program) -> Treatment:
     constructs, ops = (len(list(walk.find(kind, program))) for kind in (Construct, Apply))
-    return (constructs <= 1 and ops <= _TINY) or anatomy.fingerprint(program) % _SAMPLE == 0
-
-
-def _is_for_the_compiler(program: Program) -> bool:
-    """Array ops that meet under a `jit` are what XLA rewrites, and the interpreter would not."""
-    return any(
-        sum(node.op in _REWRITTEN for node in walk.find(Apply, jit)) > 1 for jit in walk.find(Jit, program)
-    )
+    # A tiny program costs little, and shows the most of what JAX does with no `jit` around it.
+    if (constructs <= 1 and ops <= _TINY) or anatomy.fingerprint(program) % _SAMPLE == 0:
+        return Treatment.FULL
+    # Array ops that meet under a `jit` are what XLA rewrites, and the interpreter would not.
+    if any(sum(x.op in _REWRITTEN for x in walk.find(Apply, jit)) > 1 for jit in walk.find(Jit, program)):
+        return Treatment.AS_WRITTEN
+    return Treatment.GLANCE
