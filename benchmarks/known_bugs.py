@@ -55,10 +55,10 @@ class Match:
 
 MODES = {"fast": "--fast", "full": "--no-fast"}
 CAMPAIGNS = [
-    Campaign(mode, release, seed, minutes)
+    Campaign(mode, release, int(seed), minutes)
     for mode in MODES
     for release, budgets in PLAN[mode].items()
-    for seed, minutes in enumerate(budgets)
+    for seed, minutes in budgets.items()
 ]
 
 
