@@ -1,5 +1,7 @@
 """The checker's rules, each against what the real JAX does."""
 
+from dataclasses import replace
+
 import pytest
 
 from support.build import program
@@ -8,10 +10,10 @@ from transfuzz.oracle.expected import expect
 from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Failure, Inconclusive, Passed
 from transfuzz.program.check import acceptance, check, statements
-from transfuzz.program.check.acceptance import SHARED_OUTPUT
+from transfuzz.program.check.acceptance import NO_POLICY, SHARED_OUTPUT
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import render
-from transfuzz.program.syntax import CustomVmap, Derivation
+from transfuzz.program.syntax import Checkpoint, CustomVmap, Derivation
 from transfuzz.program.traces import Limitation, Refused
 from transfuzz.program.types import DType, IllTyped
 from transfuzz.targets.outcomes import Raised
@@ -148,3 +150,22 @@ def test_the_refusal_of_shared_outputs_is_allowed_for_only_where_it_can_apply():
 
     assert isinstance(verdict(lambda b: b.grad(lambda x: b.vmap(custom(b), x), b.const(2))), Inconclusive)
     assert isinstance(verdict(lambda b: b.vmap(lambda x: b.grad(custom(b), x), b.const(2))), Failure)
+
+
+def test_the_refusal_of_a_policy_is_known_by_its_frame_and_needs_a_policy():
+    def verdict(**options):
+        source = render(program(lambda b: b.call(Checkpoint, b.sin, b.const(), **options)))
+        refusal = Raised("NotImplementedError", "", frame=f"partial_eval.py:{NO_POLICY}", traceback="")
+        return compare(refusal, expect(source), AS_WRITTEN)
+
+    assert isinstance(verdict(policy="nothing_saveable"), Inconclusive)
+    assert isinstance(verdict(), Failure)
+
+
+def test_the_coming_custom_vjp_takes_no_rule_that_closes_over_a_tracer(runner, monkeypatch):
+    closing = program(lambda b: closes_over_batch(b, b.custom_vjp))
+    check(replace(closing, flags=("jax_custom_jvp3=True",)))
+    with pytest.raises(Limitation, match="coming implementation"):
+        check(flagged := replace(closing, flags=("jax_custom_vjp3=True",)))
+    monkeypatch.setattr(acceptance, "accept_flags", lambda *args: None)
+    assert isinstance(runner.run(render(flagged), AS_WRITTEN), Raised)

@@ -1,8 +1,10 @@
 """What a campaign draws from: the features of its JAX, its focus and the flags."""
 
 import json
+import weakref
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from support import faults
@@ -12,7 +14,7 @@ from transfuzz.campaign.drawing import draw_program
 from transfuzz.oracle.judge import judge
 from transfuzz.oracle.references import executions
 from transfuzz.oracle.verdict import Failure, Passed
-from transfuzz.program import anatomy
+from transfuzz.program import anatomy, loops
 from transfuzz.program.coverage import coverage
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS
 from transfuzz.program.features import FEATURES, Feature
@@ -126,3 +128,12 @@ def test_a_reference_that_cannot_run_a_program_is_left_out():
         DISABLE_JIT,
     ]
     assert len(executions(program(lambda b: b.jit(branch(b), b.const())))) == 3
+    assert DISABLE_JIT not in executions(program(lambda b: b.vmap(b.pure_callback, b.const(0))))
+
+
+def test_the_python_loops_keep_no_operand_of_a_collective_for_the_leak_checker_to_find():
+    row = np.ones(2)
+    kept = weakref.ref(row)
+    totals = loops.in_step(lambda i, row=row: loops.loop_collective(np, "psum", row).tolist(), 2)
+    del row
+    assert (totals, kept()) == ([[2, 2], [2, 2]], None)

@@ -27,7 +27,7 @@ _RUNAWAY = 2**30
 def compare(outcome: Outcome, expected: Expected, execution: Execution) -> Failure | Inconclusive | None:
     """None if the outcome is right."""
     match outcome:
-        case Raised() if any(refusal in outcome.message for refusal in expected.refusals):
+        case Raised() if any(part in outcome.message or part in outcome.frame for part in expected.refusals):
             return Inconclusive("refused by design")
         case Raised():
             return Failure(Kind.EXCEPTION, execution, signature(outcome), outcome.traceback)

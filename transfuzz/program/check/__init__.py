@@ -22,7 +22,7 @@ __all__ = ["Checked", "Checker", "Values", "check"]
 @dataclass(frozen=True)
 class Checked:
     values: Values
-    refusals: frozenset[str]  # parts of the messages with which JAX may rightly refuse the program
+    refusals: frozenset[str]  # parts of the messages or frames with which JAX may rightly refuse it
 
 
 @lru_cache(maxsize=8)  # whatever looks at a program asks this first

@@ -13,8 +13,8 @@ from transfuzz.program.types import FLOAT, INEXACT, INT, SCALAR, DType, Origin, 
 # Whether JAX raises this, its documented refusal from 0.12 on, turns on which outputs it leaves
 # unbatched, which it does not promise. So where it could apply, it is allowed for rather than avoided.
 SHARED_OUTPUT = "has a primal output that is shared across the batch"
-# The first releases with checkpoint policies had them for only some primitives, and said so.
-NO_POLICY = "custom-policy remat rule not implemented"
+# The first releases with checkpoint policies had them for only some primitives, and refuse the rest here.
+NO_POLICY = "partial_eval_jaxpr_custom_rule_not_implemented"
 
 # The constructs that JAX transposes as they stand.
 LINEAR = s.Jit, s.Checkpoint, s.Vmap, s.Scan, s.Map, s.Cond
