@@ -11,6 +11,7 @@ from support import faults
 from support.build import program
 from support.commands import assert_refused, run_script, transfuzz
 from transfuzz.campaign.drawing import draw_program
+from transfuzz.oracle.expected import expect
 from transfuzz.oracle.judge import judge
 from transfuzz.oracle.references import executions
 from transfuzz.oracle.verdict import Failure, Passed
@@ -19,7 +20,7 @@ from transfuzz.program.coverage import coverage
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS
 from transfuzz.program.features import FEATURES, Feature
 from transfuzz.program.render import render
-from transfuzz.program.syntax import ClosureConvert
+from transfuzz.program.syntax import ClosureConvert, Collective
 from transfuzz.results.repro import repro
 from transfuzz.strategies.language import KEYWORDS, Language
 from transfuzz.targets.process import identify
@@ -137,3 +138,12 @@ def test_the_python_loops_keep_no_operand_of_a_collective_for_the_leak_checker_t
     totals = loops.in_step(lambda i, row=row: loops.loop_collective(np, "psum", row).tolist(), 2)
     del row
     assert (totals, kept()) == ([[2, 2], [2, 2]], None)
+
+
+@pytest.mark.parametrize("op", ["psum", "pmean", "all_gather"])
+def test_a_collective_of_empty_rows_has_a_meaning(op):
+    def write(b):
+        return b.vmap(lambda x: b.emit(Collective(b.name(), op, x)), b.const(2, 0), named=True)
+
+    [leaf] = expect(render(program(write))).leaves.values()
+    assert leaf.values.shape == ((2, 2, 0) if op == "all_gather" else (2, 0))

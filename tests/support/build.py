@@ -62,10 +62,10 @@ class Builder:
     def custom_vjp(self, f, *values, derivation=s.Derivation.PULLBACK, **options):
         return self.call(s.CustomVjp, f, *values, derivation=derivation, **options)
 
-    def vmap(self, f, x, out_axis=0):
+    def vmap(self, f, x, out_axis=0, **options):
         [param], body, result = self.trace(f)
         outputs = (s.Stacked(self.name(), result, out_axis),)
-        return self.emit(s.Vmap(args=(s.Mapped(param, x, 0),), body=body, outputs=outputs))
+        return self.emit(s.Vmap(args=(s.Mapped(param, x, 0),), body=body, outputs=outputs, **options))
 
     def grad(self, f, x):
         [param], body, loss = self.trace(lambda x: self.sum(f(x)))

@@ -59,7 +59,10 @@ def loop_collective(jnp: Any, op: str, x: Any, *_: Any) -> Any:
         raise NamedAxis(x)
     if op == "ppermute":
         return rows[i - 1]
-    return jnp.stack(rows, 0) if op == "all_gather" else getattr(jnp, op[1:])(jnp.stack(rows, 0), 0)
+    if op == "all_gather":
+        return jnp.stack(rows, 0)
+    total = jnp.sum(jnp.stack(rows, 0), 0)
+    return total if op == "psum" else jnp.multiply(total, 1 / size)
 
 
 def loop_vmap(
