@@ -18,7 +18,7 @@ from transfuzz.oracle.verdict import Failure, Passed
 from transfuzz.program import anatomy, loops
 from transfuzz.program.coverage import coverage
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS
-from transfuzz.program.features import FEATURES, Feature
+from transfuzz.program.features import FEATURES, LEAK_CHECK, Feature
 from transfuzz.program.render import render
 from transfuzz.program.syntax import ClosureConvert, Collective
 from transfuzz.results.repro import repro
@@ -130,6 +130,8 @@ def test_a_reference_that_cannot_run_a_program_is_left_out():
     ]
     assert len(executions(program(lambda b: b.jit(branch(b), b.const())))) == 3
     assert DISABLE_JIT not in executions(program(lambda b: b.vmap(b.pure_callback, b.const(0))))
+    solved = program(lambda b: b.odeint(b.sin, b.const()))
+    assert set(executions(solved)) - set(executions(replace(solved, flags=(LEAK_CHECK,)))) == {DISABLE_JIT}
 
 
 def test_the_python_loops_keep_no_operand_of_a_collective_for_the_leak_checker_to_find():

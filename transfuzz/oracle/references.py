@@ -6,6 +6,7 @@ from transfuzz.program.anatomy import keywords, vocabulary
 from transfuzz.program.check import check
 from transfuzz.program.check.acceptance import is_traced_first
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS, Execution
+from transfuzz.program.features import LEAK_CHECK
 
 # These trace their functions, and the Python loops have no stand-in for them.
 _STAGING = (
@@ -20,7 +21,9 @@ _MAPPED_IN_TURN = "custom_vmap", "pure_callback"  # `vmap` makes a `scan` of the
 
 
 def executions(program: s.Program) -> list[Execution]:
-    applies = {AS_WRITTEN: True, DISABLE_JIT: not _scans_nothing(program), PYTHON_LOOPS: _has_loops(program)}
+    # The leak checker collects garbage after each trace, so a loop that traces each round seems to hang.
+    runs_unjitted = LEAK_CHECK not in program.flags and not _scans_nothing(program)
+    applies = {AS_WRITTEN: True, DISABLE_JIT: runs_unjitted, PYTHON_LOOPS: _has_loops(program)}
     return [execution for execution, does in applies.items() if does]
 
 
