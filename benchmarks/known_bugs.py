@@ -53,7 +53,7 @@ class Match:
     repro: Path
 
 
-MODES = {"fast": "--fast", "full": "--no-fast"}
+MODES = {mode: flag for mode, flag in [("fast", "--fast"), ("full", "--no-fast")] if mode in PLAN}
 CAMPAIGNS = [
     Campaign(mode, release, int(seed), minutes)
     for mode in MODES
@@ -142,7 +142,8 @@ def lines(script: Path) -> int:
 
 def report(out: Path) -> None:
     regressions, totals = load_all(), Counter()
-    print("| scope | bug | CPU seconds with `--fast` | without |\n|---|---|---|---|")
+    print("| scope | bug |", *(f"CPU seconds with `{flag}` |" for flag in MODES.values()))
+    print("|---" * (2 + len(MODES)) + "|")
     for scope, prefixes in PLAN["bugs"].items():
         for prefix in prefixes:
             [bug] = [each for each in regressions if each.name.startswith(prefix)]

@@ -14,6 +14,11 @@
 # nesting = "grad|vjp > vmap > custom_vjp"
 # traits = ["rule for several outputs"]
 # signature = '^wrong value$'
+#
+# [[pattern]]
+# nesting = "grad|vjp > vmap > custom_vjp"
+# traits = ["rule scaled by an argument"]
+# signature = '^wrong value$'
 # ///
 """grad over vmap over a custom_vjp with one output that is mapped and one that is not.
 
