@@ -22,7 +22,7 @@ def _names(context: click.Context, parameter: click.Parameter, texts: Sequence[s
         raise click.BadParameter("it needs the name of a construct or an op.")
     names = {word.rpartition(".")[2].lower() for word in words}
     for name in sorted(names - NAMES):
-        raise click.BadParameter(f"{unknown('construct or op', name, NAMES)}.")
+        raise click.BadParameter(unknown("construct or op", name, NAMES))
     return tuple(sorted(names))
 
 
