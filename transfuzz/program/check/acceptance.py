@@ -136,6 +136,8 @@ def is_elementwise(node: s.Custom, known: Bindings) -> bool:
 
 def accept_flags(program: s.Program, known: Bindings) -> None:
     require(set(program.flags) <= set(FLAGS), "no such flag")
+    if not program.flags:
+        return
     for node in walk.find(s.Custom, program):
         held = walk.captured(node) | {use.id for use in (*node.closure, *(arg.value for arg in node.nondiff))}
         if not any(known.values[i].owners for i in held):
