@@ -88,7 +88,7 @@ def draw_loop(kind: type[s.Loop], scope: Scope, threads: list[Use], draw_body: D
         if stays_static
         else draw_count(scope, _deciding(scope, threads))
     )
-    start = scope.concrete_constant(Type(DType.INT)) if scope.odd() else None
+    start = scope.concrete_constant(Type(DType.INT)) if scope.odd(weight=0.6) else None
     carries, closure = scope.route(threads, at_least=1)
     if start and choose.chance(0.5):
         choose.one_of([carries, closure]).append(start)

@@ -15,8 +15,9 @@ _LONGEST_LOOP = 64  # rows that the model takes one by one
 
 def _mean(xp: Any, x: Any, axis: int | None = None) -> Any:
     array = xp.concrete(x)
-    require(array.size, "the mean of nothing")
-    return xp.multiply(xp.sum(x, axis), 1 / (array.size if axis is None else array.shape[axis]))
+    count = array.size if axis is None else array.shape[axis]
+    require(count, "the mean of nothing")
+    return xp.multiply(xp.sum(x, axis), 1 / count)
 
 
 def _spread_out(xp: Any, x: Any, axis: int) -> Any:
