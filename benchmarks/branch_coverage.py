@@ -19,10 +19,10 @@ from transfuzz.oracle.expected import expect
 from transfuzz.oracle.references import executions
 from transfuzz.oracle.verdict import Inconclusive
 from transfuzz.program.executions import INTERPRETED, PYTHON_LOOPS, with_imports
+from transfuzz.program.language import Language
 from transfuzz.program.render import render
 from transfuzz.program.staged import under_jit
 from transfuzz.program.syntax import Program
-from transfuzz.strategies.language import Language
 from transfuzz.targets.process import identify
 
 FILES = [

@@ -22,8 +22,8 @@ import psutil
 from transfuzz.campaign.drawing import draw_program
 from transfuzz.cli.choice import Choice
 from transfuzz.program.anatomy import fingerprint
+from transfuzz.program.language import Language
 from transfuzz.results.reading import read
-from transfuzz.strategies.language import Language
 from transfuzz.targets.process import identify
 
 TRANSFUZZ = [sys.executable, "-m", "transfuzz"]

@@ -24,10 +24,10 @@ from transfuzz.campaign.drawing import draw_program
 from transfuzz.cli.choice import Choice
 from transfuzz.oracle.references import executions
 from transfuzz.program.executions import TRACED, with_imports
+from transfuzz.program.language import Language
 from transfuzz.program.render import render
 from transfuzz.program.staged import under_jit
 from transfuzz.program.syntax import Program
-from transfuzz.strategies.language import Language
 from transfuzz.targets.process import identify
 
 SAMPLE_SECONDS = 0.5

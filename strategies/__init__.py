@@ -15,12 +15,12 @@ from transfuzz.oracle.expected import Expected, expect
 from transfuzz.program import anatomy
 from transfuzz.program.check import check
 from transfuzz.program.features import FLAGS
+from transfuzz.program.language import EVERYTHING, Language
 from transfuzz.program.render import render
 from transfuzz.program.syntax import Program, Use
 from transfuzz.program.traces import Limitation
 from transfuzz.program.types import INT, DType, Fill, Type
 from transfuzz.strategies.choices import Choices
-from transfuzz.strategies.language import EVERYTHING, Language
 from transfuzz.strategies.scope import Scope
 from transfuzz.strategies.swarm import draw_swarm
 from transfuzz.strategies.towers import draw_tower

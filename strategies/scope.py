@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from transfuzz.program import walk
 from transfuzz.program.check import Checker, entering, statements
 from transfuzz.program.convert import convert
+from transfuzz.program.language import Language
 from transfuzz.program.syntax import (
     Apply,
     Arg,
@@ -27,7 +28,6 @@ from transfuzz.program.syntax import (
 from transfuzz.program.traces import Nest, Value
 from transfuzz.program.types import DType, Fill, Invalid, Origin, Type
 from transfuzz.strategies.choices import Choices
-from transfuzz.strategies.language import Language
 from transfuzz.strategies.swarm import Swarm
 
 T = TypeVar("T")

@@ -8,11 +8,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import prod
 
+from transfuzz.program.language import KEYWORDS, Language
 from transfuzz.program.ops import OPS, Op
 from transfuzz.program.ops.table import ARRAY_OPS, FUNCTIONS
 from transfuzz.program.types import DType, Fill, Shape
 from transfuzz.strategies.choices import Choices
-from transfuzz.strategies.language import KEYWORDS, Language
 
 _LARGEST = 150_000  # elements
 

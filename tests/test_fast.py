@@ -42,7 +42,7 @@ stablehlo.eval_module = lambda *args: os.abort()
 @pytest.fixture
 def examined(tmp_path):
     def examined(subject, fault, fast=True):
-        with Runner(faults.plant(tmp_path, fault), 30, frugal=True) as runner:
+        with Runner(faults.plant(tmp_path, fault), 30) as runner:
             return examine(subject, runner, fast=fast)
 
     return examined

@@ -7,9 +7,9 @@ from transfuzz.known.header import load_all
 from transfuzz.known.regression import recognise
 from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Failure, Passed
+from transfuzz.program.language import Language
 from transfuzz.results.repro import repro
 from transfuzz.strategies import programs
-from transfuzz.strategies.language import Language
 from transfuzz.targets.process import identify
 from transfuzz.targets.runner import Runner
 from transfuzz.triage.finding import Case
@@ -32,7 +32,7 @@ def test_jax_gives_every_program_its_meaning(shard, target):
                 if not recognise(regressions, identity, case):
                     raise NewBug(f"{case.failure.detail}\n\n{repro(case, str(identity))}")
 
-    with Runner(target, timeout=30, frugal=True) as runner:
+    with Runner(target, timeout=30) as runner:
         try:
             (run if HUNTING else seed(shard)(run))()
         except NewBug as bug:

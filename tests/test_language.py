@@ -19,10 +19,10 @@ from transfuzz.program import anatomy, loops
 from transfuzz.program.coverage import coverage
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS
 from transfuzz.program.features import FEATURES, LEAK_CHECK, Feature
+from transfuzz.program.language import KEYWORDS, Language
 from transfuzz.program.render import render
 from transfuzz.program.syntax import ClosureConvert, Collective
 from transfuzz.results.repro import repro
-from transfuzz.strategies.language import KEYWORDS, Language
 from transfuzz.targets.process import identify
 from transfuzz.targets.runner import Runner
 from transfuzz.triage.finding import Case

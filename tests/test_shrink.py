@@ -11,8 +11,8 @@ from transfuzz.oracle.expected import expect
 from transfuzz.program import anatomy
 from transfuzz.program.check import check
 from transfuzz.program.coverage import coverage
+from transfuzz.program.language import KEYWORDS, Language
 from transfuzz.program.render import render
-from transfuzz.strategies.language import KEYWORDS, Language
 from transfuzz.triage.shrink import shrink, size
 
 

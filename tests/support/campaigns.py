@@ -11,8 +11,8 @@ from support.commands import TRANSFUZZ, transfuzz
 from support.results import summary
 from transfuzz.campaign.drawing import draw_program
 from transfuzz.program.anatomy import fingerprint
+from transfuzz.program.language import Language
 from transfuzz.program.render import render
-from transfuzz.strategies.language import Language
 from transfuzz.targets.process import identify
 from transfuzz.targets.target import Target
 

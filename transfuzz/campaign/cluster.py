@@ -12,7 +12,7 @@ from typing import Any
 
 from transfuzz.campaign import outpost
 from transfuzz.campaign.lanes import Event, Job, task_of
-from transfuzz.campaign.messages import Broke, Lost, Orders
+from transfuzz.campaign.messages import Broke, Limits, Lost, Orders
 from transfuzz.errors import UserError
 from transfuzz.targets.target import Identity, Target
 
@@ -25,7 +25,12 @@ class Cluster:
     python = "python"
 
     def __init__(
-        self, address: str, locate: Callable[[], Target], workers: int | None, announce: Callable[[str], None]
+        self,
+        address: str,
+        locate: Callable[[], Target],
+        limits: Limits,
+        workers: int | None,
+        announce: Callable[[str], None],
     ) -> None:
         """`locate` travels, and finds or installs the JAX on each machine."""
         try:
@@ -37,7 +42,7 @@ class Cluster:
         for name in ("distributed", "distributed.client"):  # we say what went wrong, in one line
             logging.getLogger(name).setLevel(logging.CRITICAL)
         self._address, self._limit, self._announce = address, workers, announce
-        self._mission = outpost.Mission(f"transfuzz-{uuid.uuid4().hex}", locate, outpost.versions())
+        self._mission = outpost.Mission(f"transfuzz-{uuid.uuid4().hex}", locate, limits, outpost.versions())
         try:
             distributed.comm.resolve_address(address)  # a client that is given nonsense hangs as it exits
             self._client: Any = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)

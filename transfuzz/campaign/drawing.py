@@ -7,9 +7,9 @@ from typing import Any
 from hypothesis import HealthCheck, given, settings
 
 from transfuzz.errors import UserError
+from transfuzz.program.language import EVERYTHING, Language
 from transfuzz.program.syntax import Program
 from transfuzz.strategies import programs
-from transfuzz.strategies.language import EVERYTHING, Language
 
 _BYTES = 4096  # a program uses a few hundred
 _ATTEMPTS = 2000

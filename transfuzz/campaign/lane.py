@@ -1,19 +1,28 @@
 """A process that draws, models and judges for itself, with workers of its own.
 
-python -m transfuzz.campaign.lane CONNECTION SCRATCH_FOLDER
+python -m transfuzz.campaign.lane CONNECTION CACHE_FOLDER
 """
 
 import contextlib
 import shutil
 import signal
 import sys
-import tempfile
 import traceback
 from collections.abc import Iterator
 from multiprocessing.connection import Connection
+from pathlib import Path
 
 from transfuzz.campaign.drawing import draw_program
-from transfuzz.campaign.messages import Broke, Improved, Investigated, Judged, Message, Orders, Task
+from transfuzz.campaign.messages import (
+    Broke,
+    Identified,
+    Improved,
+    Investigated,
+    Judged,
+    Message,
+    Orders,
+    Request,
+)
 from transfuzz.errors import UserError
 from transfuzz.oracle.examine import examine
 from transfuzz.oracle.verdict import Failure
@@ -24,38 +33,47 @@ from transfuzz.triage.finding import Case
 from transfuzz.triage.investigate import investigate
 
 
-def _work(connection: Connection) -> None:
-    """Answers tasks, each message with the CPU time so far, until it is terminated or left alone."""
-    target, orders = connection.recv()
-    with Runner(target, orders.timeout, orders.memory, frugal=True, identity=orders.identity) as runner:
+def _work(connection: Connection, cache: Path) -> None:
+    """Answers requests, each message with the CPU time so far, until it is terminated or left alone."""
+    target, limits = connection.recv()
+    with Runner(target, limits.timeout, limits.memory, cache=cache) as runner:
         while True:
-            for message in _perform(connection.recv(), runner, orders):
+            for message in _answer(connection.recv(), runner):
                 connection.send((message, runner.cpu_seconds()))
 
 
-def _perform(task: Task, runner: Runner, orders: Orders) -> Iterator[Message]:
+def _answer(request: Request, runner: Runner) -> Iterator[Message]:
+    doing = "asking which JAX it is"
     try:
-        if isinstance(task, Case):
-            case = task
-            for case in investigate(task, runner):
-                yield Improved(case)
-            yield Investigated(case)
-        else:
-            program = draw_program(orders.seed, task, orders.language)
-            judged, verdict = examine(program, runner, fast=orders.fast)
-            found = (
-                Case(judged, verdict, runner.history(program.x64))
-                if isinstance(verdict, Failure)
-                else verdict
-            )
-            yield Judged(task, fingerprint(program), coverage(program), found)
+        match request:
+            case None:
+                yield Identified(runner.identify())
+            case orders, Case() as case:
+                doing, runner.identity = "investigating a failure", orders.identity
+                yield from _investigate(case, runner)
+            case orders, int(index):
+                doing, runner.identity = f"judging program {index}", orders.identity
+                yield _judge(index, orders, runner)
     except UserError as error:
         yield Broke(str(error))
     except OSError as error:
         yield Broke(f"this machine cannot go on: {error}")
     except Exception as error:
-        doing = "investigating a failure" if isinstance(task, Case) else f"judging program {task}"
         yield Broke(f"a bug in transfuzz while {doing}: {error!r}", traceback.format_exc())
+
+
+def _investigate(case: Case, runner: Runner) -> Iterator[Message]:
+    latest = case
+    for latest in investigate(case, runner):
+        yield Improved(latest)
+    yield Investigated(latest)
+
+
+def _judge(index: int, orders: Orders, runner: Runner) -> Judged:
+    program = draw_program(orders.seed, index, orders.language)
+    judged, verdict = examine(program, runner, fast=orders.fast)
+    found = Case(judged, verdict, runner.history(program.x64)) if isinstance(verdict, Failure) else verdict
+    return Judged(index, fingerprint(program), coverage(program), found)
 
 
 def _leave(*_: object) -> None:
@@ -66,9 +84,8 @@ def _leave(*_: object) -> None:
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, _leave)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    tempfile.tempdir = scratch = sys.argv[2]
     try:
         with contextlib.suppress(EOFError, ConnectionError):
-            _work(Connection(int(sys.argv[1])))
+            _work(Connection(int(sys.argv[1])), Path(sys.argv[2]))
     finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+        shutil.rmtree(sys.argv[2], ignore_errors=True)  # a controller that was killed cannot

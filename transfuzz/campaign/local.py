@@ -8,17 +8,25 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from multiprocessing.connection import Connection, Pipe, wait
+from typing import Self
 
 from transfuzz.campaign.lanes import Event, Job, task_of
-from transfuzz.campaign.messages import Improved, Lost, Message, Orders, Task
+from transfuzz.campaign.messages import Broke, Identified, Improved, Limits, Lost, Message, Orders, Request
 from transfuzz.errors import UserError
 from transfuzz.targets.lifeline import Tethered
-from transfuzz.targets.process import identify
 from transfuzz.targets.target import Identity, Target
 
 _LIVES = 4  # lanes that one task may cost
 _LEAVING_SECONDS = 5
+
+
+def new_cache() -> str:
+    try:
+        return tempfile.mkdtemp(prefix="transfuzz-")
+    except OSError as error:
+        raise UserError(f"cannot start a worker: {error}") from error
 
 
 class Lane:
@@ -27,15 +35,27 @@ class Lane:
     connection: Connection
     _cpu_seconds: float
 
-    def __init__(self, target: Target, orders: Orders) -> None:
-        self._greeting = target.on_next_card(), orders
-        self._task: Task | None = None
+    def __init__(self, target: Target, limits: Limits, cache: str | None = None) -> None:
+        """Lanes that end together can share a `cache` folder. Each removes it as it ends."""
+        self._greeting = target.on_next_card(), limits
+        self._cache = cache or new_cache()
+        self._request: Request = None
         self._deaths = 0
         self._start()
 
-    def assign(self, task: Task) -> None:
-        self._task, self._deaths = task, 0
-        self._send(task)
+    def assign(self, request: Request) -> None:
+        self._request, self._deaths = request, 0
+        self._send(request)
+
+    def identify(self) -> Identity:
+        """Its CPU time comes with the first task's."""
+        self.assign(None)
+        while (message := self.receive()[0]) is None:
+            pass
+        self._cpu_seconds = 0.0
+        if isinstance(message, Identified):
+            return message.identity
+        raise UserError(message.message if isinstance(message, Broke) else "our own processes keep dying")
 
     def receive(self) -> tuple[Message | None, float]:
         """The next message, and the CPU time that it took. None if the process had to be replaced."""
@@ -43,12 +63,12 @@ class Lane:
         try:
             message, self._cpu_seconds = self.connection.recv()
         except (EOFError, OSError):
-            spent = self.close()
+            spent = self._end()
             self._start()
             self._deaths += 1
             if self._deaths == _LIVES:
                 return Lost(), spent
-            self._send(self._task)
+            self._send(self._request)
             return None, spent
         return message, self._cpu_seconds - before
 
@@ -57,6 +77,11 @@ class Lane:
 
     def close(self) -> float:
         """Gives the CPU time that it has not reported."""
+        spent = self._end()
+        shutil.rmtree(self._cache, ignore_errors=True)
+        return spent
+
+    def _end(self) -> float:
         before = sum(os.times()[2:4])
         self.dismiss()
         self.connection.close()
@@ -65,14 +90,12 @@ class Lane:
         self._process.kill()
         self._process.wait()
         self._process.release()
-        shutil.rmtree(self._scratch, ignore_errors=True)
         return max(sum(os.times()[2:4]) - before - self._cpu_seconds, 0)
 
     def _start(self) -> None:
         """Not with `multiprocessing`, which a Dask worker may not use."""
         self._cpu_seconds = 0.0
         try:
-            self._scratch = tempfile.mkdtemp(prefix="transfuzz-")
             self.connection, theirs = Pipe()
             with theirs:
                 self._process = Tethered(
@@ -82,7 +105,7 @@ class Lane:
                         "-m",
                         "transfuzz.campaign.lane",
                         str(theirs.fileno()),
-                        self._scratch,
+                        self._cache,
                     ],
                     by=signal.SIGTERM,
                     pass_fds=[theirs.fileno()],
@@ -99,24 +122,32 @@ class Lane:
             self.connection.send(what)
 
 
-class LocalLanes:
-    def __init__(self, target: Target, orders: Orders, workers: int) -> None:
-        self._target, self._orders, self._workers = target, orders, workers
-        self._idle: list[Lane] = []
+class ThisMachine:
+    def __init__(self, target: Target, limits: Limits, workers: int) -> None:
+        self.workers, self.python = workers, target.python
+        self._new_lane = partial(Lane, target, limits, new_cache())
+        self._idle = [self._new_lane()]
         self._busy: dict[Lane, Job] = {}
+
+    def identify(self) -> Identity:
+        return self._idle[0].identify()
+
+    def lanes(self, orders: Orders) -> Self:
+        self._orders = orders
+        return self
 
     @property
     def has_room(self) -> bool:
-        return len(self._busy) < self._workers
+        return len(self._busy) < self.workers
 
     @property
     def is_idle(self) -> bool:
         return not self._busy
 
     def start(self, job: Job) -> None:
-        lane = self._idle.pop() if self._idle else Lane(self._target, self._orders)
+        lane = self._idle.pop() if self._idle else self._new_lane()
         self._busy[lane] = job
-        lane.assign(task_of(job))
+        lane.assign((self._orders, task_of(job)))
 
     def events(self, seconds: float) -> Iterator[Event]:
         ready = wait([lane.connection for lane in self._busy], seconds)
@@ -128,21 +159,10 @@ class LocalLanes:
             yield Event(job, message, spent)
 
     def stop(self) -> float:
-        lanes = [*self._idle, *self._busy]
+        lanes, self._idle, self._busy = [*self._idle, *self._busy], [], {}
         for lane in lanes:
             lane.dismiss()
         return sum(lane.close() for lane in lanes)
 
-
-class ThisMachine:
-    def __init__(self, target: Target, workers: int) -> None:
-        self._target, self.workers, self.python = target, workers, target.python
-
-    def identify(self) -> Identity:
-        return identify(self._target.on_next_card())
-
-    def lanes(self, orders: Orders) -> LocalLanes:
-        return LocalLanes(self._target, orders, self.workers)
-
     def close(self) -> None:
-        """It holds nothing."""
+        self.stop()

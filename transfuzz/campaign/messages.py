@@ -4,9 +4,15 @@ from dataclasses import dataclass
 
 from transfuzz.oracle.verdict import Inconclusive, Passed
 from transfuzz.program.coverage import Coverage
-from transfuzz.strategies.language import Language
+from transfuzz.program.language import Language
 from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Case
+
+
+@dataclass(frozen=True)
+class Limits:
+    timeout: float  # CPU seconds for one execution
+    memory: int | None  # bytes for one worker
 
 
 @dataclass(frozen=True)
@@ -15,13 +21,17 @@ class Orders:
 
     identity: Identity
     seed: int
-    timeout: float  # CPU seconds for one execution
-    memory: int | None  # bytes for one worker
     language: Language
     fast: bool
 
 
 Task = int | Case  # the index of a program to judge, or a failure to investigate
+Request = tuple[Orders, Task] | None  # None asks which JAX it is, before there can be any orders
+
+
+@dataclass(frozen=True)
+class Identified:
+    identity: Identity
 
 
 @dataclass(frozen=True)
@@ -57,4 +67,4 @@ class Broke:
     traceback: str = ""
 
 
-Message = Judged | Improved | Investigated | Lost | Broke
+Message = Identified | Judged | Improved | Investigated | Lost | Broke

@@ -10,7 +10,7 @@ from typing import Any
 
 from transfuzz import __version__
 from transfuzz.campaign.local import Lane
-from transfuzz.campaign.messages import Broke, Improved, Orders, Task
+from transfuzz.campaign.messages import Broke, Improved, Limits, Orders, Task
 from transfuzz.errors import UserError
 from transfuzz.targets.process import identify
 from transfuzz.targets.target import Identity, Target
@@ -28,6 +28,7 @@ def versions() -> str:
 class Mission:
     name: str
     locate: Callable[[], Target]
+    limits: Limits
     versions: str
 
 
@@ -89,8 +90,8 @@ def _perform(mission: Mission, orders: Orders, task: Task) -> bytes:
 
     worker, outpost = _worker(), _outposts.setdefault(mission.name, _Outpost())
     key, spent = worker.get_current_task(), 0.0
-    lane = outpost.lend() or Lane(outpost.locate(mission), orders)
-    lane.assign(task)
+    lane = outpost.lend() or Lane(outpost.locate(mission), mission.limits)
+    lane.assign((orders, task))
     while _is_wanted(key, worker):
         if not lane.connection.poll(POLL_SECONDS):
             continue

@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from transfuzz.errors import UserError
+from transfuzz.program.language import NAMES, Language
 from transfuzz.spelling import unknown
-from transfuzz.strategies.language import NAMES, Language
 from transfuzz.targets.target import Identity
 
 

@@ -14,7 +14,7 @@ from transfuzz.campaign.books import Books, Share
 from transfuzz.campaign.cluster import Cluster
 from transfuzz.campaign.lanes import Lanes, Site
 from transfuzz.campaign.local import ThisMachine
-from transfuzz.campaign.messages import Orders
+from transfuzz.campaign.messages import Limits, Orders
 from transfuzz.campaign.shard import Shard
 from transfuzz.campaign.state import Budget, Campaign
 from transfuzz.cli import focus, options, outcome
@@ -95,17 +95,17 @@ def open_sitting(
         books.tally.cpu_seconds += sum(os.times()[:4]) - cpu_at_start
         folder.save(books, ledger.account())
         seconds = _DEFAULT_SECONDS if plan.seconds is None and plan.programs is None else plan.seconds
-        lanes = site.lanes(Orders(identity, share.seed, plan.timeout, plan.memory, language, plan.fast))
+        lanes = site.lanes(Orders(identity, share.seed, language, plan.fast))
         yield Sitting(
             plan, Campaign(books, Budget(seconds, plan.programs)), folder, lanes, site.workers, site.python
         )
 
 
 def _site(plan: Plan, device: str, scheduler: str | None) -> Site:
-    locate = partial(_locate, plan.choice(device))
+    locate, limits = partial(_locate, plan.choice(device)), Limits(plan.timeout, plan.memory)
     if scheduler is None:
-        return ThisMachine(locate(), plan.workers or options.all_workers(device))
-    return Cluster(scheduler, locate, plan.workers, plain_console(stderr=True).print)
+        return ThisMachine(locate(), limits, plan.workers or options.all_workers(device))
+    return Cluster(scheduler, locate, limits, plan.workers, plain_console(stderr=True).print)
 
 
 def _locate(choice: Choice) -> Target:

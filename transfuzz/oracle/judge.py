@@ -6,7 +6,7 @@ from transfuzz.oracle.compare import compare
 from transfuzz.oracle.expected import Expected, expect
 from transfuzz.oracle.references import executions
 from transfuzz.oracle.verdict import Failure, Inconclusive, Kind, Passed, Verdict
-from transfuzz.program.executions import DISABLE_JIT, PYTHON_LOOPS, Execution
+from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS, Execution
 from transfuzz.program.render import Source, render
 from transfuzz.program.syntax import Program
 from transfuzz.targets.runner import Runner
@@ -19,6 +19,11 @@ def judge(program: Program, runner: Runner) -> Verdict:
         return expected
     applicable = executions(program)
     for execution in applicable:
+        if execution != AS_WRITTEN and DISABLE_JIT in applicable and runner.target.device == "cpu":
+            # Without `jit` a reference is all single primitives, and the interpreter is quicker at those.
+            outcome = runner.run(source, replace(execution, disable_jit=True), hastily=True)
+            if compare(outcome, expected, execution) is None:
+                continue
         if verdict := attempt(source, expected, execution, runner):
             return verdict
     return Passed(

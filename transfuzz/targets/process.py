@@ -8,6 +8,7 @@ import select
 import signal
 import subprocess
 import tempfile
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -35,6 +36,7 @@ class _Killed(UserError):
 
 class Worker:
     def __init__(self, target: Target, x64: bool, cache: Path | None) -> None:
+        self.python = target.python
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the process)
         self._stderr_seen = 0
         try:
@@ -76,7 +78,7 @@ class Worker:
         return self._stats.memory_info().rss
 
     def run_source(self, source: str, seconds: float, memory: int, *, hastily: bool = False) -> Outcome:
-        """If `hastily`, LLVM does not optimise what XLA compiles."""
+        """If `hastily`, the interpreter stands in for XLA on single primitives."""
         reply = self._ask({"source": source, "hastily": hastily}, seconds, memory)
         return from_reply(reply) if isinstance(reply, dict) else reply
 
@@ -168,9 +170,14 @@ def start_worker(target: Target, x64: bool = False, cache: Path | None = None) -
     return Worker(target, x64, cache)
 
 
-def identify(target: Target) -> Identity:
+def describe(workers: Callable[[], Worker]) -> Identity:
+    """With its features. Asks for another worker if one dies."""
     for _ in range(_STARTS):
-        with start_worker(target) as probe:
-            if (features := probe.features()) is not None:
-                return replace(probe.identity, features=features)
-    raise UserError(f"{target.python} dies whenever it is asked what its JAX has")
+        if (features := (worker := workers()).features()) is not None:
+            return replace(worker.identity, features=features)
+    raise UserError(f"{worker.python} dies whenever it is asked what its JAX has")
+
+
+def identify(target: Target) -> Identity:
+    with contextlib.ExitStack() as stack:
+        return describe(lambda: stack.enter_context(start_worker(target)))

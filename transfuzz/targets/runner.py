@@ -1,8 +1,8 @@
 """Runs any number of programs, whatever happens to the workers."""
 
+import contextlib
 import os
 import re
-import tempfile
 from collections import deque
 from pathlib import Path
 from typing import Self
@@ -11,13 +11,13 @@ from transfuzz.errors import UserError
 from transfuzz.program.executions import AS_WRITTEN, Execution, with_imports
 from transfuzz.program.render import Source
 from transfuzz.targets.outcomes import DeviceFull, Died, Outcome, Raised
-from transfuzz.targets.process import Worker, start_worker
+from transfuzz.targets.process import Worker, describe, start_worker
 from transfuzz.targets.target import Identity, Target
 
 # In bytes of the host's memory, of which CUDA's libraries take much.
 MEMORY_LIMIT = {"cpu": 4 * 2**30, "gpu": 8 * 2**30}
 # JAX never frees its executables. Each takes memory, and memory maps, of which Linux allows 65,530.
-_WORN_OUT = {"cpu": 900 * 2**20, "gpu": 4 * 2**30}
+_WORN_OUT = {"cpu": 750 * 2**20, "gpu": 4 * 2**30}
 _MAX_EXECUTIONS = 1500
 _MAX_CACHED = 20_000  # files, of some kilobytes each
 _REMEMBERED = 60
@@ -46,29 +46,17 @@ class Runner:
     """Keeps a worker for each setting of `jax_enable_x64`, which old JAX caches do not expect to change."""
 
     def __init__(
-        self,
-        target: Target,
-        timeout: float,
-        memory: int | None = None,
-        *,
-        frugal: bool = False,
-        identity: Identity | None = None,
+        self, target: Target, timeout: float, memory: int | None = None, *, cache: Path | None = None
     ) -> None:
-        """If `frugal`, workers leave their executables on disk for their successors, and on the CPU only the
-        program as written is optimised. A repro does neither, so a failure has to be confirmed without.
-
-        Given an `identity`, a worker that finds any other JAX is an error.
+        """Workers leave their executables in `cache` for one another. A repro has none, so a failure has to
+        be confirmed without.
         """
         self.target = target
         self.timeout = timeout  # CPU seconds for one execution
         self.memory = memory or MEMORY_LIMIT[target.device]  # bytes for one worker
-        self._identity = identity
-        self._is_hasty = frugal and target.device == "cpu"
+        self.identity: Identity | None = None  # once it is set, a worker that finds any other JAX is an error
+        self._cache = cache
         self._slots: dict[bool, _Slot] = {}
-        self._scratch = (
-            tempfile.TemporaryDirectory(prefix="transfuzz-", ignore_cleanup_errors=True) if frugal else None
-        )
-        self._cache = Path(self._scratch.name) if self._scratch else None
 
     def __enter__(self) -> Self:
         return self
@@ -76,13 +64,15 @@ class Runner:
     def __exit__(self, *exception: object) -> None:
         for slot in self._slots.values():
             slot.worker.close()
-        if self._scratch:
-            self._scratch.cleanup()
 
-    def run(self, source: Source, execution: Execution) -> Outcome:
+    def identify(self) -> Identity:
+        """Asks the worker that will run the first programs, which saves starting one."""
+        return describe(lambda: self._slot(x64=False).worker)
+
+    def run(self, source: Source, execution: Execution, *, hastily: bool = False) -> Outcome:
         """A kill from outside must neither make a failure nor hide one, so the execution is repeated."""
         for _ in range(_ATTEMPTS):
-            outcome = self._run_once(source, execution)
+            outcome = self._run_once(source, execution, hastily)
             if not (isinstance(outcome, DeviceFull) or (isinstance(outcome, Died) and outcome.from_outside)):
                 break
         return outcome
@@ -95,13 +85,11 @@ class Runner:
         """Of this process, and of all the workers that it has or has had."""
         return sum(os.times()[:4]) + sum(slot.worker.cpu_seconds() for slot in self._slots.values())
 
-    def _run_once(self, source: Source, execution: Execution) -> Outcome:
-        slot = self._slots.get(source.x64)
-        if slot is None or not slot.usable:
-            slot = self._renew(source.x64)
+    def _run_once(self, source: Source, execution: Execution, hastily: bool) -> Outcome:
+        slot = self._slot(source.x64)
         slot.executions += 1
         slot.recent.append((source, AS_WRITTEN if execution.glance else execution))  # as a repro would run it
-        script, hastily = with_imports(execution.of(source.text)), self._is_hasty and execution != AS_WRITTEN
+        script = with_imports(execution.of(source.text))
         outcome = slot.worker.run_source(script, self.timeout, self.memory, hastily=hastily)
         if self.target.device == "gpu" and isinstance(outcome, Raised):
             if _DEVICE_FULL.search(outcome.message):
@@ -111,15 +99,19 @@ class Runner:
                 slot.worker.close()
         return outcome
 
+    def _slot(self, x64: bool) -> _Slot:
+        slot = self._slots.get(x64)
+        return slot if slot and slot.usable else self._renew(x64)
+
     def _renew(self, x64: bool) -> _Slot:
         if old := self._slots.get(x64):
             old.worker.close()
             self._trim_cache()
         worker = start_worker(self.target, x64, self._cache)
         slot = self._slots[x64] = _Slot(worker, min(_WORN_OUT[self.target.device], 0.8 * self.memory))
-        if self._identity and worker.identity != self._identity:
+        if self.identity and worker.identity != self.identity:
             raise UserError(
-                f"{self.target.python} has {worker.identity}, and the campaign is on {self._identity}"
+                f"{self.target.python} has {worker.identity}, and the campaign is on {self.identity}"
             )
         if (used := worker.memory()) > self.memory:
             raise UserError(f"importing JAX alone takes {used // 2**20}M; allow more with --memory")
@@ -127,6 +119,8 @@ class Runner:
 
     def _trim_cache(self) -> None:
         """Drops the newest files: the single ops that every program needs were compiled early on."""
-        files = sorted(self._cache.iterdir(), key=lambda file: file.stat().st_mtime) if self._cache else []
-        for file in files[_MAX_CACHED:]:
-            file.unlink()
+        with contextlib.suppress(FileNotFoundError):  # another lane is at it, or has cleared it away
+            files = list(self._cache.iterdir()) if self._cache else []
+            if len(files) > _MAX_CACHED:
+                for file in sorted(files, key=lambda file: file.stat().st_mtime)[_MAX_CACHED:]:
+                    file.unlink()

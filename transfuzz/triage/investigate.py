@@ -66,8 +66,6 @@ def _confirm(case: Case, runner: Runner) -> Case | None:
         return replace(alone, recurrence=Recurrence.RELIABLE)
     if case.failure.kind in (Kind.HANG, Kind.OUT_OF_MEMORY):
         return None  # it was only slow, or its worker was already large
-    if case.failure.execution != AS_WRITTEN and _fails_afresh(alone, runner, frugal=True):
-        return None  # only with LLVM's optimisations off, as nobody runs JAX
     if any(_fails_afresh(alone, runner) for _ in range(_FRESH_ATTEMPTS - 1)):
         return replace(alone, recurrence=Recurrence.FLAKY)
     if case.history and _fails_afresh(case, runner):
@@ -77,8 +75,8 @@ def _confirm(case: Case, runner: Runner) -> Case | None:
     return replace(alone, recurrence=Recurrence.FLAKY)
 
 
-def _fails_afresh(case: Case, runner: Runner, *, frugal: bool = False) -> Failure | None:
-    with Runner(runner.target, runner.timeout * _HANG_PATIENCE, runner.memory, frugal=frugal) as fresh:
+def _fails_afresh(case: Case, runner: Runner) -> Failure | None:
+    with Runner(runner.target, runner.timeout * _HANG_PATIENCE, runner.memory) as fresh:
         for source, execution in case.history:
             fresh.run(source, execution)
         return fails_like(case.failure, case.program, fresh)

@@ -2,35 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any, Callable
 
+from . import interpreter
 from .trees import tree_leaves, tree_like
-
-# The interpreter aborts the process on an op that it lacks, so these are named, and any other goes to XLA.
-_KNOWN = set(
-    """
-    abs add and atan2 bitcast_convert broadcast_in_dim case cbrt ceil clamp compare complex concatenate
-    constant convert convolution cosine divide dot_general dynamic_slice dynamic_update_slice exponential
-    exponential_minus_one floor fma gather if imag iota is_finite log log_plus_one logistic maximum minimum
-    multiply negate not optimization_barrier or pad power real reduce reduce_precision reduce_window
-    remainder reshape return reverse round_nearest_afz round_nearest_even rsqrt scatter select
-    select_and_scatter shift_left shift_right_arithmetic shift_right_logical sign sine slice sort sqrt
-    subtract tan tanh transpose while xor
-    """.split()  # noqa: SIM905
-)
-_NOT_ON_EMPTY_ARRAYS = {
-    "convolution",
-    "dot_general",
-    "reduce_window",
-    "scatter",
-    "select_and_scatter",
-    "sort",
-}
-_OP = re.compile(r"""(?:= |^ *)"?(\w+)\.(\w+)""", re.MULTILINE)
-_SHAPE = re.compile(r"tensor<((?:\d+x)+)")
-_LARGEST = 200  # elements of one array; it takes them one by one, and XLA soon catches up
-_EXPAND = "builtin.module(func.func(chlo-legalize-to-stablehlo,shape-legalize-to-stablehlo))"
 
 
 def traced(f: Callable[[], Any]) -> Callable[[], None]:
@@ -57,10 +32,11 @@ def interpreted(f: Callable[[], Any]) -> Callable[[], Any]:
         return [_real_parts(leaf) for leaf in leaves]
 
     def run() -> Any:
-        if not _has_interpreter():
+        if not interpreter.exists():
             return jax.jit(f)()
         lowered = jax.jit(parts).lower()
-        flat = iter(_interpret(lowered.compiler_ir()) or tree_leaves(lowered.compile()()))
+        module = interpreter.prepare(lowered.compiler_ir(), 0)
+        flat = iter(tree_leaves(lowered.compile()()) if module is None else interpreter.evaluate(module))
         tree, dtypes = seen
         whole = (next(flat) + 1j * next(flat) if dtype.kind == "c" else next(flat) for dtype in dtypes)
         return tree_like(tree, [np.asarray(leaf, dtype) for leaf, dtype in zip(whole, dtypes)])
@@ -73,33 +49,3 @@ def _real_parts(array: Any) -> list[Any]:
     if array.dtype.kind == "c":
         return [array.real, array.imag]
     return [array.astype("float32") if array.dtype.itemsize < 4 else array]
-
-
-def _has_interpreter() -> bool:
-    try:
-        from jaxlib.mlir.dialects.stablehlo import eval_module, register_stablehlo_passes  # noqa: F401
-    except ImportError:
-        return False
-    return True
-
-
-def _interpret(original: Any) -> list[Any] | None:
-    import numpy as np
-    from jaxlib.mlir import ir, passmanager
-    from jaxlib.mlir.dialects import stablehlo
-
-    text = original.operation.get_asm(large_elements_limit=8)
-    sizes = [np.prod([int(n) for n in shape.split("x")[:-1]]) for shape in set(_SHAPE.findall(text))]
-    if "@main()" not in text or any(size > _LARGEST for size in sizes):
-        return None
-    with original.context, ir.Location.unknown():
-        module = original
-        if "chlo." in text:
-            stablehlo.register_stablehlo_passes()
-            module = ir.Module.parse(str(original))
-            passmanager.PassManager.parse(_EXPAND).run(module.operation)
-            text = module.operation.get_asm(large_elements_limit=8)
-        known = _KNOWN if all(sizes) else _KNOWN - _NOT_ON_EMPTY_ARRAYS
-        if not all(dialect == "func" or name in known for dialect, name in _OP.findall(text)):
-            return None
-        return [np.array(result) for result in stablehlo.eval_module(module, [])]

@@ -6,6 +6,7 @@ Each request is one execution, so whoever sent it knows what to blame if the pro
 from __future__ import annotations
 
 import base64
+import contextlib
 import faulthandler
 import gc
 import json
@@ -20,11 +21,11 @@ from typing import Any
 
 from .features import has
 from .glances import interpreted, traced
+from .primitives import interpreted_primitives
 from .trees import by_path, outline
 
 REPLY = "transfuzz:"  # starts each line that we send
 _PROGRAM = "<program>"
-_HASTE = "jax_disable_most_optimizations"
 
 # Frames in these files say how JAX passes values around, not what went wrong.
 _PLUMBING = {"util.py", "linear_util.py", "traceback_util.py", "tree_util.py", "profiler.py"}
@@ -95,9 +96,8 @@ def _answer(request: dict[str, Any]) -> dict[str, Any]:
         return {"features": list(filter(has, request["features"]))}
     settings = dict(jax.config.values)
     try:
-        if request["hastily"] and _HASTE in settings:
-            jax.config.update(_HASTE, True)
-        result = _run_source(request["source"])
+        with interpreted_primitives() if request["hastily"] else contextlib.nullcontext():
+            result = _run_source(request["source"])
         leaves = {path: _describe_leaf(leaf) for path, leaf in by_path(result).items()}
         return {"outline": outline(result), "leaves": leaves}
     except (Exception, SystemExit) as error:

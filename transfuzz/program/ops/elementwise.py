@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy  # which imports `special` when it is first used, and so keeps that out of our start
 
 from transfuzz.program.ops.rows import Composite, Elementwise, Function, Op, Rest
 from transfuzz.program.types import (
@@ -33,7 +33,8 @@ def _function(name: str, slope: Function, dtypes: frozenset[DType] = FLOAT) -> E
 
 def _special(name: str, *slopes: Function) -> Elementwise:
     spelling = f"special.{name}({', '.join('{}' for _ in slopes)})"
-    return Elementwise(name, [FLOAT] * len(slopes), getattr(special, name), slopes, spelling=spelling)
+    takes = [FLOAT] * len(slopes)
+    return Elementwise(name, takes, lambda *xs: getattr(scipy.special, name)(*xs), slopes, spelling=spelling)
 
 
 def _formula(spelling: str, meaning: Function, arity: int = 1, **traits: Any) -> Composite:
@@ -95,7 +96,7 @@ def _power(xp: Any, x: Any, exponent: Any) -> Any:
 
 
 def _spherical_bessel(x: Any, order: Any) -> Any:
-    return special.spherical_jn(order, np.abs(x)) * np.where(x < 0, (-1.0) ** order, 1)
+    return scipy.special.spherical_jn(order, np.abs(x)) * np.where(x < 0, (-1.0) ** order, 1)
 
 
 def _spherical_slope(xp: Any, x: Any, n: Any) -> Any:
@@ -264,13 +265,13 @@ AUXILIARY: list[Op] = [
     Elementwise(
         "polygamma",
         [FLOAT, INT],
-        lambda x, n: special.polygamma(n, x),
+        lambda x, n: scipy.special.polygamma(n, x),
         [lambda xp, x, n: xp.polygamma(x, n + 1)],
     ),
     Elementwise(
         "iv",
         [FLOAT, INT],
-        lambda x, n: special.iv(n, x),
+        lambda x, n: scipy.special.iv(n, x),
         [lambda xp, x, n: xp.multiply(0.5, xp.add(xp.iv(x, n - 1), xp.iv(x, n + 1)))],
     ),
 ]
