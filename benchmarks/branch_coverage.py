@@ -33,19 +33,7 @@ FILES = [
 ]
 INCLUDE = "--include=" + ",".join(f"*/jax/_src/{name}.py" for name in FILES)
 BATCH = 250  # programs for one process, which a crash would lose
-REPLAY = """
-import contextlib, json, sys
-import jax
-jax.config.update("jax_disable_most_optimizations", True)
-settings = dict(jax.config.values)
-for text, x64 in json.load(sys.stdin):
-    jax.config.update("jax_enable_x64", x64)
-    with contextlib.suppress(Exception):  # the campaign has judged it
-        exec(text, {"interpreted": lambda f: jax.jit(f).lower})
-    for name, value in settings.items():
-        if jax.config.values[name] != value:
-            jax.config.update(name, value)
-"""
+REPLAY = Path(__file__).resolve().with_name("replay.py")
 
 
 def scripts(program: Program) -> list[str]:
@@ -78,13 +66,20 @@ def main(out: Path, jax: str, time: str, seed: int) -> None:
         command = [target.python, "-m", "coverage", *arguments]
         subprocess.run(command, cwd=out, env=target.variables(), text=True, **options)
 
-    (out / "replay.py").write_text(REPLAY)
     for start in range(0, summary["programs"], BATCH):
         if not (out / f".coverage.{start}").exists():
             programs = [draw_program(seed, i, language) for i in range(start, summary["programs"])[:BATCH]]
             texts = [(with_imports(text), program.x64) for program in programs for text in scripts(program)]
             data = f"--data-file=.coverage.{start}"
-            coverage("run", "--branch", INCLUDE, data, "replay.py", input=json.dumps(texts))
+            coverage(
+                "run",
+                "--branch",
+                INCLUDE,
+                data,
+                str(REPLAY),
+                input=json.dumps(texts),
+                stdout=subprocess.DEVNULL,
+            )
     coverage("combine", "--keep", "--quiet", check=True)
     coverage("annotate", "--directory=missed", check=True, stdout=subprocess.DEVNULL)
     coverage("json", "--quiet", check=True)

@@ -53,7 +53,7 @@ class Match:
     repro: Path
 
 
-MODES = {mode: flag for mode, flag in [("fast", "--fast"), ("full", "--no-fast")] if mode in PLAN}
+MODES = {"fast": "--fast", "full": "--no-fast"}
 CAMPAIGNS = [
     Campaign(mode, release, int(seed), minutes)
     for mode in MODES
@@ -136,12 +136,24 @@ def cell(bug: Regression, out: Path, best: Match | None) -> str:
     return ", ".join(f"{each.seconds:.0f}" if each else "missed" for each in found) + f" on {release}"
 
 
+def speedup(bug: Regression, out: Path) -> float | None:
+    """How many times sooner `--fast` reaches it, on the seeds on which both modes do."""
+    seconds = {each: match.seconds for each in CAMPAIGNS if (match := soonest(bug, out, each.__eq__))}
+    ratios = [
+        seconds[full] / seconds[fast]
+        for full in seconds
+        for fast in seconds
+        if (full.mode, fast.mode, full.release, full.seed) == ("full", "fast", fast.release, fast.seed)
+    ]
+    return statistics.median(ratios) if ratios else None
+
+
 def lines(script: Path) -> int:
     return len(script.read_text().splitlines())
 
 
 def report(out: Path) -> None:
-    regressions, totals = load_all(), Counter()
+    regressions, totals, speedups = load_all(), Counter(), []
     print("| scope | bug |", *(f"CPU seconds with `{flag}` |" for flag in MODES.values()))
     print("|---" * (2 + len(MODES)) + "|")
     for scope, prefixes in PLAN["bugs"].items():
@@ -150,9 +162,14 @@ def report(out: Path) -> None:
             best = {mode: soonest(bug, out, lambda each, mode=mode: each.mode == mode) for mode in MODES}
             totals.update(f"{scope}, {mode}" for mode in MODES if best[mode])
             totals[f"{scope}, either, of {len(prefixes)}"] += any(best.values())
+            if scope == "transformation" and (ratio := speedup(bug, out)):
+                speedups.append(ratio)
             cells = " | ".join(cell(bug, out, match) for match in best.values())
             print(f"| {scope} | `{bug.name}` | {cells} |", flush=True)
     print("", *(f"{what}: {count}" for what, count in sorted(totals.items())), sep="\n")
+    print(
+        f"--fast is {statistics.median(speedups or [0]):.1f} times sooner, the median of {len(speedups)} bugs"
+    )
     lengths, shrinking = [], []
     for campaign, folder in stored(out):
         tally, shrunk = read(folder).tally, [each for each in read(folder).findings if each.case.shrunk]

@@ -11,6 +11,7 @@ import argparse
 import contextlib
 import json
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -31,21 +32,9 @@ from transfuzz.program.syntax import Program
 from transfuzz.targets.process import identify
 
 SAMPLE_SECONDS = 0.5
-ONE_PROCESS = """
-import contextlib, json, sys, warnings
-import jax
-warnings.simplefilter("ignore")
-settings = dict(jax.config.values)
-for text, x64 in json.load(sys.stdin):
-    print("started", flush=True)
-    jax.config.update("jax_enable_x64", x64)
-    with contextlib.suppress(Exception):
-        exec(text, names := {"traced": jax.make_jaxpr})
-        jax.block_until_ready(names["result"])
-    for name, value in settings.items():
-        if jax.config.values[name] != value:
-            jax.config.update(name, value)
-"""
+REPLAY = Path(__file__).with_name("replay.py")
+RUN = [sys.executable, "-m", "transfuzz", "run"]
+STARTS = 9
 
 Figures = dict[str, float]
 
@@ -71,7 +60,7 @@ def in_one_process(scripts: Callable[[Program], list[str]], given: argparse.Name
     left = [(with_imports(text), program.x64) for program in programs for text in scripts(program)]
     before, processes = cpu_of_children(), 0
     while left:
-        command = [target.python, "-c", ONE_PROCESS]
+        command = [target.python, REPLAY]
         ended = subprocess.run(command, input=json.dumps(left), capture_output=True, text=True)
         started = ended.stdout.splitlines().count("started")
         assert started, ended.stderr
@@ -83,7 +72,7 @@ def campaign(flags: list[str], given: argparse.Namespace, folder: Path) -> Figur
     folder = folder.with_name(f"{folder.name}-{time.time():.0f}")  # a resumed one would be charged less
     which = f"--jax={given.jax}", f"--seed={given.seed}", f"--programs={given.programs}", f"--out={folder}"
     before, start = cpu_of_children(), time.monotonic()
-    controller = psutil.Popen([sys.executable, "-m", "transfuzz", "run", *which, *flags])
+    controller = psutil.Popen([*RUN, *which, *flags])
     own: dict[int, float] = {}  # the CPU time of the controller and of each lane, without their children
     largest = 0
     while controller.poll() is None:
@@ -105,12 +94,24 @@ def campaign(flags: list[str], given: argparse.Namespace, folder: Path) -> Figur
     }
 
 
+def first_program(given: argparse.Namespace, folder: Path) -> Figures:
+    """From the start of the command to its end, for one program each of several seeds."""
+    times = []
+    for seed in range(given.seed, given.seed + STARTS):
+        which = f"--jax={given.jax}", f"--seed={seed}", f"--out={folder}-{time.time():.0f}"
+        start = time.monotonic()
+        subprocess.run([*RUN, *which, "--programs=1"], stdout=subprocess.DEVNULL)
+        times.append(time.monotonic() - start)
+    return {"median_seconds": statistics.median(times), "most_seconds": max(times)}
+
+
 PIPELINES = {
     "plain": partial(in_one_process, plain),
     "run": partial(campaign, ["--workers=1"]),
     "fast": partial(campaign, ["--workers=1", "--fast"]),
     "fast-on-two": partial(campaign, ["--workers=2", "--fast"]),
     "floor": partial(in_one_process, floor),
+    "first-program": first_program,
 }
 
 

@@ -25,7 +25,7 @@ def sighting(source, signature="wrong value", at=0.0, kind=Kind.WRONG_VALUE):
 
 
 def shrink_next(ledger, to):
-    taken = ledger.take(only_novel=False)
+    taken = ledger.take()
     ledger.update(taken, replace(taken.case, program=to, recurrence=Recurrence.RELIABLE, shrunk=True))
     return ledger.conclude(taken)
 
@@ -81,13 +81,13 @@ def test_a_duplicate_is_shrunk_now_and_then_and_the_rest_are_still_counted(ledge
 
 def test_a_failure_that_was_no_fault_is_no_finding(ledger):
     ledger.sight(sighting(VMAP))
-    assert ledger.conclude(ledger.take(only_novel=False)) is None
+    assert ledger.conclude(ledger.take()) is None
     assert (ledger.findings, ledger.pending) == ([], [])
 
 
 def test_closing_keeps_what_was_confirmed_apart_from_what_was_not(ledger):
     ledger.sight(sighting(VMAP, "one"))
-    taken = ledger.take(only_novel=False)
+    taken = ledger.take()
     ledger.update(taken, replace(taken.case, recurrence=Recurrence.RELIABLE))
     ledger.sight(sighting(SCAN, "two"))
     account = ledger.closing_account()
@@ -98,6 +98,15 @@ def test_closing_keeps_what_was_confirmed_apart_from_what_was_not(ledger):
     assert (ledger.findings, ledger.backlog) == ([], 2)
 
 
+def test_failures_that_outrun_triage_are_counted_and_only_the_smallest_are_kept(ledger):
+    ledger.sight(sighting(SCAN))
+    finding = shrink_next(ledger, to=SCAN)
+    for source in [VMAP] + [JIT_VMAP] * 99:
+        ledger.sight(sighting(source))
+    assert (ledger.backlog, finding.count) == (32, 1 + 100 - 32)
+    assert ledger.take().case.program == VMAP
+
+
 def test_triage_does_not_starve_the_search(ledger):
     tally = Tally(cpu_seconds=100, triage_cpu_seconds=90)
     campaign = Campaign(
@@ -105,7 +114,7 @@ def test_triage_does_not_starve_the_search(ledger):
     )
     ledger.sight(waiting := sighting(VMAP))
     assert campaign.next_job() == 0
-    tally.cpu_seconds = 200
+    tally.cpu_seconds = 500
     assert campaign.next_job() is waiting
 
 

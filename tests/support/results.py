@@ -39,7 +39,7 @@ def results(path, *cases, shard="1/1", seed=1, programs=10, finished=True, jax=J
     for position, case in enumerate(cases):
         first, case = case if isinstance(case, tuple) else (case, case)
         books.ledger.sight(Sighting(first, Moment(share.shard.index(position), position, position)))
-        if case.shrunk and (taken := books.ledger.take(only_novel=False)):
+        if case.shrunk and (taken := books.ledger.take()):
             books.ledger.update(taken, case)
             books.ledger.conclude(taken)
     with ResultsFolder(path) as folder:

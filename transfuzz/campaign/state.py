@@ -9,12 +9,11 @@ from transfuzz.oracle.verdict import Inconclusive, Passed
 from transfuzz.program.coverage import Coverage
 from transfuzz.triage.finding import Case, Finding, Moment, Sighting
 
-# The shares of CPU time up to which triage goes before the search, so that a release full of bugs
-# cannot starve it: for a failure like none before, and for another from a bucket already looked into.
-_NOVEL_SHARE = 0.5
-_REPEAT_SHARE = 0.12
-_ALLOWANCE = 20  # CPU seconds on top, so that a short campaign shrinks at once
-_CLOSING = 0.9  # from this share of the time on, any triage goes first
+# Triage goes before the search only up to this share of the CPU time, so that a release full of bugs cannot
+# starve the search.
+_TRIAGE_SHARE = 0.19
+_ALLOWANCE = 60  # CPU seconds that it gets in any case, so that a short campaign shrinks at once
+_CLOSING = 0.96  # from this share of the time on, triage goes first
 
 
 @dataclass(frozen=True)
@@ -47,11 +46,8 @@ class Campaign:
     def next_job(self) -> Job | None:
         tally, seconds = self.tally, self.budget.seconds
         closing = not self.is_searching or (seconds is not None and tally.seconds > _CLOSING * seconds)
-
-        def within(share: float) -> bool:
-            return closing or tally.triage_cpu_seconds <= share * tally.cpu_seconds + _ALLOWANCE
-
-        if within(_NOVEL_SHARE) and (sighting := self.ledger.take(only_novel=not within(_REPEAT_SHARE))):
+        allowed = max(_ALLOWANCE, _TRIAGE_SHARE * tally.cpu_seconds)
+        if (closing or tally.triage_cpu_seconds <= allowed) and (sighting := self.ledger.take()):
             return sighting
         if self._cut_short:
             return self._cut_short.pop()

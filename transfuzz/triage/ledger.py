@@ -13,6 +13,7 @@ from transfuzz.triage.finding import Case, Finding, Recurrence, Sighting
 from transfuzz.triage.shrink import size
 
 _SAMPLED = {8, 64, 512, 4096}  # which duplicates of a finding are investigated all the same
+_QUEUE = 32  # failures that may wait in one bucket; triage takes the smallest, and would never reach more
 VARIANT = "variant-"  # starts the name of the repro of a finding that was merged into another
 
 
@@ -81,15 +82,15 @@ class Ledger:
             finding.absorb(sighting.at, [sighting.case.sketch])
         else:
             self._waiting[sighting] = size(sighting.case.program)
+            self._shorten_queue(sighting.case.failure.bucket)
 
-    def take(self, *, only_novel: bool) -> Sighting | None:
-        """The smallest program from the bucket investigated least. Novel buckets are those not yet at all."""
+    def take(self) -> Sighting | None:
+        """The smallest program from the bucket investigated least."""
         busy = {sighting.case.failure.bucket for sighting in self._in_hand}
         ranked = {
             sighting: (self._investigations[bucket], program_size)
             for sighting, program_size in self._waiting.items()
             if (bucket := sighting.case.failure.bucket) not in busy
-            and not (only_novel and self._investigations[bucket])
         }
         if not ranked:
             return None
@@ -128,17 +129,10 @@ class Ledger:
         account = Account(books.findings)
         for sighting in self.pending:
             own = self._finding(sighting)
-            # A bug that is not new must not take in what it does not match: that may be a new one.
-            alike = (
-                other
-                for other in account.findings + account.unconfirmed
-                if other.case.failure.bucket == own.case.failure.bucket
-                and (other.known, other.is_new) == (own.known, own.is_new)
-            )
             if finding := books._explanation(own.case):
                 finding.absorb(sighting.at)
-            elif finding := next(alike, None):  # which is too little to date a shrunk finding by
-                finding.absorb(finding.first if finding.case.shrunk else sighting.at)
+            elif finding := _alike(own, account.findings + account.unconfirmed):
+                _count_with(finding, sighting)
             elif own.case.recurrence is Recurrence.UNCONFIRMED:
                 account.unconfirmed.append(
                     finding := _named_apart(own, account.findings + account.unconfirmed)
@@ -147,6 +141,15 @@ class Ledger:
                 finding = books._file(own)
             account.pending[sighting] = finding.id
         return account
+
+    def _shorten_queue(self, bucket: tuple[str, str]) -> None:
+        """Counts its largest failure as the closing account would, so that memory stays bounded."""
+        queue = [each for each in self._waiting if each.case.failure.bucket == bucket]
+        if len(queue) > _QUEUE:
+            largest = max(queue, key=self._waiting.__getitem__)
+            if finding := _alike(self._finding(largest), self.findings):
+                del self._waiting[largest]
+                _count_with(finding, largest)
 
     def _explanation(self, case: Case) -> Finding | None:
         return next((finding for finding in self.findings if finding.case.explains(case)), None)
@@ -189,6 +192,17 @@ class Ledger:
         if case.shrunk and (not twin.case.shrunk or size(case.program) < size(twin.case.program)):
             twin.case, twin.known, twin.notes = case, new.known, new.notes | _variants(twin)
         return twin
+
+
+def _alike(own: Finding, others: Iterable[Finding]) -> Finding | None:
+    """One with its signature. A bug that is not new must not take in what it does not match."""
+    kind = own.case.failure.bucket, own.known, own.is_new
+    return next((f for f in others if (f.case.failure.bucket, f.known, f.is_new) == kind), None)
+
+
+def _count_with(finding: Finding, sighting: Sighting) -> None:
+    """A signature is too little to date a shrunk finding by."""
+    finding.absorb(finding.first if finding.case.shrunk else sighting.at)
 
 
 def _variants(finding: Finding) -> dict[str, str]:
