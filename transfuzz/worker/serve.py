@@ -94,6 +94,10 @@ def _answer(request: dict[str, Any]) -> dict[str, Any]:
 
     if "features" in request:
         return {"features": list(filter(has, request["features"]))}
+    if "jax_check_tracer_leaks" in request["source"]:
+        # The leak checker collects after each trace, and would walk all that JAX has cached each time.
+        gc.collect()
+        gc.freeze()
     settings = dict(jax.config.values)
     try:
         with interpreted_primitives() if request["hastily"] else contextlib.nullcontext():
