@@ -28,4 +28,4 @@ clean:
 	ci/make-env "$(PYTHON)" .venv --editable ".[test]"
 
 .venv-test/ready: pyproject.toml ci/constraints.txt
-	ci/make-env "$(PYTHON)" .venv-test --no-compile --editable ".[test,lint]" --constraint ci/constraints.txt
+	ci/make-env "$(PYTHON)" .venv-test --no-compile --editable ".[test,lint,libraries]" --constraint ci/constraints.txt

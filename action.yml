@@ -1,5 +1,5 @@
 name: transfuzz
-description: Runs repros of known bugs and a fuzzing campaign on the JAX nightly, and bisects what is new.
+description: Runs repros of known bugs, checks of your functions and a fuzzing campaign on the JAX nightly, and bisects what is new.
 
 inputs:
   time:
@@ -14,8 +14,11 @@ inputs:
   regressions:
     description: Your own repro files or folders, separated by colons. Those of transfuzz run in any case.
     default: ""
+  check:
+    description: Your own functions, with the arguments of one `transfuzz check` on each line.
+    default: ""
   with:
-    description: Packages that your repros need, separated by spaces. A dot is your repository.
+    description: Packages that your repros and functions need, separated by spaces. A dot is your repository.
     default: ""
   seed:
     description: By default, a fresh one.
@@ -63,6 +66,7 @@ runs:
         NIGHTLY_MIN_PROGRAMS: ${{ inputs.min-programs }}
         NIGHTLY_DEVICE: ${{ inputs.device }}
         NIGHTLY_REGRESSIONS: ${{ inputs.regressions }}
+        NIGHTLY_CHECK: ${{ inputs.check }}
         NIGHTLY_WITH: ${{ inputs.with }}
         NIGHTLY_SEED: ${{ inputs.seed }}
         NIGHTLY_INDEX_URL: ${{ inputs.index-url }}

@@ -1,171 +1,235 @@
-"""The checker's rules, each against what the real JAX does."""
+"""`transfuzz.check`, on planted mistakes and on what only looks like one."""
 
-from dataclasses import replace
+import dataclasses
+import importlib
+from itertools import islice
 
+import jax
+import jax.numpy as jnp
 import pytest
 
-from support.build import program
-from transfuzz.oracle.compare import compare
-from transfuzz.oracle.expected import expect
-from transfuzz.oracle.judge import judge
-from transfuzz.oracle.verdict import Failure, Inconclusive, Passed
-from transfuzz.program.check import acceptance, check, statements
-from transfuzz.program.check.acceptance import NO_POLICY, SHARED_OUTPUT
-from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.program.render import render
-from transfuzz.program.syntax import Checkpoint, CustomVmap, Derivation
-from transfuzz.program.traces import Limitation, Refused
-from transfuzz.program.types import DType, IllTyped
-from transfuzz.targets.outcomes import Raised
-from transfuzz.targets.runner import Runner
-from transfuzz.targets.target import Target
+import transfuzz
+from support import mistakes
+from support.mistakes import X
+from transfuzz.checking import conduct, plan
+from transfuzz.checking.options import TRANSFORMATIONS, Options
+from transfuzz.checking.results import FAILED, PASSED, Result
 
 
-def times(b, y):
-    return lambda x: b.multiply(b.sin(x), y)
+def only(*kept):
+    """Each transformation takes a second or so, so a test skips those that it is not about."""
+    return [kind for kind in (*TRANSFORMATIONS, "second-order") if kind not in kept]
 
 
-def closes_over_batch(b, custom, **options):
-    return b.grad(lambda x: b.vmap(lambda y: custom(times(b, y), x, **options), b.const(2)), b.const())
+def report(case, *kept, **options):
+    fn, args = case()
+    try:
+        return transfuzz.check(fn, *args, skip=only(*kept), **options)
+    except transfuzz.CheckFailed as error:
+        assert str(error) == str(error.report)
+        return error.report
 
 
-def hessian(b, **options):
-    return b.jvp(lambda x: b.grad(lambda y: b.custom_vjp(b.sin, y, **options), x), b.const())
+def fault(case, *kept, **options):
+    [found] = report(case, *kept, **options).faults
+    return found
 
 
-ACCEPTED = {
-    "jvp rule closes over a batch": lambda b: closes_over_batch(b, b.custom_jvp),
-    "fwd closes over a batch": lambda b: closes_over_batch(b, b.custom_vjp),
-    "forward over reverse, if fwd calls the body": hessian,
-    "bwd closes over an outer jit's tracer": lambda b: b.jit(
-        lambda y: b.grad(lambda x: b.custom_vjp(times(b, y), x, derivation=Derivation.AUTODIFF), b.const()),
-        b.const(),
-    ),
-    "dynamics close over a perturbed value": lambda b: b.grad(
-        lambda y: b.odeint(times(b, y), b.const()), b.const()
-    ),
-    "grad of a while_loop behind stop_gradient": lambda b: b.grad(
-        lambda x: b.multiply(x, b.while_loop(b.sin, x, stopped=True)), b.const()
-    ),
-    "jvp of custom_vmap": lambda b: b.jvp(lambda x: b.call(CustomVmap, b.sin, x), b.const()),
-    "callback on an integer under grad": lambda b: b.grad(
-        lambda x: b.multiply(x, b.pure_callback(b.as_int(x))), b.const()
-    ),
-}
-REJECTED = {
-    "grad of while_loop": (Refused, lambda b: b.grad(lambda x: b.while_loop(b.sin, x), b.const())),
-    "grad of custom_vmap": (Refused, lambda b: b.grad(lambda x: b.call(CustomVmap, b.sin, x), b.const())),
-    "jvp of a callback": (Refused, lambda b: b.jvp(b.pure_callback, b.const())),
-    "vmap of a callback without a method": (Refused, lambda b: b.vmap(b.bare_callback, b.const(2))),
-    "transpose of what is not linear": (Refused, lambda b: b.linear_transpose(b.sin, b.const())),
-    "jvp of custom_vjp": (Refused, lambda b: b.jvp(lambda x: b.custom_vjp(b.sin, x), b.const())),
-    "jvp of odeint": (Refused, lambda b: b.jvp(lambda x: b.odeint(b.sin, x), b.const())),
-    "forward over reverse, if fwd calls itself": (Refused, lambda b: hessian(b, calls_itself=True)),
-    "forward mode reaches the cotangent of odeint": (
-        Refused,
-        lambda b: b.jvp(lambda a: b.grad(lambda x: b.multiply(a, b.odeint(b.sin, x)), b.const()), b.const()),
-    ),
-    "derivative of a closure": (
-        Refused,
-        lambda b: b.grad(lambda y: b.custom_vjp(times(b, y), y), b.const()),
-    ),
-    "bwd closes over a batch": (
-        Limitation,
-        lambda b: closes_over_batch(b, b.custom_vjp, derivation=Derivation.AUTODIFF),
-    ),
-    "rule closes over an inner jit's tracer": (
-        Limitation,
-        lambda b: b.grad(lambda x: b.jit(lambda y: b.custom_jvp(times(b, y), x), b.const()), b.const()),
-    ),
-}
-ILL_TYPED = {
-    "shapes do not broadcast": lambda b: b.add(b.const(2), b.const(3)),
-    "does not take this dtype": lambda b: b.tanh(b.const(dtype=DType.COMPLEX)),
-    "no such axis": lambda b: b.vmap(b.sin, b.const()),
-    "a batched output needs an axis": lambda b: b.vmap(b.sin, b.const(2), out_axis=None),
-    "a state changes its type": lambda b: b.scan(b.sum, b.const(2)),
-    "branches differ": lambda b: b.cond(b.greater(b.const()), b.const, lambda: b.const(2)),
-    "integers have no derivatives": lambda b: b.jvp(b.as_float, b.const(dtype=DType.INT)),
-    "does not mix these dtypes": lambda b: b.add(b.const(), b.const(dtype=DType.HALF)),
-    "do not suit concatenate": lambda b: b.concatenate(b.const(2, 2), b.const(3), options=(0,)),
-    "a result is not in scope": lambda b: (
-        leaked := [],
-        b.jit(lambda x: leaked.append(x) or x, b.const()),
-        leaked[0],
-    )[2],
-}
+def statuses(report):
+    return {result.name: result.status for result in report.results}
 
 
-@pytest.fixture(scope="module")
-def runner():
-    with Runner(Target(), timeout=60) as runner:
-        yield runner
+def regression(name):
+    return importlib.import_module(f"transfuzz.regressions.{name}")
 
 
-@pytest.mark.parametrize("name", ACCEPTED)
-def test_what_the_checker_accepts_jax_runs(name, runner):
-    assert isinstance(judge(program(ACCEPTED[name]), runner), Passed)
+def test_a_right_rule_passes_everything_but_forward_mode_which_is_not_applicable():
+    fn, args = mistakes.right_rule()
+    found = statuses(transfuzz.check(fn, *args))
+    assert found == {name: "not applicable" if "jvp" in name else "passed" for name in found}
+    assert {"vmap(x)", "vmap(y)", "vmap(x,y)", "jit(closes over x,y)", "grad(x,y) > grad(x,y)"} < found.keys()
 
 
-@pytest.mark.parametrize("name", REJECTED)
-def test_what_the_checker_rejects_would_be_a_false_alarm(name, runner, monkeypatch):
-    error, write = REJECTED[name]
-    with pytest.raises(error):
-        check(program(write))
-    monkeypatch.setattr(acceptance, "accept", lambda *args: None)
-    monkeypatch.setattr(statements, "_accept", lambda *args: None)
-    assert isinstance(runner.run(render(program(write)), AS_WRITTEN), Raised)
+@pytest.mark.parametrize(
+    ("case", "kept", "name", "path", "words"),
+    [
+        (mistakes.wrong_factor, ["grad"], "grad(x,y)", "y[0]", "a rule of its own, bwd at"),
+        (mistakes.slightly_wrong_factor, ["grad"], "grad(x,y)", "y[0]", "finite differences"),
+        (mistakes.wrong_factor_in_bfloat16, ["grad"], "grad(y)", "y[0]", "finite differences"),
+        (mistakes.transposed_rule, ["grad"], "grad(a,v)", "a[0, 1]", "finite differences"),
+        (mistakes.wrong_forward_rule, ["jvp"], "jvp(tree)", "result['out'][0]", "finite differences"),
+        (mistakes.wrong_at_second_order, ["grad", "second-order"], "grad(x,y) > grad(x,y)", "x[0]", "second"),
+        (mistakes.wrong_when_batched, ["grad", "vmap"], "vmap(x) > grad(x)", "result[0, 0]", "pure_callback"),
+        (mistakes.leaked_tracer, [], "leaks", None, "closed-over variable seen"),
+        (mistakes.python_branch, ["jit", "vmap"], "jit", None, "if x > 0:"),
+        (mistakes.differs_when_traced, ["jit"], "jit", "result[1]", "does something else when it is traced"),
+        (mistakes.impure, [], "example", "result[0]", "not pure"),
+    ],
+)
+def test_a_planted_mistake_is_caught_in_its_smallest_composition(case, kept, name, path, words):
+    found = fault(case, *kept)
+    assert (found.name, found.path, found.cause) == (name, path, "function")
+    assert words in " ".join(str(found).split())
 
 
-@pytest.mark.parametrize("complaint", ILL_TYPED)
-def test_nonsense_is_ill_typed(complaint):
-    with pytest.raises(IllTyped, match=complaint):
-        check(program(ILL_TYPED[complaint]))
+def test_the_code_in_a_report_gives_the_actual_value_and_the_expected_one_is_right():
+    found, (f, (x, y)) = fault(mistakes.wrong_factor, "grad"), mistakes.wrong_factor()
+    exec(found.code, scope := {"f": f, "x": x, "y": y})
+    assert float(found.actual) == pytest.approx(scope["result"][1][0])
+    assert float(found.expected.split()[0]) == pytest.approx(float(found.actual) / 2, rel=1e-3)
 
 
-def test_at_second_order_a_marked_rule_must_call_its_own_function():
-    def second_order(b, calls_itself):
-        mark = b.const()
-        return b.grad(
-            lambda x: b.grad(lambda y: b.custom_jvp(b.sin, y, mark=mark, calls_itself=calls_itself), x), mark
-        )
-
-    check(program(lambda b: second_order(b, True)))
-    with pytest.raises(Refused, match="no single meaning"):
-        check(program(lambda b: second_order(b, False)))
+def test_a_nan_from_the_other_side_of_a_where_is_a_fault_and_is_not_laid_on_jax():
+    found = fault(mistakes.nan_in_the_other_branch, "grad")
+    assert (found.path, found.actual, found.cause) == ("x[1]", "nan", None)
 
 
-def test_dynamics_may_not_branch_on_their_state():
-    with pytest.raises(Refused, match="jump"):
-        check(program(lambda b: b.odeint(lambda y: b.cond(b.greater(y), lambda: y, b.const), b.const())))
+def test_a_fault_of_jax_is_laid_on_jax(monkeypatch):
+    from jax._src.interpreters import ad
+
+    monkeypatch.setitem(ad.primitive_jvps, jax.lax.atanh_p, lambda xs, ts: (jax.lax.atanh(*xs), 2 * ts[0]))
+    assert fault(lambda: (jax.lax.atanh, (X / 3,)), "jvp").cause == "JAX"
 
 
-def test_the_refusal_of_shared_outputs_is_allowed_for_only_where_it_can_apply():
-    def verdict(write):
-        refusal = Raised("ValueError", f"under vmap, f {SHARED_OUTPUT} (unbatched)", "", "")
-        return compare(refusal, expect(render(program(write))), AS_WRITTEN)
+@pytest.mark.parametrize(
+    ("case", "kept"),
+    [
+        (mistakes.at_a_kink, ["grad", "jvp"]),
+        (mistakes.ill_conditioned, ["jit", "grad"]),
+        (mistakes.near_a_pole, ["jvp", "grad", "second-order"]),
+        (mistakes.in_half_precision, ["jit", "jvp"]),
+        (mistakes.of_complex_numbers, ["jvp", "grad"]),
+        (mistakes.of_a_symmetric_matrix, ["jvp", "grad"]),
+        (mistakes.stops_gradients, ["jit", "grad"]),
+        (mistakes.loops_until_done, ["jvp", "grad"]),
+        (mistakes.donates, ["jit", "grad"]),
+        (mistakes.all_kinds_of_leaves, ["vmap"]),
+        (mistakes.all_kinds_of_leaves, ["jvp", "grad"]),
+    ],
+)
+def test_what_only_looks_wrong_is_no_fault(case, kept):
+    found = report(case, *kept)
+    assert found.faults == [], found
+    assert any(name.startswith(kept[0]) and status == PASSED for name, status in statuses(found).items())
 
-    def custom(b):
-        return lambda x: b.custom_vjp(b.sin, x)
 
-    assert isinstance(verdict(lambda b: b.grad(lambda x: b.vmap(custom(b), x), b.const(2))), Inconclusive)
-    assert isinstance(verdict(lambda b: b.vmap(lambda x: b.grad(custom(b), x), b.const(2))), Failure)
-
-
-def test_the_refusal_of_a_policy_is_known_by_its_frame_and_needs_a_policy():
-    def verdict(**options):
-        source = render(program(lambda b: b.call(Checkpoint, b.sin, b.const(), **options)))
-        refusal = Raised("NotImplementedError", "", frame=f"partial_eval.py:{NO_POLICY}", traceback="")
-        return compare(refusal, expect(source), AS_WRITTEN)
-
-    assert isinstance(verdict(policy="nothing_saveable"), Inconclusive)
-    assert isinstance(verdict(), Failure)
+def test_a_rule_that_differs_on_purpose_can_be_declared():
+    assert "surrogate" in fault(mistakes.straight_through, "jvp").evidence
+    declared = report(mistakes.straight_through, "jvp", "jit", surrogate=True)
+    assert (declared.faults, statuses(declared)["jit > jvp(x)"]) == ([], PASSED)
 
 
-def test_the_coming_custom_vjp_takes_no_rule_that_closes_over_a_tracer(runner, monkeypatch):
-    closing = program(lambda b: closes_over_batch(b, b.custom_vjp))
-    check(replace(closing, flags=("jax_custom_jvp3=True",)))
-    with pytest.raises(Limitation, match="coming implementation"):
-        check(flagged := replace(closing, flags=("jax_custom_vjp3=True",)))
-    monkeypatch.setattr(acceptance, "accept_flags", lambda *args: None)
-    assert isinstance(runner.run(render(flagged), AS_WRITTEN), Raised)
+def test_a_function_that_fails_on_its_example_is_called_once_and_reported_as_that():
+    calls = []
+    found = report(lambda: (lambda x: calls.append(x) or x @ jnp.ones(2), (X,)), *TRANSFORMATIONS)
+    assert (len(calls), statuses(found)) == (1, {"example": FAILED})
+    assert "fails on its own example arguments" in found.faults[0].message
+
+
+def test_a_python_scalar_that_the_function_needs_as_one_is_held_static_and_the_others_are_not():
+    found = report(
+        lambda: (lambda p: p["x"].sum(p["axis"]) * p["gain"], ({"x": X, "axis": 0, "gain": 2.0},)), "jit"
+    )
+    assert found.faults == []
+    assert [note.rpartition(": ")[2] for note in found.notes] == ["`p['axis']`."]
+
+
+def test_a_leaf_can_be_declared_static():
+    assert report(lambda: (lambda x, by: x * by if by > 0 else x, (X, 2.0)), "jit", static="by").faults == []
+
+
+@pytest.mark.parametrize(
+    ("name", "case", "state", "words"),
+    [
+        (
+            "flax_4114_vmap_batches_returned_state",
+            "wrong",
+            "state",
+            "`state['scale']` goes in as `f32[]` and comes out as `f32[3]`, so a second step will fail",
+        ),
+        ("jmp_25_state_class_drifts_and_loses_fields", "drifts", 0, "`i32[]` and comes out as `f32[]`"),
+        ("jmp_25_state_class_drifts_and_loses_fields", "converts", 0, "cannot be rebuilt around `object()`"),
+        ("jmp_25_state_class_drifts_and_loses_fields", "forgets", 0, "`state.floor` does not survive"),
+        ("equinox_772_python_scalars_become_arrays", "wrong", "total", "`model['rate']` is a Python float"),
+    ],
+)
+def test_the_plain_forms_of_the_library_cases(name, case, state, words):
+    assert words in fault(getattr(regression(name), case), "jit", state=state).message
+    if case in ("wrong", "drifts"):
+        right = statuses(report(regression(name).right, "jit", "scan", "cond", state=state))
+        assert (set(right.values()), "state under scan" in right) == ({PASSED}, True)
+
+
+def test_an_output_tree_that_changes_under_tracing_is_named_by_its_path():
+    module = regression("equinox_772_python_scalars_become_arrays")
+    found = fault(lambda: (module.arrays, (module.MODEL,)))
+    assert (found.path, found.expected, found.actual) == ("result['rate']", "None", "f32[]")
+
+
+def test_the_state_is_checked_on_both_sides_of_a_python_branch():
+    def step(count, halve):
+        return count / 2 if halve else count
+
+    assert "when `halve` is True" in fault(lambda: (step, (jnp.int32(8), False)), state="count").message
+
+
+def test_a_field_that_the_constructor_derives_or_clamps_is_not_lost():
+    @jax.tree_util.register_pytree_node_class
+    @dataclasses.dataclass
+    class Rate:
+        values: jax.Array
+        share: float = 1.0
+
+        def __post_init__(self):
+            self.share, self.label = min(self.share, 1.0), f"{self.share:.0%}"
+
+        def tree_flatten(self):
+            return (self.values,), self.share
+
+        @classmethod
+        def tree_unflatten(cls, share, children):
+            return cls(*children, share)
+
+    assert report(lambda: (lambda rate: rate.values * rate.share, (Rate(X),))).faults == []
+
+
+def test_where_the_state_comes_back_can_be_said_and_has_to_be_if_it_is_in_doubt():
+    def case():
+        return lambda h, x: ((h * x).sum(), h * x), (X, X)
+
+    with pytest.raises(ValueError, match="h=1"):
+        report(case, state="h")
+    assert statuses(report(case, state={"h": 1}))["state"] == PASSED
+
+
+@pytest.mark.parametrize(
+    ("args", "options", "words"),
+    [
+        ((X,), {"state": "stat"}, "no argument 'stat'"),
+        ((X,), {"state": {"x": 3}}, "no item 3"),
+        ((X,), {"static": "x.y"}, "nothing at x.y"),
+        ((X,), {"skip": "pmap"}, "cannot skip 'pmap'"),
+        ((X,), {"budget": "1m"}, "must be a number"),
+        (("text",), {}, "nothing to transform"),
+    ],
+)
+def test_misuse_is_a_value_error(args, options, words):
+    with pytest.raises(ValueError, match=words):
+        transfuzz.check(lambda x: x, *args, **options)
+
+
+def test_a_budget_buys_deeper_compositions():
+    names = statuses(report(mistakes.small, "jit", "cond", budget=1.5))
+    assert max(name.count(" > ") for name in names) >= 2
+
+
+def test_a_deep_failure_is_shrunk_and_reported_once():
+    class FailsInScanOfGrad:
+        def run(self, step):
+            culprit = plan.Step((plan.Layer("scan"), plan.Layer("grad")))
+            return Result(FAILED if step.holds(culprit) else PASSED, name=str(step))
+
+    drawn = islice(plan.deeper(plan.Signature(["x"], ["x"]), Options()), 300)
+    deep = [step for step in drawn if len(step.layers) == 4]
+    found = conduct.results(FailsInScanOfGrad(), deep)
+    assert [result.name for result in found if result.status == FAILED] == ["scan(x) > grad(x)"]

@@ -56,7 +56,13 @@ def value(runner, text):
 
 @pytest.mark.parametrize(
     "command",
-    [["run"], ["regress"], ["run", "--jax=0.6.0"], ["bisect", "bug.py", "--good=0.5.3", "--bad=0.6.0"]],
+    [
+        ["run"],
+        ["regress"],
+        ["check", "bug.py:case"],
+        ["run", "--jax=0.6.0"],
+        ["bisect", "bug.py", "--good=0.5.3", "--bad=0.6.0"],
+    ],
     ids=" ".join,
 )
 def test_without_a_gpu_a_command_stops(target, write, tmp_path, command):

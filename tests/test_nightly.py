@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from support import mistakes
 from support.campaigns import SEED
 from support.indexes import nightly, serving_nightlies
 from support.results import JAX, VMAP, results, shrunk, summary
@@ -34,7 +35,8 @@ def test_a_regression_in_the_nightly_is_found_tried_on_the_last_release_and_bise
 ):
     with serving_nightlies(nightly(real_index, "0.6.1", TONIGHT, tmp_path, ending_in=BROKEN_VMAP)) as url:
         variables = world | {"NIGHTLY_INDEX_URL": url, "NIGHTLY_PROGRAMS": "1", "NIGHTLY_MIN_PROGRAMS": "1"}
-        for arguments in (["plan", f"--seed={SEED}"], ["shard", "--shard=1"]):
+        variables["NIGHTLY_CHECK"] = f"\n'{mistakes.__file__}:small' --skip scan --skip cond  # ours\n"
+        for arguments in (["plan", f"--seed={SEED}"], ["check"], ["shard", "--shard=1"]):
             result = step(*arguments, cwd=tmp_path, **variables)
             assert result.returncode == 0, result.stderr
         assert summary(tmp_path / "night/shards/1")["options"]["fast"]
@@ -44,6 +46,8 @@ def test_a_regression_in_the_nightly_is_found_tried_on_the_last_release_and_bise
         result = step("conclude", cwd=tmp_path, **variables)
     assert result.returncode == 1, result.stdout + result.stderr
     assert f"a regression between 0.6.1 and {TONIGHT}\n" in result.stdout
+    assert "small --skip scan --skip cond found a fault" in result.stdout
+    assert "FAILED vmap(x)" in (tmp_path / "job.md").read_text()
     assert (tmp_path / "outputs").read_text() == "shards=[1]\n"
     assert f"--seed {SEED}" in (tmp_path / "job.md").read_text()
     assert f"last good 0.6.1, first bad {TONIGHT}" in (tmp_path / "night/results/report.html").read_text()
@@ -82,6 +86,12 @@ def test_a_night_is_green_only_if_it_means_something(tmp_path, changes, status, 
     night(tmp_path, **changes)
     result = step("conclude", "--min-programs=20", cwd=tmp_path)
     assert (result.returncode, line in result.stdout) == (status, True), result.stdout + result.stderr
+
+
+def test_a_night_whose_check_did_not_run_is_incomplete(tmp_path):
+    night(tmp_path)
+    result = step("conclude", "--min-programs=20", cwd=tmp_path, NIGHTLY_CHECK="mine.py:step")
+    assert (result.returncode, "check mine.py:step could not run" in result.stdout) == (2, True)
 
 
 def test_a_finding_is_new_for_one_night_however_often_that_night_is_concluded(tmp_path):

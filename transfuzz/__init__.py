@@ -1,7 +1,66 @@
 """A fuzzer for compositions of JAX's transformations.
 
-The command line, its files and `transfuzz.strategies.programs` are the public interface. Every other
-module is internal.
+The public interface is the command line and its files, `check` with its errors and its report, the pytest
+marker, `transfuzz.checking.probes` and `transfuzz.strategies.programs`. Every other module is internal.
 """
 
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # pytest imports this package in every run, so it imports nothing
+    from transfuzz.checking.results import Report
+
+__all__ = ["CheckFailed", "check"]
 __version__ = "0.1.0"
+
+
+class CheckFailed(AssertionError):
+    """Its message is the report."""
+
+    def __init__(self, report: "Report") -> None:
+        super().__init__(report)
+        self.report = report
+
+
+def check(
+    fn: Callable[..., Any],
+    *example_args: Any,
+    state: str | int | Sequence[str | int] | Mapping[str, Any] = (),
+    static: str | int | Sequence[str | int] = (),
+    skip: str | Sequence[str] = (),
+    surrogate: bool = False,
+    rtol: float = 0,
+    budget: float = 0,
+    seed: int = 0,
+) -> "Report":
+    """Checks `fn` under every composition of transformations, in this process.
+
+    Args:
+        fn: the function.
+        *example_args: pytrees that it works on.
+        state: for a step function, the arguments that it gives back, by name or position. A mapping also says
+            where in the result each one is.
+        static: arguments, or paths into them such as `"model.rate"`, that are never traced.
+        skip: what it is not meant to support: `"jit"`, `"vmap"`, `"scan"`, `"cond"`, `"checkpoint"`, `"jvp"`,
+            `"grad"`, `"second-order"`, `"pytrees"` or `"leaks"`.
+        surrogate: its derivative rule differs from the true derivative on purpose.
+        rtol: its own accuracy, if that is less than its dtype's, as with an iterative solver.
+        budget: seconds to spend on deeper compositions, after those that every function gets.
+        seed: decides the deeper compositions.
+
+    Returns:
+        The report, which lists what was not applicable.
+
+    Raises:
+        CheckFailed: if it finds a fault.
+        ValueError: if the options do not fit the function.
+    """
+    __tracebackhide__ = True
+    from transfuzz.checking import conduct, options, results, session
+
+    chosen = options.Options.of(state, static, skip, surrogate=surrogate, rtol=rtol, budget=budget, seed=seed)
+    report = results.Report(getattr(fn, "__name__", type(fn).__name__))
+    conduct.conduct(session.Session(fn, example_args, chosen), chosen, report)
+    if report.faults:
+        raise CheckFailed(report)
+    return report

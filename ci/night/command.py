@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from night import checks
 from night.conclusion import conclude
 from night.steps import Night, plan, regress, shard
 from transfuzz.cli import options
@@ -12,7 +13,9 @@ from transfuzz.errors import UserError
 
 
 @click.command(context_settings={"auto_envvar_prefix": "NIGHTLY", "show_default": True})
-@click.argument("step", type=click.Choice(["all", "plan", "regress", "shard", "conclude"]), default="all")
+@click.argument(
+    "step", type=click.Choice(["all", "plan", "regress", "check", "shard", "conclude"]), default="all"
+)
 @click.option(
     "--out", type=click.Path(file_okay=False, path_type=Path), default="night", help="Where the steps meet."
 )
@@ -26,6 +29,9 @@ from transfuzz.errors import UserError
     multiple=True,
     type=click.Path(exists=True, path_type=Path),
     help="regress: files or folders to run besides those of transfuzz.",
+)
+@click.option(
+    "--check", default="", metavar="LINES", help="check: the arguments of one `transfuzz check` on each line."
 )
 @click.option("--shard", "number", type=click.IntRange(min=1), envvar="NIGHTLY_SHARD", help="shard: which.")
 @click.option(
@@ -61,6 +67,9 @@ def nightly(step: str, out: Path, index_url: str | None, packages: tuple[str, ..
     """
     night = Night(out, index_url, packages)
     budget = given["seconds"], given["programs"]
+    own = checks.commands(given["check"])
+    if step == "check":
+        return checks.check(night, own)
     if step == "regress":
         return regress(night, given["regressions"])
     if step == "shard":
@@ -73,6 +82,7 @@ def nightly(step: str, out: Path, index_url: str | None, packages: tuple[str, ..
         return 0
     if step == "all":  # a step that fails leaves a gap, which `conclude` finds
         regress(night, given["regressions"])
+        checks.check(night, own)
         for number in range(1, night.plan.shards + 1):
             shard(night, number, *budget)
-    return conclude(night, given["baseline"], given["min_programs"], given["follow_up"], given["repo"])
+    return conclude(night, given["baseline"], given["min_programs"], given["follow_up"], given["repo"], own)

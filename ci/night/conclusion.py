@@ -12,6 +12,7 @@ from typing import Any
 
 from packaging.version import Version
 
+from night import checks
 from night.github import Bulletin, append_to
 from night.steps import Night, Plan, transfuzz
 from transfuzz.environments.catalog import LATEST
@@ -25,7 +26,12 @@ STALE_DAYS = 7
 
 
 def conclude(
-    night: Night, baseline: Path | None, min_programs: int, follow_up: float, repo: Path | None
+    night: Night,
+    baseline: Path | None,
+    min_programs: int,
+    follow_up: float,
+    repo: Path | None,
+    own: list[str],
 ) -> int:
     results, bulletin = night.out / "results", Bulletin()
     tonight = f"{night.plan.started}-{night.plan.seed}"
@@ -35,11 +41,12 @@ def conclude(
     for complaint in _doubts(night.plan, summary, min_programs):
         bulletin.broken(complaint)
     _weigh_regressions(night, results, bulletin)
+    faults = list(checks.weigh(night, own, bulletin))
     if summary:
         _weigh_findings(night, results, summary, time.monotonic() + follow_up, repo, bulletin)
     if results.exists() and transfuzz("report", results)[0] != 0:
         bulletin.broken("the report could not be written whole; the log says why")
-    _publish(night, results, bulletin)
+    _publish(night, results, bulletin, faults)
     if baseline and summary:
         shutil.copytree(
             results, baseline / tonight, dirs_exist_ok=True, ignore=shutil.ignore_patterns("report.*")
@@ -133,7 +140,7 @@ def _origin(night: Night, finding: Path, deadline: float, repo: Path | None) -> 
     return f"a regression between {found['last_good']} and {found['first_bad']}{commit}"
 
 
-def _publish(night: Night, results: Path, bulletin: Bulletin) -> None:
+def _publish(night: Night, results: Path, bulletin: Bulletin, faults: list[str]) -> None:
     plan, report = night.plan, results / "report.md"
     with contextlib.suppress(ValueError):  # its number is no date
         built = datetime.strptime(f"{Version(plan.jax).dev}+0000", "%Y%m%d%z")
@@ -146,6 +153,7 @@ def _publish(night: Night, results: Path, bulletin: Bulletin) -> None:
     sections = [
         f"# JAX {plan.jax} on the {plan.device.upper()}: {verdict}",
         "\n".join(bulletin.lines),
+        *faults,
         f"For the same programs: {code(again)}",
         report.read_text(encoding="utf-8") if report.exists() else "",
     ]

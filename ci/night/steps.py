@@ -1,6 +1,6 @@
 """The steps that gather a night's evidence. They meet in one folder, which a workflow passes on.
 
-plan.json  shards/K/  regressions/  results/  summary.md
+plan.json  shards/K/  regressions/  checks.json  results/  summary.md
 """
 
 import json

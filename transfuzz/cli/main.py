@@ -13,6 +13,7 @@ from transfuzz import __version__
 from transfuzz.cli import settings
 from transfuzz.cli.add import add
 from transfuzz.cli.bisect import bisect
+from transfuzz.cli.check import check
 from transfuzz.cli.env import env
 from transfuzz.cli.history import history
 from transfuzz.cli.merge import merge
@@ -23,7 +24,7 @@ from transfuzz.errors import UserError
 
 
 @click.group(
-    commands=[run, merge, report, regress, bisect, history, add, env],
+    commands=[run, merge, report, regress, check, bisect, history, add, env],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="transfuzz")

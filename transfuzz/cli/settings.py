@@ -16,6 +16,7 @@ FORMAT = 1
 _RUNS_JAX = "device", "workers", "with", "with-requirements", "index-url"
 _ALSO_FOR = {
     "regress": (*_RUNS_JAX, "jax", "python"),
+    "check": (*_RUNS_JAX, "jax", "python"),
     "bisect": _RUNS_JAX,
     "history": _RUNS_JAX,
     "add": _RUNS_JAX,

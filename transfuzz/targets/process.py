@@ -82,6 +82,10 @@ class Worker:
         reply = self._ask({"source": source, "hastily": hastily}, seconds, memory)
         return from_reply(reply) if isinstance(reply, dict) else reply
 
+    def check(self, request: dict[str, Any], seconds: float) -> _Reply:
+        """A request of `transfuzz check`. How much memory a user's function may take is not for us to say."""
+        return self._ask({"check": request}, seconds, math.inf)
+
     def features(self) -> frozenset[str] | None:
         """None if it died."""
         reply = self._ask({"features": sorted(FEATURES)}, _START_SECONDS, math.inf)

@@ -19,6 +19,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+from . import checks
 from .features import has
 from .glances import interpreted, traced
 from .primitives import interpreted_primitives
@@ -92,6 +93,8 @@ def _environment() -> str:
 def _answer(request: dict[str, Any]) -> dict[str, Any]:
     import jax
 
+    if "check" in request:
+        return checks.answer(request["check"])
     if "features" in request:
         return {"features": list(filter(has, request["features"]))}
     if "jax_check_tracer_leaks" in request["source"]:

@@ -1,0 +1,51 @@
+"""`transfuzz.check` on the real flax, jmp, equinox and optax. It needs the `libraries` extra."""
+
+import cases
+import pytest
+
+import transfuzz
+
+pytestmark = pytest.mark.filterwarnings("ignore:Expected floating type")
+# These cases are about state and trees. `benchmarks/real_functions.py` gives them the other checks too.
+SKIP = "jvp", "grad", "vmap", "checkpoint"
+SCALARS = "Python scalars are leaves, and become arrays across jit"
+
+
+@pytest.mark.parametrize(
+    ("case", "phrases"),
+    [
+        (cases.flax_vmapped, ["`state.scale` goes in as a Python float and comes out as `f32[3]`"]),
+        (cases.flax_averaged, ["`state.fin_steps` goes in as a Python int and comes out as `f32[]`"]),
+        (cases.jmp_integer, ["its own example", "`state.loss_scale` goes in as `i32[]`, and with `f32[]`"]),
+        (cases.jmp_half, ["its own example", "`state.loss_scale` goes in as `f16[]`, and with `f32[]`"]),
+        (cases.jmp_scale, ["`state.min_loss_scale` does not survive", "cannot be rebuilt around `None`"]),
+        (cases.equinox_as_reported, ["its own example", "`net.drop.p` is a Python float, where", SCALARS]),
+        (cases.equinox_under_plain_jit, ["its own example", "drop.p` is None", SCALARS]),
+        (cases.equinox_not_yet_jitted, ["It works eagerly", "`net.drop.p` is a Python float", SCALARS]),
+    ],
+)
+def test_a_wrong_usage_is_diagnosed_by_its_cause(case, phrases):
+    fn, args = case()
+    with pytest.raises(transfuzz.CheckFailed) as caught:
+        transfuzz.check(fn, *args, state="state", skip=(*SKIP, "scan", "cond"))
+    [fault] = caught.value.report.faults
+    assert fault.cause == "function"
+    assert [phrase for phrase in phrases if phrase not in fault.message] == []
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        cases.flax_reduced,
+        cases.flax_synced,
+        cases.flax_scale_per_example,
+        cases.equinox_step,
+        cases.equinox_with_raw_params,
+        cases.equinox_without_dropout,
+        cases.equinox_with_sgd,
+    ],
+)
+def test_a_right_usage_passes(case):
+    fn, args = case()
+    report = transfuzz.check(fn, *args, state="state", skip=(*SKIP, "cond"))
+    assert {result.status for result in report.results} == {"passed"}

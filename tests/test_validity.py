@@ -1,0 +1,171 @@
+"""The checker's rules, each against what the real JAX does."""
+
+from dataclasses import replace
+
+import pytest
+
+from support.build import program
+from transfuzz.oracle.compare import compare
+from transfuzz.oracle.expected import expect
+from transfuzz.oracle.judge import judge
+from transfuzz.oracle.verdict import Failure, Inconclusive, Passed
+from transfuzz.program.check import acceptance, check, statements
+from transfuzz.program.check.acceptance import NO_POLICY, SHARED_OUTPUT
+from transfuzz.program.executions import AS_WRITTEN
+from transfuzz.program.render import render
+from transfuzz.program.syntax import Checkpoint, CustomVmap, Derivation
+from transfuzz.program.traces import Limitation, Refused
+from transfuzz.program.types import DType, IllTyped
+from transfuzz.targets.outcomes import Raised
+from transfuzz.targets.runner import Runner
+from transfuzz.targets.target import Target
+
+
+def times(b, y):
+    return lambda x: b.multiply(b.sin(x), y)
+
+
+def closes_over_batch(b, custom, **options):
+    return b.grad(lambda x: b.vmap(lambda y: custom(times(b, y), x, **options), b.const(2)), b.const())
+
+
+def hessian(b, **options):
+    return b.jvp(lambda x: b.grad(lambda y: b.custom_vjp(b.sin, y, **options), x), b.const())
+
+
+ACCEPTED = {
+    "jvp rule closes over a batch": lambda b: closes_over_batch(b, b.custom_jvp),
+    "fwd closes over a batch": lambda b: closes_over_batch(b, b.custom_vjp),
+    "forward over reverse, if fwd calls the body": hessian,
+    "bwd closes over an outer jit's tracer": lambda b: b.jit(
+        lambda y: b.grad(lambda x: b.custom_vjp(times(b, y), x, derivation=Derivation.AUTODIFF), b.const()),
+        b.const(),
+    ),
+    "dynamics close over a perturbed value": lambda b: b.grad(
+        lambda y: b.odeint(times(b, y), b.const()), b.const()
+    ),
+    "grad of a while_loop behind stop_gradient": lambda b: b.grad(
+        lambda x: b.multiply(x, b.while_loop(b.sin, x, stopped=True)), b.const()
+    ),
+    "jvp of custom_vmap": lambda b: b.jvp(lambda x: b.call(CustomVmap, b.sin, x), b.const()),
+    "callback on an integer under grad": lambda b: b.grad(
+        lambda x: b.multiply(x, b.pure_callback(b.as_int(x))), b.const()
+    ),
+}
+REJECTED = {
+    "grad of while_loop": (Refused, lambda b: b.grad(lambda x: b.while_loop(b.sin, x), b.const())),
+    "grad of custom_vmap": (Refused, lambda b: b.grad(lambda x: b.call(CustomVmap, b.sin, x), b.const())),
+    "jvp of a callback": (Refused, lambda b: b.jvp(b.pure_callback, b.const())),
+    "vmap of a callback without a method": (Refused, lambda b: b.vmap(b.bare_callback, b.const(2))),
+    "transpose of what is not linear": (Refused, lambda b: b.linear_transpose(b.sin, b.const())),
+    "jvp of custom_vjp": (Refused, lambda b: b.jvp(lambda x: b.custom_vjp(b.sin, x), b.const())),
+    "jvp of odeint": (Refused, lambda b: b.jvp(lambda x: b.odeint(b.sin, x), b.const())),
+    "forward over reverse, if fwd calls itself": (Refused, lambda b: hessian(b, calls_itself=True)),
+    "forward mode reaches the cotangent of odeint": (
+        Refused,
+        lambda b: b.jvp(lambda a: b.grad(lambda x: b.multiply(a, b.odeint(b.sin, x)), b.const()), b.const()),
+    ),
+    "derivative of a closure": (
+        Refused,
+        lambda b: b.grad(lambda y: b.custom_vjp(times(b, y), y), b.const()),
+    ),
+    "bwd closes over a batch": (
+        Limitation,
+        lambda b: closes_over_batch(b, b.custom_vjp, derivation=Derivation.AUTODIFF),
+    ),
+    "rule closes over an inner jit's tracer": (
+        Limitation,
+        lambda b: b.grad(lambda x: b.jit(lambda y: b.custom_jvp(times(b, y), x), b.const()), b.const()),
+    ),
+}
+ILL_TYPED = {
+    "shapes do not broadcast": lambda b: b.add(b.const(2), b.const(3)),
+    "does not take this dtype": lambda b: b.tanh(b.const(dtype=DType.COMPLEX)),
+    "no such axis": lambda b: b.vmap(b.sin, b.const()),
+    "a batched output needs an axis": lambda b: b.vmap(b.sin, b.const(2), out_axis=None),
+    "a state changes its type": lambda b: b.scan(b.sum, b.const(2)),
+    "branches differ": lambda b: b.cond(b.greater(b.const()), b.const, lambda: b.const(2)),
+    "integers have no derivatives": lambda b: b.jvp(b.as_float, b.const(dtype=DType.INT)),
+    "does not mix these dtypes": lambda b: b.add(b.const(), b.const(dtype=DType.HALF)),
+    "do not suit concatenate": lambda b: b.concatenate(b.const(2, 2), b.const(3), options=(0,)),
+    "a result is not in scope": lambda b: (
+        leaked := [],
+        b.jit(lambda x: leaked.append(x) or x, b.const()),
+        leaked[0],
+    )[2],
+}
+
+
+@pytest.fixture(scope="module")
+def runner():
+    with Runner(Target(), timeout=60) as runner:
+        yield runner
+
+
+@pytest.mark.parametrize("name", ACCEPTED)
+def test_what_the_checker_accepts_jax_runs(name, runner):
+    assert isinstance(judge(program(ACCEPTED[name]), runner), Passed)
+
+
+@pytest.mark.parametrize("name", REJECTED)
+def test_what_the_checker_rejects_would_be_a_false_alarm(name, runner, monkeypatch):
+    error, write = REJECTED[name]
+    with pytest.raises(error):
+        check(program(write))
+    monkeypatch.setattr(acceptance, "accept", lambda *args: None)
+    monkeypatch.setattr(statements, "_accept", lambda *args: None)
+    assert isinstance(runner.run(render(program(write)), AS_WRITTEN), Raised)
+
+
+@pytest.mark.parametrize("complaint", ILL_TYPED)
+def test_nonsense_is_ill_typed(complaint):
+    with pytest.raises(IllTyped, match=complaint):
+        check(program(ILL_TYPED[complaint]))
+
+
+def test_at_second_order_a_marked_rule_must_call_its_own_function():
+    def second_order(b, calls_itself):
+        mark = b.const()
+        return b.grad(
+            lambda x: b.grad(lambda y: b.custom_jvp(b.sin, y, mark=mark, calls_itself=calls_itself), x), mark
+        )
+
+    check(program(lambda b: second_order(b, True)))
+    with pytest.raises(Refused, match="no single meaning"):
+        check(program(lambda b: second_order(b, False)))
+
+
+def test_dynamics_may_not_branch_on_their_state():
+    with pytest.raises(Refused, match="jump"):
+        check(program(lambda b: b.odeint(lambda y: b.cond(b.greater(y), lambda: y, b.const), b.const())))
+
+
+def test_the_refusal_of_shared_outputs_is_allowed_for_only_where_it_can_apply():
+    def verdict(write):
+        refusal = Raised("ValueError", f"under vmap, f {SHARED_OUTPUT} (unbatched)", "", "")
+        return compare(refusal, expect(render(program(write))), AS_WRITTEN)
+
+    def custom(b):
+        return lambda x: b.custom_vjp(b.sin, x)
+
+    assert isinstance(verdict(lambda b: b.grad(lambda x: b.vmap(custom(b), x), b.const(2))), Inconclusive)
+    assert isinstance(verdict(lambda b: b.vmap(lambda x: b.grad(custom(b), x), b.const(2))), Failure)
+
+
+def test_the_refusal_of_a_policy_is_known_by_its_frame_and_needs_a_policy():
+    def verdict(**options):
+        source = render(program(lambda b: b.call(Checkpoint, b.sin, b.const(), **options)))
+        refusal = Raised("NotImplementedError", "", frame=f"partial_eval.py:{NO_POLICY}", traceback="")
+        return compare(refusal, expect(source), AS_WRITTEN)
+
+    assert isinstance(verdict(policy="nothing_saveable"), Inconclusive)
+    assert isinstance(verdict(), Failure)
+
+
+def test_the_coming_custom_vjp_takes_no_rule_that_closes_over_a_tracer(runner, monkeypatch):
+    closing = program(lambda b: closes_over_batch(b, b.custom_vjp))
+    check(replace(closing, flags=("jax_custom_jvp3=True",)))
+    with pytest.raises(Limitation, match="coming implementation"):
+        check(flagged := replace(closing, flags=("jax_custom_vjp3=True",)))
+    monkeypatch.setattr(acceptance, "accept_flags", lambda *args: None)
+    assert isinstance(runner.run(render(flagged), AS_WRITTEN), Raised)

@@ -1,0 +1,120 @@
+"""Judges one composition, and says whose fault a failure is."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import jax
+from jax.tree_util import tree_leaves, tree_structure
+
+from . import source
+from .anatomy import dissect, trace
+from .derivatives import against_differences
+from .loops import against_loops
+from .plain import execute
+from .plan import DERIVATIVES, Layer
+from .probes import floats
+from .results import FAILED, FUNCTION, INCONCLUSIVE, JAX, NOT_APPLICABLE, PASSED, Result
+from .specimen import Specimen
+from .subject import Argument, Subject, traceable
+
+_NUMERICAL = "value", "derivative"
+
+
+def examine(layers: Sequence[Layer], specimen: Specimen) -> Result:
+    if reason := _inapplicable(layers, specimen):
+        return Result(NOT_APPLICABLE, reason)
+    result = _judge(layers, specimen)
+    if result.status == INCONCLUSIVE or result.signature in _NUMERICAL:
+        result = _with_second_opinion(result, layers, specimen)
+    if result.status != FAILED:
+        return result
+    if result.cause is None:
+        cause, evidence = _blame(layers, specimen, result)
+        result = replace(result, cause=cause, evidence=evidence)
+    code = specimen.shown(source.composition(layers, specimen.facts))
+    return replace(result, code=code, signature=f"{result.signature}: {result.evidence}")
+
+
+def _inapplicable(layers: Sequence[Layer], specimen: Specimen) -> str | None:
+    values = specimen.subject.values
+    for layer in layers:
+        is_derivative = layer.kind in DERIVATIVES
+        if is_derivative and not floats(specimen.result):
+            return "The result has no floats to differentiate."
+        for name in layer.chosen:
+            if not (floats(values[name]) if is_derivative else tree_leaves(values[name])):
+                return f"What `{name}` has to trace is held static."
+    return None
+
+
+def _judge(layers: Sequence[Layer], specimen: Specimen) -> Result:
+    code = source.composition(layers, specimen.facts)
+    if all(layer.kind in DERIVATIVES for layer in layers):
+        return against_differences(code, layers, specimen)
+    return against_loops(code, specimen)
+
+
+def _with_second_opinion(result: Result, layers: Sequence[Layer], specimen: Specimen) -> Result:
+    with specimen.widened() as widened:
+        wide = result if widened is None else _judge(layers, widened)
+    if result.status == FAILED and wide.status == PASSED:
+        return Result(INCONCLUSIVE, "It differs in its own precision and not in float64, as rounding would.")
+    if result.status == INCONCLUSIVE and (wide.status == PASSED or wide.signature in _NUMERICAL):
+        return replace(wide, message=wide.message and f"{wide.message} That is in float64.")
+    return result
+
+
+def _blame(layers: Sequence[Layer], specimen: Specimen, result: Result) -> tuple[str | None, str]:
+    """JAX is blamed only if nothing but JAX takes part."""
+    anatomy, kinds = specimen.anatomy, {layer.kind for layer in layers}
+    if specimen.jaxpr is None:
+        return None, ""
+    if result.signature == "derivative":
+        if anatomy.rules:
+            return FUNCTION, f"{_listed(anatomy.rules)}. If that is meant to differ, declare it a surrogate"
+        if result.actual in ("nan", "inf", "-inf"):
+            return None, "a NaN in the side of a `where` that is not taken spoils derivatives too"
+    elif "vmap" in kinds and (opaque := _opaque(layers, specimen)):
+        return FUNCTION, f"it says for itself how to batch {' and '.join(opaque)}"
+    if anatomy.opaque or (not anatomy.is_all_jax and not kinds.isdisjoint(DERIVATIVES)):
+        return None, _listed(anatomy.rules) if anatomy.rules else ""
+    again = _judge(layers, _replayed(specimen))
+    if again.signature.split()[:1] == result.signature.split()[:1]:
+        return JAX, "its jaxpr fails alike, and no rule of its own takes part"
+    if again.status == PASSED:
+        return FUNCTION, "its jaxpr passes, so its Python code does something else when it is traced"
+    return None, ""
+
+
+def _listed(rules: Sequence[str]) -> str:
+    return f"it has a rule of its own, {', or '.join(rules)}"
+
+
+def _opaque(layers: Sequence[Layer], specimen: Specimen) -> tuple[str, ...]:
+    """In the function, or in its derivative rules."""
+    code = source.composition([each for each in layers if each.kind in DERIVATIVES], specimen.facts)
+    values = specimen.subject.values
+
+    def run(*traced: Any) -> Any:
+        return execute(code, {"f": specimen.subject.f, **dict(zip(values, traced))})["result"]
+
+    try:
+        derivative = trace(run, *values.values())
+    except Exception:
+        return specimen.anatomy.opaque
+    return dissect(specimen.jaxpr, derivative).opaque
+
+
+def _replayed(specimen: Specimen) -> Specimen:
+    """With the function's jaxpr in place of its Python code."""
+    closed: Any = specimen.jaxpr
+    subject, structure = specimen.subject, tree_structure(traceable(specimen.result))
+
+    def replay(*traced: Any) -> Any:
+        return structure.unflatten(jax.core.eval_jaxpr(closed.jaxpr, closed.consts, *tree_leaves(traced)))
+
+    arguments = tuple(Argument(name, value) for name, value in subject.values.items())
+    return replace(specimen, subject=Subject(replay, arguments, subject.live))

@@ -1,0 +1,65 @@
+"""Holds a composition against the same code with plain calls in Python loops."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any, Callable
+
+from . import errors
+from .compare import Difference, in_types, in_values
+from .plain import execute
+from .results import FAILED, INCONCLUSIVE, NOT_APPLICABLE, PASSED, Result
+from .specimen import Specimen
+
+_NUDGES = 3
+
+
+def against_loops(code: str, specimen: Specimen, **more: Any) -> Result:
+    def run(nudge: int | None = None, *, plainly: bool = True) -> Any:
+        return execute(code, {**specimen.names(nudge), **more}, plainly=plainly)["result"]
+
+    try:
+        expected = run()
+    except Exception as error:
+        if reason := errors.refusal(error):
+            return Result(NOT_APPLICABLE, reason)
+        return Result(INCONCLUSIVE, f"The plain calls raise {errors.gist(error)}")
+    try:
+        actual = run(plainly=False)
+    except Exception as error:
+        return raised(error)
+    if difference := differs(actual, expected, run, specimen):
+        return mismatch(
+            difference, "`{path}` is {actual}, where plain calls in Python loops give {expected}."
+        )
+    return Result(PASSED)
+
+
+def differs(actual: Any, expected: Any, rerun: Callable[[int], Any], specimen: Specimen) -> Difference | None:
+    """Measuring how much rounding matters takes more runs, so that waits until something looks wrong."""
+    tolerances = specimen.precision, specimen.options.rtol
+    if difference := in_types(actual, expected, "result"):
+        return difference
+    if not in_values(actual, expected, *tolerances):
+        return None
+    nudged = []
+    for seed in range(_NUDGES):
+        with suppress(Exception):  # the function may refuse arguments that are a little off
+            nudged.append(rerun(seed))
+    return in_values(actual, expected, *tolerances, [x for x in nudged if not in_types(x, expected, "")])
+
+
+def raised(error: Exception) -> Result:
+    reason = errors.refusal(error)
+    return Result(NOT_APPLICABLE, reason) if reason else errors.failure("It raises", error)
+
+
+def mismatch(difference: Difference, sentence: str) -> Result:
+    return Result(
+        FAILED,
+        sentence.format(**vars(difference)),
+        path=difference.path,
+        expected=difference.expected.replace("`", ""),
+        actual=difference.actual.replace("`", ""),
+        signature=difference.kind,
+    )

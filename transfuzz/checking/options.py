@@ -1,0 +1,46 @@
+"""What a user declares about a function."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+TRANSFORMATIONS = "jit", "vmap", "scan", "cond", "checkpoint", "jvp", "grad"
+SKIPPABLE = *TRANSFORMATIONS, "second-order", "pytrees", "leaks"
+
+
+class Misuse(ValueError):
+    """The check was asked for wrongly, which says nothing of the function."""
+
+
+@dataclass(frozen=True)
+class Options:
+    state: tuple[str, ...] = ()  # each `ARGUMENT`, or `ARGUMENT=KEY` with its place in the result
+    static: tuple[str, ...] = ()  # arguments, or paths into them
+    skip: tuple[str, ...] = ()
+    surrogate: bool = False
+    rtol: float = 0
+    budget: float = 0  # seconds
+    seed: int = 0
+
+    @classmethod
+    def of(cls, state: Any = (), static: Any = (), skip: Any = (), **rest: Any) -> Options:
+        """From the looser forms that people write."""
+        for name in rest.keys() - cls.__dataclass_fields__.keys():
+            raise Misuse(f"there is no option {name!r}; there are {', '.join(cls.__dataclass_fields__)}")
+        if isinstance(state, Mapping):
+            state = [f"{argument}={key}" for argument, key in state.items()]
+        options = cls(_words(state), _words(static), _words(skip), **rest)
+        for name in set(options.skip).difference(SKIPPABLE):
+            raise Misuse(f"cannot skip {name!r}; choose from {', '.join(SKIPPABLE)}")
+        for name in ("rtol", "budget"):
+            if not isinstance(number := getattr(options, name), (int, float)) or not number >= 0:
+                raise Misuse(f"{name} must be a number that is not negative, not {number!r}")
+        return options
+
+
+def _words(given: Any) -> tuple[str, ...]:
+    if given is None:
+        return ()
+    return tuple(map(str, given if isinstance(given, (list, tuple, set, frozenset)) else [given]))

@@ -1,0 +1,66 @@
+"""What the code of a composition calls, besides JAX. Reports import these, so they are public."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.tree_util import tree_flatten, tree_leaves, tree_map
+
+from .leaves import dtype_of, is_float, is_key
+
+__all__ = ["direction", "floats", "project", "refill", "stack"]
+
+
+def stack(tree: Any, axis: int = 0) -> Any:
+    """Two examples. Scaling keeps the second positive, sorted or symmetric if the first is."""
+
+    def rows(leaf: Any) -> Any:
+        if is_key(leaf):
+            others = jax.random.wrap_key_data(~jax.random.key_data(leaf), impl=jax.random.key_impl(leaf))
+            return jnp.stack([leaf, others], axis)
+        first = np.asarray(leaf, dtype_of(leaf))
+        return jnp.asarray(np.stack([first, first * 0.875 if is_float(leaf) else first], axis), first.dtype)
+
+    return tree_map(rows, tree)
+
+
+def direction(tree: Any, symmetric: bool = False, seed: int = 0) -> Any:
+    """Tangents that depend only on the shapes. With `symmetric`, those of square matrices are."""
+    leaves, treedef = tree_flatten(tree)
+    rng = np.random.RandomState(seed)
+
+    def draw(shape: tuple[int, ...]) -> Any:
+        return rng.uniform(0.5, 1, shape) * rng.choice([-1, 1], shape)
+
+    def tangent(leaf: Any) -> Any:
+        shape, dtype = jnp.shape(leaf), dtype_of(leaf)
+        values = np.asarray(draw(shape) + 1j * draw(shape) if dtype.kind == "c" else draw(shape))
+        if symmetric and len(shape) > 1 and shape[-1] == shape[-2]:
+            values = (values + np.swapaxes(values, -1, -2).conj()) / 2
+        return jnp.asarray(values.astype(dtype))
+
+    return treedef.unflatten(map(tangent, leaves))
+
+
+def weights(leaves: list[Any]) -> list[Any]:
+    return list(direction(leaves, seed=1))
+
+
+def project(tree: Any) -> Any:
+    """One real number that depends on every float of the tree, each with its own weight."""
+    leaves = floats(tree)
+    return sum(jnp.sum(jnp.real(weight * leaf)) for weight, leaf in zip(weights(leaves), leaves))
+
+
+def floats(tree: Any) -> list[Any]:
+    """The leaves that have derivatives."""
+    return [leaf for leaf in tree_leaves(tree) if is_float(leaf)]
+
+
+def refill(tree: Any, new: list[Any]) -> Any:
+    """The tree with other `floats`."""
+    remaining = iter(new)
+    return tree_map(lambda leaf: next(remaining) if is_float(leaf) else leaf, tree)

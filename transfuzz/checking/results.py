@@ -1,0 +1,109 @@
+"""What came of each check, and the report that a person reads."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+PASSED, FAILED, NOT_APPLICABLE, INCONCLUSIVE = "passed", "failed", "not applicable", "inconclusive"
+FUNCTION, JAX = "function", "JAX"
+_CAUSES = {
+    FUNCTION: "The cause is in the function",
+    JAX: "The cause is in JAX",
+    None: "The cause may be in the function or in JAX",
+}
+_INTERNAL = "signature", "is_fatal"
+_WIDTH = 110
+_NAMED = 3  # checks in a list, before "and 5 more"
+
+
+@dataclass(frozen=True)
+class Result:
+    status: str
+    message: str = ""
+    name: str = ""  # of the check
+    code: str = ""
+    path: str | None = None  # of the leaf that differs
+    expected: str | None = None
+    actual: str | None = None
+    cause: str | None = None
+    evidence: str = ""  # for that cause
+    signature: str = ""  # the same for one fault in several compositions
+    is_fatal: bool = False  # no other check can say anything
+
+    def __str__(self) -> str:
+        cause = _CAUSES[self.cause] + (f": {self.evidence}." if self.evidence else ".")
+        lines = [*self.message.splitlines(), cause]
+        text = "\n".join(line if line.startswith(" ") else _fill(line) for line in lines)
+        code = f"\n\n{textwrap.indent(self.code, '    ')}" if self.code else ""
+        return f"FAILED {self.name}\n{textwrap.indent(text + code, '  ')}"
+
+
+@dataclass
+class Report:
+    function: str
+    results: list[Result] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    seconds: float = 0
+
+    @property
+    def faults(self) -> list[Result]:
+        """The first, and so the smallest, of the failures of each kind."""
+        return [alike[0] for alike in _grouped(self._with(FAILED), "signature")]
+
+    def __str__(self) -> str:
+        parts = [self._headline()]
+        for first, *others in _grouped(self._with(FAILED), "signature"):
+            parts.append(f"{first}\n\n  Likewise: {_names(others)}" if others else str(first))
+        for status in (NOT_APPLICABLE, INCONCLUSIVE):
+            groups = _grouped(self._with(status), "message")
+            lines = [
+                textwrap.indent(_fill(f"{_names(each)}: {each[0].message}", "  "), "  ") for each in groups
+            ]
+            parts += ["\n".join([f"{status.capitalize()}:", *lines])] if lines else []
+        return "\n\n".join([*parts, *map(_fill, self.notes)])
+
+    def as_json(self) -> dict[str, Any]:
+        checks = [
+            {key: value for key, value in asdict(x).items() if key not in _INTERNAL} for x in self.results
+        ]
+        return {
+            "function": self.function,
+            "seconds": round(self.seconds, 1),
+            "faults": [fault.name for fault in self.faults],
+            "checks": checks,
+            "notes": self.notes,
+            "report": str(self),
+        }
+
+    def _with(self, status: str) -> list[Result]:
+        return [result for result in self.results if result.status == status]
+
+    def _headline(self) -> str:
+        faults = len(self.faults)
+        verdict = f"{faults or 'no'} fault{'s' * (faults > 1)}"
+        counts = {
+            status: len(self._with(status)) for status in (PASSED, FAILED, NOT_APPLICABLE, INCONCLUSIVE)
+        }
+        tally = ", ".join(f"{count} {status}" for status, count in counts.items() if count)
+        return f"{self.function}: {verdict}. Checks: {tally}, in {self.seconds:.1f} s."
+
+
+def _grouped(results: Iterable[Result], by: str) -> list[list[Result]]:
+    groups: dict[Any, list[Result]] = {}
+    for result in results:
+        groups.setdefault(getattr(result, by) or result.name, []).append(result)
+    return list(groups.values())
+
+
+def _names(results: list[Result]) -> str:
+    more = f" and {len(results) - _NAMED} more" if len(results) > _NAMED else ""
+    return ", ".join(result.name for result in results[:_NAMED]) + more
+
+
+def _fill(text: str, indent: str = "") -> str:
+    return textwrap.fill(
+        text, _WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )

@@ -1,0 +1,179 @@
+"""Checks that a step function gives its state back as it took it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import jax.numpy as jnp
+from jax.tree_util import tree_structure
+
+from . import errors, source
+from .compare import Difference, differences, in_types
+from .leaves import describe, dtype_of, is_traceable
+from .loops import against_loops, mismatch
+from .options import Misuse
+from .results import FAILED, FUNCTION, PASSED, Result
+from .specimen import Specimen
+from .subject import Argument, Subject, resolve
+
+_WHOLE = object()  # the place of a state that is all of the result
+_NAMED = 3  # leaves, after the first
+_DRIFT = "`{path}` goes in as {expected} and comes out as {actual}"
+_CONSEQUENCES = {
+    "tree": "so a second step gets another tree, and scan and cond refuse it.",
+    "shape": "so a second step will fail, or broadcast it further, and scan and cond refuse it.",
+    "dtype": "so scan and cond refuse it, and a second step computes in another dtype.",
+}
+
+Places = Mapping[str, Any]  # by the name of a state argument, its key in the result
+
+
+def locate(specimen: Specimen) -> Places:
+    arguments = {each.name: each for each in specimen.subject.arguments}
+    items = _items(specimen.result)
+    places: dict[str, Any] = {}
+    for text, _, key in sorted(
+        (each.partition("=") for each in specimen.options.state), key=lambda x: not x[2]
+    ):
+        name = resolve(text, list(arguments))
+        free = {place: item for place, item in items.items() if place not in places.values()}
+        if key and (found := [place for place in free if str(place) == key]):
+            places[name] = found[0]
+        elif key:
+            raise Misuse(f"the result has no item {key} for the state `{name}`")
+        else:
+            places[name] = _guess(arguments[name], free)
+    return places
+
+
+def examine(kind: str | None, specimen: Specimen) -> Result:
+    """Two steps, under this transformation or none."""
+    subject, places = specimen.subject, locate(specimen)
+    states = [each for each in subject.arguments if each.is_state and each.variable in subject.live]
+    if fault := _drift(subject, specimen.result, places) or (
+        None if kind else _on_other_sides(subject, places)
+    ):
+        return replace(fault, cause=FUNCTION, evidence="it changes the type of its state")
+
+    def step(state: Any) -> Any:
+        new = dict(zip((each.variable for each in states), [state] if len(states) == 1 else state or ()))
+        items = _items(subject.call(*{**subject.values, **new}.values()))
+        after = tuple(each.traced(items[places[each.name]]) for each in states)
+        return after[0] if len(after) == 1 else after
+
+    code = source.fed_back(kind, [each.variable for each in states])
+    result = against_loops(code, specimen, step=step) if kind else _twice(subject, specimen.result, places)
+    shown = source.shown(
+        code, "step is your function, from its state to the next, with the other arguments fixed"
+    )
+    return replace(result, code=shown) if result.status == FAILED else result
+
+
+def dtype_at_fault(subject: Subject) -> str | None:
+    """For a function that fails on its example: a leaf of the state that only a float32 will do for."""
+    for argument in (each for each in subject.arguments if each.is_state):
+        for leaf in argument.free:
+            with suppress(Exception):
+                if dtype_of(leaf.value) != (wide := jnp.asarray(leaf.value, float)).dtype:
+                    subject.fn(*_examples(subject, {argument.name: _with(argument, leaf.name, wide)}))
+                    return (
+                        f"`{leaf.name}` goes in as {describe(leaf.value)}, and with {describe(wide)} there "
+                        "the call works. So one side of a branch changes its dtype, and the state cannot "
+                        "come back as it went in."
+                    )
+    return None
+
+
+def _items(result: Any) -> dict[Any, Any]:
+    items = (
+        result.items()
+        if isinstance(result, dict)
+        else enumerate(result)
+        if isinstance(result, (tuple, list))
+        else ()
+    )
+    return {_WHOLE: result, **dict(items)}
+
+
+def _guess(state: Argument, items: dict[Any, Any]) -> Any:
+    """The first item that is built like the state. If only a later one fits it, either may be meant."""
+    if not items:
+        raise Misuse(f"the result has no item left for the state `{state.name}`")
+    misfits = {place: in_types(item, state.example, "") for place, item in items.items()}
+    alike = [place for place, found in misfits.items() if not found or found.kind != "tree"]
+    if exact := [place for place in alike if not misfits[place]]:
+        if exact[0] != alike[0]:
+            raise Misuse(
+                f"the new `{state.name}` may be item {alike[0]} or {exact[0]} of the result; say which, "
+                f"as in {state.name}={exact[0]}"
+            )
+        return exact[0]
+    same_class = [place for place in items if type(items[place]) is type(state.example)]
+    return next(iter(alike or same_class[1:] or same_class or [*items][1:] or items))
+
+
+def _drift(subject: Subject, result: Any, places: Places, when: str = "") -> Result | None:
+    for state in (each for each in subject.arguments if each.is_state):
+        new = _items(result).get(places[state.name])
+        if found := [*differences(new, state.example, state.name)] or _in_static_parts(new, state):
+            difference, *others = found
+            kind = difference.kind
+            if kind == "type":
+                shapes = (text.partition("[")[2] or "]`" for text in (difference.expected, difference.actual))
+                kind = "shape" if len(set(shapes)) > 1 else "dtype"
+            fault = mismatch(difference, _DRIFT)
+            more = [f"Likewise, {_DRIFT.format(**vars(x))}." for x in others[:_NAMED]]
+            message = "\n".join([f"{fault.message}{when}, {_CONSEQUENCES[kind]}", *more])
+            place = "" if places[state.name] is _WHOLE else f"[{places[state.name]!r}]"
+            call = f"f({', '.join(each.name for each in subject.arguments)})"
+            return replace(fault, message=message, code=f"{state.name} = {call}{place}", signature="state")
+    return None
+
+
+def _in_static_parts(new: Any, state: Argument) -> list[Difference]:
+    before, after = tree_structure(state.example), tree_structure(new)
+    return [] if before == after else [Difference("tree", state.name, str(before), str(after))]
+
+
+def _on_other_sides(subject: Subject, places: Places) -> Result | None:
+    """A Python `if` shows one side at a time, so each flag among the arguments is turned over."""
+    for argument, name, turned in _flags(subject):
+        with suppress(Exception):  # the other side may need other arguments
+            result = subject.fn(*_examples(subject, {argument.name: _with(argument, name, turned)}))
+            if fault := _drift(subject, result, places, f" when `{name}` is {bool(turned)}"):
+                return fault
+    return None
+
+
+def _flags(subject: Subject) -> Iterator[tuple[Argument, str, Any]]:
+    for argument in subject.arguments:
+        for leaf in argument.leaves:
+            if is_traceable(leaf.value) and str(dtype_of(leaf.value)) == "bool" and not jnp.shape(leaf.value):
+                yield argument, leaf.name, leaf.value ^ True
+
+
+def _twice(subject: Subject, result: Any, places: Places) -> Result:
+    try:
+        second = subject.fn(
+            *_examples(subject, {name: _items(result)[place] for name, place in places.items()})
+        )
+    except Exception as error:
+        return errors.failure("The first step works, and the second raises", error)
+    fault = _drift(subject, second, places, " after a second step")
+    return (
+        replace(fault, cause=FUNCTION, evidence="it changes the type of its state")
+        if fault
+        else Result(PASSED)
+    )
+
+
+def _examples(subject: Subject, changes: Mapping[str, Any]) -> Sequence[Any]:
+    return [changes.get(each.name, each.example) for each in subject.arguments]
+
+
+def _with(argument: Argument, name: str, value: Any) -> Any:
+    flat = [value if leaf.name == name else leaf.value for leaf in argument.leaves]
+    return tree_structure(argument.example).unflatten(flat)

@@ -1,0 +1,79 @@
+"""The tests that a marked function becomes."""
+
+import inspect
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from transfuzz.checking import conduct, loading, plan
+from transfuzz.checking.options import Misuse, Options
+from transfuzz.checking.results import FAILED, INCONCLUSIVE, NOT_APPLICABLE, Result
+from transfuzz.checking.session import Session
+
+
+class CheckItem(pytest.Item):
+    """It has the marks of the function that it comes from."""
+
+    def __init__(self, *, origin: pytest.Function, run: Callable[[], list[Result]], **rest: Any) -> None:
+        super().__init__(**rest)
+        self._origin, self._run = origin, run
+        self.obj = origin.obj  # in whose module a `skipif` with a string is evaluated
+        for mark in origin.own_markers:
+            self.add_marker(getattr(pytest.mark, mark.name).with_args(*mark.args, **mark.kwargs))
+
+    def runtest(self) -> None:
+        try:
+            results = self._run()
+        except Misuse as error:
+            raise pytest.fail.Exception(f"transfuzz: {error}", pytrace=False) from None
+        if faults := [result for result in results if result.status == FAILED]:
+            pytest.fail("\n\n".join(map(str, faults)), pytrace=False)
+        if len(results) == 1 and results[0].status in (NOT_APPLICABLE, INCONCLUSIVE):
+            raise pytest.skip.Exception(f"{results[0].status}: {results[0].message}", _use_item_location=True)
+
+    def reportinfo(self) -> tuple[Path, int | None, str]:
+        return self.path, self._origin.reportinfo()[1], self.name
+
+
+def items_of(origin: pytest.Function) -> list[CheckItem]:
+    """The function is called now, since its arguments decide the tests. What it returns is not."""
+    try:
+        runs = _runs(origin)
+    except (Misuse, pytest.skip.Exception) as error:  # for its own test to report, and not the collection
+        runs = {str(plan.EXAMPLE): partial(_raise, error)}
+    return [
+        CheckItem.from_parent(origin.parent, name=f"{origin.name}[{name}]", origin=origin, run=run)  # type: ignore[arg-type]
+        for name, run in runs.items()
+    ]
+
+
+def _runs(origin: pytest.Function) -> dict[str, Callable[[], list[Result]]]:
+    marks = list(origin.iter_markers("transfuzz"))
+    if any(mark.args for mark in marks):
+        raise Misuse("the marker takes only keyword arguments")
+    options = Options.of(**{name: value for mark in reversed(marks) for name, value in mark.kwargs.items()})
+    given = origin.callspec.params if hasattr(origin, "callspec") else {}
+    parameters = inspect.signature(origin.obj).parameters
+    for name in (
+        name for name, each in parameters.items() if name not in given and each.default is each.empty
+    ):
+        raise Misuse(f"{origin.name} is called before any fixture exists, so it cannot take {name}")
+    factory = partial(origin.obj, **{name: given[name] for name in given.keys() & parameters.keys()})
+    session = Session(*loading.made_by(factory, origin.name), options)
+    runs: dict[str, Callable[[], list[Result]]] = {
+        str(step): partial(_results, session, [step]) for step in plan.steps(session.signature, options)
+    }
+    return runs | (
+        {"deeper": partial(_results, session, conduct.extra(session, options))} if options.budget else {}
+    )
+
+
+def _results(session: Session, steps: Any) -> list[Result]:
+    return list(conduct.results(session, steps))
+
+
+def _raise(error: BaseException) -> list[Result]:
+    raise error
