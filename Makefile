@@ -5,14 +5,17 @@ TIME ?= 1m
 # The tests start hundreds of interpreters, and none should have to compile what another has.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: fuzz test hunt lint clean
+.PHONY: fuzz test test-slow hunt lint clean
 
 # A finding is exit status 1, and a success here.
 fuzz: .venv/ready
 	@.venv/bin/transfuzz run --time $(TIME) || test $$? -eq 1
 
 test: .venv-test/ready
-	.venv-test/bin/pytest -n auto
+	.venv-test/bin/pytest -n auto --dist worksteal -m "not slow"
+
+test-slow: .venv-test/ready
+	.venv-test/bin/pytest -n auto -m slow
 
 hunt: .venv/ready
 	.venv/bin/pytest -n auto --hypothesis-profile hunt tests/test_fuzz.py

@@ -47,6 +47,7 @@ def test_a_bug_of_the_gpu_can_be_measured_on_the_cpu_where_it_never_shows(cli, w
     assert (list(load(script).measured), load(script).affected[0].devices) == (["cpu", "gpu"], ("gpu",))
 
 
+@pytest.mark.slow
 def test_a_regression_file_is_measured_again_in_place(cli, write):
     script = write(BY_VERSION + "assert jax != '0.6.0'")
     saved = script.parent / answer(cli("add", script, "--kind=limitation", "--jax=0.6.0", "--json"))["file"]
@@ -56,6 +57,7 @@ def test_a_regression_file_is_measured_again_in_place(cli, write):
     assert (load(saved).kind, load(saved).affected[0].fixed) == ("limitation", None)
 
 
+@pytest.mark.slow
 def test_a_finding_brings_its_version_and_a_pattern_that_knows_it_again(cli, write, tmp_path):
     shrunk = program(lambda b: b.grad(partial(b.scan, b.sin), b.const()))
     case = Case(shrunk, Failure(Kind.EXCEPTION, AS_WRITTEN, "KeyError: 'x' [ad.py:rule]", ""))

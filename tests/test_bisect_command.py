@@ -40,6 +40,7 @@ def test_it_finds_a_good_start_and_prints_a_command_that_repeats_it(cli, write):
     assert ends(answer(cli(*shlex.split(found["command"])[1:], "--json"))) == ends(found)
 
 
+@pytest.mark.slow
 def test_it_finds_the_fix(cli):
     found = answer(cli("bisect", BUG, "--find-fix", "--bad=jax==0.6.0", *RELEASES_ONLY))
     assert (found["last_bad"], found["first_fixed"]) == ("0.6.0", "0.6.1")
@@ -59,6 +60,7 @@ def test_any_failure_is_bad_unless_one_is_meant(cli, write, flags, first_bad, fa
     assert [row["failure"] for row in found["failures"]] == failures
 
 
+@pytest.mark.slow
 def test_a_release_that_lacks_an_api_or_will_not_install_is_skipped_and_reported(cli, write):
     script = write(BY_VERSION + "if jax == '0.6.0': from jax import newer\nassert jax != '0.6.1'")
     found = answer(cli("bisect", script, "--good=0.4.8", "--bad=0.6.1", *RELEASES_ONLY))
@@ -68,6 +70,7 @@ def test_a_release_that_lacks_an_api_or_will_not_install_is_skipped_and_reported
     assert "won't install" in reasons["0.4.8"]
 
 
+@pytest.mark.slow
 def test_a_pytest_call_gets_pytest(cli, write):
     write(BY_VERSION + "def test():\n    assert jax != '0.6.0', 'broken'", "test_it.py")
     found = answer(
@@ -115,6 +118,7 @@ def test_a_library_is_blamed_for_what_comes_with_it(cli, write, environment):
     assert "numpy" in found["suspects"]
 
 
+@pytest.mark.slow
 def test_it_goes_through_nightlies_and_skips_one_that_is_not_what_it_says(cli, real_index, tmp_path):
     def night(release, day, **lie):
         return nightly(real_index, release, f"0.6.0.dev202504{day}", tmp_path, **lie)
@@ -194,6 +198,7 @@ def test_it_names_the_commit_past_a_broken_one_and_leaves_the_checkout_alone(cli
     assert history.snapshot() == before
 
 
+@pytest.mark.slow
 def test_it_clones_fetches_what_is_new_and_finds_a_commit_that_needs_the_newer_jaxlib(cli, history, write):
     script = write("import jax\nassert jax.version._version != '0.6.0' or hasattr(jax, 'antidote')")
     github = {

@@ -63,6 +63,7 @@ def test_a_right_rule_passes_everything_but_forward_mode_which_is_not_applicable
         (mistakes.leaked_tracer, [], "leaks", None, "closed-over variable seen"),
         (mistakes.python_branch, ["jit", "vmap"], "jit", None, "if x > 0:"),
         (mistakes.differs_when_traced, ["jit"], "jit", "result[1]", "does something else when it is traced"),
+        (mistakes.rule_closes_over_an_argument, ["grad", "jit"], "grad(x) > jit", None, "as arguments"),
         (mistakes.impure, [], "example", "result[0]", "not pure"),
     ],
 )
@@ -102,6 +103,9 @@ def test_a_fault_of_jax_is_laid_on_jax(monkeypatch):
         (mistakes.of_a_symmetric_matrix, ["jvp", "grad"]),
         (mistakes.stops_gradients, ["jit", "grad"]),
         (mistakes.loops_until_done, ["jvp", "grad"]),
+        (mistakes.has_static_floats, ["jvp"]),
+        (mistakes.has_a_jit_with_static_floats, ["jit"]),
+        (mistakes.rule_closes_over_an_argument, ["grad"]),
         (mistakes.donates, ["jit", "grad"]),
         (mistakes.all_kinds_of_leaves, ["vmap"]),
         (mistakes.all_kinds_of_leaves, ["jvp", "grad"]),
@@ -164,6 +168,11 @@ def test_an_output_tree_that_changes_under_tracing_is_named_by_its_path():
     module = regression("equinox_772_python_scalars_become_arrays")
     found = fault(lambda: (module.arrays, (module.MODEL,)))
     assert (found.path, found.expected, found.actual) == ("result['rate']", "None", "f32[]")
+
+
+def test_a_state_without_leaves_is_no_fault():
+    found = statuses(report(lambda: (lambda state, x: (state, x), ((), jnp.int32(1))), "scan", state="state"))
+    assert (found["state"], found["state under scan"]) == (PASSED, "not applicable")
 
 
 def test_the_state_is_checked_on_both_sides_of_a_python_branch():

@@ -5,6 +5,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from support import faults
 from support.campaigns import are_gone, await_progress, eventually, finish_and_check, processes, running
 from support.commands import assert_refused, transfuzz
@@ -31,6 +33,7 @@ def cluster(folder):
         yield json.loads(text)["address"], (one, other)
 
 
+@pytest.mark.slow
 def test_a_campaign_outlasts_a_dask_worker_and_no_lane_outlasts_its_controller(tmp_path):
     python, out = faults.plant(tmp_path, faults.EVERY_PROGRAM_FAILS).python, tmp_path / "out"
     with cluster(tmp_path) as (address, workers):

@@ -125,6 +125,7 @@ def test_a_built_environment_fuzzes_and_needs_no_network(cli):
     assert_refused(cli("regress", "--jax", "latest", **offline), "cannot reach the package index")
 
 
+@pytest.mark.slow
 def test_a_release_of_2021_runs_on_a_jaxlib_from_conda_forge(world, tmp_path):
     bug = next(BUG.parent.glob("5832_*.py"))
     cache = world["TRANSFUZZ_CACHE_DIR"]
@@ -153,6 +154,7 @@ def test_a_dependency_that_needs_another_jax_does_not_get_it(cli):
     assert_refused(cli("regress", BUG, "--jax=0.5.3", "--with=flax==0.11.0"), "JAX 0.5.3 won't install")
 
 
+@pytest.mark.slow
 def test_the_cache_survives_a_killed_build_and_two_at_once_and_is_pruned(cli, world, write, tmp_path):
     cache = tmp_path / "a cache"
     own = {"TRANSFUZZ_CACHE_DIR": str(cache)}

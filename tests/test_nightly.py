@@ -30,6 +30,7 @@ def step(*arguments, cwd, **variables):
     return subprocess.run(command, cwd=cwd, env=os.environ | variables, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_a_regression_in_the_nightly_is_found_tried_on_the_last_release_and_bisected(
     world, cli, real_index, tmp_path
 ):

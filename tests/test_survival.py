@@ -34,7 +34,7 @@ def test_kills_a_full_disk_and_a_cancelled_job_lose_nothing_and_double_nothing(t
         assert controller.communicate()[1].endswith("File too large; to go on: transfuzz run --resume out\n")
         assert controller.returncode == 2
     with running("run", "--resume", "--out=out", cwd=tmp_path) as controller:
-        eventually(lambda: processes(controller, "campaign.lane"))
+        await_progress(out)
         controller.send_signal(signal.SIGTERM)
         assert "Interrupted" in controller.communicate()[0]
     finish_and_check(out, "--workers=2", "--baseline=.")  # which holds no results but its own

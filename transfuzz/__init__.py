@@ -59,7 +59,7 @@ def check(
     from transfuzz.checking import conduct, options, results, session
 
     chosen = options.Options.of(state, static, skip, surrogate=surrogate, rtol=rtol, budget=budget, seed=seed)
-    report = results.Report(getattr(fn, "__name__", type(fn).__name__))
+    report = results.Report(getattr(getattr(fn, "func", fn), "__name__", type(fn).__name__))
     conduct.conduct(session.Session(fn, example_args, chosen), chosen, report)
     if report.faults:
         raise CheckFailed(report)

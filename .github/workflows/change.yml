@@ -27,6 +27,16 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: .ci/run
 
+  slow-tests:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - run: make test-slow
+
   releases:
     runs-on: ubuntu-latest
     timeout-minutes: 30

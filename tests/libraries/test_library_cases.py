@@ -6,7 +6,7 @@ import pytest
 import transfuzz
 
 pytestmark = pytest.mark.filterwarnings("ignore:Expected floating type")
-# These cases are about state and trees. `benchmarks/real_functions.py` gives them the other checks too.
+# These cases are about state and trees, and the other checks would take minutes.
 SKIP = "jvp", "grad", "vmap", "checkpoint"
 SCALARS = "Python scalars are leaves, and become arrays across jit"
 

@@ -176,3 +176,22 @@ def loops_until_done():
 
 def donates():
     return jax.jit(lambda x: x * x, donate_argnums=0), (jnp.asarray(X),)
+
+
+def has_static_floats():
+    scaled = jax.custom_jvp(lambda by, x: by * x, nondiff_argnums=(0,))
+    scaled.defjvp(lambda by, primals, tangents: (by * primals[0], by * tangents[0]))
+    return scaled, (0.5, X)
+
+
+def has_a_jit_with_static_floats():
+    return jax.jit(lambda x, by: x * by if by > 0 else x, static_argnums=1), (X, 0.5)
+
+
+def rule_closes_over_an_argument():
+    def f(x, y):
+        scaled = jax.custom_vjp(lambda x: x * y)
+        scaled.defvjp(lambda x: (x * y, None), lambda _, ct: (ct * y,))
+        return scaled(x)
+
+    return f, (X, np.arange(3))

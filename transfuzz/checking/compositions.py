@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -72,6 +73,11 @@ def _blame(layers: Sequence[Layer], specimen: Specimen, result: Result) -> tuple
     anatomy, kinds = specimen.anatomy, {layer.kind for layer in layers}
     if specimen.jaxpr is None:
         return None, ""
+    if anatomy.rules and re.search("UnexpectedTracerError|No constant handler", result.actual or ""):
+        return (
+            FUNCTION,
+            f"{_listed(anatomy.rules)}. A rule has to take what is traced as arguments or residuals",
+        )
     if result.signature == "derivative":
         if anatomy.rules:
             return FUNCTION, f"{_listed(anatomy.rules)}. If that is meant to differ, declare it a surrogate"

@@ -41,12 +41,11 @@ _MISTAKES = {
 }
 
 
-def refusal(error: Exception) -> str | None:
-    """Why JAX refuses this by design, if it does."""
+def refusal(error: Exception, *, works_plainly: bool = False) -> str | None:
+    """Why JAX refuses this by design, if it does. Only `vmap` needs rules that plain calls do not."""
     reason = next((reason for pattern, reason in _REFUSALS.items() if re.search(pattern, str(error))), None)
-    if reason is None and isinstance(error, NotImplementedError) and str(error):
-        return gist(error)
-    return reason
+    is_missing = re.search("(?i)batch|vmap" if works_plainly else ".", str(error))
+    return reason or (gist(error) if isinstance(error, NotImplementedError) and is_missing else None)
 
 
 def failure(lead: str, error: Exception) -> Result:
@@ -77,7 +76,11 @@ def summary(error: BaseException) -> str:
 
 def gist(error: BaseException) -> str:
     """Its first paragraph, on one line."""
-    text = " ".join(re.split(r"\n\s*\n|\nThe error occurred|\nSee http", str(error).strip())[0].split())
+    text = " ".join(
+        re.split(
+            r"(?<!:)\n\s*\n|\nThe error occurred|\nSee http| A function transformed by", str(error).strip()
+        )[0].split()
+    )
     text = text if len(text) <= _LONGEST else f"{text[:_LONGEST]} ..."
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
 

@@ -27,7 +27,7 @@ def against_loops(code: str, specimen: Specimen, **more: Any) -> Result:
     try:
         actual = run(plainly=False)
     except Exception as error:
-        return raised(error)
+        return raised(error, works_plainly=True)
     if difference := differs(actual, expected, run, specimen):
         return mismatch(
             difference, "`{path}` is {actual}, where plain calls in Python loops give {expected}."
@@ -49,8 +49,8 @@ def differs(actual: Any, expected: Any, rerun: Callable[[int], Any], specimen: S
     return in_values(actual, expected, *tolerances, [x for x in nudged if not in_types(x, expected, "")])
 
 
-def raised(error: Exception) -> Result:
-    reason = errors.refusal(error)
+def raised(error: Exception, *, works_plainly: bool = False) -> Result:
+    reason = errors.refusal(error, works_plainly=works_plainly)
     return Result(NOT_APPLICABLE, reason) if reason else errors.failure("It raises", error)
 
 

@@ -6,6 +6,7 @@ if a tree depends on that, since nothing then tells the user why a later step fa
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -25,32 +26,31 @@ _WHY = (
 )
 
 
-def optional(subject: Subject) -> list[Part]:
-    """A float that is a whole argument is a value, whatever the function does with it."""
-    return [x for each in subject.arguments for x in each.free if is_scalar(x.value) and x.name != each.name]
+def among(subject: Subject) -> list[Part]:
+    return [leaf for each in subject.arguments for leaf in each.free if is_scalar(leaf.value)]
 
 
 def settle(subject: Subject, result: Any) -> tuple[Subject, Result | None]:
     """With those held that have to be, and the fault if there is one."""
-    names = [leaf.name for leaf in optional(subject)]
-    if not names or (trouble := _trouble(subject, result)) is None:
+    if not among(subject) or (trouble := _trouble(subject, result)) is None:
         return subject, None
+    # A function with a `lower` has a jit of its own, and that decides what is static.
+    is_declared = hasattr(subject.fn, "lower") or re.search("hashable static|nondiff_argnums", str(trouble))
+    # Or else a float that is a whole argument is a value, whatever the function does with it.
+    names = [leaf.name for leaf in among(subject) if leaf.key or is_declared]
     if _trouble(subject.holding(names), result) is not None:
-        return subject.holding(names), None  # it is none of theirs
+        return subject.holding(leaf.name for leaf in among(subject) if leaf.key), None  # it is none of theirs
     for name in names:
         if _trouble(subject.holding(set(names) - {name}), result) is None:
             names = [other for other in names if other != name]
     held = subject.holding(names)
-    # A function with a `lower` has a jit of its own, and that decides what is static.
-    if hasattr(subject.fn, "lower") or not (
-        isinstance(trouble, Difference) or errors.is_about_trees(trouble)
-    ):
+    if is_declared or not (isinstance(trouble, Difference) or errors.is_about_trees(trouble)):
         return held, None
     if isinstance(trouble, Difference):
         fault = mismatch(trouble, "`{path}` is {expected} eagerly, and {actual} under jit.")
     else:
         fault = errors.failure("It works eagerly, and under jit raises", trouble)
-    culprits = [leaf for leaf in optional(subject) if leaf.name in names]
+    culprits = [leaf for leaf in among(subject) if leaf.name in names]
     return held, replace(
         fault,
         message=f"{fault.message}\n{explanation(subject, culprits)}",

@@ -14,15 +14,13 @@ import jax
 import jax.numpy as jnp
 from jax.tree_util import tree_leaves, tree_map
 
-from . import compositions, errors, plan, pytrees, scalars, source, state
-from .anatomy import trace
+from . import compositions, errors, leaks, plan, pytrees, scalars, source, state
 from .compare import in_types, in_values
 from .leaves import is_float, is_scalar
 from .loops import differs, mismatch
 from .options import Misuse, Options
 from .plan import Signature, Step
-from .probes import project
-from .results import FAILED, FUNCTION, NOT_APPLICABLE, PASSED, Result
+from .results import FUNCTION, NOT_APPLICABLE, PASSED, Result
 from .specimen import Specimen, coarsest
 from .subject import Subject, traceable
 
@@ -78,7 +76,7 @@ class Session:
         if step == plan.ARGUMENTS:
             return self._scalars_fault or _as_arrays(specimen)
         if step == plan.LEAKS:
-            return self._leak or Result(PASSED)
+            return self._leak
         if step.topic == plan.STATE.topic:
             return state.examine(step.layers[0].kind if step.layers else None, specimen)
         return compositions.examine(step.layers, specimen)
@@ -127,29 +125,9 @@ class Session:
         )
 
     @cached_property
-    def _leak(self) -> Result | None:
+    def _leak(self) -> Result:
         """This has to be the first trace: a function that caches a tracer may never work again."""
-        subject = self._subject.holding(leaf.name for leaf in scalars.optional(self._subject))
-        for code, f in {
-            "jax.jit(f)": subject.f,
-            "jax.grad(lambda *args: project(f(*args)))": _gradient(subject),
-        }.items():
-            try:
-                with jax.checking_leaks():
-                    trace(lambda *traced, f=f: f(*traced), *subject.values.values())
-            except Exception as error:
-                if not str(error).startswith("Leaked"):
-                    continue  # it is for a composition to report
-                holders = re.findall(r"is referred to by (.*)", str(error))[:3]
-                holders = [re.sub(r" \d{6,}", "", line) for line in holders]
-                return Result(
-                    FAILED,
-                    "\n  held by ".join(["A tracer outlives its trace.", *holders]),
-                    code=f"with jax.checking_leaks():\n    {code}({', '.join(subject.live)})",
-                    cause=FUNCTION,
-                    evidence="it stores a traced value, in a global, an attribute or a closure",
-                )
-        return None
+        return leaks.examine(self._subject.holding(x.name for x in scalars.among(self._subject) if x.key))
 
     @cached_property
     def _specimen(self) -> Specimen | Result:
@@ -192,12 +170,6 @@ def _as_arrays(specimen: Specimen) -> Result:
         )
     code = f"f(*jax.tree_util.tree_map(jnp.asarray, ({', '.join(subject.live)},)))"
     return replace(fault, code=code, cause=FUNCTION, signature="")
-
-
-def _gradient(subject: Subject) -> Callable[..., Any]:
-    """Rules run only under a derivative."""
-    gradient = jax.grad(lambda traced: project(subject.f(*traced)), allow_int=True)
-    return lambda *traced: gradient(traced)
 
 
 def _sparing(subject: Subject, spare: dict[int, Any]) -> Subject:

@@ -15,7 +15,7 @@ from .compare import Difference, differences, in_types
 from .leaves import describe, dtype_of, is_traceable
 from .loops import against_loops, mismatch
 from .options import Misuse
-from .results import FAILED, FUNCTION, PASSED, Result
+from .results import FAILED, FUNCTION, NOT_APPLICABLE, PASSED, Result
 from .specimen import Specimen
 from .subject import Argument, Subject, resolve
 
@@ -58,8 +58,11 @@ def examine(kind: str | None, specimen: Specimen) -> Result:
     ):
         return replace(fault, cause=FUNCTION, evidence="it changes the type of its state")
 
+    if kind and not states:
+        return Result(NOT_APPLICABLE, "The state has nothing to trace.")
+
     def step(state: Any) -> Any:
-        new = dict(zip((each.variable for each in states), [state] if len(states) == 1 else state or ()))
+        new = dict(zip((each.variable for each in states), [state] if len(states) == 1 else state))
         items = _items(subject.call(*{**subject.values, **new}.values()))
         after = tuple(each.traced(items[places[each.name]]) for each in states)
         return after[0] if len(after) == 1 else after

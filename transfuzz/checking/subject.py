@@ -68,10 +68,15 @@ class Subject:
         """Does not call the function."""
         if not callable(fn):
             raise Misuse(f"the function to check is a {type(fn).__name__}, which cannot be called")
+        try:
+            tree_util.tree_flatten(examples)
+        except Exception as error:
+            raise Misuse(f"the example arguments cannot be flattened: {error!r}") from error
         names = _names(fn, len(examples))
         states = {resolve(text.partition("=")[0], names) for text in options.state}
         arguments = [Argument(name, each, is_state=name in states) for name, each in zip(names, examples)]
-        declared = {leaf for text in options.static for leaf in _leaves_at(text, arguments)}
+        static = [*options.static, *(names[i] for i in getattr(fn, "nondiff_argnums", ()) if i < len(names))]
+        declared = {leaf for text in static for leaf in _leaves_at(text, arguments)}
         arguments = [replace(each, held=frozenset(_static(each, declared))) for each in arguments]
         if not any(each.free for each in arguments):
             raise Misuse("the example arguments hold no array or float, so there is nothing to transform")
