@@ -60,6 +60,7 @@ def test_a_right_rule_passes_everything_but_forward_mode_which_is_not_applicable
         (mistakes.wrong_forward_rule, ["jvp"], "jvp(tree)", "result['out'][0]", "finite differences"),
         (mistakes.wrong_at_second_order, ["grad", "second-order"], "grad(x,y) > grad(x,y)", "x[0]", "second"),
         (mistakes.wrong_when_batched, ["grad", "vmap"], "vmap(x) > grad(x)", "result[0, 0]", "pure_callback"),
+        (mistakes.wrong_primal, ["grad"], "primal under grad(x)", "result[0]", "a rule of its own"),
         (mistakes.leaked_tracer, [], "leaks", None, "closed-over variable seen"),
         (mistakes.python_branch, ["jit", "vmap"], "jit", None, "if x > 0:"),
         (mistakes.differs_when_traced, ["jit"], "jit", "result[1]", "does something else when it is traced"),

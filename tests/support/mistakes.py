@@ -46,6 +46,12 @@ def wrong_forward_rule():
     return lambda tree: {"out": f(tree["in"])}, ({"in": X, "count": np.int32(1)},)
 
 
+def wrong_primal():
+    f = jax.custom_vjp(jnp.sin)
+    f.defvjp(lambda x: (jnp.sin(x) + 1, x), lambda x, ct: (ct * jnp.cos(x),))
+    return f, (X,)
+
+
 def wrong_at_second_order():
     def bwd(saved, ct):
         x, y = saved

@@ -18,7 +18,7 @@ _LOOSEST = 0.25  # of a leaf's size; float16 would otherwise let anything pass
 
 @dataclass(frozen=True)
 class Difference:
-    kind: str  # tree, type or value
+    kind: str  # tree, shape, dtype, value or derivative
     path: str
     expected: str
     actual: str
@@ -42,7 +42,8 @@ def differences(actual: Any, expected: Any, name: str) -> Iterator[Difference]:
         return
     for key, part in want.items():
         if part.is_leaf and is_traceable(part.value) and not _fits(have[key].value, part.value):
-            yield Difference("type", part.name, describe(part.value), describe(have[key].value))
+            kind = "dtype" if jnp.shape(have[key].value) == jnp.shape(part.value) else "shape"
+            yield Difference(kind, part.name, describe(part.value), describe(have[key].value))
 
 
 def in_values(

@@ -39,6 +39,20 @@ def examine(layers: Sequence[Layer], specimen: Specimen) -> Result:
     return replace(result, code=code, signature=f"{result.signature}: {result.evidence}")
 
 
+def examine_primal(layer: Layer, specimen: Specimen) -> Result:
+    """What raises is left to the check of the derivative itself."""
+    if reason := _inapplicable([layer], specimen):
+        return Result(NOT_APPLICABLE, reason)
+    code, reference = source.primal(layer, specimen.facts)
+    if (result := against_loops(code, specimen, reference)).status != FAILED:
+        return result
+    if result.path is None:
+        return Result(NOT_APPLICABLE, "The derivative raises.")
+    rules = specimen.anatomy.rules
+    cause, evidence = (FUNCTION, _listed(rules)) if rules else (None, "")
+    return replace(result, code=specimen.shown(code), cause=cause, evidence=evidence, signature="primal")
+
+
 def _inapplicable(layers: Sequence[Layer], specimen: Specimen) -> str | None:
     values = specimen.subject.values
     for layer in layers:

@@ -24,6 +24,7 @@ from .specimen import Specimen
 
 _GROUPS = 8  # of leaves, each with directions of its own, so that a large gradient hides no small one
 _ELEMENTS = 32  # of a leaf, that may be tried one by one
+_ROUGH = "It is too rough here for finite differences."
 _SENTENCE = "{lead} is {actual}, where finite differences give {expected}."
 
 
@@ -33,16 +34,10 @@ def against_differences(code: str, layers: Sequence[Layer], specimen: Specimen) 
     except Exception as error:
         return raised(error)
     if specimen.options.surrogate:
-        return Result(
-            NOT_APPLICABLE, "It runs, and its derivative is declared to differ from the numerical one."
-        )
+        return Result(NOT_APPLICABLE, "It runs, and its derivative is declared a surrogate.")
     verdict = trial.forward() if layers[0].kind == "jvp" else trial.reverse()
     if isinstance(verdict, bool):
-        return (
-            Result(PASSED)
-            if verdict
-            else Result(INCONCLUSIVE, "It is too rough here for finite differences.")
-        )
+        return Result(PASSED) if verdict else Result(INCONCLUSIVE, _ROUGH)
     if specimen.anatomy.stops_gradients and not specimen.anatomy.rules:
         return Result(NOT_APPLICABLE, "It calls stop_gradient, so its derivative is not the numerical one.")
     return mismatch(verdict, _SENTENCE)

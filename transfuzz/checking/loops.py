@@ -14,9 +14,13 @@ from .specimen import Specimen
 _NUDGES = 3
 
 
-def against_loops(code: str, specimen: Specimen, **more: Any) -> Result:
+def against_loops(code: str, specimen: Specimen, reference: str = "", **more: Any) -> Result:
+    """The plain calls are those of `reference`, if that is not the same code."""
+
     def run(nudge: int | None = None, *, plainly: bool = True) -> Any:
-        return execute(code, {**specimen.names(nudge), **more}, plainly=plainly)["result"]
+        return execute(
+            reference if plainly and reference else code, {**specimen.names(nudge), **more}, plainly=plainly
+        )["result"]
 
     try:
         expected = run()
@@ -27,11 +31,9 @@ def against_loops(code: str, specimen: Specimen, **more: Any) -> Result:
     try:
         actual = run(plainly=False)
     except Exception as error:
-        return raised(error, works_plainly=True)
+        return raised(error, works_plainly=not reference)
     if difference := differs(actual, expected, run, specimen):
-        return mismatch(
-            difference, "`{path}` is {actual}, where plain calls in Python loops give {expected}."
-        )
+        return mismatch(difference, "`{path}` is {actual}, where plain calls give {expected}.")
     return Result(PASSED)
 
 

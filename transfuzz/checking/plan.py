@@ -64,12 +64,13 @@ class Step:
 
     def smaller(self) -> list[Step]:
         rest = (self.layers[:i] + self.layers[i + 1 :] for i in range(len(self.layers)))
-        return [replace(self, layers=layers) for layers in rest if layers or self.topic]
+        return [replace(self, layers=layers) for layers in rest if layers or self.topic == STATE.topic]
 
 
 EXAMPLE, PYTREES, LEAKS, ARGUMENTS, STATE = (
     Step(topic=topic) for topic in ("example", "pytrees", "leaks", "arguments", "state")
 )
+PRIMAL = "primal"
 
 
 def steps(signature: Signature, options: Options) -> list[Step]:
@@ -77,6 +78,7 @@ def steps(signature: Signature, options: Options) -> list[Step]:
     fed_back = [replace(STATE, layers=(Layer(kind),)) for kind in TRANSFORMATIONS if kind not in DERIVATIVES]
     found = [EXAMPLE, PYTREES, LEAKS, ARGUMENTS, *([STATE, *fed_back] if options.state else [])]
     found += [Step((layer,)) for layer in _single(signature)]
+    found += [Step((_whole(kind, signature),), PRIMAL) for kind in _kinds(signature) if kind in DERIVATIVES]
     found += _pairs(signature)
     return [step for step in dict.fromkeys(found) if _is_wanted(step, options)]
 

@@ -40,11 +40,20 @@ def composition(layers: Sequence[Layer], facts: Facts) -> str:
     return "\n".join([*lines, f"result = {inner}({', '.join(operands.values())})"])
 
 
-def fed_back(kind: str | None, states: Sequence[str]) -> str:
+def primal(layer: Layer, facts: Facts) -> tuple[str, str]:
+    """The result as a derivative gives it, which is as a custom rule does, and as a plain call does."""
+    parameters, call, primals = _differentiated(layer, "f", facts)
+    head = f"f1 = lambda {parameters}: {f'floats({call})' if facts.returns_mixed else call}\nresult = "
+    if layer.kind == "jvp":
+        derived = f"jax.jvp(f1, {_tuple(primals)}, direction({_tuple(primals)}))[0]"
+    else:
+        derived = f"jax.vjp(f1, {', '.join(primals)})[0]"
+    return head + derived, f"{head}f1({', '.join(primals)})"
+
+
+def fed_back(kind: str, states: Sequence[str]) -> str:
     """Two steps, where `step` takes the state to the next."""
     state = _packed(states)
-    if kind is None:
-        return f"result = step(step({state}))"
     if kind == "scan":
         return f"result, _ = jax.lax.scan(lambda carry, _: (step(carry), None), {state}, None, length=2)"
     outer = "lambda carry: jax.lax.cond(True, step, lambda same: same, carry)"
@@ -109,13 +118,17 @@ def _scan(layer: Layer, inner: str, names: Sequence[str]) -> str:
     return "\n".join(lines)
 
 
-def _derivative(layer: Layer, inner: str, facts: Facts, returns_mixed: bool) -> str:
-    """Integers and keys are kept out of it, on the way in and on the way out."""
+def _differentiated(layer: Layer, inner: str, facts: Facts) -> tuple[str, str, list[str]]:
+    """The parameters and the body of what is differentiated, and its primals. Integers and keys stay out."""
     split = facts.mixed.intersection(layer.chosen)
     parameters = ", ".join(f"{name}_floats" if name in split else name for name in layer.chosen)
-    primals = [f"floats({name})" if name in split else name for name in layer.chosen]
     operands = (f"refill({name}, {name}_floats)" if name in split else name for name in facts.names)
-    call = f"{inner}({', '.join(operands)})"
+    primals = [f"floats({name})" if name in split else name for name in layer.chosen]
+    return parameters, f"{inner}({', '.join(operands)})", primals
+
+
+def _derivative(layer: Layer, inner: str, facts: Facts, returns_mixed: bool) -> str:
+    parameters, call, primals = _differentiated(layer, inner, facts)
     if layer.kind == "grad":
         argnums = f", argnums={tuple(range(len(primals)))}" if len(primals) > 1 else ""
         return f"return jax.grad(lambda {parameters}: project({call}){argnums})({', '.join(primals)})"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -91,10 +91,7 @@ class Specimen:
         eps = self.eps
         with (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(True):
             try:
-                arguments = tuple(
-                    replace(x, example=tree_map(wide, x.example)) for x in self.subject.arguments
-                )
-                subject = replace(self.subject, arguments=arguments)
+                subject = self.subject.with_leaves(wide)
                 widened = Specimen(subject, self.options, subject.call(*subject.values.values()), eps)
             except Exception:
                 widened = None

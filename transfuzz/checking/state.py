@@ -21,6 +21,8 @@ from .subject import Argument, Subject, resolve
 
 _WHOLE = object()  # the place of a state that is all of the result
 _NAMED = 3  # leaves, after the first
+_EVIDENCE = "it changes the type of its state"
+_STEP = "step is your function, from its state to the next, with the other arguments fixed"
 _DRIFT = "`{path}` goes in as {expected} and comes out as {actual}"
 _CONSEQUENCES = {
     "tree": "so a second step gets another tree, and scan and cond refuse it.",
@@ -35,9 +37,8 @@ def locate(specimen: Specimen) -> Places:
     arguments = {each.name: each for each in specimen.subject.arguments}
     items = _items(specimen.result)
     places: dict[str, Any] = {}
-    for text, _, key in sorted(
-        (each.partition("=") for each in specimen.options.state), key=lambda x: not x[2]
-    ):
+    for declared in sorted(specimen.options.state, key=lambda each: "=" not in each):
+        text, _, key = declared.partition("=")
         name = resolve(text, list(arguments))
         free = {place: item for place, item in items.items() if place not in places.values()}
         if key and (found := [place for place in free if str(place) == key]):
@@ -53,12 +54,11 @@ def examine(kind: str | None, specimen: Specimen) -> Result:
     """Two steps, under this transformation or none."""
     subject, places = specimen.subject, locate(specimen)
     states = [each for each in subject.arguments if each.is_state and each.variable in subject.live]
-    if fault := _drift(subject, specimen.result, places) or (
-        None if kind else _on_other_sides(subject, places)
-    ):
-        return replace(fault, cause=FUNCTION, evidence="it changes the type of its state")
-
-    if kind and not states:
+    if fault := _drift(subject, specimen.result, places):
+        return fault
+    if kind is None:
+        return _on_other_sides(subject, places) or _twice(subject, specimen.result, places)
+    if not states:
         return Result(NOT_APPLICABLE, "The state has nothing to trace.")
 
     def step(state: Any) -> Any:
@@ -68,10 +68,7 @@ def examine(kind: str | None, specimen: Specimen) -> Result:
         return after[0] if len(after) == 1 else after
 
     code = source.fed_back(kind, [each.variable for each in states])
-    result = against_loops(code, specimen, step=step) if kind else _twice(subject, specimen.result, places)
-    shown = source.shown(
-        code, "step is your function, from its state to the next, with the other arguments fixed"
-    )
+    result, shown = against_loops(code, specimen, step=step), source.shown(code, _STEP)
     return replace(result, code=shown) if result.status == FAILED else result
 
 
@@ -91,14 +88,9 @@ def dtype_at_fault(subject: Subject) -> str | None:
 
 
 def _items(result: Any) -> dict[Any, Any]:
-    items = (
-        result.items()
-        if isinstance(result, dict)
-        else enumerate(result)
-        if isinstance(result, (tuple, list))
-        else ()
-    )
-    return {_WHOLE: result, **dict(items)}
+    if isinstance(result, (tuple, list)):
+        return {_WHOLE: result, **dict(enumerate(result))}
+    return {_WHOLE: result, **(result if isinstance(result, dict) else {})}
 
 
 def _guess(state: Argument, items: dict[Any, Any]) -> Any:
@@ -123,16 +115,14 @@ def _drift(subject: Subject, result: Any, places: Places, when: str = "") -> Res
         new = _items(result).get(places[state.name])
         if found := [*differences(new, state.example, state.name)] or _in_static_parts(new, state):
             difference, *others = found
-            kind = difference.kind
-            if kind == "type":
-                shapes = (text.partition("[")[2] or "]`" for text in (difference.expected, difference.actual))
-                kind = "shape" if len(set(shapes)) > 1 else "dtype"
             fault = mismatch(difference, _DRIFT)
             more = [f"Likewise, {_DRIFT.format(**vars(x))}." for x in others[:_NAMED]]
-            message = "\n".join([f"{fault.message}{when}, {_CONSEQUENCES[kind]}", *more])
+            message = "\n".join([f"{fault.message}{when}, {_CONSEQUENCES[difference.kind]}", *more])
             place = "" if places[state.name] is _WHOLE else f"[{places[state.name]!r}]"
-            call = f"f({', '.join(each.name for each in subject.arguments)})"
-            return replace(fault, message=message, code=f"{state.name} = {call}{place}", signature="state")
+            code = f"{state.name} = {subject.spelling}{place}"
+            return replace(
+                fault, message=message, code=code, cause=FUNCTION, evidence=_EVIDENCE, signature="state"
+            )
     return None
 
 
@@ -159,18 +149,12 @@ def _flags(subject: Subject) -> Iterator[tuple[Argument, str, Any]]:
 
 
 def _twice(subject: Subject, result: Any, places: Places) -> Result:
+    examples = _examples(subject, {name: _items(result)[place] for name, place in places.items()})
     try:
-        second = subject.fn(
-            *_examples(subject, {name: _items(result)[place] for name, place in places.items()})
-        )
+        second = subject.fn(*examples)
     except Exception as error:
         return errors.failure("The first step works, and the second raises", error)
-    fault = _drift(subject, second, places, " after a second step")
-    return (
-        replace(fault, cause=FUNCTION, evidence="it changes the type of its state")
-        if fault
-        else Result(PASSED)
-    )
+    return _drift(subject, second, places, " after a second step") or Result(PASSED)
 
 
 def _examples(subject: Subject, changes: Mapping[str, Any]) -> Sequence[Any]:

@@ -82,6 +82,25 @@ class Subject:
             raise Misuse("the example arguments hold no array or float, so there is nothing to transform")
         return cls(fn, tuple(arguments), tuple(each.variable for each in arguments if each.free))
 
+    @property
+    def examples(self) -> list[Any]:
+        return [each.example for each in self.arguments]
+
+    @property
+    def held(self) -> set[str]:
+        return {name for each in self.arguments for name in each.held}
+
+    @property
+    def spelling(self) -> str:
+        """Of the plain call."""
+        return f"f({', '.join(each.name for each in self.arguments)})"
+
+    def with_leaves(self, change: Callable[[Any], Any]) -> Subject:
+        arguments = (
+            replace(each, example=tree_util.tree_map(change, each.example)) for each in self.arguments
+        )
+        return replace(self, arguments=tuple(arguments))
+
     def holding(self, names: Iterable[str]) -> Subject:
         more = set(names)
         arguments = (
