@@ -61,7 +61,7 @@ def test_a_right_rule_passes_everything_but_forward_mode_which_is_not_applicable
         (mistakes.wrong_at_second_order, ["grad", "second-order"], "grad(x,y) > grad(x,y)", "x[0]", "second"),
         (mistakes.wrong_when_batched, ["grad", "vmap"], "vmap(x) > grad(x)", "result[0, 0]", "pure_callback"),
         (mistakes.wrong_primal, ["grad"], "primal under grad(x)", "result[0]", "a rule of its own"),
-        (mistakes.leaked_tracer, [], "leaks", None, "closed-over variable seen"),
+        (mistakes.leaked_tracer, [], "leaks", "seen[2]", "outlives its trace"),
         (mistakes.python_branch, ["jit", "vmap"], "jit", None, "if x > 0:"),
         (mistakes.differs_when_traced, ["jit"], "jit", "result[1]", "does something else when it is traced"),
         (mistakes.rule_closes_over_an_argument, ["grad", "jit"], "grad(x) > jit", None, "as arguments"),
@@ -79,6 +79,28 @@ def test_the_code_in_a_report_gives_the_actual_value_and_the_expected_one_is_rig
     exec(found.code, scope := {"f": f, "x": x, "y": y})
     assert float(found.actual) == pytest.approx(scope["result"][1][0])
     assert float(found.expected.split()[0]) == pytest.approx(float(found.actual) / 2, rel=1e-3)
+
+
+class Keeper:
+    def __call__(self, x):
+        self.last = {"x": x + 1}
+        return x
+
+
+@jax.custom_vjp
+def keeps_its_cotangent(x):
+    return x
+
+
+KEPT = []
+keeps_its_cotangent.defvjp(lambda x: (x, None), lambda _, ct: (KEPT.append(ct) or ct,))
+
+
+@pytest.mark.parametrize(
+    ("fn", "path"), [(Keeper(), "f.last['x']"), (keeps_its_cotangent, "test_check.KEPT[0]")]
+)
+def test_a_leaked_tracer_is_found_where_it_is_kept(fn, path):
+    assert fault(lambda: (fn, (X,))).path == path
 
 
 def test_a_nan_from_the_other_side_of_a_where_is_a_fault_and_is_not_laid_on_jax():

@@ -1,8 +1,17 @@
-"""Checks that no tracer outlives its trace."""
+"""Checks that no tracer outlives its trace, by looking for one in all that the function can reach.
+
+JAX's own leak checker will not do. It also reports the tracers that a jaxpr keeps in its rules, as with every
+solve of diffrax, and can take minutes to say so.
+"""
 
 from __future__ import annotations
 
-import re
+import gc
+import sysconfig
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from types import FrameType, FunctionType, ModuleType
 from typing import Any, Callable
 
 import jax
@@ -12,9 +21,8 @@ from .probes import project
 from .results import FAILED, FUNCTION, PASSED, Result
 from .subject import Subject
 
-# A jaxpr keeps its custom rules, and so what they close over. `grad > jit` shows whether that breaks.
-_HELD_BY_A_RULE = re.compile("WrappedFun|custom_(jvp|vjp|derivatives)")
-_NAMED = 3  # holders
+_NOT_THEIRS = {"jax", "jaxlib", "numpy", "scipy", "pytest", "_pytest", __name__.partition(".")[0]}
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 
 
 def examine(subject: Subject) -> Result:
@@ -24,26 +32,77 @@ def examine(subject: Subject) -> Result:
         "jax.jit(f)": subject.f,
         "jax.grad(lambda *args: project(f(*args)))": lambda *traced: gradient(traced),
     }
+    roots = {"f": subject.fn, **{each.name: each.example for each in subject.arguments}}
+    earlier = list(filter(_is_tracer, gc.get_objects()))
     for code, f in trials.items():
-        if holders := _holders(f, subject):
+        with suppress(Exception):  # it is for a composition to report
+            trace(f, *subject.values.values())
+        if path := _find_tracer(roots, set(map(id, earlier))):
             return Result(
                 FAILED,
-                "\n  held by ".join(["A tracer outlives its trace.", *holders[:_NAMED]]),
+                f"A tracer outlives its trace, in `{path}`.",
                 code=f"with jax.checking_leaks():\n    {code}({', '.join(subject.live)})",
+                path=path,
                 cause=FUNCTION,
                 evidence="it stores a traced value, in a global, an attribute or a closure",
             )
     return Result(PASSED)
 
 
-def _holders(f: Callable[..., Any], subject: Subject) -> list[str]:
-    """Of a leaked tracer, nearest first. Any other error is for a composition to report."""
-    try:
-        with jax.checking_leaks():
-            trace(f, *subject.values.values())
-    except Exception as error:
-        for chain in str(error).split("\n\n") if str(error).startswith("Leaked") else ():
-            holders = re.findall(r"is referred to by (.*)", chain)
-            if holders and not _HELD_BY_A_RULE.search(chain):
-                return [re.sub(r" \d{6,}", "", holder) for holder in holders]
-    return []
+def _is_tracer(thing: Any) -> bool:
+    return issubclass(type(thing), jax.core.Tracer)  # `isinstance` would wake up lazy proxies
+
+
+def _find_tracer(roots: dict[str, Any], ignored: set[int]) -> str | None:
+    """The shortest way to one."""
+    queue, seen = deque(roots.items()), {id(root): root for root in roots.values()}
+    while queue:
+        path, thing = queue.popleft()
+        if _is_tracer(thing) and id(thing) not in ignored:
+            return path
+        for name, held in _holdings(path, thing):
+            if gc.is_tracked(held) and id(held) not in seen:
+                seen[id(held)] = held
+                queue.append((name, held))
+    return None
+
+
+def _holdings(path: str, thing: Any) -> Iterator[tuple[str, Any]]:
+    """What it refers to, each with its path. Of JAX's objects, only a wrapped function is looked into."""
+    kind = type(thing)
+    if kind is FunctionType:
+        for name, cell in zip(thing.__code__.co_freevars, thing.__closure__ or ()):
+            yield from ((name, held) for held in gc.get_referents(cell))
+        yield from ((f"{path}.{name}", getattr(thing, name)) for name in ("__defaults__", "__kwdefaults__"))
+        yield from _attributes(path, vars(thing))
+        yield from _globals(thing.__globals__)
+    elif issubclass(kind, ModuleType):
+        yield from _globals(object.__getattribute__(thing, "__dict__"))
+    elif issubclass(kind, dict):
+        yield from (
+            (f"{path}[{key!r}]" if type(key) is str else f"{path}[...]", x) for key, x in dict.items(thing)
+        )
+    elif kind in (list, tuple, deque):
+        yield from ((f"{path}[{i}]", item) for i, item in enumerate(thing))
+    elif not _is_jax(thing if issubclass(kind, type) else kind):
+        with suppress(AttributeError):
+            yield from _attributes(path, object.__getattribute__(thing, "__dict__"))
+        yield from ((path, held) for held in gc.get_referents(thing) if kind is not FrameType)
+    elif callable(thing) and not issubclass(kind, type):
+        yield from _attributes(path, getattr(thing, "__dict__", {}))
+
+
+def _attributes(path: str, names: Any) -> Iterator[tuple[str, Any]]:
+    return ((f"{path}.{name}", held) for name, held in list(names.items()))
+
+
+def _globals(names: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    module, file = str(names.get("__name__")), str(names.get("__file__") or "")
+    is_standard = file.startswith(_STANDARD_LIBRARY) and "-packages" not in file
+    is_built_in = not file and module != "__main__"
+    if not (is_standard or is_built_in or module.partition(".")[0] in _NOT_THEIRS):
+        yield from _attributes(module, names)
+
+
+def _is_jax(cls: type) -> bool:
+    return str(getattr(cls, "__module__", "")).partition(".")[0] in ("jax", "jaxlib")
