@@ -1,9 +1,9 @@
-"""The controller's memory over 20,000 programs, in the time of 250.
+"""The controller's memory over 20,000 programs, in the time of 150.
 
 python benchmarks/controller_memory.py --out DIR [any other option of `transfuzz run`]
 
-The campaign is real, and so is its triage. But each program after the first 250 gets a copy of the answer to
-one of those, so no failure is of a new kind. `test_triage.py` shows what happens when they keep coming.
+The campaign is real, and so is the first triage of each failure. But each later program gets a copy of the
+answer to one of the first 150, so no failure is of a new kind. `test_triage.py` has the case that they are.
 """
 
 import pickle
@@ -16,12 +16,16 @@ import psutil
 
 from transfuzz.campaign.lanes import Event, Job
 from transfuzz.campaign.local import ThisMachine
-from transfuzz.campaign.messages import Judged
+from transfuzz.campaign.messages import Investigated, Judged
 from transfuzz.cli import main, sitting
 
-REAL, PROGRAMS, STEP = 250, 20_000, 2_000
-answers: list[bytes] = []
+REAL, PROGRAMS, STEP = 150, 20_000, 2_000
+answers: dict[int, bytes] = {}  # by a program's index, or a failure's fingerprint
 copies: list[Event] = []
+
+
+def key(job: Job) -> int:
+    return job % REAL if isinstance(job, int) else job.case.fingerprint
 
 
 class Repeating(ThisMachine):
@@ -34,12 +38,12 @@ class Repeating(ThisMachine):
         return super().is_idle and not copies
 
     def start(self, job: Job) -> None:
-        if not isinstance(job, int) or len(answers) < REAL:
+        if (answer := answers.get(key(job))) is None:
             super().start(job)
             return
-        _, judged, seconds = pickle.loads(answers[job % REAL])
-        copies.append(Event(job, replace(judged, index=job), seconds))
-        if (job + 1) % STEP == 0:
+        message, seconds = pickle.loads(answer)
+        copies.append(Event(job, replace(message, index=job) if isinstance(job, int) else message, seconds))
+        if isinstance(job, int) and (job + 1) % STEP == 0:
             print(f"{job + 1} programs: {psutil.Process().memory_info().rss / 1e6:.1f} MB", flush=True)
 
     def events(self, seconds: float) -> Iterator[Event]:
@@ -47,8 +51,8 @@ class Repeating(ThisMachine):
             yield copies.pop()
             return
         for event in super().events(seconds):
-            if isinstance(event.message, Judged):
-                answers.append(pickle.dumps(event))
+            if isinstance(event.message, Judged | Investigated):
+                answers[key(event.job)] = pickle.dumps((event.message, event.cpu_seconds))
             yield event
 
 

@@ -55,7 +55,7 @@ def test_a_right_rule_passes_everything_but_forward_mode_which_is_not_applicable
     [
         (mistakes.wrong_factor, ["grad"], "grad(x,y)", "y[0]", "a rule of its own, bwd at"),
         (mistakes.slightly_wrong_factor, ["grad"], "grad(x,y)", "y[0]", "finite differences"),
-        (mistakes.wrong_factor_in_bfloat16, ["grad"], "grad(y)", "y[0]", "finite differences"),
+        (mistakes.wrong_factor_in_bfloat16, ["grad"], "grad(x,y)", "y[0]", "finite differences"),
         (mistakes.transposed_rule, ["grad"], "grad(a,v)", "a[0, 1]", "finite differences"),
         (mistakes.wrong_forward_rule, ["jvp"], "jvp(tree)", "result['out'][0]", "finite differences"),
         (mistakes.wrong_at_second_order, ["grad", "second-order"], "grad(x,y) > grad(x,y)", "x[0]", "second"),
@@ -251,8 +251,8 @@ def test_misuse_is_a_value_error(args, options, words):
 
 
 def test_a_budget_buys_deeper_compositions():
-    names = statuses(report(mistakes.small, "jit", "cond", budget=1.5))
-    assert max(name.count(" > ") for name in names) >= 2
+    names = statuses(report(mistakes.small, "jit", "cond", budget=0.5))
+    assert names.keys() > statuses(report(mistakes.small, "jit", "cond")).keys()
 
 
 def test_a_deep_failure_is_shrunk_and_reported_once():

@@ -22,13 +22,19 @@ from .specimen import Specimen
 from .subject import Argument, Subject, traceable
 
 _NUMERICAL = "value", "derivative"
+_HALF = 1e-4  # above this epsilon, finite differences let a factor of 2 pass
 
 
 def examine(layers: Sequence[Layer], specimen: Specimen) -> Result:
     if reason := _inapplicable(layers, specimen):
         return Result(NOT_APPLICABLE, reason)
     result = _judge(layers, specimen)
-    if result.status == INCONCLUSIVE or result.signature in _NUMERICAL:
+    is_coarse = specimen.eps > _HALF and all(layer.kind in DERIVATIVES for layer in layers)
+    if (
+        result.status == INCONCLUSIVE
+        or result.signature in _NUMERICAL
+        or (result.status == PASSED and is_coarse)
+    ):
         result = _with_second_opinion(result, layers, specimen)
     if result.status != FAILED:
         return result
@@ -77,7 +83,7 @@ def _with_second_opinion(result: Result, layers: Sequence[Layer], specimen: Spec
         wide = result if widened is None else _judge(layers, widened)
     if result.status == FAILED and wide.status == PASSED:
         return Result(INCONCLUSIVE, "It differs in its own precision and not in float64, as rounding would.")
-    if result.status == INCONCLUSIVE and (wide.status == PASSED or wide.signature in _NUMERICAL):
+    if result.status != FAILED and (wide.status == PASSED or wide.signature in _NUMERICAL):
         return replace(wide, message=wide.message and f"{wide.message} That is in float64.")
     return result
 
