@@ -56,7 +56,7 @@ def test_a_worker_that_is_stuck_in_native_code_does_not_outlive_its_controller(t
         controller.suspend()
         for process in [*(controller.children() if lane_too else []), controller]:
             process.kill()
-    assert len(children) == 2
+    assert len(children) in (2, 3)  # the lane, its worker, and another if the program is in float64
     eventually(lambda: are_gone(children), seconds=5)
 
 
