@@ -30,6 +30,11 @@ def among(subject: Subject) -> list[Part]:
     return [leaf for each in subject.arguments for leaf in each.free if is_scalar(leaf.value)]
 
 
+def holding_nested(subject: Subject) -> Subject:
+    """With all held that are inside an argument, and not one by themselves."""
+    return subject.holding(leaf.name for leaf in among(subject) if leaf.key)
+
+
 def settle(subject: Subject, result: Any) -> tuple[Subject, Result | None]:
     """With those held that have to be, and the fault if there is one."""
     if not among(subject) or (trouble := _trouble(subject, result)) is None:
@@ -39,7 +44,7 @@ def settle(subject: Subject, result: Any) -> tuple[Subject, Result | None]:
     # Or else a float that is a whole argument is a value, whatever the function does with it.
     names = [leaf.name for leaf in among(subject) if leaf.key or is_declared]
     if _trouble(subject.holding(names), result) is not None:
-        return subject.holding(leaf.name for leaf in among(subject) if leaf.key), None  # it is none of theirs
+        return holding_nested(subject), None  # it is none of theirs
     for name in names:
         if _trouble(subject.holding(set(names) - {name}), result) is None:
             names = [other for other in names if other != name]

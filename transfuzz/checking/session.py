@@ -96,7 +96,7 @@ class Session:
             fault = errors.failure("Its arguments cannot be rebuilt around JAX's arrays:", error)
             return replace(fault, cause=FUNCTION, is_fatal=True)
         # This has to be the first trace: a function that caches a tracer may never work again.
-        cautious = subject.holding(leaf.name for leaf in scalars.among(subject) if leaf.key)
+        cautious = scalars.holding_nested(subject)
         leaked = Result(NOT_APPLICABLE) if "leaks" in self._options.skip else leaks.examine(cautious)
         subject, filtering = scalars.settle(subject, result)
         if not tree_leaves(subject.values) and not filtering:

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from .plan import DERIVATIVES, Layer
+from .probes import __all__ as _PROBES
 
-_PROBES = "direction", "floats", "project", "refill", "stack"
 # No argument may go by one of these.
 RESERVED = re.compile("|".join([*_PROBES, "f", r"f\d", "jax", "result", "step", "body", "carry", "row"]))
 
