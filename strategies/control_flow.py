@@ -9,8 +9,8 @@ from transfuzz.program.syntax import Result, State, Use
 from transfuzz.program.traces import Kind
 from transfuzz.program.types import DType, Type
 from transfuzz.strategies.arithmetic import combine, draw_count, draw_leaf, draw_predicate, shaped_like
+from transfuzz.strategies.maps import draw_sliceable
 from transfuzz.strategies.scope import DrawBody, Scope, inside
-from transfuzz.strategies.staging import draw_sliceable
 
 LOOP_COST = 3
 

@@ -1,4 +1,4 @@
-"""`jit`, `checkpoint`, `closure_convert` and `custom_vmap`, which mean no more than a call; and `vmap`."""
+"""`jit`, `checkpoint`, `closure_convert` and `custom_vmap`, which mean no more than a call."""
 
 from dataclasses import replace
 
@@ -6,11 +6,8 @@ from transfuzz.program import syntax as s
 from transfuzz.program.features import Feature
 from transfuzz.program.syntax import Use
 from transfuzz.program.traces import Value
-from transfuzz.program.types import SCALAR, Origin, Type
-from transfuzz.strategies.arithmetic import draw_collective
+from transfuzz.program.types import SCALAR, Origin
 from transfuzz.strategies.scope import DrawBody, Scope, inside
-
-_LONGEST_AXIS = 8  # that is mapped or scanned, which the model does row by row
 
 
 def _static(scope: Scope, feature: Feature | None = None) -> tuple[s.Arg, ...]:
@@ -64,42 +61,3 @@ def _finish(scope: Scope, header: s.Call, closure: list[Use], draw_body: DrawBod
     inner = scope.enter(header)
     outputs = scope.outputs(draw_body(inner, inside(header, closure)))
     return scope.emit(replace(header, body=inner.block(), outputs=outputs))
-
-
-def draw_vmap(scope: Scope, threads: list[Use], draw_body: DrawBody) -> list[Use]:
-    choose = scope.choose
-    first, others = draw_sliceable(scope, threads)
-    shape = scope[first].type.shape
-    axis = choose.one_of([axis for axis, length in enumerate(shape) if length <= _LONGEST_AXIS])
-    size = shape[axis]
-    args = [s.Mapped(scope.param(), first, axis)]
-    passed, closure = scope.route(others)
-    for value in passed:
-        axes = [axis for axis, length in enumerate(scope[value].type.shape) if length == size]
-        args.append(
-            s.Mapped(scope.param(), value, choose.one_of(axes) if axes and choose.chance(0.4) else None)
-        )
-    may_name = size > 0 and not any(trace.named for trace in scope.nest.traces)
-    named = may_name and scope.odd(Feature.AXIS_NAME, 0.35)
-    header = s.Vmap(args=tuple(choose.shuffled(args)), named=named, **scope.manners())
-    inner = scope.enter(header, cost=max(size, 1) * (2 if named else 1))
-    results = draw_body(inner, inside(header, closure))
-    if named:
-        results[0] = draw_collective(inner, results[0])
-    outputs = []
-    for result in results:
-        axis = choose.between(0, len(scope[result].type.shape)) if choose.chance(0.3) else 0
-        unmapped = inner.nest.traces[-1] not in scope[result].owners and choose.chance(0.5)
-        outputs.append(s.Stacked(scope.name(), s.Result(result.id), None if unmapped else axis))
-    return scope.emit(replace(header, body=inner.block(), outputs=tuple(outputs)))
-
-
-def draw_sliceable(scope: Scope, threads: list[Use]) -> tuple[Use, list[Use]]:
-    """A value with a short first axis, which is a thread or a new constant, and the threads beside it."""
-    threads = scope.choose.shuffled(threads)
-    arrays = [value for value in threads if () < scope[value].type.shape[:1] <= (_LONGEST_AXIS,)]
-    if arrays and (len(threads) > 2 or scope.choose.chance(0.7)):
-        threads.remove(arrays[0])
-        return arrays[0], threads
-    element = scope.draw_type()
-    return scope.constant(Type(element.dtype, (scope.draw_size(), *element.shape[:1]))), threads

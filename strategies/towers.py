@@ -9,7 +9,7 @@ from transfuzz.program.check.acceptance import LINEAR
 from transfuzz.program.syntax import Use
 from transfuzz.program.traces import Kind, Nest, Value
 from transfuzz.program.types import SCALAR
-from transfuzz.strategies import control_flow, custom, derivatives, solvers, staging
+from transfuzz.strategies import control_flow, custom, derivatives, maps, refs, solvers, staging
 from transfuzz.strategies.arithmetic import combine, draw_leaf, draw_plumbing, draw_unary
 from transfuzz.strategies.derivatives import DERIVATIVE_COST
 from transfuzz.strategies.scope import DrawBody, Scope
@@ -54,11 +54,18 @@ def _may_loop(nest: Nest, threads: Sequence[Value]) -> bool:
     return not (nest.of_kind(Kind.SOLVING) and nest.may_transpose(threads))
 
 
+def _has_devices(nest: Nest, threads: Sequence[Value]) -> bool:
+    return not any(trace.on_devices for trace in nest.traces)
+
+
 ROWS = [
     Row(s.Jit, staging.draw_jit, 2.8, 1.7, cost=1),
     Row(s.Checkpoint, staging.draw_checkpoint, 0.3, 1.2, cost=1),
     Row(s.ClosureConvert, staging.draw_closure_convert, 0.05, 0.15, cost=1),
-    Row(s.Vmap, staging.draw_vmap, 2.6, 7),
+    Row(s.Vmap, partial(maps.draw_map, s.Vmap), 2.6, 7),
+    Row(s.Pmap, partial(maps.draw_map, s.Pmap), 0.15, 0.4, fits=_has_devices),
+    Row(s.ShardMap, partial(maps.draw_map, s.ShardMap), 0.5, 1.2, fits=_has_devices),
+    Row(s.NewRef, refs.draw_new_ref, 0.6, 1.5, cost=1),
     _derivative(s.Grad, derivatives.draw_grad, 6),
     _derivative(s.Vjp, derivatives.draw_vjp, 2.5),
     _derivative(s.Jacrev, partial(derivatives.draw_jacobian, s.Jacrev), 0.4),
@@ -111,6 +118,7 @@ def draw_tower(scope: Scope, threads: list[Use], height: int) -> list[Use]:
     if choose.chance(swarm.arithmetic + 0.5 * bool(scope.nest.axis)):
         first, *rest = choose.shuffled(threads)
         threads = [draw_unary(scope, first), *rest]
+    threads = refs.with_access(scope, threads)
     passed = _misrouted(scope, threads) if choose.chance(swarm.plumbing / 3) else threads
     results = _draw_construct(scope, passed, height) if height else draw_leaf(scope, passed)
     if height and choose.chance(swarm.wide):
@@ -123,6 +131,7 @@ def draw_tower(scope: Scope, threads: list[Use], height: int) -> list[Use]:
         ]
     if height and choose.chance(swarm.arithmetic):
         results[0] = combine(scope, [draw_unary(scope, results[0]), choose.one_of(threads)])
+    results = refs.with_access(scope, results)
     if choose.chance(swarm.plumbing):
         results = _replumbed(scope, threads, results)
     if linear := [thread for thread in threads if scope[thread].is_linear]:

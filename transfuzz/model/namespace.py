@@ -10,6 +10,7 @@ from transfuzz.model import autodiff, jacobians
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function, concrete
 from transfuzz.model.custom import CustomJvp, CustomVjp, custom_gradient
+from transfuzz.model.refs import Heap, Ref
 from transfuzz.program import loops
 from transfuzz.program.check.statements import COLLECTIVES
 from transfuzz.worker.trees import tree_map
@@ -18,10 +19,11 @@ _MOST_ROUNDS = 6
 
 
 def namespace(jnp: Arrays, ode_steps: int) -> dict[str, Any]:
+    heap = Heap(jnp)
     return {
-        "jax": _jax(jnp),
+        "jax": _jax(jnp, heap),
         "jnp": jnp,
-        "lax": _lax(jnp),
+        "lax": _lax(jnp, heap),
         "np": np,
         "odeint": partial(loops.runge_kutta, jnp, steps=ode_steps),
         "partial": partial,
@@ -29,7 +31,7 @@ def namespace(jnp: Arrays, ode_steps: int) -> dict[str, Any]:
     }
 
 
-def _jax(jnp: Arrays) -> SimpleNamespace:
+def _jax(jnp: Arrays, heap: Heap) -> SimpleNamespace:
     def vmap(f: Function, in_axes: Any = 0, out_axes: Any = 0, axis_name: str = "") -> Function:
         return loops.loop_vmap(jnp, f, in_axes, out_axes, together=axis_name and loops.in_step)
 
@@ -52,16 +54,24 @@ def _jax(jnp: Arrays) -> SimpleNamespace:
         custom_jvp=CustomJvp,
         custom_vjp=CustomVjp,
         custom_gradient=custom_gradient,
+        new_ref=heap.new_ref,
+        freeze=lambda ref: ref.value,
+        ref=SimpleNamespace(swap=Ref.swap, addupdate=Ref.addupdate),
         tree_util=SimpleNamespace(tree_map=tree_map),
         dtypes=SimpleNamespace(float0=float),
     )
 
 
-def _lax(jnp: Arrays) -> SimpleNamespace:
+def _lax(jnp: Arrays, heap: Heap) -> SimpleNamespace:
     # Under `vmap` JAX runs every branch, so those not taken have to be tame as well.
     def switch(index: Any, branches: list[Function], *operands: Any) -> Any:
-        outs = [branch(*operands) for branch in branches]
-        return outs[int(np.clip(index, 0, len(outs) - 1))]
+        before, ends = heap.save(), []
+        for branch in branches:
+            ends.append((branch(*operands), heap.save()))
+            heap.restore(before)
+        out, after = ends[int(np.clip(index, 0, len(ends) - 1))]
+        heap.restore(after)
+        return out
 
     def while_loop(goes_on: Function, f: Function, carry: Any) -> Any:
         rounds = 0

@@ -16,6 +16,7 @@ _MADE_OF = {
     "jacfwd": ("jvp",),
     "linearize": ("jvp",),
     "hessian": ("jvp", "vjp"),
+    "pmap": ("jit", "shard_map"),
     "map": ("scan",),
     "fori_loop": ("scan|while_loop",),
     "switch": ("cond",),

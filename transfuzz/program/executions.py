@@ -12,15 +12,17 @@ from transfuzz.program.check.statements import COLLECTIVES
 from transfuzz.program.render.text import AXIS
 from transfuzz.worker import trees
 
+_COLLECTIVES = {
+    f"axis_name={AXIS}": "together=in_step",
+    **{f"lax.{name}(": f'loop_collective(jnp, "{name}", ' for name in COLLECTIVES},
+}
 # For each construct, how a call of it starts, and what that becomes.
 _STAND_INS = {
     "jit": {"jax.jit(": "no_jit("},
     "checkpoint": {"jax.checkpoint(": "no_jit("},
-    "vmap": {
-        "jax.vmap(": "loop_vmap(jnp, ",
-        f"axis_name={AXIS}": "together=in_step",
-        **{f"lax.{name}(": f'loop_collective(jnp, "{name}", ' for name in COLLECTIVES},
-    },
+    "vmap": {"jax.vmap(": "loop_vmap(jnp, ", **_COLLECTIVES},
+    "pmap": {"jax.pmap(": "loop_vmap(jnp, ", **_COLLECTIVES},
+    "shard_map": {"jax.shard_map(": "loop_shard_map(jnp, ", "jax.P(": "sharded_axis(", **_COLLECTIVES},
     "scan": {"lax.scan(": "loop_scan(jnp, "},
     "map": {"lax.map(": "loop_map(jnp, "},
     "fori_loop": {"lax.fori_loop(": "python_for("},
@@ -35,6 +37,7 @@ _STAND_INS = {
 # Each comes before those that it calls.
 _HELPERS: list[loops.Function] = [
     *(loops.no_jit, loops.no_rule, loops.python_if, loops.python_switch, loops.python_for),
+    *(loops.loop_shard_map, loops.sharded_axis),
     *(loops.python_while, loops.loop_vmap, loops.loop_map, loops.loop_scan, loops.loop_prefixes),
     *(loops.runge_kutta, loops.loop_collective, loops.in_step, loops.NamedAxis),
     *(loops.take_row, loops.stack_rows, trees.tree_leaves, trees.tree_map),

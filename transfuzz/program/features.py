@@ -1,12 +1,13 @@
 """What some releases of JAX lack. A worker looks each up, so nothing here knows a version number.
 
-A feature is a dotted name, such a name with a parameter in brackets, or a flag with a value that is not
-its default.
+A feature is a dotted name, such a name with a parameter in brackets, a flag with a value that is not
+its default, or a number of devices.
 """
 
 from enum import StrEnum
 
 from transfuzz.program.ops import OPS
+from transfuzz.program.syntax import DEVICES
 
 
 class Feature(StrEnum):
@@ -28,6 +29,9 @@ class Feature(StrEnum):
     OPTIMIZE_REMAT = "jax.custom_vjp.defvjp(optimize_remat)"
     CUSTOM_VMAP = "jax.custom_batching.sequential_vmap"
     ROOT_AUX = "jax.lax.custom_root(has_aux)"
+    SHARD_MAP = "jax.P"  # which came after `jax.shard_map`
+    DEVICES = f"{DEVICES} devices"
+    REFS = "jax.new_ref"
 
 
 LEAK_CHECK = "jax_check_tracer_leaks=True"

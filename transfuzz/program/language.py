@@ -14,6 +14,9 @@ _NEEDS: dict[str, set[str]] = {
     "closure_convert": {Feature.CLOSURE_CONVERT},
     "associative_scan": {Feature.ASSOCIATIVE_SCAN},
     "custom_vmap": {Feature.CUSTOM_VMAP},
+    "pmap": {Feature.SHARD_MAP, Feature.DEVICES},
+    "shard_map": {Feature.SHARD_MAP, Feature.DEVICES},
+    "new_ref": {Feature.REFS},
     **{name: op.needs for name, op in OPS.items()},
 }
 

@@ -94,6 +94,18 @@ def loop_vmap(
     return looped
 
 
+def sharded_axis(*names: str | None) -> int | None:
+    return len(names) - 1 if names else None
+
+
+def loop_shard_map(jnp: Any, f: Function, in_specs: Any, out_specs: Any, **_: Any) -> Function:
+    def each(*rows: Any) -> Any:
+        blocks = tree_map(lambda x, axis: x if axis is None else jnp.expand_dims(x, axis), rows, in_specs)
+        return tree_map(lambda y, axis: take_row(jnp, y, axis, 0), f(*blocks), out_specs)
+
+    return loop_vmap(jnp, each, in_specs, out_specs, together=in_step)
+
+
 def loop_scan(
     jnp: Any, f: Function, carry: Any, xs: Any, length: int = 0, reverse: bool = False, **_: Any
 ) -> Any:

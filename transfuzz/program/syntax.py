@@ -72,11 +72,22 @@ class Apply(Remembering):
 
 @dataclass(frozen=True)
 class Collective:
-    """`psum` or its like, over the enclosing `vmap` that has an axis name."""
+    """`psum` or its like, over the enclosing map that has an axis name."""
 
     name: Def
     op: str
     operand: Use
+
+
+@dataclass(frozen=True)
+class Access:
+    """Reads a ref if it has a `name`, and writes it if it has a `value`; with both it swaps."""
+
+    ref: Use
+    name: Def | None = None
+    value: Use | None = None
+    row: Use | None = None  # an index of any size, which wraps around; None stands for the whole
+    adds: bool = False
 
 
 class Packing(Enum):
@@ -187,6 +198,43 @@ class Vmap(Construct):
     args: tuple[Mapped, ...]
     outputs: tuple[Stacked, ...] = ()
     named: bool = False
+
+
+DEVICES = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class OnDevices(Vmap):
+    """Means what a `vmap` does, and gives each of `DEVICES` examples to a device of its own."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pmap(OnDevices):
+    keyword = "pmap"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShardMap(OnDevices):
+    keyword = "shard_map"
+
+    check_vma: bool = True
+
+
+@dataclass(frozen=True)
+class Held(Arg):
+    """Its param is a ref, which starts as `value` and ends as `final`."""
+
+    final: Def | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewRef(Construct):
+    """The life of some refs. Its body is no function, and runs where it stands."""
+
+    keyword = "new_ref"
+
+    args: tuple[Held, ...]
+    outputs: tuple[Output, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -480,10 +528,10 @@ class CustomGradient(Custom):
     keyword = "custom_gradient"
 
 
-Statement = Constant | Apply | Collective | Construct
+Statement = Constant | Apply | Collective | Access | Construct
 
 CONSTRUCTS: tuple[type[Construct], ...] = (
-    *(Jit, Checkpoint, ClosureConvert, Vmap),
+    *(Jit, Checkpoint, ClosureConvert, Vmap, Pmap, ShardMap, NewRef),
     *(Grad, Vjp, Jacrev, LinearTranspose, Jvp, Linearize, Jacfwd, Hessian),
     *(Scan, Map, ForiLoop, WhileLoop, AssociativeScan, Cond, Switch, Odeint),
     *(CustomJvp, CustomVjp, CustomGradient, CustomVmap, CustomRoot, CustomLinearSolve),

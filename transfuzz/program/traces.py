@@ -37,6 +37,7 @@ class Trace:
     splits: bool = False  # forward mode that is taken apart, as reverse mode always is
     linear: bool = False  # it is transposed as it stands, so only linear ops may touch its tracers
     named: bool = False
+    on_devices: bool = False
 
     @property
     def differentiates(self) -> bool:
@@ -49,6 +50,7 @@ class Value:
     owners: frozenset[Trace] = frozenset()  # the traces whose tracer it may be
     surely: frozenset[Trace] = frozenset()  # the derivatives that perturb it in every execution
     origin: Origin | None = None  # None where JAX may hand back a Python or NumPy value as it came
+    is_ref: bool = False
 
     def owned_by(self, kind: Kind) -> bool:
         return any(trace.kind is kind for trace in self.owners)
@@ -65,7 +67,7 @@ class Value:
 
 @dataclass(frozen=True)
 class Axis:
-    """A named axis of a `vmap`."""
+    """A named axis of a map."""
 
     trace: Trace
     size: int
@@ -77,6 +79,8 @@ class Nest:
 
     traces: tuple[Trace, ...] = ()
     axis: Axis | None = None  # None too where its examples may no longer run in step
+    readable: frozenset[int] = frozenset()  # the refs in reach
+    writable: frozenset[int] = frozenset()
 
     def push(self, kind: Kind, **traits: bool) -> "Nest":
         return replace(self, traces=(*self.traces, Trace(len(self.traces), kind, **traits)))
@@ -87,6 +91,11 @@ class Nest:
     @property
     def derivatives(self) -> list[Trace]:
         return self.of_kind(Kind.FORWARD, Kind.REVERSE)
+
+    @property
+    def carried(self) -> frozenset[Trace]:
+        """The owners of a state here, which may come to hold anything, short of becoming linear."""
+        return frozenset(trace for trace in self.traces if not trace.linear)
 
     def owners(self, inputs: Iterable[Value]) -> frozenset[Trace]:
         """The owners of what is computed here from `inputs`. Staging takes even what has no inputs."""

@@ -60,7 +60,7 @@ class RemoteExaminer:
 
     def _start(self) -> None:
         x64 = os.environ.get("JAX_ENABLE_X64", "").lower() in ("1", "true", "t", "yes", "y", "on")
-        self._worker = start_worker(self._target, x64)
+        self._worker = start_worker(self._target, x64, for_programs=False)
         self.identity = self._worker.identity
         try:
             if parse_version(self.identity.jax) < parse_version(OLDEST):

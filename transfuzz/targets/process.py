@@ -17,6 +17,7 @@ import psutil
 
 from transfuzz.errors import UserError
 from transfuzz.program.features import FEATURES
+from transfuzz.program.syntax import DEVICES
 from transfuzz.targets.lifeline import Tethered
 from transfuzz.targets.outcomes import Died, Outcome, OutOfMemory, TimedOut, from_reply
 from transfuzz.targets.target import Identity, Target
@@ -35,7 +36,7 @@ class _Killed(UserError):
 
 
 class Worker:
-    def __init__(self, target: Target, x64: bool, cache: Path | None) -> None:
+    def __init__(self, target: Target, variables: dict[str, str]) -> None:
         self.python = target.python
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the process)
         self._stderr_seen = 0
@@ -45,7 +46,7 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._stderr,
-                env=target.environment(x64, cache),
+                env=variables,
                 bufsize=0,
                 start_new_session=True,  # Ctrl-C must not look like a crash of JAX's
             )
@@ -166,12 +167,17 @@ class Worker:
         return Died(cause, self._stderr.read().decode(errors="replace"))
 
 
-def start_worker(target: Target, x64: bool = False, cache: Path | None = None) -> Worker:
+def start_worker(
+    target: Target, x64: bool = False, cache: Path | None = None, for_programs: bool = True
+) -> Worker:
     """Waits until it has imported JAX. Raises `UserError` if it cannot."""
+    variables = target.environment(x64, cache) | (
+        {"JAX_NUM_CPU_DEVICES": str(DEVICES)} if for_programs else {}
+    )
     for _ in range(_STARTS - 1):
         with contextlib.suppress(_Killed):
-            return Worker(target, x64, cache)
-    return Worker(target, x64, cache)
+            return Worker(target, variables)
+    return Worker(target, variables)
 
 
 def describe(workers: Callable[[], Worker]) -> Identity:

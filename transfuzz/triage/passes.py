@@ -23,6 +23,7 @@ from transfuzz.program.syntax import (
     Jit,
     Loop,
     Map,
+    OnDevices,
     Output,
     Program,
     Scan,
@@ -64,7 +65,9 @@ def unwrap_construct(program: Program, values: Values) -> Iterator[Program]:
 def only_stage(program: Program, values: Values) -> Iterator[Program]:
     """Replaces a construct by a `jit`, in case all that matters is that its body is staged."""
     for node in _statements(program):
-        if isinstance(node, Call | Scan | Map | Loop | Cond | Driven) and not isinstance(node, Jit):
+        if isinstance(node, Call | Scan | Map | Loop | Cond | Driven | OnDevices) and not isinstance(
+            node, Jit
+        ):
             for splice in inlined(node, values):
                 splice.wrap_in_jit(walk.defined(node))
                 yield splice.into(program, node)

@@ -13,7 +13,7 @@ from transfuzz.program import walk
 from transfuzz.program.check import Values, check
 from transfuzz.program.ops.table import BASIC
 from transfuzz.program.render import render
-from transfuzz.program.syntax import Apply, Block, Constant, Construct, Def, Program, Use
+from transfuzz.program.syntax import Access, Apply, Block, Constant, Construct, Def, Program, Statement, Use
 from transfuzz.program.types import DType, Invalid, Origin, Type
 from transfuzz.triage.passes import PASSES
 from transfuzz.triage.plainness import PLAINER, PLAINEST
@@ -85,13 +85,18 @@ def _define_missing(program: Program, values: Values) -> Program:
 
 
 def _prune(program: Program) -> Program:
-    """Drops the statements whose results nothing uses."""
+    """Drops the statements that write no ref, and whose results nothing uses."""
+
+    def writes(node: Statement) -> bool:
+        written = {access.ref.id for access in walk.find(Access, (node,)) if access.value}
+        return bool(written - {name.id for name in walk.find(Def, node)})
+
     while True:
         used = {use.id for use in walk.find(Use, program)}
 
         def live(node: Any, used: set[int] = used) -> Any:
             if isinstance(node, Block):
-                return Block(tuple(s for s in node.statements if not used.isdisjoint(walk.defined(s))))
+                return Block(tuple(s for s in node.statements if used & {*walk.defined(s)} or writes(s)))
             return node
 
         pruned = walk.rewrite(program, live)

@@ -10,6 +10,7 @@ from transfuzz.program.convert import convert
 from transfuzz.program.syntax import (
     Block,
     Def,
+    Held,
     Jit,
     Loop,
     Merged,
@@ -62,13 +63,14 @@ def inlined(node: Statement, values: Values) -> Iterator[Splice]:
         splice.statements += body.statements
         sources = _sources(node, otherwise=branch > 0)
         for name in walk.defined(node):
-            splice.alias(name, sources.get(name, results[0].id))
+            splice.alias(name, sources[name] if name in sources else results[0].id)
         yield splice
 
 
 def _sources(node: Statement, otherwise: bool) -> dict[int, int]:
     """For the outputs of `node` that stand for one result of its body, that result."""
     sources = {state.name.id: state.update.id for state in walk.find(State, node, into_blocks=False)}
+    sources |= {x.final.id: x.value.id for x in walk.find(Held, node, into_blocks=False) if x.final}
     for out in walk.find(Output, node, into_blocks=False):
         sources[out.name.id] = out.otherwise.id if otherwise and isinstance(out, Merged) else out.value.id
         if isinstance(out, Pushed):

@@ -18,12 +18,13 @@ from transfuzz.targets.runner import Runner
 WORKS, FAILS, FAILS_DIFFERENTLY, NOT_APPLICABLE = "works", "fails", "fails differently", "not applicable"
 ON_THE_CPU = "on the CPU"
 
+_MAPS = "vmap", "pmap", "shard_map"
 _REPLACEMENTS = {
     "jit": "without the jit",
     "checkpoint": "without the checkpoint",
     **{
         keyword: f"with a Python loop for {keyword}"
-        for keyword in ("vmap", "scan", "map", "fori_loop", "while_loop", "associative_scan")
+        for keyword in (*_MAPS, "scan", "map", "fori_loop", "while_loop", "associative_scan")
     },
     "cond": "with a Python if for cond",
     "switch": "with a Python if for switch",
@@ -78,7 +79,7 @@ def _changes(program: Program, failing: Execution) -> Iterator[tuple[str, Progra
 
 def _can_replace(program: Program, keyword: str) -> bool:
     """A Python `if` needs a concrete predicate, and dropping a marked rule changes the right answer."""
-    if keyword == "vmap":  # its examples wait for one another only if nothing else traces them
+    if keyword in _MAPS:  # their examples wait for one another only if nothing else traces them
         return not any(walk.find(Collective, program))
     values = check(program).values
     deciding = [node.predicate for node in walk.find(Cond, program) if node.keyword == keyword]

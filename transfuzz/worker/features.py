@@ -1,4 +1,4 @@
-"""Looks up whether this JAX has a name, a parameter or a flag."""
+"""Looks up whether this JAX has a name, a parameter, a flag or so many devices."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from typing import Any
 def has(feature: str) -> bool:
     import jax
 
+    if feature.endswith(" devices"):
+        return bool(jax.device_count() == int(feature.split()[0]))
     flag, is_flag, value = feature.partition("=")
     if is_flag:
         return flag in jax.config.values and str(jax.config.values[flag]) != value

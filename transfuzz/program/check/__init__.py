@@ -8,11 +8,22 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from transfuzz.program import walk
-from transfuzz.program.check import acceptance, statements
+from transfuzz.program.check import acceptance, refs, statements
 from transfuzz.program.check.bindings import Bindings, Values
 from transfuzz.program.check.entering import enter
 from transfuzz.program.check.outputs import outputs
-from transfuzz.program.syntax import Apply, Block, Collective, Constant, Construct, Program, Statement, Use
+from transfuzz.program.syntax import (
+    Access,
+    Apply,
+    Block,
+    Collective,
+    Constant,
+    Construct,
+    NewRef,
+    Program,
+    Statement,
+    Use,
+)
 from transfuzz.program.traces import Nest, Value
 from transfuzz.program.types import require
 
@@ -54,6 +65,8 @@ class Checker(Bindings):
     def statement(self, node: Statement, nest: Nest) -> None:
         """Checks `node` and binds what it defines."""
         match node:
+            case Access():
+                refs.access(node, self, nest)
             case Constant():
                 self[node.name] = statements.constant(node.type, node.origin, nest)
             case Apply():
@@ -62,6 +75,9 @@ class Checker(Bindings):
                 self[node.name] = statements.collective(node, self, nest)
             case Construct():
                 self._construct(node, nest)
+        if not isinstance(node, Access):
+            uses = walk.find(Use, node, into_blocks=False)
+            require(not any(self[use].is_ref for use in uses), "a ref is no array")
 
     def _construct(self, node: Construct, nest: Nest) -> None:
         inner = enter(node, self, nest)
@@ -76,5 +92,7 @@ class Checker(Bindings):
         owners = nest.owners(inputs)
         if nest.axis and any(walk.find(Collective, node)):
             owners |= {nest.axis.trace}
+        if any(walk.find(NewRef, (node,))):  # JAX batches and perturbs a ref before it knows what will go in
+            owners |= nest.carried
         for name, value in results:
             self[name] = Value(value.type, owners, origin=value.passed_origin)

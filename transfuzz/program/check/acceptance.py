@@ -38,12 +38,29 @@ def accept(node: s.Construct, known: Bindings, closure: list[Value], inputs: lis
             raise Refused("forward mode reaches odeint")
         case s.Checkpoint() if node.policy:
             known.refusals.add(NO_POLICY)
+        case s.ShardMap() if node.check_vma and not keeps_types(node.body):
+            raise Refused("what varies over devices has another type, and nothing here casts it")
         case s.Cond():
             _accept_choice([known[node.predicate]])
         case s.Loop():
             _accept_loop(node, known, inputs, nest)
         case s.CustomRoot() if nest.of_kind(Kind.SOLVING) and node.aux:
             raise Refused("what a solver returns besides has an untrue derivative")
+
+
+def keeps_types(body: s.Block) -> bool:
+    """Whether it is well typed however its values vary over the devices of a `shard_map`.
+
+    Carries, branches, tangents and refs must agree in that, and a gradient of what does not vary is summed.
+    """
+
+    def keeps(node: s.Construct) -> bool:
+        if isinstance(node, s.Custom):
+            return not node.is_marked and node.derivation is not s.Derivation.BY_HAND
+        is_stateless = isinstance(node, s.Scan) and not node.states
+        return is_stateless or isinstance(node, s.Jit | s.Checkpoint | s.ClosureConvert | s.Vmap | s.Map)
+
+    return all(map(keeps, walk.find(s.Construct, body)))
 
 
 def _accept_choice(deciding: Sequence[Value]) -> None:

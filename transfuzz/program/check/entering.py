@@ -4,17 +4,19 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from transfuzz.program import syntax as s
+from transfuzz.program.check import refs
 from transfuzz.program.check.bindings import Bindings
-from transfuzz.program.traces import Axis, Kind, Nest, Trace, Value
+from transfuzz.program.traces import Axis, Kind, Nest, Refused, Trace, Value
 from transfuzz.program.types import SCALAR, DType, Type, require
 
 # All the examples of a `vmap` around these run the same statements, in the same order and underived.
-_IN_STEP = s.Jit, s.Checkpoint, s.Vmap, s.Scan, s.Map
+_IN_STEP = s.Jit, s.Checkpoint, s.Vmap, s.Scan, s.Map, s.NewRef
 
 
 def enter(node: s.Construct, known: Bindings, nest: Nest) -> Nest:
     """Binds the params of `node`, whose body may still be missing, and gives the traces around that."""
-    if not isinstance(node, _IN_STEP):
+    nest = refs.in_reach(node, known, nest)
+    if type(node) not in _IN_STEP:
         nest = replace(nest, axis=None)
     match node:
         case s.Call() | s.Cond():
@@ -23,6 +25,8 @@ def enter(node: s.Construct, known: Bindings, nest: Nest) -> Nest:
             _bind(known, node.static if isinstance(node, s.Call) else ())
         case s.Vmap():
             inner = _enter_vmap(node, known, nest)
+        case s.NewRef():
+            inner = refs.enter(node, known, nest)
         case s.Jacobian() | s.Vjp() | s.Jvp() | s.LinearTranspose():
             require(node.args, "a derivative has arguments")
             require(all(x.type.is_inexact for x in known.passed(node.args)), "integers have no derivatives")
@@ -47,7 +51,7 @@ def enter(node: s.Construct, known: Bindings, nest: Nest) -> Nest:
             inner = adjoint.push(Kind.SOLVING).push(Kind.STAGING)
             _bind(known, node.args, inner.traces[-1:])
             _bind_states(known, node.states, inner)
-            known[node.time] = Value(SCALAR, _carried(inner))
+            known[node.time] = Value(SCALAR, inner.carried)
         case s.AssociativeScan():
             inner = nest
         case s.Driven():
@@ -76,28 +80,26 @@ def _bind(known: Bindings, args: Iterable[s.Arg], own: Iterable[Trace] = (), axi
         )
 
 
-def _carried(inner: Nest) -> frozenset[Trace]:
-    """After a round or two, a state may hold whatever its body reads, short of becoming linear."""
-    return frozenset(trace for trace in inner.traces if not trace.linear)
-
-
 def _bind_states(known: Bindings, states: Iterable[s.State], inner: Nest) -> None:
     for state in states:
         start = known[state.value]
-        known[state.param] = Value(start.type, start.owners | _carried(inner))
+        known[state.param] = Value(start.type, start.owners | inner.carried)
 
 
 def _enter_vmap(node: s.Vmap, known: Bindings, nest: Nest) -> Nest:
-    inner = nest.push(Kind.BATCHING, named=node.named)
+    has_name = node.named or isinstance(node, s.ShardMap)  # the axis of a mesh always has one
+    around = nest.push(Kind.STAGING, on_devices=True) if isinstance(node, s.OnDevices) else nest
+    inner = around.push(Kind.BATCHING, named=has_name)
     for arg in node.args:
-        _bind(known, [arg], () if arg.axis is None else inner.traces[-1:], arg.axis)
-    if not node.named:
-        return inner
+        _bind(known, [arg], _new(around if arg.axis is None else inner, nest), arg.axis)
+    require(not has_name or not any(trace.named for trace in nest.traces), "only one axis has a name")
     size = batch_size(node, known)
-    require(
-        size and not any(trace.named for trace in nest.traces), "one axis has a name, and it is not empty"
-    )
-    return replace(inner, axis=Axis(inner.traces[-1], size))
+    if isinstance(node, s.OnDevices):
+        require(size == s.DEVICES, "each device has one example")
+        if any(trace.on_devices for trace in nest.traces):
+            raise Refused("the devices are taken")
+    require(size or not node.named, "an axis with a name is not empty")
+    return replace(inner, axis=Axis(inner.traces[-1], size)) if node.named else inner
 
 
 def batch_size(node: s.Vmap, known: Bindings) -> int:

@@ -20,6 +20,9 @@ def outputs(node: s.Construct, known: Bindings, inner: Nest) -> Outputs:
             return [(out.name, Value(known.type(out.value))) for out in node.outputs]
         case s.Vmap():
             return _vmap(node, known, inner)
+        case s.NewRef():
+            finals = [(arg.final, _array(known.type(arg.value))) for arg in node.args if arg.final]
+            return finals + [(out.name, known[out.value]) for out in node.outputs]
         case s.Jacobian():
             return _jacobian(node, known)
         case s.Vjp():

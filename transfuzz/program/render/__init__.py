@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from transfuzz.program.check import Checked, check
-from transfuzz.program.render import control_flow, rules, transforms  # noqa: F401 (they register with `write`)
+from transfuzz.program.render import control_flow, devices, refs, rules, transforms  # noqa: F401 (they register)
 from transfuzz.program.render.statements import write_block, write_statement
 from transfuzz.program.render.text import display, pack
 from transfuzz.program.render.writer import Writer

@@ -30,7 +30,7 @@ def write_statement(w: Writer, node: s.Statement) -> Written:
 
 def write_block(w: Writer, block: s.Block) -> None:
     for statement in block.statements:
-        w.bind(*write_statement(w, statement))
+        w.bind(*write_statement(w, statement), now=w.has_effects(statement))
 
 
 @write.register
@@ -87,7 +87,7 @@ def body(w: Writer, block: s.Block, returned: Any) -> tuple[Writer, str]:
         tree, expression = write_statement(inner, last)
         if ids(tree) == ids(returned) and outline(tree) == outline(returned):
             return inner, expression
-        inner.bind(tree, expression)
+        inner.bind(tree, expression, now=w.has_effects(last))
     return inner, inner.show(returned)
 
 

@@ -61,13 +61,17 @@ def _custom_vmap(w: Writer, node: s.CustomVmap, f: str) -> str:
 
 @write.register
 def _vmap(node: s.Vmap, w: Writer) -> Written:
+    return write_map("jax.vmap", node, w)
+
+
+def write_map(name: str, node: s.Vmap, w: Writer) -> Written:
     f = function(w, node, "each", params(node, node.args), results(node, node.outputs))
     options = given(axis_name=node.named and AXIS)
     if any(arg.axis != 0 for arg in node.args):
         options["in_axes"] = pack_arguments(node.takes, [arg.axis for arg in node.args])
     if any(out.axis != 0 for out in node.outputs):
         options["out_axes"] = pack(node.returns, [out.axis for out in node.outputs])
-    return names(node, node.outputs), call(call("jax.vmap", f, **options), *values(w, node, node.args))
+    return names(node, node.outputs), call(call(name, f, **options), *values(w, node, node.args))
 
 
 @write.register

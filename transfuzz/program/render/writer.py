@@ -11,7 +11,7 @@ from typing import Any
 from transfuzz.program import walk
 from transfuzz.program.check import Values
 from transfuzz.program.render.text import display
-from transfuzz.program.syntax import Block, Construct, Def, Program, Use
+from transfuzz.program.syntax import Block, Construct, Def, Program, Statement, Use
 from transfuzz.program.types import Type
 from transfuzz.worker.trees import by_path, tree_leaves, tree_map
 
@@ -105,15 +105,25 @@ class Writer:
             tree if isinstance(tree, str) else self._name(tree) if tree else next(blanks) for tree in trees
         ]
 
-    def bind(self, tree: Any, expression: str) -> None:
-        """Makes the parts of `expression` available as the pytree of values `tree`."""
+    def spell(self, name: Def, expression: str) -> None:
+        self._module.expressions[name.id] = expression
+
+    def has_effects(self, node: Statement) -> bool:
+        return any(self._module.values[use.id].is_ref for use in walk.find(Use, node))
+
+    def bind(self, tree: Any, expression: str, now: bool = False) -> None:
+        """Makes the parts of `expression` available as the pytree of values `tree`.
+
+        Unless it is to be computed `now`, it may move to where it is used.
+        """
         module = self._module
         used = {path: name.id for path, name in by_path(tree).items() if module.uses[name.id]}
         if not used:
             self.emit(expression)
         elif len(used) == 1:
             [(path, only)] = used.items()
-            if module.uses[only] == 1 and only not in module.closed_over and len(expression) <= _INLINE_WIDTH:
+            may_move = not now and module.uses[only] == 1 and only not in module.closed_over
+            if may_move and len(expression) <= _INLINE_WIDTH:
                 module.expressions[only] = expression + path
             else:
                 self.emit(f"{self._name(Def(only))} = {expression}{path}")
@@ -122,7 +132,7 @@ class Writer:
 
     def take_back(self, expression: str) -> str:
         """If the last line does nothing but name `expression`, removes it and gives what it named."""
-        if self._lines and self._lines[-1].startswith(f"{expression} = "):
+        if expression.isidentifier() and self._lines and self._lines[-1].startswith(f"{expression} = "):
             return self._lines.pop().removeprefix(f"{expression} = ")
         return expression
 
