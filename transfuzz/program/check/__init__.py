@@ -44,6 +44,7 @@ def check(program: Program) -> Checked:
     checker = Checker()
     checker.block(program.body, Nest())
     acceptance.accept_flags(program, checker)
+    refs.allow_for_refusals(program, checker)
     return Checked(checker.values, frozenset(checker.refusals))
 
 

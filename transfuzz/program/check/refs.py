@@ -3,11 +3,18 @@
 from dataclasses import replace
 
 from transfuzz.program import syntax as s
+from transfuzz.program import walk
 from transfuzz.program.check.bindings import Bindings
 from transfuzz.program.traces import Kind, Nest, Refused, Value
 from transfuzz.program.types import DType, Origin, Type, require
 
 DTYPES = DType.FLOAT, DType.COMPLEX, DType.INT
+# Whether a `shard_map` runs eagerly turns on the execution as well as on the program.
+EAGER_REF = "Eager shard_map cannot return a `jax.Ref`"
+# Whether a ref counts as differentiated in a `checkpoint` turns on what JAX has pruned by then.
+REF_IN_CHECKPOINT = "Mutating a reference with unknown/differentiated values is not supported"
+# What is read from a ref outside any trace is committed to the first device.
+REF_ON_ONE_DEVICE = "Received incompatible devices for jitted computation"
 
 
 def enter(node: s.NewRef, known: Bindings, nest: Nest) -> Nest:
@@ -29,18 +36,16 @@ def in_reach(node: s.Construct, known: Bindings, nest: Nest) -> Nest:
 
 
 def _may_read(node: s.Construct, known: Bindings, nest: Nest) -> bool:
-    """JAX makes a `select` of a batched choice, which it cannot do with effects."""
+    """JAX maps and checkpoints only pure functions. And a batched choice is a `select`, with no effects."""
     match node:
         case s.Cond():
             return not known[node.predicate].owned_by(Kind.BATCHING)
         case s.Loop():
             bounds = [known[bound] for bound in (node.start, node.stop) if bound]
             return not node.stopped and not any(bound.owned_by(Kind.BATCHING) for bound in bounds)
-        case s.OnDevices():
-            return False
-    return isinstance(
-        node, s.Jit | s.Checkpoint | s.Vmap | s.Scan | s.Map | s.NewRef | s.Jacobian | s.Vjp | s.Jvp
-    )
+        case s.Map():
+            return not node.batch_size
+    return isinstance(node, s.Jit | s.Scan | s.NewRef | s.Grad | s.Vjp | s.Jvp)
 
 
 def _may_write(node: s.Construct, known: Bindings) -> bool:
@@ -51,8 +56,8 @@ def _may_write(node: s.Construct, known: Bindings) -> bool:
         case s.Scan():
             return node.length > 0
         case s.Map():
-            return not node.batch_size and all(x.type.shape[:1] > (0,) for x in known.passed(node.args))
-    return isinstance(node, s.Jit | s.Checkpoint | s.Cond | s.Loop | s.NewRef)
+            return all(x.type.shape[:1] > (0,) for x in known.passed(node.args))
+    return isinstance(node, s.Jit | s.Cond | s.Loop | s.NewRef)
 
 
 def access(node: s.Access, known: Bindings, nest: Nest) -> None:
@@ -71,3 +76,16 @@ def access(node: s.Access, known: Bindings, nest: Nest) -> None:
     require(not node.value or known.type(node.value) == type, "a ref keeps its type")
     if node.name:
         known[node.name] = Value(type, nest.owners([ref, *given]), origin=Origin.JAX)
+
+
+def allow_for_refusals(program: s.Program, known: Bindings) -> None:
+    def holds_refs(node: object) -> bool:
+        return any(walk.find(s.NewRef, node))
+
+    on_devices = list(walk.find(s.OnDevices, program))
+    may_refuse = {
+        EAGER_REF: any(map(holds_refs, on_devices)),
+        REF_IN_CHECKPOINT: any(map(holds_refs, walk.find(s.Checkpoint, program))),
+        REF_ON_ONE_DEVICE: on_devices and holds_refs(program),
+    }
+    known.refusals.update(message for message, may in may_refuse.items() if may)
