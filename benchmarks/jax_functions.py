@@ -55,13 +55,16 @@ _GENERIC = "jit", "scan", "cond", "checkpoint", "pytrees", "leaks"
 
 def examples(kind: str, fn: Callable[..., Any], samples: Arrays) -> Iterator[tuple[str, Arrays]]:
     """The plain one is in float32, which a rule must not widen, and its elementwise operands broadcast."""
+    if kind == "real" and (points := _smooth_round_points(fn, len(samples))).size:
+        yield "round", dict(zip(samples, points, strict=True))
+        return
     floats = {name: x for name, x in samples.items() if x.dtype == float}
     plain = {name: x.astype("float32") for name, x in floats.items()}
     if kind == "elementwise" and len(plain) > 1:
         first, *_ = plain
         plain[first] = plain[first][:2, None]
     yield "plain", samples | plain
-    if kind == "linear":
+    if kind in ("linear", "real"):
         return
     yield "complex", samples | {name: _complex(name, x) for name, x in floats.items()}
     if kind == "other":
@@ -104,7 +107,7 @@ def examine(kind: str, call: str) -> Iterator[dict[str, Any]]:
         except transfuzz.CheckFailed as error:
             report = error.report
         faults = [fault.name for fault in report.faults]
-        if faults != ["example"] or example == "plain":  # few functions take complex numbers
+        if faults != ["example"] or example not in ("complex", "zeros"):  # few functions take complex numbers
             statuses = Counter(result.status for result in report.results)
             arguments = {name: str(x.tolist()) for name, x in arrays.items()}
             yield {

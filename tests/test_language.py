@@ -21,7 +21,7 @@ from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS
 from transfuzz.program.features import FEATURES, LEAK_CHECK, Feature
 from transfuzz.program.language import KEYWORDS, Language
 from transfuzz.program.render import render
-from transfuzz.program.syntax import ClosureConvert, Collective
+from transfuzz.program.syntax import ClosureConvert
 from transfuzz.results.repro import repro
 from transfuzz.targets.process import identify
 from transfuzz.targets.runner import Runner
@@ -145,7 +145,7 @@ def test_the_python_loops_keep_no_operand_of_a_collective_for_the_leak_checker_t
 @pytest.mark.parametrize("op", ["psum", "pmean", "all_gather"])
 def test_a_collective_of_empty_rows_has_a_meaning(op):
     def write(b):
-        return b.vmap(lambda x: b.emit(Collective(b.name(), op, x)), b.const(2, 0), named=True)
+        return b.vmap(lambda x: b.collective(op, x), b.const(2, 0), named=True)
 
     [leaf] = expect(render(program(write))).leaves.values()
     assert leaf.values.shape == ((2, 2, 0) if op == "all_gather" else (2, 0))

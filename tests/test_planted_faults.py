@@ -11,7 +11,8 @@ from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Inconclusive, Kind, Passed
 from transfuzz.program.anatomy import nesting
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS
-from transfuzz.program.syntax import Packing
+from transfuzz.program.render import render
+from transfuzz.program.syntax import Packing, Pmap, ShardMap
 from transfuzz.results.repro import repro
 from transfuzz.targets.runner import Runner
 from transfuzz.triage.finding import Case, Recurrence
@@ -63,6 +64,41 @@ def test_a_wrong_batching_rule_is_a_wrong_value_that_a_loop_cures(planted, tmp_p
         "in float64": "fails",
     }
     assert_repro_shows_the_fault(case, runner, tmp_path)
+
+
+def test_a_wrong_collective_of_shard_map_keeps_its_devices_in_the_repro(planted, tmp_path):
+    def summed(b):
+        return b.vmap(lambda x: b.collective("psum", b.sin(x)), b.const(2), cls=ShardMap, named=True)
+
+    fault = "wrap_call(lax, 'psum', lambda y: 2 * y if jax.sharding.get_abstract_mesh().axis_names else y)"
+    with planted(fault) as runner:
+        case = investigated(program(summed), runner)
+    assert (case.failure.signature, nesting(case.program)) == ("wrong value", "shard_map")
+    assert_repro_shows_the_fault(case, runner, tmp_path)
+
+
+def test_a_fault_of_pmap_is_cured_by_its_loop(planted):
+    source = program(lambda b: b.vmap(b.sin, b.const(2), cls=Pmap))
+    with planted("wrap_call(jax, 'pmap', lambda f: lambda x: f(x)[::-1])") as runner:
+        assert judge(source, runner).signature == "wrong value"
+
+
+def test_a_lost_write_is_a_wrong_value_and_the_shrinker_keeps_the_write(planted, tmp_path):
+    def accumulate(b):
+        return b.new_ref(lambda ref: b.scan(lambda x: b.add_to(ref, b.sin(x)), b.const()), b.const())
+
+    with planted("jax.ref.addupdate = lambda *args: None") as runner:
+        case = investigated(program(accumulate), runner)
+    assert (case.failure.kind, nesting(case.program)) == (Kind.WRONG_VALUE, "new_ref")
+    assert "addupdate" in render(case.program).text
+    assert_repro_shows_the_fault(case, runner, tmp_path)
+
+
+def test_an_exception_that_a_wrong_shape_causes_is_reported_as_that(planted):
+    source = program(lambda b: b.add(b.vmap(b.sin, b.const(2)), b.const(2)))
+    with planted("wrap_call(jax, 'vmap', lambda f: lambda x: jax.numpy.tile(f(x), 2))") as runner:
+        assert judge(source, runner).kind is Kind.EXCEPTION
+        assert investigated(source, runner).failure.kind is Kind.WRONG_SHAPE
 
 
 def test_a_wrong_transpose_is_a_wrong_value_that_only_the_model_sees(planted):

@@ -13,7 +13,7 @@ from transfuzz.program.check import acceptance, check, statements
 from transfuzz.program.check.acceptance import NO_POLICY, SHARED_OUTPUT
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import render
-from transfuzz.program.syntax import Checkpoint, CustomVmap, Derivation
+from transfuzz.program.syntax import Checkpoint, CustomVmap, Derivation, Pmap, ShardMap
 from transfuzz.program.traces import Limitation, Refused
 from transfuzz.program.types import DType, IllTyped
 from transfuzz.targets.outcomes import Raised
@@ -33,7 +33,24 @@ def hessian(b, **options):
     return b.jvp(lambda x: b.grad(lambda y: b.custom_vjp(b.sin, y, **options), x), b.const())
 
 
+def carries_a_constant(b, **options):
+    return b.vmap(lambda x: b.scan(times(b, x), b.const()), b.const(2), cls=ShardMap, **options)
+
+
+def adds_in_both_branches(b, ref):
+    x, y = b.const(), b.const()
+    return b.cond(b.greater(x), lambda: b.add_to(ref, x), lambda: b.add_to(ref, y))
+
+
 ACCEPTED = {
+    "a carry comes to vary over devices, unchecked": lambda b: carries_a_constant(b, check_vma=False),
+    "grad of a collective of pmap": lambda b: b.grad(
+        lambda x: b.vmap(lambda row: b.collective("ppermute", row), x, cls=Pmap, named=True), b.const(2)
+    ),
+    "only the branch taken writes": lambda b: b.new_ref(lambda ref: adds_in_both_branches(b, ref), b.const()),
+    "grad through a ref that a scan writes": lambda b: b.grad(
+        lambda x: b.new_ref(lambda ref: b.scan(lambda c: b.add_to(ref, b.sin(c)), x), x), b.const()
+    ),
     "jvp rule closes over a batch": lambda b: closes_over_batch(b, b.custom_jvp),
     "fwd closes over a batch": lambda b: closes_over_batch(b, b.custom_vjp),
     "forward over reverse, if fwd calls the body": hessian,
@@ -53,6 +70,7 @@ ACCEPTED = {
     ),
 }
 REJECTED = {
+    "a carry comes to vary over devices": (Refused, carries_a_constant),
     "grad of while_loop": (Refused, lambda b: b.grad(lambda x: b.while_loop(b.sin, x), b.const())),
     "grad of custom_vmap": (Refused, lambda b: b.grad(lambda x: b.call(CustomVmap, b.sin, x), b.const())),
     "jvp of a callback": (Refused, lambda b: b.jvp(b.pure_callback, b.const())),
@@ -79,6 +97,9 @@ REJECTED = {
     ),
 }
 ILL_TYPED = {
+    "each device has one example": lambda b: b.vmap(b.sin, b.const(3), cls=Pmap),
+    "a ref is no array": lambda b: b.new_ref(b.sin, b.const()),
+    "a ref keeps its type": lambda b: b.new_ref(lambda ref: b.add_to(ref, b.const(2)), b.const()),
     "shapes do not broadcast": lambda b: b.add(b.const(2), b.const(3)),
     "does not take this dtype": lambda b: b.tanh(b.const(dtype=DType.COMPLEX)),
     "no such axis": lambda b: b.vmap(b.sin, b.const()),
@@ -133,6 +154,21 @@ def test_at_second_order_a_marked_rule_must_call_its_own_function():
     check(program(lambda b: second_order(b, True)))
     with pytest.raises(Refused, match="no single meaning"):
         check(program(lambda b: second_order(b, False)))
+
+
+def test_a_ref_is_out_of_reach_of_a_vmap():
+    def write(b):
+        return b.new_ref(lambda ref: b.vmap(lambda x: b.add_to(ref, x), b.const(2)), b.const())
+
+    with pytest.raises(Refused, match="out of reach"):
+        check(program(write))
+
+
+def test_the_refusal_of_a_ref_in_an_eager_shard_map_is_allowed_for(runner):
+    def write(b):
+        return b.vmap(lambda x: b.new_ref(lambda ref: x, x), b.const(2), cls=ShardMap, check_vma=False)
+
+    assert judge(program(write), runner) == Inconclusive("refused by design")
 
 
 def test_dynamics_may_not_branch_on_their_state():

@@ -62,10 +62,25 @@ class Builder:
     def custom_vjp(self, f, *values, derivation=s.Derivation.PULLBACK, **options):
         return self.call(s.CustomVjp, f, *values, derivation=derivation, **options)
 
-    def vmap(self, f, x, out_axis=0, **options):
+    def vmap(self, f, x, out_axis=0, cls=s.Vmap, **options):
         [param], body, result = self.trace(f)
         outputs = (s.Stacked(self.name(), result, out_axis),)
-        return self.emit(s.Vmap(args=(s.Mapped(param, x, 0),), body=body, outputs=outputs, **options))
+        return self.emit(cls(args=(s.Mapped(param, x, 0),), body=body, outputs=outputs, **options))
+
+    def collective(self, op, x):
+        return self.emit(s.Collective(self.name(), op, x))
+
+    def new_ref(self, f, start):
+        """Gives what `f` leaves in the ref."""
+        [ref], body, result = self.trace(f)
+        outputs = (s.Output(self.name(), result),)
+        node = s.NewRef(args=(s.Held(ref, start, self.name()),), body=body, outputs=outputs)
+        self.statements.append(node)
+        return s.Use(node.args[0].final.id)
+
+    def add_to(self, ref, x):
+        self.statements.append(s.Access(ref, value=x, adds=True))
+        return x
 
     def grad(self, f, x):
         [param], body, loss = self.trace(lambda x: self.sum(f(x)))

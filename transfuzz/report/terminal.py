@@ -10,7 +10,7 @@ from rich.text import Text
 
 from transfuzz.campaign.books import Books
 from transfuzz.campaign.state import Campaign
-from transfuzz.report.words import counted, coverage, remarks, seeds, shortened, standing, title
+from transfuzz.report.words import counted, coverage, remarks, seeds, shortened, standing, tally_of, title
 from transfuzz.results.recording import folder_of
 from transfuzz.results.records import REPRO
 from transfuzz.triage.finding import Finding
@@ -18,6 +18,7 @@ from transfuzz.triage.ledger import Account
 from transfuzz.triage.works_if import WORKS
 
 _LOG_SECONDS = 15  # between progress lines, where there is no terminal to redraw
+_LEGEND = "What failed. `a > b` is b inside a, and each repro.py is a script that shows the fault by itself."
 
 
 def plain_console(*, stderr: bool) -> Console:
@@ -75,22 +76,27 @@ def print_summary(
 ) -> None:
     """Unless it `is_whole`, finding nothing is no good news."""
     tally = books.tally
-    console.print(
-        f"\n{'Interrupted after' if books.interrupted else 'Judged'} {counted(tally.programs, 'program')} "
-        f"on {books.identity} in {tally.seconds:.0f} s ({tally.cpu_seconds:.0f} CPU s); "
-        f"{tally.inconclusive.total()} inconclusive."
-    )
-    if tally.shortened:
-        console.print(shortened(tally))
-    if tally.nested:
-        console.print(coverage(tally))
-    for finding in sorted(account.findings, key=lambda each: each.is_new) + account.unconfirmed:
+    findings = sorted(account.findings, key=lambda each: each.is_new) + account.unconfirmed
+    if findings:
+        console.print(f"\n{_LEGEND}", style="dim")
+    for finding in findings:
         console.print()
         console.print(_headline(finding))
         console.print(f"  {finding.case.failure.signature} ({counted(finding.count, 'program')})")
         if cures := [change for change, result in finding.case.works_if.items() if result == WORKS]:
             console.print(f"  works {'; '.join(cures)}")
         console.print(f"  {folder / folder_of(finding) / REPRO}", style="dim")
+    console.print(
+        f"\n{'Interrupted after' if books.interrupted else 'Judged'} {counted(tally.programs, 'program')} "
+        f"on {books.identity} in {tally.seconds:.0f} s ({tally.cpu_seconds:.0f} CPU s); "
+        f"{tally.inconclusive.total()} inconclusive."
+    )
+    if tally.shortened:
+        console.print(shortened(tally), style="dim")
+    if tally.nested:
+        console.print(coverage(tally), style="dim")
+    if findings or (is_whole and tally.programs):
+        console.print(tally_of(findings))
     console.print()
     if account.new:
         first = folder / folder_of(account.new[0])

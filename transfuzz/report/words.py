@@ -1,5 +1,8 @@
 """What every kind of report says in the same words."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 from transfuzz.campaign.books import Books, Tally
 from transfuzz.program.anatomy import nesting
 from transfuzz.program.executions import AS_WRITTEN
@@ -27,6 +30,16 @@ def coverage(tally: Tally) -> str:
 
 def shortened(tally: Tally) -> str:
     return f"With --fast, {counted(tally.shortened, 'program')} got one execution and no references."
+
+
+def tally_of(findings: Sequence[Finding]) -> str:
+    """Such as `JAX failed on 5 programs, in 3 ways: 2 known and 1 new.`"""
+    if not findings:
+        return "JAX failed on none of them."
+    standings = Counter(map(standing, findings))
+    kinds = " and ".join(f"{count} {word}" for word, count in sorted(standings.items()))
+    programs = counted(sum(finding.count for finding in findings), "program")
+    return f"JAX failed on {programs}, in {counted(len(findings), 'way')}: {kinds}."
 
 
 def title(finding: Finding) -> str:

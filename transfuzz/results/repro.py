@@ -11,6 +11,7 @@ from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.anatomy import nesting
 from transfuzz.program.executions import AS_WRITTEN, with_imports
 from transfuzz.program.render import render
+from transfuzz.program.render.devices import SET_DEVICES
 from transfuzz.targets.target import FULL_PRECISION, Identity
 from transfuzz.triage.finding import Case, Recurrence
 
@@ -34,6 +35,8 @@ def repro(case: Case, found_on: str, device: str = "cpu") -> str:
     parts = ['jax.config.update("jax_enable_x64", True)'] if source.x64 else []
     if device == "gpu":
         parts.append(f'jax.config.update("jax_default_matmul_precision", "{FULL_PRECISION}")  # no TF32')
+    if case.history and any(SET_DEVICES in each.text for each in (source, *(x for x, _ in case.history))):
+        parts.append(SET_DEVICES)  # before any of them starts JAX
     for earlier, execution in case.history:
         statements = textwrap.indent(execution.of(earlier.text), "    ")
         parts.append(f"with suppress(Exception):  # only the state that it leaves matters\n{statements}")

@@ -1,11 +1,12 @@
 """All the work that one failure takes: confirm it, shrink it, confirm that, and see what cures it."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain
 
-from transfuzz.oracle.judge import fails_like
+from transfuzz.oracle.glance import when_interpreted
+from transfuzz.oracle.judge import fails_like, judge
 from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.syntax import Program
@@ -52,12 +53,29 @@ def investigate(case: Case, runner: Runner) -> Iterator[Case]:
     while len(steps) > 1 and not _fails_afresh(steps[-1], runner):
         del steps[len(steps) // 2 :]
     final = steps[-1]
+    if cause := _wrong_shape_within(final, runner, has_time):
+        yield from investigate(cause, runner)
+        return
     # What only a reference showed may by now fail as written, where it meets its duplicates.
     as_written = replace(final, failure=replace(final.failure, execution=AS_WRITTEN))
     if as_written != final and (failure := _fails_afresh(as_written, runner)):
         final = replace(final, failure=failure)
     table = works_if(final.program, final.failure, runner) | on_the_cpu(final.program, final.failure, runner)
     yield replace(final, shrunk=True, works_if=table)
+
+
+def _wrong_shape_within(case: Case, runner: Runner, has_time: Callable[[], bool]) -> Case | None:
+    """A wrong shape raises in whichever op meets it next, and each of those would be a finding of its own."""
+
+    def is_misshapen(program: Program) -> bool:
+        return has_time() and when_interpreted(program, runner) == "wrong shape"
+
+    if case.failure.kind is not Kind.EXCEPTION:
+        return None
+    part = next(shrink(case.program, is_misshapen), None)
+    if part and isinstance(verdict := judge(part, runner), Failure) and verdict.kind is Kind.WRONG_SHAPE:
+        return Case(part, verdict)
+    return None
 
 
 def _confirm(case: Case, runner: Runner) -> Case | None:

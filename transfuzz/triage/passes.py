@@ -20,6 +20,7 @@ from transfuzz.program.syntax import (
     Construct,
     Def,
     Driven,
+    Held,
     Jit,
     Loop,
     Map,
@@ -229,6 +230,8 @@ def _without(program: Program, name: Def) -> Program:
     """`program` without the argument or output that binds `name`."""
 
     def binds(part: object) -> bool:
+        if isinstance(part, Held):  # a ref can do without its final value
+            return part.param.id == name.id
         return isinstance(part, Arg | Output) and any(d.id == name.id for d in walk.find(Def, part))
 
     return walk.rewrite(program, lambda n: tuple(p for p in n if not binds(p)) if isinstance(n, tuple) else n)

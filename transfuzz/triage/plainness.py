@@ -30,7 +30,6 @@ ALTERNATIVES: list[tuple[type, str, Iterable[object]]] = [
     (s.Custom, "mark", [None]),
     (s.Custom, "derivation", s.Derivation),
     (s.Custom, "calls_itself", [False, True]),
-    (s.Held, "final", [None]),
     (s.Access, "name", [None]),
     (s.Access, "value", [None]),
     (s.Grad, "value", [None]),

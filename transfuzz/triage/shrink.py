@@ -13,7 +13,18 @@ from transfuzz.program import walk
 from transfuzz.program.check import Values, check
 from transfuzz.program.ops.table import BASIC
 from transfuzz.program.render import render
-from transfuzz.program.syntax import Access, Apply, Block, Constant, Construct, Def, Program, Statement, Use
+from transfuzz.program.syntax import (
+    Access,
+    Apply,
+    Block,
+    Constant,
+    Construct,
+    Def,
+    Held,
+    Program,
+    Statement,
+    Use,
+)
 from transfuzz.program.types import DType, Invalid, Origin, Type
 from transfuzz.triage.passes import PASSES
 from transfuzz.triage.plainness import PLAINER, PLAINEST
@@ -97,6 +108,8 @@ def _prune(program: Program) -> Program:
         def live(node: Any, used: set[int] = used) -> Any:
             if isinstance(node, Block):
                 return Block(tuple(s for s in node.statements if used & {*walk.defined(s)} or writes(s)))
+            if isinstance(node, Held) and node.final and node.final.id not in used:
+                return replace(node, final=None)
             return node
 
         pruned = walk.rewrite(program, live)

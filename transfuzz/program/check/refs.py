@@ -13,8 +13,12 @@ DTYPES = DType.FLOAT, DType.COMPLEX, DType.INT
 EAGER_REF = "Eager shard_map cannot return a `jax.Ref`"
 # Whether a ref counts as differentiated in a `checkpoint` turns on what JAX has pruned by then.
 REF_IN_CHECKPOINT = "Mutating a reference with unknown/differentiated values is not supported"
+# Jacobians and custom rules bring a `vmap` or a partial evaluation of their own, unseen in the nest.
+REF_IN_BRANCH = "State effect not supported in"
+# That `vmap` batches every ref, and so what a callback reads from one.
+CALLBACK_ON_REF = "vmap is only supported for the pure_callback primitive when"
 # What is read from a ref outside any trace is committed to the first device.
-REF_ON_ONE_DEVICE = "Received incompatible devices for jitted computation"
+REF_ON_ONE_DEVICE = "Received incompatible devices for jitted computation", "_get_and_check_device_assignment"
 
 
 def enter(node: s.NewRef, known: Bindings, nest: Nest) -> Nest:
@@ -36,10 +40,10 @@ def in_reach(node: s.Construct, known: Bindings, nest: Nest) -> Nest:
 
 
 def _may_read(node: s.Construct, known: Bindings, nest: Nest) -> bool:
-    """JAX maps and checkpoints only pure functions. And a batched choice is a `select`, with no effects."""
+    """JAX maps and checkpoints only pure functions. Nor does it batch a choice that has effects."""
     match node:
         case s.Cond():
-            return not known[node.predicate].owned_by(Kind.BATCHING)
+            return not nest.of_kind(Kind.BATCHING)
         case s.Loop():
             bounds = [known[bound] for bound in (node.start, node.stop) if bound]
             return not node.stopped and not any(bound.owned_by(Kind.BATCHING) for bound in bounds)
@@ -83,9 +87,13 @@ def allow_for_refusals(program: s.Program, known: Bindings) -> None:
         return any(walk.find(s.NewRef, node))
 
     on_devices = list(walk.find(s.OnDevices, program))
-    may_refuse = {
-        EAGER_REF: any(map(holds_refs, on_devices)),
-        REF_IN_CHECKPOINT: any(map(holds_refs, walk.find(s.Checkpoint, program))),
-        REF_ON_ONE_DEVICE: on_devices and holds_refs(program),
-    }
-    known.refusals.update(message for message, may in may_refuse.items() if may)
+    if any(map(holds_refs, on_devices)):
+        known.refusals.add(EAGER_REF)
+    if any(map(holds_refs, walk.find(s.Checkpoint, program))):
+        known.refusals.add(REF_IN_CHECKPOINT)
+    if any(any(walk.find(s.Access, node)) for node in walk.find(s.Cond, program)):
+        known.refusals.add(REF_IN_BRANCH)
+    if any(map(holds_refs, walk.find(s.Jacobian, program))):
+        known.refusals.add(CALLBACK_ON_REF)
+    if on_devices and holds_refs(program):
+        known.refusals.update(REF_ON_ONE_DEVICE)

@@ -8,14 +8,14 @@ from transfuzz.program.render.transforms import write_map
 from transfuzz.program.render.writer import Writer
 
 # A worker has set it so before JAX started, and then JAX allows it again.
-_DEVICES = f'jax.config.update("jax_num_cpu_devices", {s.DEVICES})'
+SET_DEVICES = f'jax.config.update("jax_num_cpu_devices", {s.DEVICES})'
 
 
 @write.register
 def _pmap(node: s.Pmap, w: Writer) -> Written:
     if w.for_model:
         return write_map("jax.vmap", node, w)
-    w.prelude(_DEVICES)
+    w.prelude(SET_DEVICES)
     return write_map("jax.pmap", node, w)
 
 
@@ -23,7 +23,7 @@ def _pmap(node: s.Pmap, w: Writer) -> Written:
 def _shard_map(node: s.ShardMap, w: Writer) -> Written:
     if w.for_model:
         return write_map("jax.vmap", node, w)
-    w.prelude(_DEVICES)
+    w.prelude(SET_DEVICES)
     w.prelude(f"mesh = jax.sharding.Mesh(jax.devices(), [{AXIS}])")
     options = {
         "mesh": "mesh",
