@@ -29,6 +29,11 @@
 # nesting = "grad|vjp > odeint"
 # traits = ["odeint closes over traced bool"]
 # signature = 'UnexpectedTracerError|No constant handler|TypeError: Argument'
+#
+# [[pattern]]
+# nesting = "odeint"
+# traits = ["odeint closes over traced bool", "jax_check_tracer_leaks=True"]
+# signature = '^Exception: Leaked trace'
 # ///
 """jit over grad over odeint, whose dynamics close over a traced bool.
 

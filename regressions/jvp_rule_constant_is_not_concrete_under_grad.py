@@ -12,6 +12,10 @@
 # [[pattern]]
 # nesting = "grad|vjp > custom_jvp > cond"
 # signature = '^TracerBoolConversionError'
+#
+# [[pattern]]
+# nesting = "grad|vjp > custom_jvp > fori_loop"
+# signature = '^ValueError: Reverse-mode differentiation does not work'
 # ///
 """Python control flow in a custom_jvp rule, on a constant made there, under a grad with no jit.
 

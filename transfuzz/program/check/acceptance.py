@@ -15,6 +15,8 @@ from transfuzz.program.types import FLOAT, INEXACT, INT, SCALAR, DType, Origin, 
 SHARED_OUTPUT = "has a primal output that is shared across the batch"
 # The first releases with checkpoint policies had them for only some primitives, and refuse the rest here.
 NO_POLICY = "partial_eval_jaxpr_custom_rule_not_implemented"
+# Whether a `shard_map` runs eagerly turns on the execution as well as on the program.
+EAGER_ZEROS = "symbolic_zeros support with shard_map is not implemented"
 
 # The constructs that JAX transposes as they stand.
 LINEAR = s.Jit, s.Checkpoint, s.Vmap, s.Scan, s.Map, s.Cond
@@ -56,7 +58,7 @@ def keeps_types(body: s.Block) -> bool:
 
     def keeps(node: s.Construct) -> bool:
         if isinstance(node, s.Custom):
-            return not node.is_marked and node.derivation is not s.Derivation.BY_HAND
+            return not (node.is_marked or node.symbolic_zeros or node.derivation is s.Derivation.BY_HAND)
         is_stateless = isinstance(node, s.Scan) and not node.states
         return is_stateless or isinstance(node, s.Jit | s.Checkpoint | s.ClosureConvert | s.Vmap | s.Map)
 
@@ -93,6 +95,8 @@ def _accept_loop(node: s.Loop, known: Bindings, inputs: list[Value], nest: Nest)
 
 def _accept_custom(node: s.Custom, known: Bindings, closure: list[Value], nest: Nest) -> None:
     _check_rule(node, known)
+    if node.symbolic_zeros and any(trace.on_devices for trace in nest.traces):
+        known.refusals.add(EAGER_ZEROS)
     args, nondiff = known.passed(node.args), known.passed(node.nondiff)
     mark = [known[node.mark]] if node.mark else []
     if node.is_marked and not nest.rule_may_be_marked(calls_itself=node.calls_itself):

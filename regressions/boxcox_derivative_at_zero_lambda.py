@@ -1,0 +1,23 @@
+# /// transfuzz
+# format = 1
+# source = "found by transfuzz"
+# kind = "bug"
+# needs = ["jax.scipy.special.boxcox"]
+# measured_on = ["cpu"]
+# measured_from = "0.10.2"
+#
+# [[affected]]
+# first = "0.10.2"
+# signature = "AssertionError: Not equal to tolerance"
+# ///
+"""The derivative of boxcox and boxcox1p in lambda is 0 at lambda = 0, where it should be log(x)**2 / 2.
+
+There a `where` picks log(x), which has the right value and does not depend on lambda. So a fit that starts
+from the log transform never leaves it. No report found.
+"""
+import jax
+import numpy as np
+from jax.scipy import special
+
+slope = jax.grad(special.boxcox, argnums=1)(2.0, 0.0)
+np.testing.assert_allclose(slope, np.log(2) ** 2 / 2, rtol=1e-5)

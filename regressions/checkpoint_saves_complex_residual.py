@@ -1,0 +1,34 @@
+# /// transfuzz
+# format = 1
+# source = "found by transfuzz"
+# kind = "bug"
+# needs = ["jax.checkpoint_policies"]
+# measured_on = ["cpu"]
+# measured_from = "0.4.26"
+#
+# [[affected]]
+# first = "0.4.31"
+# signature = "TypeError: reduce_precision does not accept dtype complex64"
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp > checkpoint"
+# traits = ["complex", "policy"]
+# signature = '^TypeError: reduce_precision does not accept dtype'
+# ///
+"""grad of a checkpoint whose policy saves a complex value raises.
+
+`_insert_reduce_precision` puts a reduce_precision on every inexact residual that the forward pass also uses,
+and that primitive takes only real numbers. No report found.
+"""
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+
+def loss(z):
+    return jnp.real(jnp.sin(jnp.dot(z, z)))
+
+
+z = jnp.array([0.5 + 0.25j, 0.5j])
+saving = jax.checkpoint(loss, policy=jax.checkpoint_policies.checkpoint_dots)
+np.testing.assert_allclose(jax.grad(saving)(z), jax.grad(loss)(z), rtol=1e-5)

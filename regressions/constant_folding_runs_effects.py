@@ -1,0 +1,62 @@
+# /// transfuzz
+# format = 1
+# source = "found by transfuzz"
+# kind = "bug"
+# needs = ["jax.new_ref"]
+# measured_on = ["cpu"]
+# measured_from = "0.7.2"
+#
+# [[affected]]
+# first = "0.7.2"
+# signature = "AssertionError: Not equal to tolerance"
+#
+# [[pattern]]
+# nesting = "new_ref"
+# traits = ["eager_constant_folding=True"]
+# signature = '.'
+#
+# [[pattern]]
+# traits = ["axis_index", "eager_constant_folding=True"]
+# signature = '^NameError: unbound axis name|^NotImplementedError: Evaluation rule|Unexpected call to'
+#
+# [[pattern]]
+# traits = ["eager_constant_folding=True", "ppermute"]
+# signature = '^NameError: unbound axis name|^NotImplementedError: Evaluation rule|Unexpected call to'
+#
+# [[pattern]]
+# traits = ["all_gather", "eager_constant_folding=True"]
+# signature = '^NameError: unbound axis name|^NotImplementedError: Evaluation rule|Unexpected call to'
+#
+# [[pattern]]
+# traits = ["eager_constant_folding=True", "psum"]
+# signature = '^NameError: unbound axis name|^NotImplementedError: Evaluation rule|Unexpected call to'
+#
+# [[pattern]]
+# traits = ["eager_constant_folding=True", "pmean"]
+# signature = '^NameError: unbound axis name|^NotImplementedError: Evaluation rule|Unexpected call to'
+#
+# [[pattern]]
+# nesting = "shard_map"
+# traits = ["eager_constant_folding=True"]
+# signature = 'pvary should be called under'
+# ///
+"""With eager_constant_folding, a write to a ref happens in a branch that is not taken.
+
+Any primitive with no traced operand is run while tracing, even if it has effects. The same makes one ref of
+those that a loop or a vmap should make anew, and runs collectives where their axis is not bound. No report found.
+"""
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+jax.config.update("eager_constant_folding", True)
+ref, one = jax.new_ref(jnp.zeros(())), jnp.ones(())
+
+
+def write():
+    ref[...] = one
+
+
+lax.cond(jnp.array(False), write, lambda: None)
+np.testing.assert_allclose(ref[...], 0.0)

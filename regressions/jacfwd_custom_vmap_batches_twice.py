@@ -1,0 +1,50 @@
+# /// transfuzz
+# format = 1
+# source = "found by transfuzz"
+# kind = "bug"
+# needs = ["jax.custom_batching.custom_vmap"]
+# measured_on = ["cpu"]
+# measured_from = "0.4.26"
+#
+# [[affected]]
+# first = "0.4.26"
+# fixed = "0.4.31"
+# signature = "ValueError: vmap has mapped output but out_axes is None"
+#
+# [[affected]]
+# first = "0.4.31"
+# fixed = "0.12.2"
+# signature = "got axis spec None but output was batched on axis"
+#
+# [[affected]]
+# first = "0.12.2"
+# signature = "AssertionError: the Jacobian has the wrong shape"
+#
+# [[pattern]]
+# nesting = "jvp > custom_vmap"
+# signature = '^wrong shape|select cases must have the same shapes|broadcast_dimensions must have length'
+# ///
+"""jacfwd of a custom_vmap whose rule always batches its output gives a Jacobian with an axis too many.
+
+Where only the tangent is batched, `custom_vmap_jvp` calls the rule with nothing batched and maps the call
+itself. If the rule batches too, it reports the two axes as one. No report found.
+"""
+import jax
+import jax.custom_batching
+import jax.numpy as jnp
+import numpy as np
+
+
+@jax.custom_batching.custom_vmap
+def sine(x):
+    return jnp.sin(x)
+
+
+@sine.def_vmap
+def rule(size, batched, x):
+    return jax.vmap(jnp.sin, 0 if batched[0] else None, axis_size=size)(x), True
+
+
+jacobian = jax.jacfwd(sine)(jnp.zeros(2))
+assert jacobian.shape == (2, 2), "the Jacobian has the wrong shape"
+np.testing.assert_allclose(jacobian, np.eye(2))

@@ -1,0 +1,37 @@
+# /// transfuzz
+# format = 1
+# source = "found by transfuzz"
+# kind = "bug"
+# needs = ["jax.new_ref"]
+# measured_on = ["cpu"]
+# measured_from = "0.7.2"
+#
+# [[affected]]
+# first = "0.7.2"
+# fixed = "0.8.0"
+# signature = "AssertionError"
+#
+# [[affected]]
+# first = "0.11.2"
+# signature = "AttributeError: 'TypedNdArray' object has no attribute 'committed'"
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp > new_ref"
+# signature = 'has no attribute .committed. \[core.py:_ref_impl'
+# ///
+"""Outside jit, jvp raises if the function makes a ref of integers.
+
+The ref gets a tangent ref of float0 zeros, which are no JAX array, and `_ref_impl` asks whether they are
+committed to a device. No report found.
+"""
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+
+def counted(x):
+    calls = jax.new_ref(jnp.int32(3))
+    return x * calls[...]
+
+
+np.testing.assert_allclose(jax.jvp(counted, (1.0,), (1.0,))[1], 3.0)

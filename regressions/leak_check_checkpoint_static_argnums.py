@@ -1,0 +1,36 @@
+# /// transfuzz
+# format = 1
+# source = "found by transfuzz"
+# kind = "bug"
+# measured_on = ["cpu"]
+# measured_from = "0.4.26"
+#
+# [[affected]]
+# first = "0.4.26"
+# fixed = "0.4.36"
+# signature = "Exception: Leaked trace"
+#
+# [[affected]]
+# first = "0.4.36"
+# fixed = "0.7.0"
+# signature = "Exception: Leaked trace JaxprTrace"
+#
+# [[affected]]
+# first = "0.11.1"
+# signature = "Exception: Leaked trace LinearizeTrace"
+#
+# [[pattern]]
+# nesting = "checkpoint"
+# traits = ["jax_check_tracer_leaks=True"]
+# signature = '^Exception: Leaked trace'
+# ///
+"""The leak checker reports a tracer that a checkpoint with static_argnums closes over.
+
+The function with its static arguments filled in is cached, and so is its trace, with that tracer. No report found.
+"""
+import jax
+import numpy as np
+
+jax.config.update("jax_check_tracer_leaks", True)
+slope = jax.grad(lambda x: jax.checkpoint(lambda factor: factor * x, static_argnums=(0,))(3.0))
+np.testing.assert_allclose(slope(1.0), 3.0)

@@ -1,0 +1,27 @@
+# /// transfuzz
+# format = 1
+# source = "found by transfuzz"
+# kind = "bug"
+# needs = ["jax.new_ref"]
+# measured_on = ["cpu"]
+# measured_from = "0.7.2"
+#
+# [[affected]]
+# first = "0.7.2"
+# signature = "TracerArrayConversionError: The numpy.ndarray conversion method __array__() was called on traced"
+#
+# [[pattern]]
+# nesting = "new_ref"
+# signature = '^TracerArrayConversionError'
+# ///
+"""Under jit, a ref made from a NumPy array cannot be indexed with an array.
+
+Discharging leaves the NumPy array in the place of the ref, and `_index_array` subscripts it with a tracer.
+No report found.
+"""
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+look_up = jax.jit(lambda rows: jax.new_ref(np.array([1.0, 2.0]))[rows])
+np.testing.assert_allclose(look_up(jnp.array([1, 0])), [2.0, 1.0])

@@ -1,0 +1,26 @@
+# /// transfuzz
+# format = 1
+# source = "found by transfuzz"
+# kind = "bug"
+# measured_on = ["cpu"]
+# measured_from = "0.10.2"
+#
+# [[affected]]
+# first = "0.10.2"
+# signature = "NotImplementedError: for transpose support, subclass"
+#
+# [[pattern]]
+# nesting = "checkpoint"
+# traits = ["jax_remat3=True"]
+# signature = '^NotImplementedError: for transpose support'
+# ///
+"""With jax_remat3, linear_transpose of a checkpoint raises.
+
+The new primitive has rules for derivatives, and none for being transposed as it stands. No report found.
+"""
+import jax
+import numpy as np
+
+jax.config.update("jax_remat3", True)
+transposed = jax.linear_transpose(jax.checkpoint(lambda x: 2 * x), 1.0)
+np.testing.assert_allclose(transposed(1.0), [2.0])
