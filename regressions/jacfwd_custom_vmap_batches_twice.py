@@ -22,12 +22,13 @@
 #
 # [[pattern]]
 # nesting = "jvp > custom_vmap"
-# signature = '^wrong shape|select cases must have the same shapes|broadcast_dimensions must have length'
+# signature = '^wrong shape|^wrong value$|select cases must have the same shapes|broadcast_dimensions must have length'
 # ///
 """jacfwd of a custom_vmap whose rule always batches its output gives a Jacobian with an axis too many.
 
 Where only the tangent is batched, `custom_vmap_jvp` calls the rule with nothing batched and maps the call
-itself. If the rule batches too, it reports the two axes as one. No report found.
+itself. If the rule batches too, it reports the two axes as one. A sum over the result then
+has a wrong value. No report found.
 """
 import jax
 import jax.custom_batching

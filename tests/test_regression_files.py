@@ -1,6 +1,7 @@
 """Headers, what they make us expect, and the two ways to run them."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -164,6 +165,14 @@ def test_each_device_has_its_own_ranges_and_its_own_measured_releases(write):
     assert (status(old, "cpu", FAIL), status(old, "gpu", FAIL)) == (Status.STILL_FAILS, Status.UNKNOWN)
     assert (status(new, "cpu", FAIL), status(new, "gpu", FAIL)) == (Status.REGRESSED, Status.STILL_FAILS)
     assert list(measured(Regression(Path("bug.py")), {new: FAIL}, "gpu").measured) == ["gpu"]
+
+
+def test_the_page_of_bugs_has_every_open_one_that_transfuzz_found_and_no_other_file():
+    page = (Path(__file__).parents[1] / "docs" / "bugs.md").read_text()
+    listed = set(re.findall(r"regressions/(\w+)\.py", page))
+    still_open = [r for r in load_all() if r.affected and not r.affected[-1].fixed]
+    assert {r.name for r in still_open if r.source == "found by transfuzz"} <= listed
+    assert listed <= {r.name for r in still_open}
 
 
 def test_every_bundled_regression_has_a_source_and_a_measured_range():

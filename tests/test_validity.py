@@ -144,6 +144,12 @@ def test_nonsense_is_ill_typed(complaint):
         check(program(ILL_TYPED[complaint]))
 
 
+def test_a_float_is_no_axis_even_after_the_integer_that_it_equals():
+    check(program(lambda b: b.sum(b.const(2), options=(0,))))
+    with pytest.raises(IllTyped, match="do not suit sum"):
+        check(program(lambda b: b.sin(b.sum(b.const(2), options=(0.0,)))))
+
+
 def test_at_second_order_a_marked_rule_must_call_its_own_function():
     def second_order(b, calls_itself):
         mark = b.const()

@@ -65,12 +65,12 @@ def investigate(case: Case, runner: Runner) -> Iterator[Case]:
 
 
 def _wrong_shape_within(case: Case, runner: Runner, has_time: Callable[[], bool]) -> Case | None:
-    """A wrong shape raises in whichever op meets it next, and each of those would be a finding of its own."""
+    """A wrong shape raises in the next op or spoils its value, and each op would make another finding."""
 
     def is_misshapen(program: Program) -> bool:
         return has_time() and when_interpreted(program, runner) == "wrong shape"
 
-    if case.failure.kind is not Kind.EXCEPTION:
+    if case.failure.kind not in (Kind.EXCEPTION, Kind.WRONG_VALUE):
         return None
     part = next(shrink(case.program, is_misshapen), None)
     if part and isinstance(verdict := judge(part, runner), Failure) and verdict.kind is Kind.WRONG_SHAPE:

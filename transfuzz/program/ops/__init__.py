@@ -26,7 +26,7 @@ def result_type(name: str, operands: Sequence[Type], static: tuple[Any, ...] = (
     dtype = promoted(dtypes) if isinstance(op, Elementwise) or len(dtypes) == 1 else None
     if dtype is None:
         raise IllTyped(f"{name} does not mix these dtypes")
-    return Type(op.gives or dtype, _shape(op, tuple(operands), static))
+    return Type(op.gives or dtype, _shape(op, tuple(operands), *static))
 
 
 def promoted(dtypes: set[DType]) -> DType | None:
@@ -37,8 +37,8 @@ def promoted(dtypes: set[DType]) -> DType | None:
     return max(dtypes, key=list(DType).index)
 
 
-@lru_cache(maxsize=4096)
-def _shape(op: Op, operands: tuple[Type, ...], static: tuple[Any, ...]) -> Shape:
+@lru_cache(maxsize=4096, typed=True)  # 0.0 is no axis, though it equals one
+def _shape(op: Op, operands: tuple[Type, ...], *static: Any) -> Shape:
     """Found by trying it, so that no op needs a rule for its shape besides its meaning."""
     try:
         if isinstance(op, Elementwise):

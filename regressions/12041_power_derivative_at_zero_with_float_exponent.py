@@ -1,0 +1,26 @@
+# /// transfuzz
+# format = 1
+# source = "https://github.com/jax-ml/jax/pull/12041"
+# kind = "limitation"
+# measured_on = ["cpu"]
+# measured_from = "0.4.26"
+#
+# [[affected]]
+# first = "0.4.26"
+# signature = "AssertionError: Not equal to tolerance"
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# traits = ["whole_power"]
+# signature = '^wrong value, also as Python loops'
+# ///
+"""The derivative of x ** 0.0 at x = 0 is NaN, and so is the second derivative of x ** 1.0.
+
+JAX's own tests expect that, since no special case has been found that leaves the other derivatives right.
+https://github.com/jax-ml/jax/pull/12041
+"""
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+np.testing.assert_allclose(jax.grad(lambda x: jnp.power(x, 0.0))(0.0), 0.0)
