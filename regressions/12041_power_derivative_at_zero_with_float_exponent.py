@@ -14,7 +14,8 @@
 # traits = ["whole_power"]
 # signature = '^wrong value, also as Python loops'
 # ///
-"""The derivative of x ** 0.0 at x = 0 is NaN, and so is the second derivative of x ** 1.0.
+"""The derivative of x ** 0.0 at x = 0 is NaN, and so is the second derivative of x ** 1.0. jnp.vander and
+jnp.polyfit have it too, since they raise to float exponents.
 
 JAX's own tests expect that, since no special case has been found that leaves the other derivatives right.
 https://github.com/jax-ml/jax/pull/12041

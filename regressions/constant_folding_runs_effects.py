@@ -38,12 +38,18 @@
 # [[pattern]]
 # nesting = "shard_map"
 # traits = ["eager_constant_folding=True"]
-# signature = 'pvary should be called under'
+# signature = '.'
+#
+# [[pattern]]
+# nesting = "custom_jvp|custom_vjp"
+# traits = ["eager_constant_folding=True"]
+# signature = '^UnexpectedTracerError'
 # ///
 """With eager_constant_folding, a write to a ref happens in a branch that is not taken.
 
 Any primitive with no traced operand is run while tracing, even if it has effects. The same makes one ref of
-those that a loop or a vmap should make anew, and runs collectives where their axis is not bound. No report found.
+those that a loop or a vmap should make anew, and runs collectives where their axis is not bound,
+and custom functions that close over a tracer. No report found.
 """
 import jax
 import jax.numpy as jnp

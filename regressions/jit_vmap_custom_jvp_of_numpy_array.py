@@ -16,12 +16,16 @@
 # [[pattern]]
 # nesting = "grad|jvp|vjp|vmap > shard_map"
 # signature = 'non-canonical constant of type'
+#
+# [[pattern]]
+# nesting = "vmap"
+# signature = '^not a JAX array'
 # ///
 """jit over vmap over a custom_jvp, mapped over a NumPy array that the jit closes over.
 
 vmap hands the array on unconverted, and staging the call asserts that it was converted. The same goes
 for a custom_vjp, for library functions such as jax.nn.relu, and for what jvp hands to a shard_map.
-No report found.
+Outside jit, a cast under vmap can return the NumPy array itself. No report found.
 """
 import jax
 import numpy as np

@@ -15,7 +15,7 @@
 #
 # [[pattern]]
 # nesting = "grad|vjp > custom_jvp > fori_loop"
-# signature = '^ValueError: Reverse-mode differentiation does not work'
+# signature = '^ValueError: Reverse-mode differentiation does not work|Can only use `unroll`'
 # ///
 """Python control flow in a custom_jvp rule, on a constant made there, under a grad with no jit.
 

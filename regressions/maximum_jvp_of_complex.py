@@ -9,7 +9,7 @@
 # first = "0.11.2"
 # signature = "TypeError: gt does not accept dtype complex64 at position"
 # ///
-"""maximum and minimum take complex numbers, but their derivatives raise. So does that of nn.celu.
+"""maximum and minimum take complex numbers, but their derivatives raise. So do those of cummax and nn.celu.
 
 `_balanced_cmp` finds the larger operand with `gt`, which has no order for them. No report found.
 """

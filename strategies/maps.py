@@ -40,7 +40,8 @@ def draw_map(kind: type[s.Vmap], scope: Scope, threads: list[Use], draw_body: Dr
         unmapped = inner.nest.traces[-1] not in scope[result].owners and choose.chance(0.5)
         outputs.append(s.Stacked(scope.name(), s.Result(result.id), None if unmapped else axis))
     if isinstance(header, s.ShardMap):
-        header = replace(header, check_vma=keeps_types(inner.block()) and not scope.odd(weight=0.3))
+        may_check = keeps_types(inner.block(), scope.checker)
+        header = replace(header, check_vma=may_check and not scope.odd(weight=0.3))
     return scope.emit(replace(header, body=inner.block(), outputs=tuple(outputs)))
 
 

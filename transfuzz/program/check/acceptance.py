@@ -40,7 +40,7 @@ def accept(node: s.Construct, known: Bindings, closure: list[Value], inputs: lis
             raise Refused("forward mode reaches odeint")
         case s.Checkpoint() if node.policy:
             known.refusals.add(NO_POLICY)
-        case s.ShardMap() if node.check_vma and not keeps_types(node.body):
+        case s.ShardMap() if node.check_vma and not keeps_types(node.body, known):
             raise Refused("what varies over devices has another type, and nothing here casts it")
         case s.Cond():
             _accept_choice([known[node.predicate]])
@@ -50,7 +50,7 @@ def accept(node: s.Construct, known: Bindings, closure: list[Value], inputs: lis
             raise Refused("what a solver returns besides has an untrue derivative")
 
 
-def keeps_types(body: s.Block) -> bool:
+def keeps_types(body: s.Block, known: Bindings) -> bool:
     """Whether it is well typed however its values vary over the devices of a `shard_map`.
 
     Carries, branches, tangents and refs must agree in that, and a gradient of what does not vary is summed.
@@ -58,7 +58,9 @@ def keeps_types(body: s.Block) -> bool:
 
     def keeps(node: s.Construct) -> bool:
         if isinstance(node, s.Custom):
-            return not (node.is_marked or node.symbolic_zeros or node.derivation is s.Derivation.BY_HAND)
+            ends = [*(arg.value for arg in node.args), *(out.value for out in node.outputs)]
+            makes_zeros = node.symbolic_zeros or not all(known.type(x).is_inexact for x in ends)
+            return not (node.is_marked or makes_zeros or node.derivation is s.Derivation.BY_HAND)
         is_stateless = isinstance(node, s.Scan) and not node.states
         return is_stateless or isinstance(node, s.Jit | s.Checkpoint | s.ClosureConvert | s.Vmap | s.Map)
 

@@ -1,0 +1,23 @@
+# /// transfuzz
+# format = 1
+# source = "found by transfuzz"
+# kind = "bug"
+# measured_on = ["cpu"]
+# measured_from = "0.4.26"
+#
+# [[affected]]
+# first = "0.4.26"
+# signature = "TypeError: select cases must have the same shapes, got"
+# ///
+"""The derivative of lax.clamp in a bound raises if the bound is a scalar and the operand is not.
+
+clamp takes such bounds, but its JVP rule selects between their tangent and an array of zeros without
+broadcasting it. No report found.
+"""
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+slope = jax.grad(lambda low: lax.clamp(low, jnp.array([0.0, 1.0, 3.0]), 5.0).sum())(2.0)
+np.testing.assert_allclose(slope, 2.0)

@@ -1,0 +1,23 @@
+# /// transfuzz
+# format = 1
+# source = "found by transfuzz"
+# kind = "bug"
+# measured_on = ["cpu"]
+# measured_from = "0.4.26"
+#
+# [[affected]]
+# first = "0.4.26"
+# signature = "AssertionError: Not equal to tolerance"
+# ///
+"""The gradient of det is all zeros for a matrix of rank n - 1, unless its zero pivot comes last.
+
+`_cofactor_solve` takes it that LU leaves the zero in the last place, which partial pivoting does not promise.
+Any other zero pivot passes for a rank of n - 2 or less, where the gradient does vanish. No report found; the
+code in jax#2380 that it comes from names the assumption.
+"""
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+gradient = jax.grad(jnp.linalg.det)(jnp.diag(jnp.array([0.0, 1.0, 2.0, 3.0])))
+np.testing.assert_allclose(gradient, np.diag([6.0, 0.0, 0.0, 0.0]), atol=1e-5)
