@@ -17,10 +17,15 @@
 # [[pattern]]
 # nesting = "grad|vjp > custom_jvp > cond|jit|scan > custom_jvp|custom_vjp"
 # signature = '^UnexpectedTracerError|No constant handler'
+#
+# [[pattern]]
+# nesting = "linear_transpose > custom_jvp|custom_vjp"
+# signature = '^UnexpectedTracerError|No constant handler'
 # ///
 """grad, with no jit, of a custom_jvp whose rule makes a constant that another rule closes over, under cond.
 
 The constant should be a plain array, but comes out as a tracer of the partial evaluation and leaks.
+So does one that is made under linear_transpose, inside two jits.
 The cause is that of jvp_rule_constant_is_not_concrete_under_grad. No report found.
 """
 import jax

@@ -28,6 +28,11 @@
 # nesting = "custom_vjp"
 # traits = ["optimize_remat"]
 # signature = '^UnexpectedTracerError: .*\[mlir.py:_ir_constant'
+#
+# [[pattern]]
+# nesting = "vmap > custom_vjp"
+# traits = ["optimize_remat", "custom_vjp closes over batched"]
+# signature = '^UnexpectedTracerError'
 # ///
 """A custom_vjp with optimize_remat that closes over a tracer of jit leaks it, if no residual is used.
 

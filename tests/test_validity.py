@@ -10,7 +10,7 @@ from transfuzz.oracle.expected import expect
 from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Failure, Inconclusive, Passed
 from transfuzz.program.check import acceptance, check, statements
-from transfuzz.program.check.acceptance import NO_POLICY, SHARED_OUTPUT
+from transfuzz.program.check.acceptance import BATCHED_RULE, NO_POLICY, SHARED_OUTPUT
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import render
 from transfuzz.program.syntax import Checkpoint, CustomVmap, Derivation, Pmap, ShardMap
@@ -182,13 +182,14 @@ def test_dynamics_may_not_branch_on_their_state():
         check(program(lambda b: b.odeint(lambda y: b.cond(b.greater(y), lambda: y, b.const), b.const())))
 
 
-def test_the_refusal_of_shared_outputs_is_allowed_for_only_where_it_can_apply():
+@pytest.mark.parametrize(("message", "kind"), [(SHARED_OUTPUT, "custom_vjp"), (BATCHED_RULE, "custom_jvp")])
+def test_the_refusal_of_a_batched_rule_is_allowed_for_only_where_it_can_apply(message, kind):
     def verdict(write):
-        refusal = Raised("ValueError", f"under vmap, f {SHARED_OUTPUT} (unbatched)", "", "")
+        refusal = Raised("ValueError", f"under vmap, f {message}", "", "")
         return compare(refusal, expect(render(program(write))), AS_WRITTEN)
 
     def custom(b):
-        return lambda x: b.custom_vjp(b.sin, x)
+        return lambda x: getattr(b, kind)(b.sin, x)
 
     assert isinstance(verdict(lambda b: b.grad(lambda x: b.vmap(custom(b), x), b.const(2))), Inconclusive)
     assert isinstance(verdict(lambda b: b.vmap(lambda x: b.grad(custom(b), x), b.const(2))), Failure)

@@ -139,8 +139,8 @@ class Nest:
         replaced = innermost.kind is Kind.REVERSE and any(innermost in arg.surely for arg in args)
         return replaced and not calls_itself
 
-    def batches_backward_rule(self, args: Sequence[Value], inputs: Sequence[Value]) -> bool:
-        """Whether a `vmap` of any of `inputs` comes between a `custom_vjp` and a derivative of it."""
+    def batches_rule(self, args: Sequence[Value], inputs: Sequence[Value]) -> bool:
+        """Whether a `vmap` of any of `inputs` comes between a custom function and a derivative of it."""
         perturbing, owners = self.perturbing(args), self.owners(inputs)
         batching = [trace for trace in self.of_kind(Kind.BATCHING) if trace in owners]
         return bool(perturbing and batching) and perturbing[0].depth < batching[-1].depth

@@ -13,6 +13,8 @@ from transfuzz.program.types import FLOAT, INEXACT, INT, SCALAR, DType, Origin, 
 # Whether JAX raises this, its documented refusal from 0.12 on, turns on which outputs it leaves
 # unbatched, which it does not promise. So where it could apply, it is allowed for rather than avoided.
 SHARED_OUTPUT = "has a primal output that is shared across the batch"
+# And this, where the coming implementations find a rule more batched than its function.
+BATCHED_RULE = "produced an output batched along the mapped axis"
 # The first releases with checkpoint policies had them for only some primitives, and refuse the rest here.
 NO_POLICY = "partial_eval_jaxpr_custom_rule_not_implemented"
 # Whether a `shard_map` runs eagerly turns on the execution as well as on the program.
@@ -106,12 +108,14 @@ def _accept_custom(node: s.Custom, known: Bindings, closure: list[Value], nest: 
     if nest.perturbing(closure + nondiff + mark):
         raise Refused("a custom function is differentiated with respect to what it closes over")
     forward, backward = closure + nondiff + mark, []
+    if nest.batches_rule(args, args + forward):
+        known.refusals.add(BATCHED_RULE)
     if not isinstance(node, s.CustomJvp):
         if any(value.origin is not Origin.PYTHON for value in nondiff):
             raise Refused("custom_vjp takes no arrays in nondiff_argnums")
         if not nest.custom_vjp_may_take(args, calls_itself=node.calls_itself):
             raise Refused("forward mode reaches a custom_vjp")
-        if nest.batches_backward_rule(args, args + closure):
+        if nest.batches_rule(args, args + closure):
             known.refusals.add(SHARED_OUTPUT)
         forward, backward = closure, mark + (closure if node.derivation is s.Derivation.AUTODIFF else [])
     alive = [nest.rule_may_capture(value, args) for value in forward]

@@ -18,7 +18,7 @@ REF_IN_BRANCH = "State effect not supported in"
 # That `vmap` batches every ref, and so what a callback reads from one.
 CALLBACK_ON_REF = "vmap is only supported for the pure_callback primitive when"
 # What is read from a ref outside any trace is committed to the first device.
-REF_ON_ONE_DEVICE = "Received incompatible devices for jitted computation", "_get_and_check_device_assignment"
+REF_ON_ONE_DEVICE = "Received incompatible devices for jitted computation", "_device_assignment"
 
 
 def enter(node: s.NewRef, known: Bindings, nest: Nest) -> Nest:
