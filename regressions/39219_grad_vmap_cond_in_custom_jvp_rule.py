@@ -12,10 +12,15 @@
 # [[pattern]]
 # nesting = "grad|vjp > vmap > custom_jvp > cond"
 # signature = 'NotImplementedError: Transpose rule'
+#
+# [[pattern]]
+# nesting = "linear_transpose > vmap > cond"
+# signature = 'NotImplementedError: Transpose rule'
 # ///
 """grad over vmap over a custom_jvp whose rule holds a cond with a mapped predicate.
 
 Batching the cond puts stop_gradient on every operand, tangents included, and that has no transpose.
+So linear_transpose of a batched cond fails too.
 https://github.com/jax-ml/jax/issues/39219
 """
 import jax

@@ -24,16 +24,6 @@
 # nesting = "grad|jvp|vjp > new_ref"
 # traits = ["pure_callback"]
 # signature = '^ValueError: Pure callbacks do not support JVP'
-#
-# [[pattern]]
-# nesting = "custom_vjp"
-# traits = ["integer output", "bare_callback"]
-# signature = '^ValueError: Pure callbacks do not support JVP'
-#
-# [[pattern]]
-# nesting = "grad|vjp|jvp > new_ref"
-# traits = ["bare_callback"]
-# signature = '^ValueError: Pure callbacks do not support JVP'
 # ///
 """grad raises at a pure_callback of an integer, if that came out of a custom_vjp or a ref.
 

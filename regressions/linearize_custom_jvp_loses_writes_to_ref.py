@@ -12,11 +12,11 @@
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp > custom_jvp > new_ref"
-# signature = '^wrong value|no attribute .?(ref|nospec)|^ValueError: Attempting to pass a Ref'
+# signature = '^wrong value|Fake. object has no attribute|JaxprInputEffect|empty_like_aval'
 #
 # [[pattern]]
 # nesting = "custom_jvp|custom_linear_solve|while_loop > new_ref"
-# signature = '_check_no_returned_refs|no attribute .?(ref|nospec)'
+# signature = '_check_no_returned_refs|no attribute .?(ref|nospec)|^ValueError: Attempting to pass a Ref'
 #
 # [[pattern]]
 # nesting = "new_ref"

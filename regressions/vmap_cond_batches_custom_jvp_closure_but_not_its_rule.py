@@ -22,6 +22,10 @@
 # [[pattern]]
 # nesting = "grad|jvp|vjp > vmap > cond > custom_jvp"
 # signature = '^TypeError: select cases must have the same shapes'
+#
+# [[pattern]]
+# nesting = "cond > custom_vmap"
+# signature = '^AssertionError \[custom_batching.py:__call__'
 # ///
 """jvp over vmap over a cond with a mapped predicate, around a custom_jvp that closes over a plain array.
 

@@ -64,6 +64,8 @@ def traits(program: s.Program) -> frozenset[str]:
             found.add(node.op)
         elif isinstance(node, s.Construct):
             found.update(_of_construct(node, values))
+    if "bare_callback" in found:  # the same function, without a `vmap_method`
+        found.add("pure_callback")
     return TRAITS & found
 
 

@@ -1,0 +1,34 @@
+# /// transfuzz
+# format = 1
+# source = "found by transfuzz"
+# kind = "bug"
+# measured_on = ["cpu"]
+# measured_from = "0.4.26"
+#
+# [[affected]]
+# first = "0.4.26"
+# signature = "AssertionError: Not equal to tolerance"
+#
+# [[pattern]]
+# nesting = "jvp > custom_vmap"
+# traits = ["pure_callback"]
+# signature = '^ValueError: Pure callbacks do not support JVP'
+# ///
+"""jvp of a custom_vmap differentiates the arguments that are held fixed, and gives NaN where they have no slope.
+
+`custom_vmap_jvp` makes zeros of all missing tangents, those of closed-over arrays too, and differentiates the
+function in every input. So a pure_callback of a constant raises. Without custom_vmap both work. No report found.
+"""
+import jax
+import jax.custom_batching
+import jax.numpy as jnp
+import numpy as np
+
+
+@jax.custom_batching.sequential_vmap
+def shifted(x, variance):
+    return x + jnp.sqrt(variance)
+
+
+_, slope = jax.jvp(lambda x: shifted(x, 0.0), (2.0,), (1.0,))
+np.testing.assert_allclose(slope, 1.0)
