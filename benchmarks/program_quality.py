@@ -5,6 +5,7 @@ python benchmarks/program_quality.py [--seed N] [--programs N]
 
 import argparse
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -37,10 +38,9 @@ def is_constant(program: Program) -> bool:
     return all(np.allclose(first[path], second[path], rtol=0, atol=1e-6) for path in first)
 
 
-def measure(seed: int, programs: int) -> Counter[str]:
+def measure(programs: Iterable[Program]) -> Counter[str]:
     counts: Counter[str] = Counter()
-    for index in range(programs):
-        program = draw_program(seed, index)
+    for program in programs:
         counts["inconclusive"] += isinstance(expect(render(program)), Inconclusive)
         counts["only zero or constant results"] += is_constant(program)
         counts.update(coverage(program).nested)
@@ -53,7 +53,7 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--programs", type=int, default=3000)
     args = parser.parse_args()
-    counts = measure(args.seed, args.programs)
+    counts = measure(draw_program(args.seed, index) for index in range(args.programs))
     pairs = [f"{outer} > {inner}" for outer in anatomy.KEYWORDS for inner in anatomy.KEYWORDS]
     for what in sorted(counts.keys() - pairs):
         print(f"{counts[what]:6} {counts[what] / args.programs:6.1%}  {what}")

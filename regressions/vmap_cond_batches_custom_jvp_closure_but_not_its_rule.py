@@ -30,7 +30,8 @@
 """jvp over vmap over a cond with a mapped predicate, around a custom_jvp that closes over a plain array.
 
 cond makes the array an operand and broadcasts it, so the function's output is batched. The rule still
-sees the array itself, so its output is not. It is the mirror image of jax#16374. No report found.
+sees the array itself, so its output is not. It is the mirror image of jax#16374. A custom_vmap that
+closes over an array fails an assertion there, with no derivative. No report found.
 """
 import jax
 import jax.numpy as jnp

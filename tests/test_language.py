@@ -43,13 +43,18 @@ def test_what_a_jax_lacks_is_found_by_asking_it(tmp_path):
 
 
 def test_what_it_lacks_is_not_drawn():
-    def spelt(language):
-        text = "".join(render(draw_program(0, index, language)).text for index in range(120))
-        return [word for word in words if word in text]
+    def spelt(language, programs):
+        return {
+            word
+            for text in (render(draw_program(0, index, language)).text for index in programs)
+            for word in words
+            if word in text
+        }
 
-    words = ["symbolic_zeros", "config.update", "custom_batching", "special.", "inline", "axis_name"]
-    assert spelt(Language()) == words
-    assert spelt(Language(features=frozenset())) == []
+    words = {"symbolic_zeros", "config.update", "custom_batching", "special.", "inline", "axis_name"}
+    unseen = set(words)
+    enough = next(index for index in range(1000) if not (unseen := unseen - spelt(Language(), [index])))
+    assert not spelt(Language(features=frozenset()), range(max(enough, 120)))
 
 
 @pytest.mark.parametrize("name", [*KEYWORDS, "sort", "pure_callback"])

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
+from scipy.stats import binomtest
 
 from transfuzz import model
 from transfuzz.campaign.drawing import draw_program
@@ -77,8 +78,9 @@ def test_rules_and_dynamics_close_over_tracers(drawn):
     assert set().union(*map(traits, drawn)) >= {*wanted, "odeint closes over perturbed"}
 
 
-def test_few_programs_are_wasted():
+def test_few_programs_are_wasted(drawn):
+    """A sample this small shows only a share that is well above its limit. The benchmark measures it."""
     measure = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "program_quality.py"))["measure"]
-    counts = measure(seed=1, programs=100)
-    assert counts["inconclusive"] <= 0.02 * 100
-    assert counts["only zero or constant results"] < 0.1 * 100
+    counts = measure(drawn[:200])
+    for what, limit in (("inconclusive", 0.02), ("only zero or constant results", 0.1)):
+        assert binomtest(counts[what], 200, limit, alternative="greater").pvalue > 0.05, what

@@ -33,11 +33,11 @@ def shortened(tally: Tally) -> str:
 
 
 def tally_of(findings: Sequence[Finding]) -> str:
-    """Such as `JAX failed on 5 programs, in 3 ways: 2 known and 1 new.`"""
+    """Such as `JAX failed on 5 programs, in 3 ways: 2 known, 1 new.`"""
     if not findings:
         return "JAX failed on none of them."
     standings = Counter(map(standing, findings))
-    kinds = " and ".join(f"{count} {word}" for word, count in sorted(standings.items()))
+    kinds = ", ".join(f"{count} {word}" for word, count in sorted(standings.items()))
     programs = counted(sum(finding.count for finding in findings), "program")
     return f"JAX failed on {programs}, in {counted(len(findings), 'way')}: {kinds}."
 

@@ -1,0 +1,37 @@
+# /// transfuzz
+# format = 1
+# source = "found by transfuzz"
+# kind = "bug"
+# measured_on = ["cpu"]
+# measured_from = "0.7.0"
+#
+# [[affected]]
+# first = "0.11.2"
+# signature = "Inconsistent conditional sharding"
+#
+# [[pattern]]
+# nesting = "cond > shard_map"
+# traits = ["pure_callback"]
+# signature = '^JaxRuntimeError: INTERNAL \[compiler.py'
+# ///
+"""A cond fails an internal check of XLA's if one branch ends in a pure_callback and the other in a shard_map.
+
+JAX lowers the callback with a sharding on one device, and the shard_map with its own. XLA's verifier requires
+that the last ops of all branches agree in that. With any op after either of them it works. No report found.
+"""
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+jax.config.update("jax_num_cpu_devices", 2)
+mesh = jax.sharding.Mesh(jax.devices(), ["i"])
+on_devices = jax.shard_map(jnp.negative, mesh=mesh, in_specs=jax.P("i"), out_specs=jax.P("i"))
+
+
+def on_host(x):
+    return jax.pure_callback(np.negative, jax.ShapeDtypeStruct((2,), jnp.float32), x)
+
+
+result = lax.cond(True, on_host, on_devices, jnp.array([1.0, 2.0]))
+np.testing.assert_allclose(result, [-1.0, -2.0])

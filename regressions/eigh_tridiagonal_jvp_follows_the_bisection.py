@@ -1,0 +1,29 @@
+# /// transfuzz
+# format = 1
+# source = "found by transfuzz"
+# kind = "bug"
+# measured_on = ["cpu"]
+# measured_from = "0.4.26"
+#
+# [[affected]]
+# first = "0.4.26"
+# signature = "AssertionError: Not equal to tolerance"
+# ///
+"""Forward mode gives wrong derivatives of the eigenvalues of eigh_tridiagonal, and no error.
+
+They are found by bisection, which has no rule of its own. So each gets the derivative of a fixed point between
+the two Gershgorin bounds that the search starts from. Reverse mode refuses the loop. No report found.
+"""
+import jax
+import jax.numpy as jnp
+import jax.scipy.linalg
+import numpy as np
+
+diagonal, beside = jnp.array([1.0, 2.0, 4.0]), jnp.array([0.5, 0.25])
+
+
+def trace(d):
+    return jax.scipy.linalg.eigh_tridiagonal(d, beside, eigvals_only=True).sum()
+
+
+np.testing.assert_allclose(jax.jacfwd(trace)(diagonal), [1.0, 1.0, 1.0], atol=1e-3)
