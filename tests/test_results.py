@@ -16,6 +16,8 @@ from transfuzz.campaign.books import Tally
 from transfuzz.campaign.shard import Shard, missing
 from transfuzz.oracle.verdict import Kind
 from transfuzz.program.coverage import Coverage
+from transfuzz.program.executions import AS_WRITTEN
+from transfuzz.program.render import render
 from transfuzz.report.dossier import Dossier
 from transfuzz.report.html import html
 from transfuzz.results.reading import read
@@ -149,6 +151,15 @@ def test_commands_use_the_rest_of_a_damaged_folder_and_then_fail(tmp_path, comma
     assert (result.returncode, "Traceback" in result.stderr) == (2, False)
     assert f"{file.relative_to(tmp_path)} is damaged" in result.stderr
     assert (tmp_path / "out/report.html").exists() or len(found(tmp_path / "all")) == 1
+
+
+def test_what_ran_before_an_unconfirmed_failure_is_stored_but_is_not_in_its_repro(tmp_path):
+    case = replace(raw(VMAP), history=((render(SCAN), AS_WRITTEN),))
+    [finding] = summary(results(tmp_path, case))["unconfirmed"]
+    repro = tmp_path / finding["repro"]
+    assert "lax.scan" in repro.with_name("program.json").read_text()
+    assert "jax.vmap" in repro.read_text()
+    assert "lax.scan" not in repro.read_text()
 
 
 def test_a_finding_cannot_name_a_path_outside_its_folder(tmp_path):

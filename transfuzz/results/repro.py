@@ -35,9 +35,11 @@ def repro(case: Case, found_on: str, device: str = "cpu") -> str:
     parts = ['jax.config.update("jax_enable_x64", True)'] if source.x64 else []
     if device == "gpu":
         parts.append(f'jax.config.update("jax_default_matmul_precision", "{FULL_PRECISION}")  # no TF32')
-    if case.history and any(SET_DEVICES in each.text for each in (source, *(x for x, _ in case.history))):
+    # An unconfirmed case keeps all that its worker ran, which it very rarely needs.
+    history = case.history if case.recurrence is Recurrence.STATEFUL else ()
+    if history and any(SET_DEVICES in each.text for each in (source, *(x for x, _ in history))):
         parts.append(SET_DEVICES)  # before any of them starts JAX
-    for earlier, execution in case.history:
+    for earlier, execution in history:
         statements = textwrap.indent(execution.of(earlier.text), "    ")
         parts.append(f"with suppress(Exception):  # only the state that it leaves matters\n{statements}")
     parts += [failure.execution.of(source.text), "\n".join(_assertions(expected, failure))]
