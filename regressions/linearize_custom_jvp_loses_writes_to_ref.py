@@ -16,7 +16,7 @@
 #
 # [[pattern]]
 # nesting = "custom_jvp|custom_linear_solve|while_loop > new_ref"
-# signature = '_check_no_returned_refs|no attribute .?(ref|nospec)|^ValueError: Attempting to pass a Ref'
+# signature = '_check_(no|for)_returned_refs|no attribute .?(ref|nospec)|^ValueError: Attempting to pass a Ref'
 #
 # [[pattern]]
 # nesting = "new_ref"

@@ -12,8 +12,19 @@ from transfuzz.oracle.verdict import Failure, Inconclusive, Passed
 from transfuzz.program.check import acceptance, check, statements
 from transfuzz.program.check.acceptance import BATCHED_RULE, NO_POLICY, SHARED_OUTPUT
 from transfuzz.program.executions import AS_WRITTEN
+from transfuzz.program.features import LEAK_CHECK
 from transfuzz.program.render import render
-from transfuzz.program.syntax import Checkpoint, CustomVmap, Derivation, Pmap, ShardMap
+from transfuzz.program.syntax import (
+    Checkpoint,
+    CustomVmap,
+    Derivation,
+    Mapped,
+    Packing,
+    Pmap,
+    ShardMap,
+    Stacked,
+    Vmap,
+)
 from transfuzz.program.traces import Limitation, Refused
 from transfuzz.program.types import DType, IllTyped
 from transfuzz.targets.outcomes import Raised
@@ -212,3 +223,25 @@ def test_the_coming_custom_vjp_takes_no_rule_that_closes_over_a_tracer(runner, m
         check(flagged := replace(closing, flags=("jax_custom_vjp3=True",)))
     monkeypatch.setattr(acceptance, "accept_flags", lambda *args: None)
     assert isinstance(runner.run(render(flagged), AS_WRITTEN), Raised)
+
+
+def test_the_leak_checker_takes_no_rule_that_reads_from_a_tree_with_a_tracer_in_it(runner, monkeypatch):
+    def write(b):
+        def each(mapped, shared):
+            return b.custom_vjp(lambda x: b.multiply(x, shared), outside)
+
+        outside, rows = b.const(), b.const(2)
+
+        def staged():
+            [mapped, shared], body, result = b.trace(each, 2)
+            args = Mapped(mapped, rows, 0), Mapped(shared, outside, None)
+            outputs = (Stacked(b.name(), result, 0),)
+            return b.emit(Vmap(args=args, body=body, outputs=outputs, takes=Packing.TUPLE))
+
+        return b.jit(staged)
+
+    flagged = replace(program(write), flags=(LEAK_CHECK,))
+    with pytest.raises(Limitation, match="leak checker"):
+        check(flagged)
+    monkeypatch.setattr(acceptance, "accept_flags", lambda *args: None)
+    assert "ensure_no_leaks" in runner.run(render(flagged), AS_WRITTEN).traceback

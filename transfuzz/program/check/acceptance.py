@@ -167,12 +167,16 @@ def accept_flags(program: s.Program, known: Bindings) -> None:
         return
     for node in walk.find(s.Custom, program):
         held = walk.captured(node) | {use.id for use in (*node.closure, *(arg.value for arg in node.nondiff))}
-        if not any(known.values[i].owners for i in held):
-            continue
-        if LEAK_CHECK in program.flags:
+        if LEAK_CHECK in program.flags and any(known.values[i].owners for i in _packed_with(held, program)):
             raise Limitation("the leak checker takes a tracer that a rule keeps for a leak")
-        if is_traced_first(node, program.flags):
+        if is_traced_first(node, program.flags) and any(known.values[i].owners for i in held):
             raise Limitation("the coming implementation runs a rule after the trace of its call has ended")
+
+
+def _packed_with(held: set[int], program: s.Program) -> set[int]:
+    """A function that reads `args[0]` keeps all of `args` alive."""
+    packs = [ids(node) for node in walk.find(s.Construct, program) for ids in (walk.params, walk.defined)]
+    return held.union(*(pack for pack in packs if not held.isdisjoint(pack)))
 
 
 def is_traced_first(node: s.Construct, flags: Sequence[str]) -> bool:
