@@ -12,22 +12,22 @@
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp > custom_jvp > new_ref"
-# signature = '^wrong value|Fake. object has no attribute|JaxprInputEffect|empty_like_aval'
+# signature = '^wrong value'
 #
 # [[pattern]]
 # nesting = "custom_jvp|custom_linear_solve|while_loop > new_ref"
-# signature = '_check_(no|for)_returned_refs|no attribute .?(ref|nospec)|^ValueError: Attempting to pass a Ref'
+# signature = '_check_(no|for)_returned_refs|no attribute .?(ref|nospec|arg_names)|Attempting to pass a Ref|JaxprInputEffect|empty_like_aval'
 #
 # [[pattern]]
 # nesting = "new_ref"
 # traits = ["jax_use_direct_linearize=False"]
-# signature = '^wrong value|_check_no_returned_refs|no attribute .?(ref|nospec)'
+# signature = '^wrong value|_check_(no|for)_returned_refs|no attribute .?(ref|nospec|arg_names)|Attempting to pass a Ref|JaxprInputEffect|empty_like_aval'
 # ///
 """linearize of a custom_jvp whose rule differentiates a function with an inner ref gives a tangent of zero.
 
 The tangent ref starts from zeros, so partial evaluation takes it for known and reads it at once, before the
 writes of unknown tangents, which it stages. Reverse mode raises instead, since that ref is then no
-accumulator, and so does a loop or a shard_map, which takes it for a residual. No report found.
+accumulator, and so does control flow or a shard_map, which takes it for a residual. No report found.
 """
 import jax
 import jax.numpy as jnp

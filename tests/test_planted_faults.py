@@ -1,6 +1,7 @@
 """Faults planted in the real JAX are reported as the right kind, with repros that show them."""
 
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -11,6 +12,7 @@ from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Inconclusive, Kind, Passed
 from transfuzz.program.anatomy import nesting
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS
+from transfuzz.program.features import LEAK_CHECK
 from transfuzz.program.render import render
 from transfuzz.program.syntax import Packing, Pmap, ShardMap
 from transfuzz.results.repro import repro
@@ -99,6 +101,15 @@ def test_an_exception_that_a_wrong_shape_causes_is_reported_as_that(planted):
     with planted("wrap_call(jax, 'vmap', lambda f: lambda x: jax.numpy.tile(f(x), 2))") as runner:
         assert judge(source, runner).kind is Kind.EXCEPTION
         assert investigated(source, runner).failure.kind is Kind.WRONG_SHAPE
+
+
+def test_an_exception_that_the_leak_checker_hides_is_reported_as_itself(planted):
+    source = replace(program(lambda b: b.jit(lambda x: b.grad(b.sin, x), b.const())), flags=(LEAK_CHECK,))
+    with planted("wrap(ad.primitive_linearizations, lax.sin_p, fail)") as runner:
+        assert "planted" not in judge(source, runner).signature
+        case = investigated(source, runner)
+    assert "planted" in case.failure.signature
+    assert not case.program.flags
 
 
 def test_a_wrong_transpose_is_a_wrong_value_that_only_the_model_sees(planted):
