@@ -10,7 +10,7 @@
 # signature = "AssertionError: non-canonical constant of type ndarray"
 #
 # [[pattern]]
-# nesting = "vmap > custom_jvp|custom_vjp"
+# nesting = "vmap"
 # signature = 'non-canonical constant of type ndarray'
 #
 # [[pattern]]
