@@ -22,7 +22,7 @@
 #
 # [[pattern]]
 # nesting = "jvp > custom_vmap"
-# signature = '^wrong shape|^wrong value$|select cases must have the same shapes|broadcast_dimensions must have length|with corresponding shapes|_try_broadcast_shapes|multi_broadcast_in_dim'
+# signature = 'shape|broadcast|add_abstract|^wrong value$'
 # ///
 """jacfwd of a custom_vmap whose rule always batches its output gives a Jacobian with an axis too many.
 

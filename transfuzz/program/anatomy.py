@@ -20,7 +20,7 @@ _MADE_OF = {
     "map": ("scan",),
     "fori_loop": ("scan|while_loop",),
     "switch": ("cond",),
-    "custom_gradient": ("custom_vjp",),
+    "custom_gradient": ("custom_vjp", "vjp"),  # it differentiates its body, even if nothing asks
     "custom_root": ("custom_jvp",),
 }
 
