@@ -16,7 +16,7 @@
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp > vmap > jit|scan|cond|checkpoint|while_loop > custom_jvp"
-# signature = '^wrong shape$|broadcast_dimensions must have length'
+# signature = '^wrong shape$|broadcast_dimensions must have length|_vjp_check_ct_avals'
 # ///
 """jvp of vmap of jit of a custom_jvp whose primal output ignores the batched argument while its tangent
 depends on it: function and rule disagree about which outputs are batched.

@@ -16,11 +16,11 @@
 #
 # [[pattern]]
 # nesting = "grad|vjp > custom_jvp > cond|jit|scan|while_loop|checkpoint > custom_jvp|custom_vjp"
-# signature = '^UnexpectedTracerError|No constant handler'
+# signature = '^UnexpectedTracerError|No constant handler|non-shard_map tracers'
 #
 # [[pattern]]
 # nesting = "linear_transpose > custom_jvp|custom_vjp"
-# signature = '^UnexpectedTracerError|No constant handler'
+# signature = '^UnexpectedTracerError|No constant handler|non-shard_map tracers'
 # ///
 """grad, with no jit, of a custom_jvp whose rule makes a constant that another rule closes over, under cond.
 

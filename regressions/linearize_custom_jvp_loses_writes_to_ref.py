@@ -16,12 +16,12 @@
 #
 # [[pattern]]
 # nesting = "custom_jvp|custom_linear_solve|while_loop > new_ref"
-# signature = '_check_(no|for)_returned_refs|no attribute .?(ref|nospec|arg_names)|Attempting to pass a Ref|JaxprInputEffect|empty_like_aval'
+# signature = '_check_(no|for)_returned_refs|no attribute .?(ref|nospec|arg_names)|Attempting to pass a Ref|JaxprInputEffect|empty_like_aval|returned a ref'
 #
 # [[pattern]]
 # nesting = "new_ref"
 # traits = ["jax_use_direct_linearize=False"]
-# signature = '^wrong value|_check_(no|for)_returned_refs|no attribute .?(ref|nospec|arg_names)|Attempting to pass a Ref|JaxprInputEffect|empty_like_aval'
+# signature = '^wrong value|_check_(no|for)_returned_refs|no attribute .?(ref|nospec|arg_names)|Attempting to pass a Ref|JaxprInputEffect|empty_like_aval|returned a ref'
 # ///
 """linearize of a custom_jvp whose rule differentiates a function with an inner ref gives a tangent of zero.
 

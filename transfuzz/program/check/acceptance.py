@@ -15,6 +15,8 @@ from transfuzz.program.types import FLOAT, INEXACT, INT, SCALAR, DType, Origin, 
 SHARED_OUTPUT = "has a primal output that is shared across the batch"
 # And this, where the coming implementations find a rule more batched than its function.
 BATCHED_RULE = "produced an output batched along the mapped axis"
+# A Jacobian brings a `vmap` of its own, unseen in the nest, which may reach what a callback is given.
+BATCHED_CALLBACK = "vmap is only supported for the pure_callback primitive when"
 # The first releases with checkpoint policies had them for only some primitives, and refuse the rest here.
 NO_POLICY = "partial_eval_jaxpr_custom_rule_not_implemented"
 # Whether a `shard_map` runs eagerly turns on the execution as well as on the program.
@@ -38,6 +40,8 @@ def accept(node: s.Construct, known: Bindings, closure: list[Value], inputs: lis
                 raise Limitation("a batching rule closes over a tracer")
             if nest.may_split(inputs):
                 raise Refused("custom_vmap has only forward mode")
+            if nest.perturbing(inputs):  # its rule batches the primal along with the tangent
+                known.refusals.add(BATCHED_CALLBACK)
         case s.Odeint() if not all(map(nest.odeint_may_read, inputs)):
             raise Refused("forward mode reaches odeint")
         case s.Checkpoint() if node.policy:

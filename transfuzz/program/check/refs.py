@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from transfuzz.program import syntax as s
 from transfuzz.program import walk
+from transfuzz.program.check.acceptance import BATCHED_CALLBACK
 from transfuzz.program.check.bindings import Bindings
 from transfuzz.program.traces import Kind, Nest, Refused, Value
 from transfuzz.program.types import DType, Origin, Type, require
@@ -15,8 +16,6 @@ EAGER_REF = "Eager shard_map cannot return a `jax.Ref`"
 REF_IN_CHECKPOINT = "Mutating a reference with unknown/differentiated values is not supported"
 # Jacobians and custom rules bring a `vmap` or a partial evaluation of their own, unseen in the nest.
 REF_IN_BRANCH = "State effect not supported in"
-# That `vmap` batches every ref, and so what a callback reads from one.
-CALLBACK_ON_REF = "vmap is only supported for the pure_callback primitive when"
 # What is read from a ref outside any trace is committed to the first device.
 REF_ON_ONE_DEVICE = "Received incompatible devices for jitted computation", "_device_assignment"
 
@@ -94,6 +93,6 @@ def allow_for_refusals(program: s.Program, known: Bindings) -> None:
     if any(any(walk.find(s.Access, node)) for node in walk.find(s.Cond, program)):
         known.refusals.add(REF_IN_BRANCH)
     if any(map(holds_refs, walk.find(s.Jacobian, program))):
-        known.refusals.add(CALLBACK_ON_REF)
+        known.refusals.add(BATCHED_CALLBACK)  # its `vmap` batches every ref
     if on_devices and holds_refs(program):
         known.refusals.update(REF_ON_ONE_DEVICE)
