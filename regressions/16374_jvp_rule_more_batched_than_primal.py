@@ -12,7 +12,7 @@
 # [[pattern]]
 # nesting = "grad|jvp|vjp > vmap > custom_jvp"
 # traits = ["marked rule"]
-# signature = 'broadcast_dimensions must have length'
+# signature = '^wrong shape$|broadcast_dimensions must have length'
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp > vmap > jit|scan|cond|checkpoint|while_loop > custom_jvp"

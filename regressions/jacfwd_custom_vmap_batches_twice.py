@@ -22,7 +22,7 @@
 #
 # [[pattern]]
 # nesting = "jvp > custom_vmap"
-# signature = 'shape|broadcast|add_abstract|verifier errors|^wrong value$'
+# signature = 'shape|broadcast|add_abstract|verifier errors|INVALID_ARGUMENT|^wrong value$'
 # ///
 """jacfwd of a custom_vmap whose rule always batches its output gives a Jacobian with an axis too many.
 

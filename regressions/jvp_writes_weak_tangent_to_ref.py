@@ -2,6 +2,7 @@
 # format = 1
 # source = "found by transfuzz"
 # kind = "bug"
+# needs = ["jax.new_ref"]
 # measured_on = ["cpu"]
 # measured_from = "0.7.2"
 #
@@ -10,13 +11,13 @@
 # signature = "JaxRuntimeError: INVALID_ARGUMENT: Unable to replace an Array with an Array of different weak_type"
 #
 # [[pattern]]
-# nesting = "grad|jvp|vjp > new_ref"
+# nesting = "new_ref"
 # signature = '^JaxRuntimeError: INVALID_ARGUMENT \[pxla.py:__call__'
 # ///
 """Outside jit, jvp of a write to a ref raises if the tangent is a Python scalar and the primal is not.
 
-A write converts a weakly typed value, and goes by the primal's type. `_swap_jvp` then writes the tangent as it
-is, which would change the type of the ref's buffer. No report found.
+A write gives the ref's buffer the weak type of the value, which jaxlib refuses. `_maybe_implicit_cast` mostly
+prevents that, but not for tangents, and not for complex numbers, which fail with no jvp. No report found.
 """
 import jax
 import jax.numpy as jnp

@@ -35,11 +35,12 @@ class Feature(StrEnum):
 
 
 LEAK_CHECK = "jax_check_tracer_leaks=True"
+TYPE_CHECKS = "jax_enable_checks=True"
 _REVERSE = "grad", "vjp", "jacrev", "hessian", "linearize"
 # JAX's self-checks and diagnostics, and then the switches to and from its coming implementations. Each has
 # the constructs that it bears on, unless that is all of them.
 FLAGS: dict[str, tuple[str, ...]] = {
-    "jax_enable_checks=True": (),
+    TYPE_CHECKS: (),
     LEAK_CHECK: (),
     "jax_explain_cache_misses=True": ("jit",),
     "jax_log_checkpoint_residuals=True": ("checkpoint",),

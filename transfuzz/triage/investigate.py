@@ -9,7 +9,7 @@ from transfuzz.oracle.glance import when_interpreted
 from transfuzz.oracle.judge import fails_like, judge
 from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.program.features import LEAK_CHECK
+from transfuzz.program.features import LEAK_CHECK, TYPE_CHECKS
 from transfuzz.program.syntax import Program
 from transfuzz.targets.outcomes import FROM_OUTSIDE
 from transfuzz.targets.runner import History, Runner
@@ -54,7 +54,7 @@ def investigate(case: Case, runner: Runner) -> Iterator[Case]:
     while len(steps) > 1 and not _fails_afresh(steps[-1], runner):
         del steps[len(steps) // 2 :]
     final = steps[-1]
-    if cause := _without_leak_check(final, runner) or _wrong_shape_within(final, runner, has_time):
+    if cause := _without_self_checks(final, runner) or _wrong_shape_within(final, runner, has_time):
         yield from investigate(cause, runner)
         return
     # What only a reference showed may by now fail as written, where it meets its duplicates.
@@ -65,13 +65,13 @@ def investigate(case: Case, runner: Runner) -> Iterator[Case]:
     yield replace(final, shrunk=True, works_if=table)
 
 
-def _without_leak_check(case: Case, runner: Runner) -> Case | None:
-    """The traceback of any exception keeps tracers alive, so the leak checker reports a leak in its place."""
-    if LEAK_CHECK not in case.program.flags:
+def _without_self_checks(case: Case, runner: Runner) -> Case | None:
+    """They reword other faults. Any traceback holds tracers, for one, and so looks like a leak."""
+    if {LEAK_CHECK, TYPE_CHECKS}.isdisjoint(case.program.flags):
         return None
     plain = replace(case.program, flags=())
     verdict = judge(plain, runner)
-    return Case(plain, verdict) if isinstance(verdict, Failure) and verdict.kind is Kind.EXCEPTION else None
+    return Case(plain, verdict) if isinstance(verdict, Failure) else None
 
 
 def _wrong_shape_within(case: Case, runner: Runner, has_time: Callable[[], bool]) -> Case | None:
