@@ -17,7 +17,7 @@ _MADE_OF = {
     "linearize": ("jvp",),
     "hessian": ("jvp", "vjp"),
     "pmap": ("jit", "shard_map"),
-    "map": ("scan",),
+    "map": ("scan", "vmap"),  # with a `batch_size`
     "fori_loop": ("scan|while_loop",),
     "switch": ("cond",),
     "custom_gradient": ("custom_vjp", "vjp"),  # it differentiates its body, even if nothing asks

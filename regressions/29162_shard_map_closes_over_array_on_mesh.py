@@ -1,0 +1,36 @@
+# /// transfuzz
+# format = 1
+# source = "https://github.com/jax-ml/jax/issues/29162"
+# kind = "bug"
+# needs = ["jax.P"]
+# measured_on = ["cpu"]
+# measured_from = "0.7.0"
+#
+# [[affected]]
+# first = "0.7.0"
+# signature = "should match the mesh of sharding"
+#
+# [[pattern]]
+# nesting = "shard_map"
+# signature = '^ValueError: Context mesh \[sharding_impls.py:canonicalize_sharding'
+# ///
+"""In a shard_map or pmap, ones_like raises on a traced copy of an array that an earlier one returned.
+
+The closed-over array keeps the mesh of its type, whose axes are automatic, while those of the body are manual.
+Under cond or checkpoint it becomes a tracer, and `full_like` asks for that sharding.
+https://github.com/jax-ml/jax/issues/29162 reports the closure for explicit axes.
+"""
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+jax.config.update("jax_num_cpu_devices", 2)
+mesh = jax.sharding.Mesh(jax.devices(), ["i"])
+
+
+def on_devices(f):
+    return jax.shard_map(f, mesh=mesh, in_specs=jax.P("i"), out_specs=jax.P("i"))(jnp.zeros(2))
+
+
+total = on_devices(jnp.cos).sum()
+np.testing.assert_allclose(on_devices(lambda x: x + jax.checkpoint(jnp.ones_like)(total)), [1.0, 1.0])
