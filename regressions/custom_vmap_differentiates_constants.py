@@ -13,11 +13,16 @@
 # nesting = "jvp > custom_vmap"
 # traits = ["pure_callback"]
 # signature = '^ValueError: Pure callbacks do not support JVP'
+#
+# [[pattern]]
+# nesting = "jvp > custom_vmap > custom_vjp|odeint"
+# signature = '^CustomVJPException|apply forward-mode autodiff'
 # ///
 """jvp of a custom_vmap differentiates the arguments that are held fixed, and gives NaN where they have no slope.
 
 `custom_vmap_jvp` makes zeros of all missing tangents, those of closed-over arrays too, and differentiates the
-function in every input. So a pure_callback of a constant raises. Without custom_vmap both work. No report found.
+function in every input. So a pure_callback or a custom_vjp of a constant raises. Without custom_vmap all of
+these work. No report found.
 """
 import jax
 import jax.custom_batching

@@ -10,11 +10,11 @@
 # signature = "TracerBoolConversionError"
 #
 # [[pattern]]
-# nesting = "grad|vjp > custom_jvp > cond"
+# nesting = "grad|vjp|linearize > custom_jvp > cond"
 # signature = '^TracerBoolConversionError'
 #
 # [[pattern]]
-# nesting = "grad|vjp > custom_jvp > fori_loop"
+# nesting = "grad|vjp|linearize > custom_jvp > fori_loop"
 # signature = '^ValueError: Reverse-mode differentiation does not work|Can only use `unroll`'
 # ///
 """Python control flow in a custom_jvp rule, on a constant made there, under a grad with no jit.

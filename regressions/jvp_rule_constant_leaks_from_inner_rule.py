@@ -15,7 +15,7 @@
 # signature = "UnexpectedTracerError"
 #
 # [[pattern]]
-# nesting = "grad|vjp > custom_jvp > cond|jit|scan|while_loop|checkpoint > custom_jvp|custom_vjp"
+# nesting = "grad|vjp|linearize > custom_jvp > cond|jit|scan|while_loop|checkpoint > custom_jvp|custom_vjp"
 # signature = '^UnexpectedTracerError|No constant handler|non-shard_map tracers'
 #
 # [[pattern]]
