@@ -49,11 +49,17 @@
 # nesting = "vmap > grad|vjp > odeint"
 # traits = ["odeint closes over batched"]
 # signature = 'UnexpectedTracerError|No constant handler|zip|TypeError: Argument'
+#
+# [[pattern]]
+# nesting = "vmap > odeint"
+# traits = ["jax_check_tracer_leaks=True", "odeint closes over batched"]
+# signature = '^Exception: Leaked trace BatchTrace'
 # ///
 """vmap over grad over odeint, whose dynamics close over the mapped value.
 
 closure_convert hoists only what might be perturbed, so the batch tracer stays in the dynamics and leaks
 from the adjoint. Passing the rate in *args works. 8783_grad_vmap_odeint has the two in the other order.
+The leak checker finds the same tracer with no grad, in the cache of the jit around the solver.
 """
 import jax
 import jax.numpy as jnp
