@@ -169,12 +169,17 @@ def accept_flags(program: s.Program, known: Bindings) -> None:
     require(set(program.flags) <= set(FLAGS), "no such flag")
     if not program.flags:
         return
+    staging = [node for node in walk.find(s.Construct, program) if is_traced_first(node, program.flags)]
+    staged = {name.id for node in staging for body in walk.blocks(node) for name in walk.find(s.Def, body)}
+    staged.update(*map(walk.params, staging))
     for node in walk.find(s.Custom, program):
         held = walk.captured(node) | {use.id for use in (*node.closure, *(arg.value for arg in node.nondiff))}
         if LEAK_CHECK in program.flags and any(known.values[i].owners for i in _packed_with(held, program)):
             raise Limitation("the leak checker takes a tracer that a rule keeps for a leak")
         if is_traced_first(node, program.flags) and any(known.values[i].owners for i in held):
             raise Limitation("the coming implementation runs a rule after the trace of its call has ended")
+        if held & staged:
+            raise Limitation("the coming implementation stages a function, whose values a rule keeps")
 
 
 def _packed_with(held: set[int], program: s.Program) -> set[int]:
