@@ -8,6 +8,8 @@ from support.indexes import listing, serving
 from support.releases import RELEASES
 from transfuzz.environments import settings
 from transfuzz.environments.index import Index
+from transfuzz.targets.runner import Runner
+from transfuzz.targets.target import Target
 
 
 @pytest.fixture(scope="session")
@@ -43,3 +45,9 @@ def write(tmp_path):
         return tmp_path / name
 
     return write
+
+
+@pytest.fixture(scope="module")
+def runner():
+    with Runner(Target(), timeout=60) as runner:
+        yield runner

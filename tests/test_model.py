@@ -9,7 +9,9 @@ import pytest
 from support.build import program
 from transfuzz import model
 from transfuzz.oracle.expected import expect
-from transfuzz.oracle.verdict import Inconclusive
+from transfuzz.oracle.judge import attempt
+from transfuzz.oracle.verdict import Inconclusive, Kind
+from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import Source, render
 from transfuzz.program.traces import Value
 from transfuzz.program.types import SCALAR
@@ -103,6 +105,19 @@ def test_the_tolerance_follows_the_dtype():
 )
 def test_what_cannot_be_judged_is_inconclusive(expression, reason):
     assert expect(scalar_source(expression)) == Inconclusive(reason)
+
+
+def test_jax_is_blamed_only_where_the_models_solution_of_an_ode_has_converged(runner):
+    def verdict(frequency, error):
+        dynamics = f"lambda y, t: jnp.cos(jnp.multiply({frequency}, t))"
+        solved = f"result = odeint({dynamics}, 0.0, np.array([0, 0.25]), rtol=1e-6, atol=1e-6)[1]"
+        source = Source(f"{solved} + {error}", False, {"": Value(SCALAR)}, meaning=solved)
+        return attempt(source, expect(source), AS_WRITTEN, runner)
+
+    assert verdict(1.0, error=0) is None
+    assert verdict(1.0, error=0.01).kind is Kind.WRONG_VALUE
+    # At this frequency, the model's usual steps see only the crests.
+    assert verdict(64 * np.pi, error=0) == Inconclusive("ill-conditioned")
 
 
 def test_only_workers_import_jax():

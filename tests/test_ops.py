@@ -18,7 +18,6 @@ from transfuzz.program.ops.rows import Composite, Rest
 from transfuzz.program.render import render
 from transfuzz.program.types import INEXACT, DType, Fill, IllTyped
 from transfuzz.targets.process import identify
-from transfuzz.targets.runner import Runner
 from transfuzz.targets.target import Target
 
 
@@ -52,12 +51,6 @@ def calls(op, dtype=None):
         with contextlib.suppress(IllTyped):
             if isinstance(expect(source := render(program(write))), Expected):
                 yield source
-
-
-@pytest.fixture(scope="module")
-def runner():
-    with Runner(Target(), timeout=60) as runner:
-        yield runner
 
 
 def test_the_installed_jax_has_every_op_and_gives_each_its_meaning(runner):

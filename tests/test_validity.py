@@ -29,8 +29,6 @@ from transfuzz.program.syntax import (
 from transfuzz.program.traces import Limitation, Refused
 from transfuzz.program.types import DType, IllTyped
 from transfuzz.targets.outcomes import Raised
-from transfuzz.targets.runner import Runner
-from transfuzz.targets.target import Target
 
 
 def times(b, y):
@@ -127,12 +125,6 @@ ILL_TYPED = {
         leaked[0],
     )[2],
 }
-
-
-@pytest.fixture(scope="module")
-def runner():
-    with Runner(Target(), timeout=60) as runner:
-        yield runner
 
 
 @pytest.mark.parametrize("name", ACCEPTED)

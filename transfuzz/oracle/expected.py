@@ -38,6 +38,7 @@ _HALF = _Precision(float(np.finfo(np.float16).eps), samples=4, factor=10, edge=0
 _SOLVER_ERROR = 3e-4
 _COARSE_STEPS = 2
 _COARSE_FACTOR = 4
+_FINE_STEPS = 15  # no multiple of the others, so it looks at the dynamics at other times
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,21 @@ def expect(source: Source) -> Expected | Inconclusive:
         dtype = value.type.dtype.numpy_name(source.x64)
         leaves[path] = ExpectedLeaf(values, _round_up(tolerance), dtype, value.origin is Origin.JAX)
     return Expected(exact.outline, leaves, source.refusals)
+
+
+def has_converged(source: Source, expected: Expected) -> bool:
+    """Whether many more steps of its ODEs leave `expected` as it is. Too slow to ask of every program.
+
+    Two coarse solutions can agree by chance, where both step over a sharp turn of the dynamics.
+    """
+    try:
+        fine = model.evaluate(source.meaning, ode_steps=_FINE_STEPS)
+    except Untame:
+        return False
+    return all(
+        _largest(fine.leaves[path] - leaf.values) <= leaf.tolerance / 2
+        for path, leaf in expected.leaves.items()
+    )
 
 
 def _largest(values: NDArray[Any]) -> float:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from transfuzz.oracle.compare import compare
-from transfuzz.oracle.expected import Expected, expect
+from transfuzz.oracle.expected import Expected, expect, has_converged
 from transfuzz.oracle.references import executions
 from transfuzz.oracle.verdict import Failure, Inconclusive, Kind, Passed, Verdict
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS, Execution
@@ -42,6 +42,8 @@ def attempt(
         return Inconclusive("Python loops out of time")
     if failure.kind is Kind.OUT_OF_MEMORY and execution == PYTHON_LOOPS:
         return Inconclusive("memory limit")
+    if failure.kind is Kind.WRONG_VALUE and not has_converged(source, expected):
+        return Inconclusive("ill-conditioned")
     if failure.kind is Kind.WRONG_VALUE and execution != PYTHON_LOOPS:
         witness = compare(runner.run(source, PYTHON_LOOPS), expected, PYTHON_LOOPS)
         if isinstance(witness, Failure) and witness.kind is Kind.WRONG_VALUE:
