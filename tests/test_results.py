@@ -15,12 +15,14 @@ from support.results import JAX, JIT_VMAP, SCAN, VMAP, found, raw, results, shru
 from transfuzz.campaign.books import Tally
 from transfuzz.campaign.shard import Shard, missing
 from transfuzz.oracle.verdict import Kind
+from transfuzz.program.check import acceptance, check, is_valid
 from transfuzz.program.coverage import Coverage
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import render
 from transfuzz.report.dossier import Dossier
 from transfuzz.report.html import html
 from transfuzz.results.reading import read
+from transfuzz.triage.investigate import investigate
 
 
 @given(st.integers(1, 9), st.integers(0, 50))
@@ -166,6 +168,20 @@ def test_a_finding_cannot_name_a_path_outside_its_folder(tmp_path):
     file = results(tmp_path / "out", shrunk(VMAP)) / "summary.json"
     file.write_text(file.read_text().replace('"id": "', '"id": "../../'))
     assert [each.path for each in read(tmp_path / "out").damage] == [file]
+
+
+def test_programs_that_jax_is_now_known_to_refuse_still_open(tmp_path, monkeypatch):
+    refused = program(lambda b: b.jvp(lambda x: b.odeint(b.sin, x), b.const()))
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(acceptance, "accept", lambda *args: None)
+        results(tmp_path / "old", shrunk(refused), raw(refused, "TypeError"), finished=False)
+    check.cache_clear()
+    assert not is_valid(refused)
+    assert transfuzz("report", "old", cwd=tmp_path).returncode == 0
+    assert transfuzz("merge", "old", "--partial", "--out=new", cwd=tmp_path).returncode == 1
+    assert found(tmp_path / "new") == found(tmp_path / "new", "unconfirmed") == {"jvp > odeint": 1}
+    [waiting] = read(tmp_path / "old").pending
+    assert not list(investigate(waiting.case, runner=None))
 
 
 def test_a_folder_of_the_first_release_opens_whole(tmp_path):

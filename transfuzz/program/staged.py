@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 from transfuzz.program import walk
-from transfuzz.program.check import check
+from transfuzz.program.check import is_valid
 from transfuzz.program.syntax import Block, Constant, Def, Jit, Output, Program, Result, Use
-from transfuzz.program.types import Invalid
 
 
 def under_jit(program: Program) -> Program | None:
@@ -21,8 +20,4 @@ def under_jit(program: Program) -> Program | None:
     staged = replace(
         program, body=Block((*constants, jit)), results=tuple(Use(out.name.id) for out in outputs)
     )
-    try:
-        check(staged)
-    except Invalid:
-        return None
-    return staged
+    return staged if is_valid(staged) else None

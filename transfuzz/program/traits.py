@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from transfuzz.program import syntax as s
 from transfuzz.program import walk
-from transfuzz.program.check import Values, check
+from transfuzz.program.check import Values, describe
 from transfuzz.program.check.statements import COLLECTIVES
 from transfuzz.program.coverage import adjectives, closure
 from transfuzz.program.features import FLAGS
@@ -53,7 +53,7 @@ TRAITS = frozenset(
 
 def traits(program: s.Program) -> frozenset[str]:
     """Those of `TRAITS` that hold."""
-    values = check(program).values
+    values = describe(program).values
     types = {value.type for value in values.values()}
     found = {*program.flags, *(_DTYPES.get(type.dtype) for type in types)}
     found.update(

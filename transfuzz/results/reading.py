@@ -190,7 +190,7 @@ def _read_case(stored: Stored, file: Path, entry: Entry | None, script: str | No
         )
     try:
         program = codec.from_json({"format": record.format, "program": record.program})
-        leaves = render(program).leaves
+        leaves = render(program, stored=True).leaves
         details = (fault.detail, fault.path, fault.index) if fault else ("",)
         failure = Failure(own.kind, _EXECUTIONS[own.execution], own.signature, *details)
         earlier = fault.history if fault else []

@@ -29,7 +29,7 @@ def script_of(case: Case, identity: Identity) -> str:
 
 
 def repro(case: Case, found_on: str, device: str = "cpu") -> str:
-    source, failure = render(case.program), case.failure
+    source, failure = render(case.program, stored=True), case.failure
     expected = expect(source)
     assert isinstance(expected, Expected)
     parts = ['jax.config.update("jax_enable_x64", True)'] if source.x64 else []

@@ -8,6 +8,7 @@ from itertools import chain
 from transfuzz.oracle.glance import when_interpreted
 from transfuzz.oracle.judge import fails_like, judge
 from transfuzz.oracle.verdict import Failure, Kind
+from transfuzz.program.check import is_valid
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.features import LEAK_CHECK, TYPE_CHECKS
 from transfuzz.program.syntax import Program
@@ -25,6 +26,8 @@ _SHRINK_SECONDS = 120  # crashes and hangs get there, since each attempt costs t
 
 def investigate(case: Case, runner: Runner) -> Iterator[Case]:
     """Better and better accounts of `case`, so that an interruption loses little. None if it was no fault."""
+    if not is_valid(case.program):  # an earlier release left it waiting
+        return
     confirmed = _confirm(replace(case, script=None), runner)
     if confirmed is None:
         return

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from transfuzz.program import walk
-from transfuzz.program.check import Values, check
+from transfuzz.program.check import Values, check, is_valid
 from transfuzz.program.ops.table import BASIC
 from transfuzz.program.render import render
 from transfuzz.program.syntax import (
@@ -25,7 +25,7 @@ from transfuzz.program.syntax import (
     Statement,
     Use,
 )
-from transfuzz.program.types import DType, Invalid, Origin, Type
+from transfuzz.program.types import DType, Origin, Type
 from transfuzz.triage.passes import PASSES
 from transfuzz.triage.plainness import PLAINER, PLAINEST
 
@@ -33,7 +33,7 @@ _BASIC = {op.name for op in BASIC}
 
 
 def size(program: Program) -> tuple[int, ...]:
-    """What "smaller" means. Raises `Invalid`, since only a valid program has a text.
+    """What "smaller" means.
 
     Constructs come first, because they are the diagnosis: unwrapping one is worth any number of extra
     ops. The rarer constructs and ops come next, for the same reason. Then the wiring, since every use is
@@ -52,7 +52,7 @@ def size(program: Program) -> tuple[int, ...]:
     rare = sum(type(node) in PLAINER or (isinstance(node, Apply) and node.op not in _BASIC) for node in nodes)
     elements = sum(node.type.size for node in nodes if isinstance(node, Constant))
     constructs, uses = (sum(isinstance(node, kind) for node in nodes) for kind in (Construct, Use))
-    return constructs, rare, uses, unusual, elements.bit_length(), len(render(program).text)
+    return constructs, rare, uses, unusual, elements.bit_length(), len(render(program, stored=True).text)
 
 
 def shrink(program: Program, fails: Callable[[Program], bool]) -> Iterator[Program]:
@@ -76,11 +76,7 @@ def shrink(program: Program, fails: Callable[[Program], bool]) -> Iterator[Progr
                 if candidate in tried:
                     continue
                 tried.add(candidate)
-                try:
-                    measure = size(candidate)
-                except Invalid:
-                    continue
-                if measure < best and fails(candidate):
+                if is_valid(candidate) and (measure := size(candidate)) < best and fails(candidate):
                     program, values, best, stuck = candidate, check(candidate).values, measure, False
                     yield program
                     # What came before this candidate has just been tried, so go on from about here.

@@ -24,10 +24,10 @@ from transfuzz.program.syntax import (
     Statement,
     Use,
 )
-from transfuzz.program.traces import Nest, Value
-from transfuzz.program.types import require
+from transfuzz.program.traces import Limitation, Nest, Refused, Value
+from transfuzz.program.types import Invalid, require
 
-__all__ = ["Checked", "Checker", "Values", "check"]
+__all__ = ["Checked", "Checker", "Values", "check", "describe", "is_valid"]
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,31 @@ class Checked:
 @lru_cache(maxsize=8)  # whatever looks at a program asks this first
 def check(program: Program) -> Checked:
     """Raises `IllTyped`, `Refused` or `Limitation`."""
+    return _checked(program, Checker())
+
+
+def describe(program: Program) -> Checked:
+    """Raises only `IllTyped`. It is for stored programs, which may predate a refusal that we know of."""
+    try:
+        return check(program)
+    except (Refused, Limitation):
+        return _checked(program, Checker(strict=False))
+
+
+def is_valid(program: Program) -> bool:
+    try:
+        check(program)
+    except Invalid:
+        return False
+    return True
+
+
+def _checked(program: Program, checker: "Checker") -> Checked:
     require(program.results, "a program has results")
     _check_scopes(program.body, program.results, set())
-    checker = Checker()
     checker.block(program.body, Nest())
-    acceptance.accept_flags(program, checker)
+    with checker.acceptance():
+        acceptance.accept_flags(program, checker)
     refs.allow_for_refusals(program, checker)
     return Checked(checker.values, frozenset(checker.refusals))
 
@@ -88,7 +108,8 @@ class Checker(Bindings):
         inputs = closure + [self.values[i] for i in walk.operands(node)]
         results = outputs(node, self, inner)
         require(results, "a construct has outputs")
-        acceptance.accept(node, self, closure, inputs, nest)
+        with self.acceptance():
+            acceptance.accept(node, self, closure, inputs, nest)
         # Versions differ in which outputs they batch or perturb, so each may take all owners.
         owners = nest.owners(inputs)
         if nest.axis and any(walk.find(Collective, node)):

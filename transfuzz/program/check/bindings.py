@@ -1,18 +1,24 @@
 """What the checker has found so far."""
 
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, suppress
 
 from transfuzz.program.syntax import Arg, Def, Use
-from transfuzz.program.traces import Value
+from transfuzz.program.traces import Limitation, Refused, Value
 from transfuzz.program.types import Type
 
 Values = dict[int, Value]
 
 
 class Bindings:
-    def __init__(self) -> None:
+    def __init__(self, *, strict: bool = True) -> None:
+        self._overlooked = () if strict else (Refused, Limitation)
         self.values: Values = {}
         self.refusals: set[str] = set()
+
+    def acceptance(self) -> AbstractContextManager[None]:
+        """Goes around whatever asks if JAX accepts something, so that only a strict checker stops there."""
+        return suppress(*self._overlooked)
 
     def __getitem__(self, name: Def | Use) -> Value:
         return self.values[name.id]

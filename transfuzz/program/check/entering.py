@@ -96,8 +96,9 @@ def _enter_vmap(node: s.Vmap, known: Bindings, nest: Nest) -> Nest:
     size = batch_size(node, known)
     if isinstance(node, s.OnDevices):
         require(size == s.DEVICES, "each device has one example")
-        if any(trace.on_devices for trace in nest.traces):
-            raise Refused("the devices are taken")
+        with known.acceptance():
+            if any(trace.on_devices for trace in nest.traces):
+                raise Refused("the devices are taken")
     require(size or not node.named, "an axis with a name is not empty")
     return replace(inner, axis=Axis(inner.traces[-1], size)) if node.named else inner
 

@@ -66,15 +66,16 @@ def _may_write(node: s.Construct, known: Bindings) -> bool:
 def access(node: s.Access, known: Bindings, nest: Nest) -> None:
     require(node.name or node.value, "it neither reads nor writes")
     require(not node.adds or not node.name, "adding gives nothing")
-    if node.ref.id not in (nest.writable if node.value else nest.readable):
-        raise Refused("this ref is out of reach")
+    with known.acceptance():
+        if node.ref.id not in (nest.writable if node.value else nest.readable):
+            raise Refused("this ref is out of reach")
+        if node.row and known[node.row].owned_by(Kind.SOLVING):
+            raise Refused("dynamics that jump have no derivative that solvers agree on")
     ref, given = known[node.ref], [known[use] for use in (node.value, node.row) if use]
     require(not any(value.is_ref or value.is_linear for value in given), "it takes arrays")
     type = ref.type
     if node.row:
         require(known.type(node.row) == Type(DType.INT) and type.shape[:1] > (0,), "there is no such row")
-        if known[node.row].owned_by(Kind.SOLVING):
-            raise Refused("dynamics that jump have no derivative that solvers agree on")
         type = type.without_axis(0)
     require(not node.value or known.type(node.value) == type, "a ref keeps its type")
     if node.name:

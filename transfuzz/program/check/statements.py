@@ -26,7 +26,8 @@ def applied(node: Apply, known: Bindings, nest: Nest) -> Value:
             Type(DType.HALF) if (v.origin, v.type) == (Origin.PYTHON, SCALAR) else v.type for v in inputs
         ]
     result = ops.result_type(node.op, types, (*([] if node.shape is None else [node.shape]), *node.options))
-    _accept(op, inputs, nest)
+    with known.acceptance():
+        _accept(op, inputs, nest)
     keeps_tangent = result.is_inexact and op.smooth
     surely = frozenset(trace for value in inputs for trace in value.surely if keeps_tangent)
     origin = Origin.JAX if op.converts else inputs[0].passed_origin

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from transfuzz.program.check import Checked, check
+from transfuzz.program.check import Checked, check, describe
 from transfuzz.program.render import control_flow, devices, refs, rules, transforms  # noqa: F401 (they register)
 from transfuzz.program.render.statements import write_block, write_statement
 from transfuzz.program.render.text import display, pack
@@ -32,8 +32,8 @@ class Source:
 
 
 @lru_cache(maxsize=4)
-def render(program: Program) -> Source:
-    checked = check(program)
+def render(program: Program, *, stored: bool = False) -> Source:
+    checked = describe(program) if stored else check(program)
     text, names = _write(program, checked, for_model=False)
     return Source(
         "".join(map(_setting, program.flags)) + text,
