@@ -13,11 +13,15 @@
 # [[pattern]]
 # nesting = "while_loop > new_ref"
 # signature = '^NotImplementedError: Body jaxpr has consts'
+#
+# [[pattern]]
+# nesting = "new_ref > while_loop > custom_jvp|custom_vjp"
+# signature = '^NotImplementedError: Body jaxpr has consts'
 # ///
 """A while_loop that is differentiated raises if its body has a custom_vjp with a ref and a constant.
 
 Discharging the custom_vjp inlines it, which brings its constant into the body, and `_while_discharge_rule`
-refuses constants.
+refuses constants. A custom_jvp does the same, and the ref may be made outside the loop.
 https://github.com/jax-ml/jax/issues/18357
 """
 import jax

@@ -13,12 +13,11 @@ from hypothesis import strategies as st
 
 from transfuzz.oracle.expected import Expected, expect
 from transfuzz.program import anatomy
-from transfuzz.program.check import check
+from transfuzz.program.check import is_valid
 from transfuzz.program.features import FLAGS
 from transfuzz.program.language import EVERYTHING, Language
 from transfuzz.program.render import render
 from transfuzz.program.syntax import Program, Use
-from transfuzz.program.traces import Limitation
 from transfuzz.program.types import INT, DType, Fill, Type
 from transfuzz.strategies.choices import Choices
 from transfuzz.strategies.scope import Scope
@@ -71,8 +70,5 @@ def _with_flag(choose: Choices, language: Language, program: Program) -> Program
     ]
     if not flags:
         return program
-    try:
-        check(flagged := replace(program, flags=(choose.one_of(flags),)))
-    except Limitation:
-        return program
-    return flagged
+    flagged = replace(program, flags=(choose.one_of(flags),))
+    return flagged if is_valid(flagged) else program

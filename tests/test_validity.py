@@ -218,7 +218,7 @@ def test_the_coming_custom_vjp_takes_no_rule_that_closes_over_a_tracer(runner, m
     assert isinstance(runner.run(render(flagged), AS_WRITTEN), Raised)
 
 
-def test_a_coming_implementation_makes_tracers_of_what_a_rule_inside_it_closes_over(runner, monkeypatch):
+def test_a_coming_implementation_makes_tracers_of_what_a_rule_inside_it_closes_over(runner):
     # The newer flag where it exists, since 0.12 no longer stages this custom_vjp.
     outer, inner = ("jvp", "vjp") if "jax_custom_jvp3" in jax.config.values else ("vjp", "jvp")
 
@@ -231,10 +231,9 @@ def test_a_coming_implementation_makes_tracers_of_what_a_rule_inside_it_closes_o
 
     check(plain := program(write))
     assert not isinstance(runner.run(render(plain), AS_WRITTEN), Raised)
-    with pytest.raises(Limitation, match="stages a function"):
+    with pytest.raises(Limitation, match="after its trace has ended"):
         check(flagged := replace(plain, flags=(f"jax_custom_{outer}3=True",)))
-    monkeypatch.setattr(acceptance, "accept_flags", lambda *args: None)
-    assert "tracer" in runner.run(render(flagged), AS_WRITTEN).message.lower()
+    assert "tracer" in runner.run(render(flagged, stored=True), AS_WRITTEN).message.lower()
 
 
 def test_the_leak_checker_takes_no_rule_that_reads_from_a_tree_with_a_tracer_in_it(runner, monkeypatch):

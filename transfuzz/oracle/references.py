@@ -45,8 +45,7 @@ def _scans_nothing(program: s.Program) -> bool:
 def _has_loops(program: s.Program) -> bool:
     """With nothing to replace they would be the program as written. And Python cannot branch on a tracer."""
     for node in walk.find(s.Construct, program):
-        is_staged = isinstance(node, _STAGING) or (isinstance(node, s.CustomVjp) and node.optimize_remat)
-        is_staged |= is_traced_first(node, program.flags)
+        is_staged = isinstance(node, _STAGING) or is_traced_first(node, program.flags)
         if is_staged and any(isinstance(inner, s.Cond | s.Loop) for inner in walk.find(s.Construct, node)):
             return False
     return not keywords(program).isdisjoint(PYTHON_LOOPS.replaced)

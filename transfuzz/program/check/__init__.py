@@ -39,7 +39,7 @@ class Checked:
 @lru_cache(maxsize=8)  # whatever looks at a program asks this first
 def check(program: Program) -> Checked:
     """Raises `IllTyped`, `Refused` or `Limitation`."""
-    return _checked(program, Checker())
+    return _checked(program, Checker(program.flags))
 
 
 def describe(program: Program) -> Checked:
@@ -47,7 +47,7 @@ def describe(program: Program) -> Checked:
     try:
         return check(program)
     except (Refused, Limitation):
-        return _checked(program, Checker(strict=False))
+        return _checked(program, Checker(program.flags, strict=False))
 
 
 def is_valid(program: Program) -> bool:

@@ -169,17 +169,12 @@ def accept_flags(program: s.Program, known: Bindings) -> None:
     require(set(program.flags) <= set(FLAGS), "no such flag")
     if not program.flags:
         return
-    staging = [node for node in walk.find(s.Construct, program) if is_traced_first(node, program.flags)]
-    staged = {name.id for node in staging for body in walk.blocks(node) for name in walk.find(s.Def, body)}
-    staged.update(*map(walk.params, staging))
     for node in walk.find(s.Custom, program):
         held = walk.captured(node) | {use.id for use in (*node.closure, *(arg.value for arg in node.nondiff))}
         if LEAK_CHECK in program.flags and any(known.values[i].owners for i in _packed_with(held, program)):
             raise Limitation("the leak checker takes a tracer that a rule keeps for a leak")
-        if is_traced_first(node, program.flags) and any(known.values[i].owners for i in held):
+        if _is_reimplemented(node, program.flags) and any(known.values[i].owners for i in held):
             raise Limitation("the coming implementation runs a rule after the trace of its call has ended")
-        if held & staged:
-            raise Limitation("the coming implementation stages a function, whose values a rule keeps")
 
 
 def _packed_with(held: set[int], program: s.Program) -> set[int]:
@@ -189,5 +184,9 @@ def _packed_with(held: set[int], program: s.Program) -> set[int]:
 
 
 def is_traced_first(node: s.Construct, flags: Sequence[str]) -> bool:
-    """As the coming implementations of the custom functions do."""
+    """Whether a custom function is staged, as `optimize_remat` and the coming implementations do."""
+    return (isinstance(node, s.CustomVjp) and node.optimize_remat) or _is_reimplemented(node, flags)
+
+
+def _is_reimplemented(node: s.Construct, flags: Sequence[str]) -> bool:
     return any(node.keyword in FLAGS[flag] for flag in flags if flag.startswith("jax_custom_"))

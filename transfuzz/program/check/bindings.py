@@ -11,7 +11,8 @@ Values = dict[int, Value]
 
 
 class Bindings:
-    def __init__(self, *, strict: bool = True) -> None:
+    def __init__(self, flags: tuple[str, ...] = (), *, strict: bool = True) -> None:
+        self.flags = flags
         self._overlooked = () if strict else (Refused, Limitation)
         self.values: Values = {}
         self.refusals: set[str] = set()

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from transfuzz.program import syntax as s
 from transfuzz.program.check import refs
+from transfuzz.program.check.acceptance import is_traced_first
 from transfuzz.program.check.bindings import Bindings
 from transfuzz.program.traces import Axis, Kind, Nest, Refused, Trace, Value
 from transfuzz.program.types import SCALAR, DType, Type, require
@@ -125,7 +126,7 @@ def _enter_custom(node: s.Custom, known: Bindings, nest: Nest) -> Nest:
     """Its rule differentiates the body once more, in a mode of its own."""
     require(node.args, "a custom function has arguments")
     inner = nest
-    if isinstance(node, s.CustomVjp) and node.optimize_remat:
+    if is_traced_first(node, known.flags):
         inner = inner.push(Kind.STAGING)
     if isinstance(node, s.CustomGradient) or nest.perturbing(known.passed(node.args)):
         inner = inner.push(Kind.FORWARD if isinstance(node, s.CustomJvp) else Kind.REVERSE)
