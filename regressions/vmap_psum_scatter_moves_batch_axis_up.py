@@ -1,0 +1,30 @@
+# /// transfuzz
+# format = 1
+# source = "found by transfuzz"
+# kind = "bug"
+# measured_on = ["cpu"]
+# measured_from = "0.7.0"
+#
+# [[affected]]
+# first = "0.7.0"
+# signature = "AssertionError: Not equal to tolerance"
+#
+# [[pattern]]
+# nesting = "grad|vjp"
+# traits = ["all_gather"]
+# signature = '^IndexError: tuple index out of range \[batching.py'
+# ///
+"""vmap of psum_scatter mixes up the examples if they lie along an axis after the one that is scattered.
+
+The scatter removes its axis, so the batch axis moves down by one. `_reduce_scatter_batcher` moves it up. The result is
+silently transposed, or an IndexError if there is no such axis. A gradient of all_gather is a psum_scatter, and so has
+the same fault. With tiled=True it works. No report found.
+"""
+import jax
+import numpy as np
+from jax import lax
+
+jax.config.update("jax_num_cpu_devices", 2)
+x = np.arange(32.0).reshape(2, 2, 2, 2, 2)  # device, scattered, example, row, column
+per_device = jax.vmap(lambda v: lax.psum_scatter(v, "i"), in_axes=1)
+np.testing.assert_allclose(jax.pmap(per_device, axis_name="i")(x), x.sum(0))
