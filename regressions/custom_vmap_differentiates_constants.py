@@ -17,12 +17,16 @@
 # [[pattern]]
 # nesting = "jvp > custom_vmap > custom_vjp|odeint"
 # signature = '^CustomVJPException|apply forward-mode autodiff'
+#
+# [[pattern]]
+# nesting = "jvp > custom_vmap"
+# signature = '^not a JAX array'
 # ///
 """jvp of a custom_vmap differentiates the arguments that are held fixed, and gives NaN where they have no slope.
 
 `custom_vmap_jvp` makes zeros of all missing tangents, those of closed-over arrays too, and differentiates the
 function in every input. So a pure_callback or a custom_vjp of a constant raises. Without custom_vmap all of
-these work. No report found.
+these work. It makes zeros of constant outputs too, which outside jit stay NumPy arrays. No report found.
 """
 import jax
 import jax.custom_batching

@@ -15,7 +15,7 @@
 # signature = "UnexpectedTracerError"
 #
 # [[pattern]]
-# nesting = "grad|vjp|linearize > custom_jvp > cond|jit|scan|while_loop|checkpoint > custom_jvp|custom_vjp"
+# nesting = "grad|vjp|linearize > custom_jvp > cond|jit|scan|while_loop|checkpoint|shard_map > custom_jvp|custom_vjp"
 # signature = '^UnexpectedTracerError|No constant handler|non-shard_map tracers'
 #
 # [[pattern]]
@@ -23,13 +23,13 @@
 # signature = '^UnexpectedTracerError|No constant handler|non-shard_map tracers'
 #
 # [[pattern]]
-# nesting = "jit > custom_linear_solve > custom_jvp|custom_vjp"
+# nesting = "custom_linear_solve > custom_jvp|custom_vjp"
 # signature = '^UnexpectedTracerError|No constant handler|non-shard_map tracers'
 # ///
 """grad, with no jit, of a custom_jvp whose rule makes a constant that another rule closes over, under cond.
 
 The constant should be a plain array, but comes out as a tracer of the partial evaluation and leaks.
-So does one that is made under linear_transpose, which custom_linear_solve calls too, inside two jits.
+So does one that is made under linear_transpose, which custom_linear_solve calls too, inside two jits or around a shard_map.
 The cause is that of jvp_rule_constant_is_not_concrete_under_grad. No report found.
 """
 import jax

@@ -1,0 +1,28 @@
+# /// transfuzz
+# format = 1
+# source = "https://github.com/jax-ml/jax/issues/40627"
+# kind = "bug"
+# measured_on = ["cpu"]
+# measured_from = "0.11.0"
+#
+# [[affected]]
+# first = "0.11.0"
+# signature = "AssertionError: Not equal to tolerance"
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp > grad|jvp|vjp"
+# traits = ["i1"]
+# signature = '^wrong value, also as Python loops'
+# ///
+"""The second derivative of i1 is off by a third just beyond the range of its series at 0.
+
+The fix for x = 0 uses a series only very near it. Outside that, `i1_impl_jvp` divides by x, and the terms of its
+derivative cancel. The error is about the square root of the precision.
+"""
+import jax
+import numpy as np
+from jax.scipy import special
+
+jax.config.update("jax_enable_x64", True)
+xs = np.array([3e-8, 5e-8, 7e-8, 7e-7])
+np.testing.assert_allclose(jax.vmap(jax.grad(jax.grad(special.i1)))(xs), 3 * xs / 8, rtol=1e-6)
