@@ -23,7 +23,7 @@
 # signature = '^UnexpectedTracerError|No constant handler|non-shard_map tracers'
 #
 # [[pattern]]
-# nesting = "custom_linear_solve > custom_jvp|custom_vjp"
+# nesting = "custom_linear_solve > custom_jvp|custom_vjp|odeint"
 # signature = '^UnexpectedTracerError|No constant handler|non-shard_map tracers'
 # ///
 """grad, with no jit, of a custom_jvp whose rule makes a constant that another rule closes over, under cond.
