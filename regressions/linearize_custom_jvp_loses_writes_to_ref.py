@@ -11,7 +11,7 @@
 # signature = "AssertionError: Not equal to tolerance"
 #
 # [[pattern]]
-# nesting = "grad|jvp|vjp > custom_jvp > new_ref"
+# nesting = "grad|jvp|vjp > custom_jvp|custom_linear_solve > new_ref"
 # signature = '^wrong value'
 #
 # [[pattern]]
@@ -27,7 +27,8 @@
 
 The tangent ref starts from zeros, so partial evaluation takes it for known and reads it at once, before the
 writes of unknown tangents, which it stages. Reverse mode raises instead, since that ref is then no
-accumulator, and so does control flow or a shard_map, which takes it for a residual. No report found.
+accumulator, and so does control flow or a shard_map, which takes it for a residual. The JVP rule of
+custom_linear_solve is split in the same way. No report found.
 """
 import jax
 import jax.numpy as jnp

@@ -236,10 +236,15 @@ def test_a_coming_implementation_makes_tracers_of_what_a_rule_inside_it_closes_o
     assert "tracer" in runner.run(render(flagged, stored=True), AS_WRITTEN).message.lower()
 
 
-def test_the_leak_checker_takes_no_rule_that_reads_from_a_tree_with_a_tracer_in_it(runner, monkeypatch):
+@pytest.mark.parametrize(
+    "custom",
+    [lambda b, *args: b.custom_vjp(*args), lambda b, *args: b.call(CustomVmap, *args)],
+    ids=["custom_vjp", "custom_vmap"],
+)
+def test_the_leak_checker_takes_no_rule_that_reads_from_a_tree_with_a_tracer(runner, monkeypatch, custom):
     def write(b):
         def each(mapped, shared):
-            return b.custom_vjp(lambda x: b.multiply(x, shared), outside)
+            return custom(b, lambda x: b.multiply(x, shared), outside)
 
         outside, rows = b.const(), b.const(2)
 

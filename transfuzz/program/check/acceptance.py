@@ -169,8 +169,9 @@ def accept_flags(program: s.Program, known: Bindings) -> None:
     require(set(program.flags) <= set(FLAGS), "no such flag")
     if not program.flags:
         return
-    for node in walk.find(s.Custom, program):
-        held = walk.captured(node) | {use.id for use in (*node.closure, *(arg.value for arg in node.nondiff))}
+    for node in (*walk.find(s.Custom, program), *walk.find(s.CustomVmap, program)):
+        nondiff = node.nondiff if isinstance(node, s.Custom) else ()
+        held = walk.captured(node) | {use.id for use in (*node.closure, *(arg.value for arg in nondiff))}
         if LEAK_CHECK in program.flags and any(known.values[i].owners for i in _packed_with(held, program)):
             raise Limitation("the leak checker takes a tracer that a rule keeps for a leak")
         if _is_reimplemented(node, program.flags) and any(known.values[i].owners for i in held):
