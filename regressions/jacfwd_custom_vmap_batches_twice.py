@@ -22,13 +22,18 @@
 #
 # [[pattern]]
 # nesting = "jvp > custom_vmap"
-# signature = 'shape|broadcast|add_abstract|verifier errors|INVALID_ARGUMENT|^wrong value$'
+# signature = 'shape|broadcast|add_abstract|verifier errors|INVALID_ARGUMENT|_check_carry_type|Einstein sum subscript|^wrong value$'
+#
+# [[pattern]]
+# nesting = "jvp > custom_vmap"
+# traits = ["jax_enable_checks=True"]
+# signature = '^AssertionError \[core.py:write'
 # ///
 """jacfwd of a custom_vmap whose rule always batches its output gives a Jacobian with an axis too many.
 
 Where only the tangent is batched, `custom_vmap_jvp` calls the rule with nothing batched and maps the call
-itself. If the rule batches too, it reports the two axes as one. A sum over the result then
-has a wrong value. No report found.
+itself. If the rule batches too, it reports the two axes as one. A sum over the result then has a wrong value.
+So does vmap of jvp, if one argument is batched along with its tangent and another is not. No report found.
 """
 import jax
 import jax.custom_batching
