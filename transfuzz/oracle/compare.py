@@ -27,7 +27,7 @@ _RUNAWAY = 2**30
 def compare(outcome: Outcome, expected: Expected, execution: Execution) -> Failure | Inconclusive | None:
     """None if the outcome is right."""
     match outcome:
-        case Raised() if any(part in outcome.message or part in outcome.frame for part in expected.refusals):
+        case Raised() if _is_refusal(outcome, expected):
             return Inconclusive("refused by design")
         case Raised():
             return Failure(Kind.EXCEPTION, execution, signature(outcome), outcome.traceback)
@@ -44,6 +44,13 @@ def compare(outcome: Outcome, expected: Expected, execution: Execution) -> Failu
             return Inconclusive("GPU out of memory")
         case Returned():
             return _compare_results(outcome, expected, execution)
+
+
+def _is_refusal(raised: Raised, expected: Expected) -> bool:
+    """It may lie earlier in the chain: the leak checker raises anew at the tracers in its traceback."""
+    messages = [line for line in raised.traceback.splitlines() if not line.startswith(" ")]
+    told = raised.message, raised.frame, *messages
+    return any(part in text for part in expected.refusals for text in told)
 
 
 def signature(error: Raised) -> str:
