@@ -19,7 +19,7 @@
 # signature = '^UnexpectedTracerError|No constant handler|non-shard_map tracers'
 #
 # [[pattern]]
-# nesting = "linear_transpose > custom_jvp|custom_vjp"
+# nesting = "linear_transpose > custom_jvp|custom_vjp|odeint"
 # signature = '^UnexpectedTracerError|No constant handler|non-shard_map tracers'
 #
 # [[pattern]]

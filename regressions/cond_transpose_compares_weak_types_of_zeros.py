@@ -1,0 +1,37 @@
+# /// transfuzz
+# format = 1
+# source = "found by transfuzz"
+# kind = "bug"
+# measured_on = ["cpu"]
+# measured_from = "0.7.0"
+#
+# [[affected]]
+# first = "0.8.1"
+# signature = "ValueError: too many values to unpack"
+#
+# [[pattern]]
+# nesting = "grad|vjp > cond"
+# signature = '^ValueError: too many values to unpack \[conditionals.py:_cond_transpose_fancy'
+# ///
+"""grad of a scan over a cond raises if the carry starts weakly typed and no branch gives it a cotangent.
+
+`_cond_transpose_fancy` wants one pytree structure from all branches. The type of a symbolic zero is part of
+that structure, and it is weak in one branch and not in the other. No report found.
+"""
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+blocked = jax.custom_vjp(lambda a, b: jnp.array(1.0))
+blocked.defvjp(lambda a, b: (blocked(a, b), None), lambda saved, ct: (None, None))
+
+
+def loss(x):
+    def step(carry, _):
+        return jnp.sum(lax.cond(True, lambda: jnp.array(2.0), lambda: blocked(x, carry))), None
+
+    return lax.scan(step, jnp.array(0.5), None, length=2)[0]
+
+
+np.testing.assert_allclose(jax.grad(loss)(jnp.array(1.0)), 0.0)
