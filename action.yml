@@ -1,13 +1,24 @@
 name: transfuzz
-description: Runs repros of known bugs, checks of your functions and a fuzzing campaign on the JAX nightly, and bisects what is new.
+description: Tells what the JAX nightly, or a pull request to JAX, has broken.
 
 inputs:
+  mode:
+    description: >-
+      nightly runs repros of known bugs, checks of your functions and a campaign on the JAX nightly, and bisects
+      what is new. pull-request runs a campaign on a checkout of JAX, against the commit that it is merged into.
+    default: nightly
   time:
-    description: How long to fuzz, such as 90s, 10m or 2h.
-    default: 30m
+    description: How long to fuzz, such as 90s, 10m or 2h. By default 30m, and 5m for a pull request.
+    default: ""
   min-programs:
-    description: The job fails if fewer programs get a verdict.
-    default: "200"
+    description: The job fails if fewer programs get a verdict. By default 200, and 20 for a pull request.
+    default: ""
+  jax:
+    description: For a pull request, the folder of the checkout.
+    default: .
+  against:
+    description: For a pull request, another base, as for `transfuzz run --against`.
+    default: ""
   device:
     description: cpu, or gpu on a runner with an NVIDIA card.
     default: cpu
@@ -50,13 +61,32 @@ runs:
       env:
         SOURCE: ${{ github.action_path }}
         PYTHON: ${{ steps.python.outputs.python-path }}
-    - id: baseline
+    - if: ${{ inputs.mode != 'nightly' && inputs.mode != 'pull-request' }}
+      run: echo "::error::mode must be nightly or pull-request" && exit 2
+      shell: bash
+    - if: inputs.mode == 'pull-request'
+      run: exec "$RUNNER_TEMP/transfuzz/env/bin/python" "$SOURCE/ci/pull-request"
+      shell: bash
+      env:
+        SOURCE: ${{ github.action_path }}
+        PULL_REQUEST_OUT: ${{ runner.temp }}/transfuzz/night
+        PULL_REQUEST_JAX: ${{ inputs.jax }}
+        PULL_REQUEST_AGAINST: ${{ inputs.against }}
+        PULL_REQUEST_BASE_SHA: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+        PULL_REQUEST_HEAD_SHA: ${{ github.event.pull_request.head.sha }}
+        PULL_REQUEST_TIME: ${{ inputs.time }}
+        PULL_REQUEST_MIN_PROGRAMS: ${{ inputs.min-programs }}
+        PULL_REQUEST_DEVICE: ${{ inputs.device }}
+        PULL_REQUEST_SEED: ${{ inputs.seed }}
+    - if: inputs.mode == 'nightly'
+      id: baseline
       uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/transfuzz/baseline
         key: ${{ inputs.name }}-${{ inputs.device }}-baseline-${{ github.run_id }}-${{ github.run_attempt }}
         restore-keys: ${{ inputs.name }}-${{ inputs.device }}-baseline-
-    - run: exec "$RUNNER_TEMP/transfuzz/env/bin/python" "$SOURCE/ci/nightly"
+    - if: inputs.mode == 'nightly'
+      run: exec "$RUNNER_TEMP/transfuzz/env/bin/python" "$SOURCE/ci/nightly"
       shell: bash
       env:
         SOURCE: ${{ github.action_path }}
@@ -76,7 +106,7 @@ runs:
         name: ${{ inputs.name }}-${{ inputs.device }}
         path: ${{ runner.temp }}/transfuzz/night
         overwrite: true
-    - if: ${{ !cancelled() }}
+    - if: ${{ !cancelled() && inputs.mode == 'nightly' }}
       uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/transfuzz/baseline

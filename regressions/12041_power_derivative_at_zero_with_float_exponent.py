@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/pull/12041"
 # kind = "limitation"
 # measured_on = ["cpu"]
@@ -13,6 +13,13 @@
 # nesting = "grad|jvp|vjp"
 # traits = ["whole_power"]
 # signature = '^wrong value, also as Python loops'
+#
+# [[patch]]
+# module = "jax._src.lax.lax"
+# old = "if dtypes.issubdtype(y_dtype, np.integer):"
+# new = '''
+# x = add(x, convert_element_type(bitwise_and(eq(x, _zero(x)), eq(y, _zero(y))), result_dtype))
+# if dtypes.issubdtype(y_dtype, np.integer):'''
 # ///
 """The derivative of x ** 0.0 at x = 0 is NaN, and so is the second derivative of x ** 1.0. jnp.vander and
 jnp.polyfit have it too, since they raise to float exponents.

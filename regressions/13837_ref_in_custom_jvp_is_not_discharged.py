@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/pull/13837"
 # kind = "bug"
 # needs = ["jax.new_ref"]
@@ -13,6 +13,19 @@
 # [[pattern]]
 # nesting = "custom_jvp|custom_linear_solve|custom_vjp > new_ref"
 # signature = '^NotImplementedError: No state discharge rule implemented'
+#
+# [[patch]]
+# module = "jax._src.state.discharge"
+# old = "if eqn.primitive in _discharge_rules:"
+# new = '''
+# if eqn.primitive.name in ("custom_jvp_call", "remat_opt", "custom_linear_solve"):
+#   def rule(ctx, *args, call_jaxpr=None, fwd_jaxpr=None, jaxprs=None, const_lengths=None, **_):
+#     if jaxprs:
+#       args = args[sum(const_lengths[:2]):sum(const_lengths[:3])] + args[sum(const_lengths):]
+#     inner = jaxprs.solve if jaxprs else call_jaxpr or fwd_jaxpr
+#     pure = discharge_state(pe.lower_jaxpr2(inner) if inner.is_high else inner)
+#     return [None] * len(ctx.in_avals), core.jaxpr_as_fun(pure)(*args)
+# elif eqn.primitive in _discharge_rules:'''
 # ///
 """jit of a custom_jvp that makes a ref of its own raises, though the function is pure.
 

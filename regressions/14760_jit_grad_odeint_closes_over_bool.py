@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/pull/14760"
 # kind = "bug"
 # measured_from = "0.2.8"
@@ -34,6 +34,21 @@
 # nesting = "odeint"
 # traits = ["odeint closes over traced bool", "jax_check_tracer_leaks=True"]
 # signature = '^Exception: Leaked trace'
+#
+# [[patch]]
+# module = "jax._src.custom_derivatives"
+# old = "partition_list(_maybe_perturbed, consts)"
+# new = "partition_list(lambda x: isinstance(x, core.Tracer), consts)"
+#
+# [[patch]]
+# module = "jax.experimental.ode"
+# old = "return (-y_dot, *vjpfun(y_bar))"
+# new = "return (-y_dot, *tree_map(lambda ct: jnp.zeros(ct.shape) if ct.dtype == jax.float0 else ct, vjpfun(y_bar)))"
+#
+# [[patch]]
+# module = "jax.experimental.ode"
+# old = "tree_map(jnp.zeros_like, args))"
+# new = "tree_map(lambda x: jnp.zeros_like(x, None if jnp.issubdtype(x.dtype, jnp.inexact) else float), args))"
 # ///
 """jit over grad over odeint, whose dynamics close over a traced bool.
 

@@ -1,9 +1,10 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/issues/15676"
 # kind = "bug"
 # measured_from = "0.3.18"
 # measured_on = ["cpu"]
+# rewrites = ["JAX arrays"]
 #
 # [[affected]]
 # first = "0.3.18"

@@ -1,9 +1,10 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/issues/16374"
 # kind = "bug"
 # measured_from = "0.2.8"
 # measured_on = ["cpu"]
+# rewrites = ["unmarked rules"]
 #
 # [[affected]]
 # first = "0.4.4"
@@ -17,6 +18,27 @@
 # [[pattern]]
 # nesting = "grad|jvp|vjp > vmap > jit|scan|cond|checkpoint|while_loop > custom_jvp"
 # signature = '^wrong shape$|broadcast_dimensions must have length|_vjp_check_ct_avals'
+#
+# [[patch]]
+# module = "jax._src.interpreters.batching"
+# old = "jvp, out_dims2 = batch_custom_jvp_subtrace(jvp, self.tag, self.axis_data, in_dims)"
+# new = '''
+# jvp, out_dims2 = batch_custom_jvp_subtrace(jvp, self.tag, self.axis_data, in_dims)
+# def batched_as_the_function(rule, *args):
+#   outs = list(rule(*args))
+#   try:
+#     wanted = out_dims1()
+#   except lu.StoreException:  # the function has not run, so the rule decides
+#     return outs
+#   for i, (have, want) in enumerate(zip([*out_dims2()] * 2, [*wanted] * 2)):
+#     if have is not None and want is None and type(outs[i]) is not SymbolicZero:
+#       outs[i] = outs[i].take(0, have)
+#     elif have is not None and want is None:
+#       outs[i] = SymbolicZero(core.mapped_aval(self.axis_data.size, have, outs[i].aval))
+#     else:
+#       outs[i] = _matchaxis_symzeros(self.axis_data, have, want, outs[i])
+#   return outs
+# jvp = lu.transformation2(batched_as_the_function)(jvp)'''
 # ///
 """jvp of vmap of jit of a custom_jvp whose primal output ignores the batched argument while its tangent
 depends on it: function and rule disagree about which outputs are batched.

@@ -1,9 +1,10 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/issues/16374"
 # kind = "bug"
 # measured_on = ["cpu"]
 # measured_from = "0.7.0"
+# rewrites = ["no optimize_remat"]
 #
 # [[affected]]
 # first = "0.7.0"

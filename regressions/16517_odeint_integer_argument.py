@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/issues/16517"
 # kind = "bug"
 # measured_from = "0.2.8"
@@ -19,6 +19,16 @@
 # nesting = "grad|vjp > odeint"
 # traits = ["integer argument"]
 # signature = '^ValueError: dtype=|^KeyError'
+#
+# [[patch]]
+# module = "jax.experimental.ode"
+# old = "return (-y_dot, *vjpfun(y_bar))"
+# new = "return (-y_dot, *tree_map(lambda ct: jnp.zeros(ct.shape) if ct.dtype == jax.float0 else ct, vjpfun(y_bar)))"
+#
+# [[patch]]
+# module = "jax.experimental.ode"
+# old = "tree_map(jnp.zeros_like, args))"
+# new = "tree_map(lambda x: jnp.zeros_like(x, None if jnp.issubdtype(x.dtype, jnp.inexact) else float), args))"
 # ///
 """grad of odeint with respect to a float argument while another extra argument is an integer: the adjoint
 system tries to integrate the integer's float0 cotangent and crashes.

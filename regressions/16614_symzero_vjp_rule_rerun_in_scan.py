@@ -1,10 +1,11 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/issues/16614"
 # kind = "bug"
 # measured_from = "0.4.12"
 # measured_on = ["cpu"]
 # unmeasured = [">0.4.14,<0.4.18"]
+# rewrites = ["no symbolic_zeros"]
 #
 # [[affected]]
 # first = "0.4.12"

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/issues/18357"
 # kind = "bug"
 # needs = ["jax.new_ref"]
@@ -17,6 +17,23 @@
 # [[pattern]]
 # nesting = "new_ref > while_loop > custom_jvp|custom_vjp"
 # signature = '^NotImplementedError: Body jaxpr has consts'
+#
+# [[patch]]
+# module = "jax._src.lax.control_flow.loops"
+# old = 'if body_jaxpr.consts: raise NotImplementedError("Body'
+# new = '''
+# if False:
+#   raise NotImplementedError("Body'''
+#
+# [[patch]]
+# module = "jax._src.lax.control_flow.loops"
+# old = "if discharged_body_jaxpr.consts:"
+# new = "if False:"
+#
+# [[patch]]
+# module = "jax._src.lax.control_flow.loops"
+# old = "if new_body_jaxpr.consts:"
+# new = "if False:"
 # ///
 """A while_loop that is differentiated raises if its body has a custom_vjp with a ref and a constant.
 

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/issues/20574"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -13,6 +13,13 @@
 # nesting = "grad|jvp|vjp > grad|jvp|vjp"
 # traits = ["array_power"]
 # signature = '^wrong value, also as Python loops'
+#
+# [[patch]]
+# module = "jax._src.lax.lax"
+# old = "if dtypes.issubdtype(y_dtype, np.integer):"
+# new = '''
+# x = add(x, convert_element_type(bitwise_and(eq(x, _zero(x)), eq(y, _zero(y))), result_dtype))
+# if dtypes.issubdtype(y_dtype, np.integer):'''
 # ///
 """The second derivative of x ** n at x = 0 is NaN where an integer array n holds a 1.
 

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/issues/22398"
 # kind = "bug"
 # measured_from = "0.2.8"
@@ -13,6 +13,11 @@
 # nesting = "grad|jvp|vjp"
 # traits = ["weighted_logsumexp"]
 # signature = '^wrong value, also'
+#
+# [[patch]]
+# module = "jax._src.ops.special"
+# old = "a_arr = jnp.where(b_arr != 0, a_arr, -np.inf)"
+# new = "pass"
 # ///
 """The derivative of logsumexp with respect to a weight that is exactly 0 comes out as 0.
 

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/issues/24295"
 # kind = "bug"
 # measured_from = "0.2.15"
@@ -14,6 +14,11 @@
 # nesting = "grad|jvp|vjp > custom_root"
 # traits = ["has_aux", "integer output"]
 # signature = 'Custom JVP rule must produce'
+#
+# [[patch]]
+# module = "jax._src.lax.control_flow.solves"
+# old = "_map(ad_util.zeros_like_jaxval, aux)"
+# new = "[ad_util.zeros_like_aval(core.typeof(x).to_tangent_aval()) for x in aux]"
 # ///
 """Differentiating custom_root(has_aux=True) whose solver returns an integer beside the root: the
 built-in rule makes an integer tangent where float0 is required.

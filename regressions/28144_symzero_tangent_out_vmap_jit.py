@@ -1,9 +1,10 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/issues/28144"
 # kind = "bug"
 # measured_from = "0.4.12"
 # measured_on = ["cpu"]
+# rewrites = ["no symbolic_zeros"]
 #
 # [[affected]]
 # first = "0.6.0"

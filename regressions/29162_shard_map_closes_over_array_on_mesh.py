@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/issues/29162"
 # kind = "bug"
 # needs = ["jax.P"]
@@ -13,6 +13,14 @@
 # [[pattern]]
 # nesting = "shard_map"
 # signature = '^ValueError: Context mesh \[sharding_impls.py:canonicalize_sharding'
+#
+# [[patch]]
+# module = "jax._src.lax.lax"
+# old = "val = full(fill_shape, _convert_element_type("
+# new = '''
+# if isinstance(x, core.Tracer) and x.aval.sharding.mesh.are_all_axes_auto and get_abstract_mesh().manual_axes:
+#   sharding = None
+# val = full(fill_shape, _convert_element_type('''
 # ///
 """In a shard_map or pmap, ones_like raises on a traced copy of an array that an earlier one returned.
 

@@ -1,9 +1,10 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/commit/30d5a78b1c"
 # kind = "limitation"
 # measured_from = "0.4.32"
 # measured_on = ["cpu"]
+# rewrites = ["no optimize_remat"]
 #
 # [[affected]]
 # first = "0.4.32"

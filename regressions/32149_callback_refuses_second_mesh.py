@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/issues/32149"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -13,6 +13,11 @@
 # nesting = "shard_map"
 # traits = ["pure_callback"]
 # signature = '^ValueError: mesh should be the same'
+#
+# [[patch]]
+# module = "jax._src.interpreters.pxla"
+# old = "abstract_mesh != sharding.mesh.abstract_mesh):"
+# new = "abstract_mesh.size != sharding.mesh.size):"
 # ///
 """A jit that uses two meshes over the same devices raises as soon as it also holds a callback.
 

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/issues/33322"
 # kind = "bug"
 # needs = ["jax.new_ref"]
@@ -14,6 +14,11 @@
 # nesting = "new_ref"
 # traits = ["empty array"]
 # signature = '^ValueError: Out of bound slice'
+#
+# [[patch]]
+# module = "jax._src.state.indexing"
+# old = "if value >= s:"
+# new = "if value >= s > 0:"
 # ///
 """A ref with an empty axis cannot be indexed along another axis, as the array can.
 

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/issues/37635"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -18,6 +18,16 @@
 # nesting = "grad|jvp|vjp"
 # traits = ["gammaln"]
 # signature = '^wrong value, also as Python loops'
+#
+# [[patch]]
+# module = "jax._src.lax.special"
+# old = "return polygamma_p.bind(m, x)"
+# new = '''
+# from jax import numpy as jnp
+# far = x < -4
+# steps = jnp.where(far, x, 1)[..., None] + jnp.arange(64, dtype=x.dtype)
+# terms = (-jnp.sign(steps)) ** (jnp.asarray(m)[..., None] + 1) * abs(steps) ** -(jnp.asarray(m)[..., None] + 1) * jnp.exp(lgamma(m + 1))[..., None]
+# return polygamma_p.bind(m, jnp.where(far, x + 64, x)) + jnp.where(far, terms.sum(-1), 0)'''
 # ///
 """The derivatives of digamma and gammaln are wrong below about -8, where XLA's series for polygamma diverges.
 https://github.com/jax-ml/jax/issues/37635

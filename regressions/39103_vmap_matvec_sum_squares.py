@@ -1,9 +1,10 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/issues/39103"
 # kind = "bug"
 # measured_from = "0.2.8"
 # measured_on = ["cpu"]
+# rewrites = ["small arrays"]
 #
 # [[affected]]
 # first = "0.10.2"

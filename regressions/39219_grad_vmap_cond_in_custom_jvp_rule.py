@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/issues/39219"
 # kind = "bug"
 # measured_from = "0.2.8"
@@ -16,6 +16,14 @@
 # [[pattern]]
 # nesting = "linear_transpose > vmap > cond"
 # signature = 'NotImplementedError: Transpose rule'
+#
+# [[patch]]
+# module = "jax._src.interpreters.ad"
+# old = "def get_primitive_transpose(p):"
+# new = '''
+# def get_primitive_transpose(p):
+#   if p.name == "stop_gradient":
+#     return lambda ct, x: [Zero(x.aval)]'''
 # ///
 """grad over vmap over a custom_jvp whose rule holds a cond with a mapped predicate.
 

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/issues/40627"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -13,6 +13,13 @@
 # nesting = "grad|jvp|vjp > grad|jvp|vjp"
 # traits = ["i1"]
 # signature = '^wrong value, also as Python loops'
+#
+# [[patch]]
+# module = "jax._src.numpy.lax_numpy"
+# old = "primal_out = i1_impl(x) cutoff = math.sqrt(dtypes.finfo(x.dtype).eps)"
+# new = '''
+# primal_out = i1_impl(x)
+# cutoff = dtypes.finfo(x.dtype).eps ** 0.25'''
 # ///
 """The second derivative of i1 is off by a third just beyond the range of its series at 0.
 

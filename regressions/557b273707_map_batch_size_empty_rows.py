@@ -1,9 +1,10 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/commit/557b273707"
 # kind = "bug"
 # measured_from = "0.4.31"
 # measured_on = ["cpu"]
+# rewrites = ["no empty axis"]
 #
 # [[affected]]
 # first = "0.4.31"

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/commit/672ee47b0f"
 # kind = "bug"
 # needs = ["jax.Array"]
@@ -13,6 +13,11 @@
 # [[pattern]]
 # nesting = "scan"
 # signature = 'not a JAX array'
+#
+# [[patch]]
+# module = "jax._src.lax.control_flow.loops"
+# old = "out, new_consts)"
+# new = "out, [lax.asarray(x) for x in new_consts])"
 # ///
 """scan hands back a carry that the body never changes as the very object passed in, so a float64 NumPy
 array comes out where every other carry, and the same call under jit, gives a float32 jax.Array.

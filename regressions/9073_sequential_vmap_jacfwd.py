@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/issues/9073"
 # kind = "bug"
 # measured_from = "0.2.28"
@@ -13,6 +13,15 @@
 # nesting = "jvp > custom_vmap"
 # traits = ["sequential_vmap"]
 # signature = 'scan got no values to scan over'
+#
+# [[patch]]
+# module = "jax._src.custom_batching"
+# old = "mapped_args, bcast_args = tree_split(in_batched, list(args))"
+# new = '''
+# if not any(tree_util.tree_leaves(in_batched)):
+#   out = f.fun(*args)
+#   return out, tree_map(lambda _: False, out)
+# mapped_args, bcast_args = tree_split(in_batched, list(args))'''
 # ///
 """jacfwd of a sequential_vmap (custom_vmap) function. Only the tangent is batched, so JAX calls the
 batching rule with nothing batched and its lax.map has nothing to scan over.

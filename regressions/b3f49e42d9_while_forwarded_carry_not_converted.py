@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/commit/b3f49e42d9"
 # kind = "bug"
 # measured_from = "0.3.18"
@@ -12,6 +12,11 @@
 # [[pattern]]
 # nesting = "while_loop"
 # signature = '^not a JAX array'
+#
+# [[patch]]
+# module = "jax._src.lax.control_flow.loops"
+# old = "outs, new_body_consts)"
+# new = "outs, [lax.asarray(x) for x in new_body_consts])"
 # ///
 """while_loop hands back a carry that the body never changes as the very object passed in, so a float64
 NumPy array comes out where the same call under jit gives a float32 jax.Array.

@@ -1,9 +1,10 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
 # measured_from = "0.5.0"
+# rewrites = ["no check_vma"]
 #
 # [[affected]]
 # first = "0.6.0"

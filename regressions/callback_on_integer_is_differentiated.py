@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.pure_callback"]
@@ -24,6 +24,15 @@
 # nesting = "grad|jvp|vjp > new_ref"
 # traits = ["pure_callback"]
 # signature = '^ValueError: Pure callbacks do not support JVP'
+#
+# [[patch]]
+# module = "jax._src.callback"
+# old = "def pure_callback_jvp_rule(*args, **kwargs):"
+# new = '''
+# def pure_callback_jvp_rule(*args, **kwargs):
+#   if all(type(t) is ad.Zero or core.typeof(t).dtype == dtypes.float0 for t in args[1]):
+#     outs = pure_callback_p.bind(*args[0], **kwargs)
+#     return outs, [ad.Zero(core.typeof(x).to_tangent_aval()) for x in outs]'''
 # ///
 """grad raises at a pure_callback of an integer, if that came out of a custom_vjp or a ref.
 

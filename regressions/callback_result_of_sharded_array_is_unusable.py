@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.P"]
@@ -19,6 +19,13 @@
 # nesting = "shard_map"
 # traits = ["pure_callback"]
 # signature = '^TypeError: Cannot convert GSPMDSharding'
+#
+# [[patch]]
+# module = "jax._src.callback"
+# old = "out_flat = pure_callback_p.bind("
+# new = '''
+# flat_args = [x if isinstance(x, core.Tracer) else np.asarray(x) for x in flat_args]
+# out_flat = pure_callback_p.bind('''
 # ///
 """Outside jit, what pure_callback gives for a sharded array cannot be passed to any op.
 

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.checkpoint_policies"]
@@ -14,6 +14,11 @@
 # nesting = "grad|jvp|vjp > checkpoint"
 # traits = ["complex", "policy"]
 # signature = '^TypeError: reduce_precision does not accept dtype'
+#
+# [[patch]]
+# module = "jax._src.ad_checkpoint"
+# old = "not dtypes.issubdtype(v.aval.dtype, np.inexact)"
+# new = "not dtypes.issubdtype(v.aval.dtype, np.floating)"
 # ///
 """grad of a checkpoint whose policy saves a complex value raises.
 

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -13,6 +13,13 @@
 # nesting = "cond > shard_map"
 # traits = ["pure_callback"]
 # signature = '^JaxRuntimeError: INTERNAL \[compiler.py'
+#
+# [[patch]]
+# module = "jax._src.callback"
+# old = "out_flat = pure_callback_p.bind("
+# new = '''
+# from jax.lax import optimization_barrier
+# out_flat = (lambda *args, **params: optimization_barrier(pure_callback_p.bind(*args, **params)))('''
 # ///
 """A cond fails an internal check of XLA's if one branch ends in a pure_callback and the other in a shard_map.
 

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -12,6 +12,11 @@
 # [[pattern]]
 # nesting = "grad|vjp > cond"
 # signature = '^ValueError: too many values to unpack \[conditionals.py:_cond_transpose_fancy'
+#
+# [[patch]]
+# module = "jax._src.lax.control_flow.conditionals"
+# old = "out_tree, = set(out_trees)"
+# new = 'out_tree, = {str(tree).replace("~", "").replace(", weak_type=True", ""): tree for tree in out_trees}.values()'
 # ///
 """grad of a scan over a cond raises if the carry starts weakly typed and no branch gives it a cotangent.
 

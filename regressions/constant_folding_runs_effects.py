@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.new_ref"]
@@ -44,6 +44,31 @@
 # nesting = "custom_jvp|custom_vjp"
 # traits = ["eager_constant_folding=True"]
 # signature = '^UnexpectedTracerError'
+#
+# [[patch]]
+# module = "jax._src.interpreters.partial_eval"
+# old = "self.frame.is_high |= primitive.is_high(*map(typeof, tracers), **params)"
+# new = '''
+# self.frame.is_high |= primitive.is_high(*map(typeof, tracers), **params)
+# if config.eager_constant_folding.value and not any(isinstance(x, Tracer) for x in tracers):
+#   _, effs = primitive.abstract_eval(*map(typeof, tracers), **params)
+#   if effs or primitive.ref_primitive or core.get_axis_env().axis_sizes:
+#     with config.eager_constant_folding(False):
+#       return self.process_primitive(primitive, tracers, params)'''
+#
+# [[patch]]
+# module = "jax._src.interpreters.partial_eval"
+# old = "if config.eager_constant_folding.value and not any(isinstance(x, Tracer) for x in tracers): avals = tuple(core.typeof(x) for x in tracers) return prim.bind_with_trace( core.eval_trace, tracers,"
+# new = '''
+# if False:
+#   return prim.bind_with_trace(core.eval_trace, tracers,'''
+#
+# [[patch]]
+# module = "jax._src.interpreters.partial_eval"
+# old = "if config.eager_constant_folding.value and not any(isinstance(x, Tracer) for x in tracers): avals = tuple(core.typeof(x) for x in tracers) return prim.bind_with_trace( core.eval_trace, tuple(tracers),"
+# new = '''
+# if False:
+#   return prim.bind_with_trace(core.eval_trace, tuple(tracers),'''
 # ///
 """With eager_constant_folding, a write to a ref happens in a branch that is not taken.
 

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -18,6 +18,14 @@
 # nesting = "grad|jvp|vjp > custom_jvp"
 # traits = ["jax_custom_jvp3=True"]
 # signature = 'non-canonical constant of type'
+#
+# [[patch]]
+# module = "jax._src.interpreters.ad"
+# old = "all_fwd_outs = map(partial(fwd_trace.to_jaxpr_tracer,"
+# new = '''
+# from jax._src.dtypes import canonicalize_value
+# all_fwd_outs = map(canonicalize_value, all_fwd_outs)
+# all_fwd_outs = map(partial(fwd_trace.to_jaxpr_tracer,'''
 # ///
 """With jax_custom_vjp3, grad of a jit fails an assertion if fwd returns a Python scalar.
 

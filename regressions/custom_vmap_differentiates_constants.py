@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -21,6 +21,28 @@
 # [[pattern]]
 # nesting = "jvp > custom_vmap"
 # signature = '^not a JAX array'
+#
+# [[patch]]
+# module = "jax._src.custom_batching"
+# old = "tangents = map(ad.instantiate_zeros, tangents)"
+# new = '''
+# from jax import lax, numpy as jnp
+# fixed, plain = [type(t) is ad.Zero for t in tangents], core.jaxpr_as_fun(call)
+# hold = lambda xs: [lax.stop_gradient(x) if is_fixed else x for x, is_fixed in zip(xs, fixed)]
+# call = api.make_jaxpr(lambda *xs: plain(*hold(xs)))(*call.in_avals)
+# tangents = map(ad.instantiate_zeros, tangents)'''
+#
+# [[patch]]
+# module = "jax._src.custom_batching"
+# old = "out, out_batched = call_rule(rule, axis_size, mutually_batched, primals)"
+# new = '''
+# primals = tree_unflatten(tree_structure(primals), hold(tree_util.tree_leaves(primals)))
+# out, out_batched = call_rule(rule, axis_size, mutually_batched, primals)'''
+#
+# [[patch]]
+# module = "jax._src.custom_batching"
+# old = "util.split_list(outs, [len(outs) // 2])"
+# new = "util.split_list(map(jnp.asarray, outs), [len(outs) // 2])"
 # ///
 """jvp of a custom_vmap differentiates the arguments that are held fixed, and gives NaN where they have no slope.
 

@@ -1,9 +1,10 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/commit/ddc248797e"
 # kind = "bug"
 # measured_from = "0.2.8"
 # measured_on = ["cpu"]
+# rewrites = ["JAX arrays"]
 #
 # [[affected]]
 # first = "0.2.8"

@@ -1,10 +1,11 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.Array"]
 # measured_on = ["cpu"]
 # measured_from = "0.4.26"
+# rewrites = ["no donation"]
 #
 # [[affected]]
 # first = "0.4.26"

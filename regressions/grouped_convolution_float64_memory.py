@@ -1,9 +1,10 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
 # measured_from = "0.7.0"
+# rewrites = ["float32"]
 #
 # [[affected]]
 # first = "0.7.0"

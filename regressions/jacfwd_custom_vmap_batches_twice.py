@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.custom_batching.custom_vmap"]
@@ -28,6 +28,17 @@
 # nesting = "jvp > custom_vmap"
 # traits = ["jax_enable_checks=True"]
 # signature = '^AssertionError \[core.py:write'
+#
+# [[patch]]
+# module = "jax._src.custom_batching"
+# old = "flat_out_extra_batched_ts = [d is not None for d in flat_out_axes_t]"
+# new = '''
+# flat_out_extra_batched_ts = [d is not None for d in flat_out_axes_t]
+# from jax.numpy import einsum
+# mutual = tree_util.tree_leaves(out_mutually_batched)
+# once = lambda x, by_rule, by_vmap: einsum("ii...->i...", x) if by_rule and by_vmap else x
+# flat_out_ps = map(once, flat_out_ps, mutual, flat_out_extra_batched_ps)
+# flat_out_ts = map(once, flat_out_ts, mutual, flat_out_extra_batched_ts)'''
 # ///
 """jacfwd of a custom_vmap whose rule always batches its output gives a Jacobian with an axis too many.
 

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.custom_batching.custom_vmap"]
@@ -13,6 +13,13 @@
 # [[pattern]]
 # nesting = "jvp > custom_vmap"
 # signature = '^AssertionError \[custom_batching.py:jvp_of_rule_rule'
+#
+# [[patch]]
+# module = "jax._src.custom_batching"
+# old = "assert tree_ps_ts == tree_ps_ts2"
+# new = '''
+# ps, ts = map(tree_util.tree_leaves, in_batched)
+# flat_extra_batched_ps_ts = [0 if own and not other else None for own, other in zip(ps + ts, ts + ps)]'''
 # ///
 """jacfwd of a custom_vmap that has a None among its arguments fails an assertion.
 

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_from = "0.2.8"
@@ -20,6 +20,40 @@
 # [[pattern]]
 # nesting = "vmap"
 # signature = '^not a JAX array'
+#
+# [[patch]]
+# module = "jax._src.interpreters.batching"
+# old = "spec = None if spec is None else canonicalize_axis(spec, len(np.shape(x)))"
+# new = '''
+# from jax import device_put
+# if spec is not None and type(x) is np.ndarray:
+#   with core.eval_context():
+#     x = device_put(x)
+# spec = None if spec is None else canonicalize_axis(spec, len(np.shape(x)))'''
+#
+# [[patch]]
+# module = "jax._src.shard_map"
+# old = "in_avals = [typeof(arg) for arg in args]"
+# new = '''
+# from jax._src.dtypes import canonicalize_value
+# args = map(canonicalize_value, args)
+# in_avals = [typeof(arg) for arg in args]'''
+#
+# [[patch]]
+# module = "jax._src.interpreters.batching"
+# old = "jvp, out_dims2 = batch_custom_jvp_subtrace("
+# new = '''
+# from jax._src.dtypes import canonicalize_value
+# in_vals = map(canonicalize_value, in_vals)
+# jvp, out_dims2 = batch_custom_jvp_subtrace('''
+#
+# [[patch]]
+# module = "jax._src.interpreters.batching"
+# old = "fwd_in_dims = [d for"
+# new = '''
+# from jax._src.dtypes import canonicalize_value
+# in_vals = map(canonicalize_value, in_vals)
+# fwd_in_dims = [d for'''
 # ///
 """jit over vmap over a custom_jvp, mapped over a NumPy array that the jit closes over.
 

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.new_ref"]
@@ -18,6 +18,15 @@
 # [[pattern]]
 # nesting = "grad|jvp|vjp > new_ref"
 # signature = 'has no attribute .committed. \[core.py:_ref_impl'
+#
+# [[patch]]
+# module = "jax._src.state.primitives"
+# old = "(init_val,), (init_dot,) = primals, tangents"
+# new = '''
+# (init_val,), (init_dot,) = primals, tangents
+# if not dtypes.issubdtype(core.typeof(init_val).dtype, np.inexact):
+#   ref = core.ref_p.bind(init_val, memory_space=memory_space, kind=kind, pin=pin)
+#   return ref, ad_util.Zero(core.typeof(ref).to_tangent_aval())'''
 # ///
 """Outside jit, jvp raises if the function makes a ref of integers.
 

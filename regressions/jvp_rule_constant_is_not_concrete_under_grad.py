@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_from = "0.2.8"
@@ -16,6 +16,13 @@
 # [[pattern]]
 # nesting = "grad|vjp|linearize > custom_jvp > fori_loop"
 # signature = '^ValueError: Reverse-mode differentiation does not work|Can only use `unroll`'
+#
+# [[patch]]
+# module = "jax._src.interpreters.partial_eval"
+# old = "def stage_value(self, val): return self.to_jaxpr_tracer(val)"
+# new = '''
+# def stage_value(self, val):
+#   return val if isinstance(val, JaxprTracer) else self.parent_trace.stage_value(val)'''
 # ///
 """Python control flow in a custom_jvp rule, on a constant made there, under a grad with no jit.
 

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_from = "0.2.8"
@@ -25,6 +25,13 @@
 # [[pattern]]
 # nesting = "custom_linear_solve > custom_jvp|custom_vjp|odeint"
 # signature = '^UnexpectedTracerError|No constant handler|non-shard_map tracers'
+#
+# [[patch]]
+# module = "jax._src.interpreters.partial_eval"
+# old = "def stage_value(self, val): return self.to_jaxpr_tracer(val)"
+# new = '''
+# def stage_value(self, val):
+#   return val if isinstance(val, JaxprTracer) else self.parent_trace.stage_value(val)'''
 # ///
 """grad, with no jit, of a custom_jvp whose rule makes a constant that another rule closes over, under cond.
 

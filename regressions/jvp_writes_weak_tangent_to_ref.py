@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.new_ref"]
@@ -13,6 +13,21 @@
 # [[pattern]]
 # nesting = "new_ref"
 # signature = '^JaxRuntimeError: INVALID_ARGUMENT \[pxla.py:__call__'
+#
+# [[patch]]
+# module = "jax._src.state.primitives"
+# old = "x_tangent = ad_util.instantiate(x_tangent)"
+# new = '''
+# x_tangent = ad_util.instantiate(x_tangent)
+# x_tangent = _maybe_implicit_cast(core.typeof(x_tangent).dtype, x_tangent)'''
+#
+# [[patch]]
+# module = "jax._src.state.primitives"
+# old = "if (aval.weak_type and"
+# new = '''
+# if aval.weak_type and aval.dtype == dtype:
+#   return lax.convert_element_type(value, dtype)
+# if (aval.weak_type and'''
 # ///
 """Outside jit, jvp of a write to a ref raises if the tangent is a Python scalar and the primal is not.
 

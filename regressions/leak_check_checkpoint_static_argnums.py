@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -23,6 +23,14 @@
 # nesting = "checkpoint"
 # traits = ["jax_check_tracer_leaks=True"]
 # signature = '^Exception: Leaked trace'
+#
+# [[patch]]
+# module = "jax._src.ad_checkpoint"
+# old = "new_fun = _dyn_args_fun(fun, static_argnums_, tuple(static_args), nargs)"
+# new = '''
+# def new_fun(*dynamic, **kwargs):
+#   static, dynamic = iter(static_args), iter(dynamic)
+#   return fun(*[next(static).val if i in static_argnums_ else next(dynamic) for i in range(nargs)], **kwargs)'''
 # ///
 """The leak checker reports a tracer that a checkpoint with static_argnums closes over.
 

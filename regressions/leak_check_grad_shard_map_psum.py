@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.P"]
@@ -14,6 +14,11 @@
 # nesting = "grad|jvp|vjp > shard_map"
 # traits = ["jax_check_tracer_leaks=True"]
 # signature = '^Exception: Leaked trace|^TypeError: Argument . \[core.py:typeof'
+#
+# [[patch]]
+# module = "jax._src.interpreters.partial_eval"
+# old = "finalize(tracer, self.finalize_const, var, id_c)"
+# new = "pass"
 # ///
 """The leak checker reports a leak in the gradient of a shard_map with a psum.
 

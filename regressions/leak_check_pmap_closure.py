@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.P"]
@@ -14,6 +14,13 @@
 # nesting = "pmap"
 # traits = ["jax_check_tracer_leaks=True"]
 # signature = '^Exception: Leaked trace'
+#
+# [[patch]]
+# module = "jax._src.pmap"
+# old = "jitted_f = (cached.jitted_f_with_shardings"
+# new = '''
+# _cached_shard_map.cache_clear()
+# jitted_f = (cached.jitted_f_with_shardings'''
 # ///
 """The leak checker reports a tracer that a pmap closes over.
 

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -12,6 +12,15 @@
 # [[pattern]]
 # nesting = "custom_linear_solve > custom_root > shard_map"
 # signature = '^JaxRuntimeError: NOT_FOUND'
+#
+# [[patch]]
+# module = "jax._src.dispatch"
+# old = "elif eqn.primitive is device_put_p:"
+# new = '''
+# elif eqn.primitive.name == "custom_linear_solve":
+#   from jax._src.interpreters.partial_eval import lower_jaxpr2
+#   out.extend(get_intermediate_shardings(lower_jaxpr2(eqn.params["jaxprs"].solve)))
+# elif eqn.primitive is device_put_p:'''
 # ///
 """jit of a custom_linear_solve that holds a custom_root with a shard_map or pmap in it fails to compile.
 

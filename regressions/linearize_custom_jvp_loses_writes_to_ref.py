@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.new_ref"]
@@ -22,6 +22,61 @@
 # nesting = "new_ref"
 # traits = ["jax_use_direct_linearize=False"]
 # signature = '^wrong value|_check_(no|for)_returned_refs|no attribute .?(ref|nospec|arg_names)|Attempting to pass a Ref|JaxprInputEffect|empty_like_aval|returned a ref'
+#
+# [[patch]]
+# module = "jax._src.state.primitives"
+# old = "primal_out = core.ref_p.bind(init_val,"
+# new = '''
+# from jax import named_scope
+# primal_out = named_scope("primal_ref")(core.ref_p.bind)(init_val,'''
+#
+# [[patch]]
+# module = "jax._src.state.primitives"
+# old = "return primal_out, core.ref_p.bind("
+# new = 'return primal_out, named_scope("tangent_ref")(core.ref_p.bind)('
+#
+# [[patch]]
+# module = "jax._src.state.primitives"
+# old = "tangent_out = core.ref_p.bind(zero,"
+# new = 'tangent_out = named_scope("tangent_ref")(core.ref_p.bind)(zero,'
+#
+# [[patch]]
+# module = "jax._src.state.primitives"
+# old = "tangent_out = core.ref_p.bind(init_dot,"
+# new = 'tangent_out = named_scope("tangent_ref")(core.ref_p.bind)(init_dot,'
+#
+# [[patch]]
+# module = "jax._src.interpreters.partial_eval"
+# old = "if all(c is not None for c in consts):"
+# new = '''
+# scopes = str(source_info_util.current_name_stack())
+# is_tangent_ref = primitive is core.ref_p and scopes.rfind("tangent_ref") > scopes.rfind("primal_ref")
+# if all(c is not None for c in consts) and not is_tangent_ref:'''
+#
+# [[patch]]
+# module = "jax._src.state.discharge"
+# old = "if eqn.primitive in _discharge_rules:"
+# new = '''
+# if eqn.primitive.name in ("custom_jvp_call", "remat_opt", "custom_linear_solve"):
+#   def rule(ctx, *args, call_jaxpr=None, fwd_jaxpr=None, jaxprs=None, const_lengths=None, **_):
+#     if jaxprs:
+#       args = args[sum(const_lengths[:2]):sum(const_lengths[:3])] + args[sum(const_lengths):]
+#     inner = jaxprs.solve if jaxprs else call_jaxpr or fwd_jaxpr
+#     pure = discharge_state(pe.lower_jaxpr2(inner) if inner.is_high else inner)
+#     return [None] * len(ctx.in_avals), core.jaxpr_as_fun(pure)(*args)
+# elif eqn.primitive in _discharge_rules:'''
+#
+# [[patch]]
+# module = "jax._src.interpreters.partial_eval"
+# old = '''
+# f = core.jaxpr_as_fun(jaxpr)
+# cell = []'''
+# new = '''
+# from jax._src.state.discharge import discharge_state
+# if core.internal_mutable_array_effect in jaxpr.effects and not jaxpr.is_high:
+#   jaxpr = discharge_state(jaxpr, should_discharge=False)
+# f = core.jaxpr_as_fun(jaxpr)
+# cell = []'''
 # ///
 """linearize of a custom_jvp whose rule differentiates a function with an inner ref gives a tangent of zero.
 

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.new_ref"]
@@ -13,6 +13,22 @@
 # [[pattern]]
 # nesting = "grad|jvp|vjp > new_ref > while_loop"
 # signature = 'Fake. object has no attribute|JaxprInputEffect|empty_like_aval'
+#
+# [[patch]]
+# module = "jax._src.interpreters.ad"
+# old = "fallback = partial(fallback_linearize_rule, primitive)"
+# new = '''
+# is_ref = [isinstance(typeof(x), AbstractRef) for x in primals_in]
+# if primitive.name == "while" and any(is_ref):
+#   from jax._src.state.discharge import discharge_state
+#   loop = lu.wrap_init(partial(primitive.bind, **params), debug_info=params["body_jaxpr"].debug_info.with_unknown_names())
+#   staged, _, _ = pe.trace_to_jaxpr_dynamic(loop, map(typeof, primals_in))
+#   with core.set_current_trace(self):
+#     outs = core.jaxpr_as_fun(discharge_state(staged))(*[x[...] if ref else x for x, ref in zip(tracers, is_ref)])
+#     for ref, value in zip([x for x, ref in zip(tracers, is_ref) if ref], outs[len(staged.outvars):]):
+#       ref[...] = value
+#   return outs[:len(staged.outvars)]
+# fallback = partial(fallback_linearize_rule, primitive)'''
 # ///
 """linearize of a scan whose body makes a ref and writes it in a while_loop raises.
 

@@ -1,9 +1,10 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
 # measured_from = "0.4.32"
+# rewrites = ["no optimize_remat"]
 #
 # [[affected]]
 # first = "0.7.0"

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.new_ref"]
@@ -13,6 +13,11 @@
 # [[pattern]]
 # nesting = "new_ref"
 # signature = '^TracerArrayConversionError'
+#
+# [[patch]]
+# module = "jax._src.state.discharge"
+# old = "x = x[arrays]"
+# new = "x = lax.asarray(x)[arrays]"
 # ///
 """Under jit, a ref made from a NumPy array cannot be indexed with an array.
 

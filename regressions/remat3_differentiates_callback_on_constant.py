@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -13,6 +13,15 @@
 # nesting = "checkpoint"
 # traits = ["jax_remat3=True", "pure_callback"]
 # signature = '^ValueError: Pure callbacks do not support JVP'
+#
+# [[patch]]
+# module = "jax._src.ad_checkpoint"
+# old = "tangents = tuple(map(ad_util.instantiate, tangents))"
+# new = '''
+# from jax.lax import stop_gradient
+# fixed, plain = [type(t) is ad_util.Zero for t in tangents], traced
+# traced = lambda *xs: plain(*[stop_gradient(x) if is_fixed else x for x, is_fixed in zip(xs, fixed)])
+# tangents = tuple(map(ad_util.instantiate, tangents))'''
 # ///
 """With jax_remat3, jvp of a checkpoint raises at a pure_callback of a constant.
 

@@ -1,9 +1,10 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
 # measured_from = "0.10.2"
+# rewrites = ["with jax_custom_vjp3"]
 #
 # [[affected]]
 # first = "0.11.0"

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -13,6 +13,14 @@
 # nesting = "checkpoint"
 # traits = ["jax_remat3=True"]
 # signature = '^NotImplementedError: for transpose support'
+#
+# [[patch]]
+# module = "jax._src.hijax"
+# old = "log = _prim.transpose(cts, *primals)"
+# new = '''
+# if type(_prim).__name__ == "RematTraced":
+#   return ad.backward_pass3(_prim.jaxpr, False, _prim.jaxpr.consts, primals_flat, cts_flat)
+# log = _prim.transpose(cts, *primals)'''
 # ///
 """With jax_remat3, linear_transpose of a checkpoint raises.
 

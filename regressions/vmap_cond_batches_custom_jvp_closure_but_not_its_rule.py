@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_from = "0.2.8"
@@ -26,6 +26,32 @@
 # [[pattern]]
 # nesting = "cond > custom_vmap"
 # signature = '^AssertionError \[custom_batching.py:__call__'
+#
+# [[patch]]
+# module = "jax._src.interpreters.batching"
+# old = "jvp, out_dims2 = batch_custom_jvp_subtrace(jvp, self.tag, self.axis_data, in_dims)"
+# new = '''
+# jvp, out_dims2 = batch_custom_jvp_subtrace(jvp, self.tag, self.axis_data, in_dims)
+# def batched_as_the_function(rule, *args):
+#   outs = list(rule(*args))
+#   try:
+#     wanted = out_dims1()
+#   except lu.StoreException:  # the function has not run, so the rule decides
+#     return outs
+#   for i, (have, want) in enumerate(zip([*out_dims2()] * 2, [*wanted] * 2)):
+#     if have is not None and want is None and type(outs[i]) is not SymbolicZero:
+#       outs[i] = outs[i].take(0, have)
+#     elif have is not None and want is None:
+#       outs[i] = SymbolicZero(core.mapped_aval(self.axis_data.size, have, outs[i].aval))
+#     else:
+#       outs[i] = _matchaxis_symzeros(self.axis_data, have, want, outs[i])
+#   return outs
+# jvp = lu.transformation2(batched_as_the_function)(jvp)'''
+#
+# [[patch]]
+# module = "jax._src.custom_batching"
+# old = "assert not any(tree_util.tree_leaves(consts_batched)), consts_batched"
+# new = "pass"
 # ///
 """jvp over vmap over a cond with a mapped predicate, around a custom_jvp that closes over a plain array.
 

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -13,6 +13,13 @@
 # nesting = "grad|vjp"
 # traits = ["all_gather"]
 # signature = '^IndexError: tuple index out of range \[batching.py'
+#
+# [[patch]]
+# module = "jax._src.lax.parallel"
+# old = "all-scatter doesn't change the rank d += 1"
+# new = '''
+# without tiles, an axis goes
+#   d -= 1'''
 # ///
 """vmap of psum_scatter mixes up the examples if they lie along an axis after the one that is scattered.
 

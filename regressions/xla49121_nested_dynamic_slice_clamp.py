@@ -1,10 +1,11 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/openxla/xla/issues/49121"
 # kind = "bug"
 # measured_from = "0.2.8"
 # measured_on = ["cpu"]
 # unmeasured = [">0.3.1,<0.3.15"]
+# rewrites = ["no wide numbers"]
 #
 # [[affected]]
 # first = "0.3.15"

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -18,6 +18,22 @@
 # nesting = "grad|jvp|vjp"
 # traits = ["xlog1py"]
 # signature = '^TypeError: Called multiply with a float'
+#
+# [[patch]]
+# module = "jax._src.scipy.special"
+# old = "result = xlogy(x, y)"
+# new = '''
+# x, y = promote_args_inexact("xlogy", x, y)
+# x_dot, y_dot = (0.0 if t.dtype == dtypes.float0 else t for t in tangents)
+# result = xlogy(x, y)'''
+#
+# [[patch]]
+# module = "jax._src.scipy.special"
+# old = "result = xlog1py(x, y)"
+# new = '''
+# x, y = promote_args_inexact("xlogy", x, y)
+# x_dot, y_dot = (0.0 if t.dtype == dtypes.float0 else t for t in tangents)
+# result = xlog1py(x, y)'''
 # ///
 """The derivative of xlogy or xlog1py raises if the other argument is an integer, and so do those of the Gumbel
 distributions in their scale.

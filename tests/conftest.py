@@ -2,11 +2,15 @@ import functools
 import os
 
 import pytest
+from packaging.version import Version
 
 from support import commands
 from support.indexes import listing, serving
 from support.releases import RELEASES
+from support.repositories import History
 from transfuzz.environments import settings
+from transfuzz.environments.catalog import Catalog
+from transfuzz.environments.extras import Extras
 from transfuzz.environments.index import Index
 from transfuzz.targets.runner import Runner
 from transfuzz.targets.target import Target
@@ -51,3 +55,19 @@ def write(tmp_path):
 def runner():
     with Runner(Target(), timeout=60) as runner:
         yield runner
+
+
+@pytest.fixture
+def environment(world, monkeypatch):
+    for name, value in world.items():
+        monkeypatch.setenv(name, value)
+    return lambda version: Catalog().environment(Version(version), Extras())
+
+
+@pytest.fixture
+def history(tmp_path, environment):
+    history = History(tmp_path / "jax checkout", environment)
+    history.become("0.5.3")
+    history.commit("Release")
+    history.git("tag", "jax-v0.5.3")
+    return history

@@ -10,7 +10,7 @@ from support.build import program
 from support.commands import answer, assert_refused
 from support.releases import BUG, BY_VERSION
 from transfuzz.known.header import load
-from transfuzz.known.regression import recognise
+from transfuzz.known.regression import lookalikes
 from transfuzz.known.repro import Repro
 from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program import codec
@@ -66,7 +66,9 @@ def test_a_finding_brings_its_version_and_a_pattern_that_knows_it_again(cli, wri
     write(json.dumps(codec.to_json(shrunk)), "found-1a2b/program.json")
     assert Repro.read(tmp_path / "found-1a2b").fails_on == Version("0.6.0")
     regression = load(tmp_path / answer(cli("add", "found-1a2b", "--json"))["file"])
-    assert recognise([regression], Identity("0.6.0", "0.6.0", "cpu"), case) == "found_1a2b"
+    assert [bug.name for bug in lookalikes([regression], Identity("0.6.0", "0.6.0", "cpu"), case)] == [
+        "found_1a2b"
+    ]
     assert_refused(cli("add", "."), "name one, such as found-1a2b")
 
 

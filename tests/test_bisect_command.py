@@ -1,29 +1,17 @@
 """`transfuzz bisect` and `transfuzz history`, on real releases."""
 
 import shlex
-import shutil
-import subprocess
 
 import pytest
-from packaging.version import Version
 
 from support.commands import answer, assert_refused
 from support.indexes import nightly, serving_nightlies
 from support.releases import BUG, BY_VERSION
-from transfuzz.environments.catalog import Catalog
-from transfuzz.environments.extras import Extras
 
 CHANGES = (
     BY_VERSION + "if jax == '0.6.0': raise TypeError('early')\nif jax == '0.6.1': raise ValueError('late')"
 )
 RELEASES_ONLY = "--stop-at=release", "--json"
-
-
-@pytest.fixture
-def environment(world, monkeypatch):
-    for name, value in world.items():
-        monkeypatch.setenv(name, value)
-    return lambda version: Catalog().environment(Version(version), Extras())
 
 
 def ends(found):
@@ -132,45 +120,6 @@ def test_it_goes_through_nightlies_and_skips_one_that_is_not_what_it_says(cli, r
         "imports as JAX 0.6.0 "
         in {row["jax"]: row["reason"] for row in found["skipped"]}["0.6.0.dev20250402"]
     )
-
-
-class History:
-    """A repository in which the real code of one release turns into that of the next."""
-
-    def __init__(self, path, environment):
-        self.path, self._environment = path, environment
-        path.mkdir()
-        self.git("init", "--initial-branch=main")
-
-    def git(self, *arguments):
-        command = ["git", "-c", "user.name=test", "-c", "user.email=test@example.org", *arguments]
-        return subprocess.run(
-            command, cwd=self.path, check=True, capture_output=True, text=True
-        ).stdout.strip()
-
-    def become(self, version):
-        shutil.rmtree(self.path / "jax", ignore_errors=True)
-        package = next(self._environment(version).prefix.glob("lib/*/site-packages/jax"))
-        shutil.copytree(package, self.path / "jax", ignore=shutil.ignore_patterns("__pycache__"))
-
-    def commit(self, title, file="jax/version.py", appending="\n"):
-        with (self.path / file).open("a") as stream:
-            stream.write(appending)
-        self.git("add", "--all")
-        self.git("commit", "--message", title)
-        return self.git("rev-parse", "HEAD")
-
-    def snapshot(self):
-        return {file: file.stat().st_mtime_ns for file in self.path.rglob("*")}
-
-
-@pytest.fixture
-def history(tmp_path, environment):
-    history = History(tmp_path / "jax checkout", environment)
-    history.become("0.5.3")
-    history.commit("Release")
-    history.git("tag", "jax-v0.5.3")
-    return history
 
 
 def test_it_names_the_commit_past_a_broken_one_and_leaves_the_checkout_alone(cli, history):

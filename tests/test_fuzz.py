@@ -3,8 +3,8 @@
 import pytest
 from hypothesis import given, seed, settings
 
+from transfuzz.known.cures import KnownBugs
 from transfuzz.known.header import load_all
-from transfuzz.known.regression import recognise
 from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Failure, Passed
 from transfuzz.program.language import Language
@@ -21,18 +21,20 @@ SHARDS = 32 if HUNTING else 2  # what pytest-xdist has to spread
 
 @pytest.mark.parametrize("shard", range(SHARDS))
 def test_jax_gives_every_program_its_meaning(shard, target):
-    identity, regressions = identify(target), load_all()
+    identity = identify(target)
     verdicts = []
 
     @given(programs(Language(identity.features)))
     def run(program):
         verdicts.append(verdict := judge(program, runner))
         if isinstance(verdict, Failure):
-            for case in list(investigate(Case(program, verdict, runner.history(program.x64)), runner))[-1:]:
-                if not recognise(regressions, identity, case):
+            seen = known.examine(Case(program, verdict, runner.history(program.x64)))
+            for case in list(investigate(seen, runner, known))[-1:] if seen.is_news else []:
+                if case.is_news:
                     raise NewBug(f"{case.failure.detail}\n\n{repro(case, str(identity))}")
 
     with Runner(target, timeout=30) as runner:
+        known = KnownBugs(load_all(), runner, identity)
         try:
             (run if HUNTING else seed(shard)(run))()
         except NewBug as bug:

@@ -11,7 +11,7 @@ from support.campaigns import SEED
 from support.commands import assert_refused, transfuzz
 from support.results import VMAP, summary
 from transfuzz.known.header import load
-from transfuzz.known.regression import recognise
+from transfuzz.known.regression import lookalikes
 from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Inconclusive
 from transfuzz.program.executions import AS_WRITTEN
@@ -99,8 +99,8 @@ def test_a_bug_that_is_known_on_the_cpu_is_known_on_a_gpu_if_it_is_the_same_ther
     regressions, gpu = [load(write(header.replace("        #", "#")))], Identity("0.6.0", "0.6.0", "gpu")
     with Runner(on_gpu(faults.ANY_VMAP_FAILS), 60) as runner:
         case = next(investigate(Case(VMAP, judge(VMAP, runner)), runner))
-    assert (case.also_on_cpu, recognise(regressions, gpu, case)) == (True, "bug")
-    assert recognise(regressions, gpu, replace(case, works_if={"on the CPU": "works"})) is None
+    assert (case.also_on_cpu, list(lookalikes(regressions, gpu, case))) == (True, regressions)
+    assert not any(lookalikes(regressions, gpu, replace(case, works_if={"on the CPU": "works"})))
 
 
 def test_matrices_are_multiplied_in_full_precision_whatever_the_user_has_set(on_gpu, monkeypatch):

@@ -42,11 +42,13 @@ def test_a_regression_in_the_nightly_is_found_tried_on_the_last_release_and_bise
             assert result.returncode == 0, result.stderr
         assert summary(tmp_path / "night/shards/1")["options"]["fast"]
         # The step `regress` would run all the bundled files, which takes minutes.
-        (tmp_path / "sound.py").write_text("pass")
-        cli("regress", "sound.py", "--jax=nightly", "--index-url", url, "--out=night/regressions")
-        result = step("conclude", cwd=tmp_path, **variables)
+        (tmp_path / "mine.py").write_text("import jax\njax.vmap(abs)")
+        cli("regress", "mine.py", "--jax=nightly", "--index-url", url, "--out=night/regressions")
+        result = step("conclude", "--regressions=mine.py", cwd=tmp_path, **variables)
     assert result.returncode == 1, result.stdout + result.stderr
-    assert f"a regression between 0.6.1 and {TONIGHT}\n" in result.stdout
+    bisected = [line for line in result.stdout.splitlines() if line.endswith(f"between 0.6.1 and {TONIGHT}")]
+    assert [line.split()[0] for line in bisected] == ["::error::mine", "::error::new"]
+    assert summary(tmp_path / "night/results")["against"]["jax"] == "0.6.1"
     assert "small --skip scan --skip cond found a fault" in result.stdout
     assert "FAILED vmap(x)" in (tmp_path / "job.md").read_text()
     assert (tmp_path / "outputs").read_text() == "shards=[1]\n"

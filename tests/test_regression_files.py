@@ -17,7 +17,7 @@ from support.build import program
 from support.commands import transfuzz
 from transfuzz.errors import UserError
 from transfuzz.known.header import load, load_all
-from transfuzz.known.regression import Regression, recognise
+from transfuzz.known.regression import Regression, lookalikes
 from transfuzz.known.replay import Status, assess
 from transfuzz.known.writing import measured, with_header
 from transfuzz.oracle.verdict import Failure, Kind
@@ -64,10 +64,11 @@ def test_the_header_says_what_to_expect(write, version, device, outcome, status)
     assert assess(load(write(HEADER)), Identity(version, version, device), outcome).status is status
 
 
-def test_a_finding_is_known_only_by_its_pattern_and_within_the_ranges(write):
+def test_a_failure_resembles_a_bug_only_by_its_pattern_and_within_the_ranges(write):
     def known(version, write_program, signature="ValueError: bad axis"):
         case = Case(program(write_program), Failure(Kind.EXCEPTION, AS_WRITTEN, signature, ""))
-        return recognise([load(write(HEADER))], Identity(version, version, "cpu"), case)
+        bugs = lookalikes([load(write(HEADER))], Identity(version, version, "cpu"), case)
+        return next((bug.name for bug in bugs), None)
 
     def grad_scan(b):
         return b.grad(lambda x: b.jit(lambda y: b.scan(b.sin, y), x), b.const())
@@ -96,7 +97,9 @@ def test_a_version_may_be_written_as_a_tag_or_a_requirement(write):
 @pytest.mark.parametrize(
     ("old", "new", "line", "complaint"),
     [
-        ("format = 1", "format = 2", 2, "reads `format = 1`"),
+        ("format = 1", "format = 3", 2, "reads `format = 1` or 2"),
+        ("measured_from =", "rewrites = ['no zeros']\n# measured_from =", 3, "needs `format = 2`"),
+        ("format = 1", "format = 2\n# rewrites = ['no zero']", 3, "did you mean 'no zeros'"),
         ("measured_from =", "unmeasured = ['soon']\n# measured_from =", 3, "expected one such as"),
         ("[[affected]]", "[affected]", 5, "list of tables"),
         ('# first = "0.2.9"', "#", 5, "first is missing"),

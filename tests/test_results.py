@@ -112,7 +112,7 @@ def test_results_that_do_not_add_up_are_not_merged(tmp_path, other, cause):
 
 def test_a_finding_of_any_earlier_night_is_not_new_unless_it_was_a_known_bug_and_is_back(tmp_path):
     results(tmp_path / "nights/1", shrunk(JIT_VMAP))
-    results(tmp_path / "nights/2", shrunk(SCAN, "TypeError"), known="fixed_since")
+    results(tmp_path / "nights/2", replace(shrunk(SCAN, "TypeError"), known="fixed_since"))
     results(tmp_path / "tonight", shrunk(VMAP), shrunk(SCAN, "TypeError"))
     merged = json.loads(transfuzz("merge", "tonight", "--baseline=nights", "--json", cwd=tmp_path).stdout)
     assert {each["nesting"]: each["in_baseline"] for each in merged["findings"]} == {

@@ -7,12 +7,15 @@ import pytest
 from support.build import program
 from support.results import JIT_VMAP, SCAN, VMAP
 from transfuzz.campaign.books import Books, Share, Tally
+from transfuzz.campaign.lanes import Event
+from transfuzz.campaign.messages import Investigated
 from transfuzz.campaign.state import Budget, Campaign
 from transfuzz.oracle.compare import compare
 from transfuzz.oracle.expected import Expected
 from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.types import DType
+from transfuzz.results.headline import title
 from transfuzz.results.repro import repro
 from transfuzz.targets.outcomes import Raised
 from transfuzz.targets.target import Identity
@@ -32,15 +35,55 @@ def shrink_next(ledger, to):
 
 @pytest.fixture
 def ledger():
-    return Ledger(recognise=lambda case: None)
+    return Ledger()
 
 
-def test_failures_that_a_finding_explains_are_counted_and_not_shrunk(ledger):
-    ledger.sight(sighting(JIT_VMAP, at=1))
-    ledger.sight(sighting(VMAP, at=2))
+def raising(source, at=0.0):
+    return sighting(source, "TypeError", at, Kind.EXCEPTION)
+
+
+def campaign_of(ledger, budget, **tally):
+    return Campaign(Books(Identity("1", "1", "cpu"), [Share(seed=0)], ledger, Tally(**tally)), budget)
+
+
+def test_exceptions_that_a_finding_explains_are_counted_and_not_shrunk(ledger):
+    ledger.sight(raising(JIT_VMAP, at=1))
+    ledger.sight(raising(VMAP, at=2))
     finding = shrink_next(ledger, to=VMAP)
-    ledger.sight(sighting(JIT_VMAP, at=3))
+    ledger.sight(raising(JIT_VMAP, at=3))
     assert (finding.count, finding.first.cpu_seconds, ledger.backlog) == (3, 1, 0)
+
+
+def test_a_wrong_value_joins_a_finding_only_once_it_has_been_shrunk_itself(ledger):
+    ledger.sight(sighting(VMAP))
+    finding = shrink_next(ledger, to=VMAP)
+    ledger.sight(sighting(JIT_VMAP))
+    account = ledger.closing_account()
+    assert ([each.count for each in account.findings], len(account.unconfirmed)) == ([1], 1)
+    assert (shrink_next(ledger, to=VMAP), finding.count) == (finding, 2)
+
+
+def test_wrong_values_of_two_ops_are_two_findings(ledger):
+    for source in (VMAP, program(lambda b: b.vmap(b.tanh, b.const(2)))):
+        ledger.sight(sighting(source))
+        shrink_next(ledger, to=source)
+    assert [title(each.case) for each in ledger.findings] == [
+        "wrong-value in vmap of sin",
+        "wrong-value in vmap of tanh",
+    ]
+
+
+def test_a_known_bug_takes_in_nothing_that_its_cure_has_not_cured(ledger):
+    cured = raising(VMAP)
+    ledger.sight(replace(cured, case=replace(cured.case, known="bug", recurrence=Recurrence.RELIABLE)))
+    for _ in range(40):
+        ledger.sight(waiting := raising(VMAP))
+        assert ledger.shorten_queue(waiting.case.failure.bucket) == 0
+    account = ledger.closing_account()
+    assert [(each.known, each.count) for each in account.findings + account.unconfirmed] == [
+        ("bug", 1),
+        (None, 40),
+    ]
 
 
 def test_one_signature_can_hide_two_bugs(ledger):
@@ -72,16 +115,18 @@ def test_only_a_traceback_outweighs_a_difference_in_traits(ledger, kind, finding
 
 
 def test_a_duplicate_is_shrunk_now_and_then_and_the_rest_are_still_counted(ledger):
-    ledger.sight(sighting(VMAP))
+    ledger.sight(raising(VMAP))
     finding = shrink_next(ledger, to=VMAP)
     for _ in range(20):
-        ledger.sight(sighting(JIT_VMAP))
+        ledger.sight(raising(JIT_VMAP))
     assert (ledger.backlog, finding.count) == (1, 20)
 
 
 def test_a_failure_that_was_no_fault_is_no_finding(ledger):
+    campaign = campaign_of(ledger, Budget(programs=1))
     ledger.sight(sighting(VMAP))
-    assert ledger.conclude(ledger.take()) is None
+    taken = campaign.next_job()
+    assert campaign.record(Event(taken, Investigated(taken.case), 0)) is None
     assert (ledger.findings, ledger.pending) == ([], [])
 
 
@@ -98,24 +143,46 @@ def test_closing_keeps_what_was_confirmed_apart_from_what_was_not(ledger):
     assert (ledger.findings, ledger.backlog) == ([], 2)
 
 
-def test_failures_that_outrun_triage_are_counted_and_only_the_smallest_are_kept(ledger):
-    ledger.sight(sighting(SCAN))
-    finding = shrink_next(ledger, to=SCAN)
+@pytest.mark.parametrize(("sight", "count", "unexamined"), [(raising, 1 + 68, 0), (sighting, 1, 68)])
+def test_failures_that_outrun_triage_are_counted_and_only_the_smallest_are_kept(
+    ledger, sight, count, unexamined
+):
+    ledger.sight(first := sight(grad := program(lambda b: b.grad(b.sin, b.const()))))
+    finding, dropped = shrink_next(ledger, to=grad), 0
     for source in [VMAP] + [JIT_VMAP] * 99:
-        ledger.sight(sighting(source))
-    assert (ledger.backlog, finding.count) == (32, 1 + 100 - 32)
+        ledger.sight(sight(source))
+        dropped += ledger.shorten_queue(first.case.failure.bucket)
+    assert (ledger.backlog, finding.count, dropped) == (32, count, unexamined)
     assert ledger.take().case.program == VMAP
 
 
+def test_a_campaign_does_not_wait_for_every_duplicate_to_be_shrunk(ledger):
+    for _ in range(10):
+        ledger.sight(sighting(VMAP))
+    for _ in range(4):
+        shrink_next(ledger, to=VMAP)
+    assert ledger.take(closing=True) is None
+    assert ledger.take() is not None
+
+
 def test_triage_does_not_starve_the_search(ledger):
-    tally = Tally(cpu_seconds=100, triage_cpu_seconds=90)
-    campaign = Campaign(
-        Books(Identity("1", "1", "cpu"), [Share(seed=0)], ledger, tally), Budget(seconds=1000)
-    )
+    campaign = campaign_of(ledger, Budget(seconds=1000), cpu_seconds=100, triage_cpu_seconds=90)
     ledger.sight(waiting := sighting(VMAP))
     assert campaign.next_job() == 0
-    tally.cpu_seconds = 500
+    campaign.tally.cpu_seconds = 500
     assert campaign.next_job() is waiting
+
+
+def test_a_campaign_goes_past_its_time_only_until_it_knows_its_exit_status(ledger):
+    campaign = campaign_of(ledger, Budget(seconds=10), seconds=11)
+    assert campaign.must_stop
+    ledger.sight(waiting := sighting(VMAP))
+    assert (campaign.must_stop, campaign.next_job(), campaign.next_job()) == (False, waiting, None)
+    confirmed = replace(waiting.case, recurrence=Recurrence.RELIABLE)
+    ledger.update(waiting, replace(confirmed, resembles="bug"))
+    assert not campaign.must_stop
+    ledger.update(waiting, confirmed)
+    assert campaign.must_stop
 
 
 @pytest.mark.parametrize(

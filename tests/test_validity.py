@@ -6,14 +6,12 @@ import jax
 import pytest
 
 from support.build import program
-from transfuzz.oracle.compare import compare
-from transfuzz.oracle.expected import expect
 from transfuzz.oracle.judge import judge
-from transfuzz.oracle.verdict import Failure, Inconclusive, Passed
+from transfuzz.oracle.verdict import Inconclusive, Passed
 from transfuzz.program.check import acceptance, check, statements
-from transfuzz.program.check.acceptance import BATCHED_RULE, NO_POLICY, SHARED_OUTPUT
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.features import LEAK_CHECK
+from transfuzz.program.refusals import BATCHED_RULE, NO_POLICY, SHARED_OUTPUT
 from transfuzz.program.render import render
 from transfuzz.program.syntax import (
     Checkpoint,
@@ -186,27 +184,22 @@ def test_dynamics_may_not_branch_on_their_state():
         check(program(lambda b: b.odeint(lambda y: b.cond(b.greater(y), lambda: y, b.const), b.const())))
 
 
-@pytest.mark.parametrize(("message", "kind"), [(SHARED_OUTPUT, "custom_vjp"), (BATCHED_RULE, "custom_jvp")])
-def test_the_refusal_of_a_batched_rule_is_allowed_for_only_where_it_can_apply(message, kind):
-    def verdict(write):
-        refusal = Raised("ValueError", f"under vmap, f {message}", "", "")
-        return compare(refusal, expect(render(program(write))), AS_WRITTEN)
-
+@pytest.mark.parametrize(("refusal", "kind"), [(SHARED_OUTPUT, "custom_vjp"), (BATCHED_RULE, "custom_jvp")])
+def test_the_refusal_of_a_batched_rule_is_allowed_for_only_where_it_can_apply(refusal, kind):
     def custom(b):
         return lambda x: getattr(b, kind)(b.sin, x)
 
-    assert isinstance(verdict(lambda b: b.grad(lambda x: b.vmap(custom(b), x), b.const(2))), Inconclusive)
-    assert isinstance(verdict(lambda b: b.vmap(lambda x: b.grad(custom(b), x), b.const(2))), Failure)
+    assert refusal in check(program(lambda b: b.grad(lambda x: b.vmap(custom(b), x), b.const(2)))).refusals
+    assert not check(program(lambda b: b.vmap(lambda x: b.grad(custom(b), x), b.const(2)))).refusals
 
 
-def test_the_refusal_of_a_policy_is_known_by_its_frame_and_needs_a_policy():
-    def verdict(**options):
-        source = render(program(lambda b: b.call(Checkpoint, b.sin, b.const(), **options)))
-        refusal = Raised("NotImplementedError", "", frame=f"partial_eval.py:{NO_POLICY}", traceback="")
-        return compare(refusal, expect(source), AS_WRITTEN)
+def test_the_refusal_of_a_policy_is_known_by_its_frame_and_needs_a_policy_and_an_old_release():
+    def refusals(**options):
+        return check(program(lambda b: b.call(Checkpoint, b.sin, b.const(), **options))).refusals
 
-    assert isinstance(verdict(policy="nothing_saveable"), Inconclusive)
-    assert isinstance(verdict(), Failure)
+    assert (refusals(policy="nothing_saveable"), refusals()) == ({NO_POLICY}, set())
+    assert NO_POLICY.matches("", f"partial_eval.py:{NO_POLICY.text}")
+    assert [NO_POLICY.is_in(each) for each in ("0.2.20.dev1", "0.3.15", "0.12.2")] == [True, True, False]
 
 
 def test_the_coming_custom_vjp_takes_no_rule_that_closes_over_a_tracer(runner, monkeypatch):

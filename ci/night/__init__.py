@@ -1,1 +1,1 @@
-"""The steps of `ci/nightly`."""
+"""The steps of `ci/nightly`, and `ci/pull-request`."""

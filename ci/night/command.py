@@ -28,7 +28,7 @@ from transfuzz.errors import UserError
     "--regressions",
     multiple=True,
     type=click.Path(exists=True, path_type=Path),
-    help="regress: files or folders to run besides those of transfuzz.",
+    help="regress, conclude: files or folders to run besides those of transfuzz.",
 )
 @click.option(
     "--check", default="", metavar="LINES", help="check: the arguments of one `transfuzz check` on each line."
@@ -60,7 +60,7 @@ from transfuzz.errors import UserError
     "--repo", type=click.Path(exists=True, file_okay=False, path_type=Path), help="conclude: a clone of JAX."
 )
 def nightly(step: str, out: Path, index_url: str | None, packages: tuple[str, ...], **given: Any) -> int:
-    """Run the regression files and a sharded campaign on the JAX nightly.
+    """Run the regression files and a sharded campaign on the JAX nightly, against the last release.
 
     Each option is also a variable, such as NIGHTLY_MIN_PROGRAMS. Exit status: 0 nothing new, 1 something
     new, 2 the night is incomplete.
@@ -85,4 +85,12 @@ def nightly(step: str, out: Path, index_url: str | None, packages: tuple[str, ..
         checks.check(night, own)
         for number in range(1, night.plan.shards + 1):
             shard(night, number, *budget)
-    return conclude(night, given["baseline"], given["min_programs"], given["follow_up"], given["repo"], own)
+    return conclude(
+        night,
+        given["baseline"],
+        given["min_programs"],
+        given["follow_up"],
+        given["repo"],
+        own,
+        given["regressions"],
+    )

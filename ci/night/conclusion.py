@@ -5,8 +5,9 @@ import re
 import shlex
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +18,16 @@ from night.github import Bulletin, append_to
 from night.steps import Night, Plan, transfuzz
 from transfuzz.environments.catalog import LATEST
 from transfuzz.files import write_text
+from transfuzz.known.header import BUNDLED, files_among
 from transfuzz.known.replay import Status
 from transfuzz.markdown import code
+from transfuzz.report.words import counted
 from transfuzz.results import matrix, records
 
 NIGHTS_REMEMBERED = 30
 STALE_DAYS = 7
+
+Origin = Callable[[Path], str]
 
 
 def conclude(
@@ -32,6 +37,7 @@ def conclude(
     follow_up: float,
     repo: Path | None,
     own: list[str],
+    own_files: Sequence[Path],
 ) -> int:
     results, bulletin = night.out / "results", Bulletin()
     tonight = f"{night.plan.started}-{night.plan.seed}"
@@ -40,10 +46,12 @@ def conclude(
     summary = _merge(night, results, earlier, bulletin)
     for complaint in _doubts(night.plan, summary, min_programs):
         bulletin.broken(complaint)
-    _weigh_regressions(night, results, bulletin)
+    origin = partial(_origin, night, time.monotonic() + follow_up, repo)
+    files = {file.stem: file for file in files_among([BUNDLED, *own_files])}
+    _weigh_regressions(night, results, files, origin, bulletin)
     faults = list(checks.weigh(night, own, bulletin))
     if summary:
-        _weigh_findings(night, results, summary, time.monotonic() + follow_up, repo, bulletin)
+        _weigh_findings(results, summary, origin, bulletin)
     if results.exists() and transfuzz("report", results)[0] != 0:
         bulletin.broken("the report could not be written whole; the log says why")
     _publish(night, results, bulletin, faults)
@@ -80,11 +88,15 @@ def _doubts(plan: Plan, summary: Any, min_programs: int) -> Iterator[str]:
         yield f"what was imported is no nightly: JAX {summary['jax']} with jaxlib {summary['jaxlib']}"
     elif (summary["jax"], summary["device"]) != (plan.jax, plan.device):
         yield f"the shards ran JAX {summary['jax']} on the {summary['device']}, which was not the plan"
+    if plan.base and (summary["against"] or {}).get("jax") != plan.base:
+        yield f"the shards did not run against JAX {plan.base}"
     if (judged := summary["programs"] - summary["inconclusive"]) < min_programs:
         yield f"too few programs were judged: {judged}, of {min_programs} required"
 
 
-def _weigh_regressions(night: Night, results: Path, bulletin: Bulletin) -> None:
+def _weigh_regressions(
+    night: Night, results: Path, files: dict[str, Path], origin: Origin, bulletin: Bulletin
+) -> None:
     columns, damage = matrix.read([night.out / "regressions"])
     columns = [each for each in columns if (each.jax, each.device) == (night.plan.jax, night.plan.device)]
     rows = [row for column in columns for row in column.regressions]
@@ -92,36 +104,42 @@ def _weigh_regressions(night: Night, results: Path, bulletin: Bulletin) -> None:
         bulletin.broken(str(damage[0]) if damage else "no regression file was judged on this nightly")
     for row in rows:
         if row.status.is_alarm:
-            bulletin.add("error", f"{row.name} {row.status}: {row.message}", status=1)
+            since = (
+                f"; {origin(files[row.name])}" if row.status is Status.REGRESSED and row.name in files else ""
+            )
+            bulletin.add("error", f"{row.name} {row.status}: {row.message}{since}", status=1)
         elif row.status is Status.FIXED:
             bulletin.add("notice", f"{row.name} is fixed upstream; update its range once that is released")
     if columns:
         matrix.save(results, columns)
 
 
-def _weigh_findings(
-    night: Night, results: Path, summary: Any, deadline: float, repo: Path | None, bulletin: Bulletin
-) -> None:
+def _weigh_findings(results: Path, summary: Any, origin: Origin, bulletin: Bulletin) -> None:
+    if incomparable := sum(finding["count"] for finding in summary["incomparable"]):
+        bulletin.add(
+            "notice", f"the last release neither passes nor fails alike on {counted(incomparable, 'failure')}"
+        )
     for finding in summary["findings"] + summary["unconfirmed"]:
         if finding["known"] or finding["in_baseline"]:
             continue
-        what = f"{finding['id']}, {finding['signature']}"
+        what = f"{finding['id']}, {finding['headline']} ({finding['signature']})"
         if finding["recurrence"] == "unconfirmed":
             bulletin.add("warning", f"there was no time to confirm {what}")
         else:
-            origin = _origin(night, (results / finding["repro"]).parent, deadline, repo)
-            bulletin.add("error", f"new finding {what}: {origin}", status=1)
+            bulletin.add(
+                "error", f"new finding {what}: {origin((results / finding['repro']).parent)}", status=1
+            )
 
 
-def _origin(night: Night, finding: Path, deadline: float, repo: Path | None) -> str:
-    """Tries it on the last release, and bisects it if it passes there."""
+def _origin(night: Night, deadline: float, repo: Path | None, repro: Path) -> str:
+    """Tries a finding or a regression file on the last release, and bisects it if it passes there."""
 
     def within_time(*arguments: object) -> Any:
         seconds = deadline - time.monotonic()
         return night.on_jax(*arguments, seconds=seconds)[1] if seconds > 0 else None
 
     nightly = night.plan.jax
-    tried = within_time("history", finding, f"--jax={LATEST}", f"--jax={nightly}")
+    tried = within_time("history", repro, f"--jax={night.plan.base or LATEST}", f"--jax={nightly}")
     if not tried or tried["skipped"]:
         return "it could not be tried on the last release"
     if nightly not in tried["affected"]:
@@ -132,7 +150,7 @@ def _origin(night: Night, finding: Path, deadline: float, repo: Path | None) -> 
     if Version(release) > Version(nightly):
         return f"it is fixed in {release}, which is newer than this nightly"
     found = within_time(
-        "bisect", finding, f"--good={release}", f"--bad={nightly}", *([f"--repo={repo}"] if repo else [])
+        "bisect", repro, f"--good={release}", f"--bad={nightly}", *([f"--repo={repo}"] if repo else [])
     )
     if not found:
         return f"a regression since {release}, which could not be bisected"
@@ -147,8 +165,9 @@ def _publish(night: Night, results: Path, bulletin: Bulletin, faults: list[str])
         if (age := (datetime.now(UTC) - built).days) > STALE_DAYS:
             bulletin.add("warning", f"the newest nightly in the index is {age} days old")
     verdict = ["nothing new", "something new", "the night is incomplete"][bulletin.status]
+    against = ["--against", plan.base] if plan.base else []
     again = shlex.join(
-        ["transfuzz", "run", "--jax", plan.jax, "--device", plan.device, "--seed", str(plan.seed)]
+        ["transfuzz", "run", "--jax", plan.jax, *against, "--device", plan.device, "--seed", str(plan.seed)]
     )
     sections = [
         f"# JAX {plan.jax} on the {plan.device.upper()}: {verdict}",

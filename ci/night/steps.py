@@ -30,6 +30,7 @@ class Plan(msgspec.Struct):
     device: str
     seed: int
     shards: int
+    base: str | None = None  # the last release before it
 
 
 @dataclass
@@ -70,13 +71,17 @@ def transfuzz(*arguments: object, seconds: float | None = None) -> tuple[int, An
 def plan(night: Night, device: str, seed: int | None, shards: int) -> None:
     if any(night.out.glob("*")):
         raise UserError(f"{night.out} is not empty, and an earlier night must not pass for this one")
-    jax, started = Catalog(night.index_url).resolve(NIGHTLY), f"{datetime.now(UTC):%Y%m%dT%H%M%S}"
+    catalog, started = Catalog(night.index_url), f"{datetime.now(UTC):%Y%m%dT%H%M%S}"
+    jax = catalog.resolve(NIGHTLY)
+    if not (base := max((release for release in catalog.releases() if release < jax), default=None)):
+        raise UserError(f"the package index has no release before JAX {jax}, to compare it with")
     seed = secrets.randbelow(10**9) if seed is None else seed
     write_text(
-        night.out / "plan.json", records.dumps(Plan(records.FORMAT, started, str(jax), device, seed, shards))
+        night.out / "plan.json",
+        records.dumps(Plan(records.FORMAT, started, str(jax), device, seed, shards, str(base))),
     )
     append_to("GITHUB_OUTPUT", f"shards={json.dumps(list(range(1, shards + 1)))}\n")
-    print(f"Tonight: JAX {jax} on the {device}, seed {seed}, in {shards} shard(s)", flush=True)
+    print(f"Tonight: JAX {jax} against {base} on the {device}, seed {seed}, in {shards} shard(s)", flush=True)
 
 
 def regress(night: Night, own_files: tuple[Path, ...]) -> int:
@@ -96,9 +101,10 @@ def shard(night: Night, number: int, seconds: float, programs: int | None) -> in
     which = f"--jax={night.plan.jax}", f"--seed={night.plan.seed}", f"--shard={number}/{night.plan.shards}"
     where = "--resume", f"--out={night.out / 'shards' / str(number)}"
     at_most = [f"--programs={programs}"] if programs else []
+    against = [f"--against={night.plan.base}"] if night.plan.base else []
     halves = [("--no-fast", seconds / 2), ("--fast", seconds)]
     for mode, until in halves if night.plan.device == "cpu" else [("--no-fast", seconds)]:
-        status, _ = night.on_jax("run", *which, *where, *at_most, mode, f"--time={until:f}")
+        status, _ = night.on_jax("run", *which, *against, *where, *at_most, mode, f"--time={until:f}")
         if status not in (0, 1):
             return 2
     return 0

@@ -8,7 +8,6 @@ from packaging.version import Version
 from transfuzz.bisection.bench import Bench
 from transfuzz.bisection.source import jax_source
 from transfuzz.bisection.versions import Ends
-from transfuzz.environments.build import site_packages
 from transfuzz.environments.cache import Environment
 from transfuzz.environments.extras import Extras
 from transfuzz.errors import Unavailable
@@ -76,8 +75,7 @@ def outside_jax(bench: Bench, ends: Ends, evidence: str) -> Blame:
 
 
 def _run_code_of(bench: Bench, code: Environment, packages: Environment) -> Ending:
-    installed = site_packages(code.prefix) / "jax"
-    with jax_source(lambda folder: shutil.copytree(installed, folder / "jax"), any_jaxlib=True) as source:
+    with jax_source(lambda folder: shutil.copytree(code.package, folder / "jax"), any_jaxlib=True) as source:
         return bench.trial.run(packages.target(source=source))
 
 

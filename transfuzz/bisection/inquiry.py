@@ -1,6 +1,6 @@
 """A whole bisection: releases, nightlies, who is to blame, commits."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from packaging.version import Version
@@ -11,7 +11,9 @@ from transfuzz.bisection.blame import Blame, cross_check
 from transfuzz.bisection.commits import Culprit, Inconclusive, find_culprit
 from transfuzz.bisection.repository import Repository
 from transfuzz.bisection.versions import Ends, Judge, Question
+from transfuzz.environments.checkout import commit_in
 from transfuzz.errors import Unavailable
+from transfuzz.scripts.endings import Skipped
 
 _FIRST_NIGHTLY = Version("0.6.1.dev0")  # in JAX's own index
 
@@ -33,6 +35,7 @@ class Inquiry:
     ends: Ends  # the closest that are known, which may be nightlies
     blame: Blame | None = None
     culprit: Culprit | None = None
+    is_uncommitted: bool = False  # a work tree's changes make the difference
     xla_commits: tuple[str, str] | None = None  # those of the older and the newer end
     notes: list[str] = field(default_factory=list)
 
@@ -45,7 +48,9 @@ class Inquiry:
     def deepen(self, stop_at: Stage, repository: Repository | None) -> None:
         """What the user has not named, JAX's nightly index or a clone, may be out of reach."""
         versions.trace_failure(self.bench, self.question, self.releases)
-        if stop_at is not Stage.RELEASE:
+        if stop_at is Stage.COMMIT and self._blames_the_work_tree():
+            return
+        if stop_at is not Stage.RELEASE and not (self.ends.older.local or self.ends.newer.local):
             self._among_nightlies()
         self.blame = cross_check(self.bench, self.ends)
         if stop_at is Stage.COMMIT:
@@ -57,6 +62,22 @@ class Inquiry:
                 if repository:
                     raise
                 self.notes.append(f"Commits were not tried: {error}.")
+
+    def _blames_the_work_tree(self) -> bool:
+        """If the newer end has uncommitted changes, tries it without them, and narrows the ends by that."""
+        catalog, ends = self.bench.catalog, self.ends
+        tree = catalog.trees.get(ends.newer)
+        if not (tree and tree.files and tree.commit):
+            return False
+        head = catalog.resolve(tree.commit, tree.checkout)
+        [ending] = self.bench.endings([head])
+        if isinstance(ending, Skipped):
+            return False
+        self.ends = self.releases = replace(ends, **{"bad" if self.is_bad(ending) else "good": head})  # type: ignore[arg-type]
+        if self.ends.older == head:
+            self.is_uncommitted = True
+            self.blame = Blame({}, f"the work tree differs from its commit, {commit_in(head)}")
+        return self.is_uncommitted
 
     def _among_nightlies(self) -> None:
         catalog = self.bench.catalog

@@ -1,17 +1,15 @@
 """JAX's git history. The user's checkout is only ever read: no fetch, no work tree, no index."""
 
-import os
 import re
 import shutil
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 from packaging.version import Version
 
-from transfuzz.environments.build import site_packages
 from transfuzz.environments.cache import Cache, Environment
-from transfuzz.environments.index import without_passwords
+from transfuzz.environments.checkout import commit_in
+from transfuzz.environments.git import Git, git
 from transfuzz.errors import Unavailable, UserError
 
 URL = "https://github.com/jax-ml/jax"
@@ -30,14 +28,14 @@ class Commit:
         return f"{URL}/commit/{self.hash}"
 
 
-class Repository:
+class Repository(Git):
     def __init__(self, path: Path, *, ours: bool = False) -> None:
-        self.path, self._may_fetch = path, ours
+        self._may_fetch, self._name = ours, path
         try:
-            self._git_dir = _git("-C", path, "rev-parse", "--absolute-git-dir").decode().strip()
+            super().__init__(Path(Git(path).read("rev-parse", "--absolute-git-dir")))
         except Unavailable as error:
             raise UserError(f"cannot read the repository {path}: {error}") from error
-        if not self._read("rev-list", "-1", "--all", "--", "jax/version.py"):
+        if not self.read("rev-list", "-1", "--all", "--", "jax/version.py"):
             raise UserError(f"{path} is no clone of JAX: it has never held jax/version.py")
 
     @classmethod
@@ -49,29 +47,33 @@ class Repository:
                 draft = cache.downloads / cache.clone.name
                 shutil.rmtree(draft, ignore_errors=True)
                 try:
-                    _git(*_STALLED, "clone", "--quiet", "--bare", "--single-branch", f"{URL}.git", draft)
+                    git(*_STALLED, "clone", "--quiet", "--bare", "--single-branch", f"{URL}.git", draft)
                 except Unavailable as error:
                     raise Unavailable(f"cannot clone {URL}: {error}; give a clone with --repo") from error
                 draft.rename(cache.clone)
         return cls(cache.clone, ours=True)
 
     def commit_of(self, environment: Environment) -> str:
-        """By its tag, or else by the hash that its wheel names."""
+        """By the hash in a checkout's version, by its tag, or else by the hash that its wheel names."""
         version = Version(environment.jax)
+        if version.local:
+            if found := self.find(commit_in(version) or ""):
+                return found
+            raise Unavailable(f"JAX {version} is no commit of {self._name}")
         names = [] if version.is_devrelease else [f"refs/tags/jax-v{version}"]
-        source = (site_packages(environment.prefix) / "jax" / "version.py").read_text(errors="replace")
+        source = (environment.package / "version.py").read_text(errors="replace")
         names += re.findall(r"""(?m)^_git_hash\b.*= *["']([0-9a-f]{7,})["']""", source)
         for name in names:
-            if found := self._find(name):
+            if found := self.find(name):
                 return found
         if not names:
             raise Unavailable(f"JAX {version} does not say which commit it was built from")
         if self._may_fetch:
             self._may_fetch = False
-            self._read(*_STALLED, "fetch", "--quiet", "--tags", "origin", "+HEAD:refs/heads/newest")
+            self.read(*_STALLED, "fetch", "--quiet", "--tags", "origin", "+HEAD:refs/heads/newest")
             return self.commit_of(environment)
         raise Unavailable(
-            f"{self.path} lacks the commit of JAX {version}; fetch it, with `git fetch --tags {URL}`"
+            f"{self._name} lacks the commit of JAX {version}; fetch it, with `git fetch --tags {URL}`"
         )
 
     def line(self, older: str, newer: str) -> list[str]:
@@ -79,64 +81,26 @@ class Repository:
 
         That need not be `older`: some releases were made on a branch.
         """
-        commits = self._read(
+        commits = self.read(
             "rev-list", "--first-parent", "--reverse", newer, f"^{older}", "--", "jax"
         ).split()
         if not commits:
             return []
-        if not (start := self._find(f"{commits[0]}^")):
-            raise Unavailable(f"{self.path} is a shallow clone; deepen it, with `git fetch --unshallow`")
+        if not (start := self.find(f"{commits[0]}^")):
+            raise Unavailable(f"{self._name} is a shallow clone; deepen it, with `git fetch --unshallow`")
         return [start, *commits]
 
     def describe(self, commit: str) -> Commit:
-        parents, title = self._read("show", "-s", "--format=%P%x00%s%x00", commit).split("\0")[:2]
+        parents, title = self.read("show", "-s", "--format=%P%x00%s%x00", commit).split("\0")[:2]
         return Commit(commit, title, *parents.split()[:2])
-
-    def export(self, commit: str, folder: Path) -> None:
-        """Writes its `jax` package into `folder`."""
-        archive = _git(
-            "--git-dir", self._git_dir, "archive", "--format=tar", "--prefix=jax/", f"{commit}:jax"
-        )
-        unpacked = subprocess.run(["tar", "-xf", "-", "-C", folder], input=archive, capture_output=True)
-        if unpacked.returncode:
-            raise UserError(f"cannot unpack a commit: {unpacked.stderr.decode(errors='replace')[:300]}")
 
     def xla_commit(self, commit: str) -> str | None:
         """The one that this commit's jaxlib is built with."""
         pattern = r'(XLA_COMMIT = "|strip_prefix = "xla-)[0-9a-f]{40}'
         try:
-            found = self._read(
+            found = self.read(
                 "grep", "-hoE", pattern, commit, "--", "third_party/xla", "WORKSPACE", "MODULE.bazel"
             )
         except Unavailable:
             return None  # XLA was still part of TensorFlow
         return found[-40:]
-
-    def _find(self, name: str) -> str | None:
-        try:
-            return self._read("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
-        except Unavailable:
-            return None
-
-    def _read(self, *arguments: str) -> str:
-        return _git("--git-dir", self._git_dir, *arguments).decode(errors="replace").strip()
-
-
-def _git(*arguments: str | Path) -> bytes:
-    # In a hook, git's own variables name the user's repository.
-    variables = {
-        name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")
-    }
-    try:
-        result = subprocess.run(
-            ["git", "-c", "log.showSignature=false", *map(str, arguments)],
-            env=variables | {"GIT_TERMINAL_PROMPT": "0"},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-        )
-    except OSError as error:
-        raise Unavailable(f"cannot run git: {error.strerror}") from error
-    if result.returncode:
-        complaint = result.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise Unavailable(without_passwords(complaint.removeprefix("fatal: ")))
-    return result.stdout

@@ -38,14 +38,15 @@ class Ends:
     good: Version
     bad: Version
     between: Sequence[Version] = ()  # could not be tried
+    is_fix: bool = False  # the versions cannot say, since those of two commits are in no order
 
     @property
     def older(self) -> Version:
-        return min(self.good, self.bad)
+        return self.bad if self.is_fix else self.good
 
     @property
     def newer(self) -> Version:
-        return max(self.good, self.bad)
+        return self.good if self.is_fix else self.bad
 
 
 def check_ends(bench: Bench, question: Question) -> Judge:
@@ -54,8 +55,8 @@ def check_ends(bench: Bench, question: Question) -> Judge:
     if good == bad:
         raise UserError(f"--good and --bad are both {bad}")
     flip = "leave out --find-fix" if question.find_fix else "add --find-fix"
-    if good and (good > bad) != question.find_fix:
-        order = "newer" if good > bad else "older"
+    if good and _precedes(bench, *((good, bad) if question.find_fix else (bad, good))):
+        order = "older" if question.find_fix else "newer"
         raise UserError(f"the good end, {good}, is {order} than the bad end, {bad}: swap them, or {flip}")
     at_bad, *at_good = bench.endings([bad, good] if good else [bad])
 
@@ -83,6 +84,16 @@ def check_ends(bench: Bench, question: Question) -> Judge:
     return is_bad
 
 
+def _precedes(bench: Bench, one: Version, other: Version) -> bool:
+    """Of two commits on different branches, neither does."""
+    first, second = map(bench.catalog.trees.get, (one, other))
+    if not (first and second):
+        return one < other
+    if first.files or not (first.commit and second.commit) or first.checkout.path != second.checkout.path:
+        return False
+    return first.checkout.git.holds(second.commit, first.commit)
+
+
 def among_releases(bench: Bench, question: Question, is_bad: Judge) -> Ends:
     bad, good, releases = question.bad, question.good, bench.catalog.releases()
     farthest = max(releases[-1], bad) if question.find_fix else min(releases[0], bad)
@@ -90,14 +101,14 @@ def among_releases(bench: Bench, question: Question, is_bad: Judge) -> Ends:
     found = _search(bench, points, is_bad, gallop=good is None)
     if found.differs is None:
         raise UserError(_never_good(bench, question, found))
-    return Ends(found.differs, found.same, sorted(found.between))
+    return Ends(found.differs, found.same, sorted(found.between), question.find_fix)
 
 
 def among(bench: Bench, versions: Iterable[Version], ends: Ends, is_bad: Judge) -> Ends:
     """Narrows `ends` with those of `versions` that lie between them."""
     found = _search(bench, by_way_of(ends.bad, ends.good, versions), is_bad)
     assert found.differs
-    return Ends(found.differs, found.same, sorted(found.between))
+    return Ends(found.differs, found.same, sorted(found.between), ends.is_fix)
 
 
 def trace_failure(bench: Bench, question: Question, ends: Ends) -> None:

@@ -23,6 +23,8 @@ class Tally:
     inconclusive: Counter[str] = field(default_factory=Counter)
     not_applicable: Counter[str] = field(default_factory=Counter)
     shortened: int = 0
+    preexisting: int = 0  # programs that fail alike on the base
+    unexamined: int = 0  # failures that were dropped, since too many like them awaited triage
     nested: Counter[str] = field(default_factory=Counter)  # programs, by each part of their `Coverage`
     operands: Counter[str] = field(default_factory=Counter)
     seconds: float = 0
@@ -62,6 +64,8 @@ def side_by_side(tallies: Sequence[Tally]) -> Tally:
         inconclusive=sum((tally.inconclusive for tally in tallies), Counter()),
         not_applicable=sum((tally.not_applicable for tally in tallies), Counter()),
         shortened=sum(tally.shortened for tally in tallies),
+        preexisting=sum(tally.preexisting for tally in tallies),
+        unexamined=sum(tally.unexamined for tally in tallies),
         nested=sum((tally.nested for tally in tallies), Counter()),
         operands=sum((tally.operands for tally in tallies), Counter()),
         seconds=seconds,
@@ -90,3 +94,4 @@ class Books:
     tally: Tally = field(default_factory=Tally)
     interrupted: bool = False
     options: dict[str, Any] = field(default_factory=dict)  # those that `--resume` goes on with
+    base: Identity | None = None

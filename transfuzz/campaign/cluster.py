@@ -12,9 +12,8 @@ from typing import Any
 
 from transfuzz.campaign import outpost
 from transfuzz.campaign.lanes import Event, Job, task_of
-from transfuzz.campaign.messages import Broke, Limits, Lost, Orders
+from transfuzz.campaign.messages import Broke, Identified, Limits, Lost, Orders, Targets
 from transfuzz.errors import UserError
-from transfuzz.targets.target import Identity, Target
 
 _CONNECT_SECONDS = 10
 _CENSUS_SECONDS = 2  # between counts of the workers, who come and go
@@ -22,12 +21,10 @@ _VACANT_SECONDS = 600  # that a cluster may be without any
 
 
 class Cluster:
-    python = "python"
-
     def __init__(
         self,
         address: str,
-        locate: Callable[[], Target],
+        locate: Callable[[], Targets],
         limits: Limits,
         workers: int | None,
         announce: Callable[[str], None],
@@ -41,6 +38,7 @@ class Cluster:
             ) from error
         for name in ("distributed", "distributed.client"):  # we say what went wrong, in one line
             logging.getLogger(name).setLevel(logging.CRITICAL)
+        self.python = ["python"]
         self._address, self._limit, self._announce = address, workers, announce
         self._mission = outpost.Mission(f"transfuzz-{uuid.uuid4().hex}", locate, limits, outpost.versions())
         try:
@@ -59,7 +57,7 @@ class Cluster:
     def workers(self) -> int:
         return min(self._threads, self._limit or self._threads)
 
-    def identify(self) -> Identity:
+    def identify(self) -> Identified:
         """Of the JAX out there. This machine needs none, and no GPU."""
         self._take_census()
         if not self._threads:
@@ -68,7 +66,7 @@ class Cluster:
             time.sleep(_CENSUS_SECONDS)
             self._take_census()
         try:
-            identity: Identity = self._client.submit(outpost.identity, self._mission, pure=False).result()
+            identity: Identified = self._client.submit(outpost.identity, self._mission, pure=False).result()
         except Exception as error:
             raise UserError(self._trouble(error)) from error
         return identity

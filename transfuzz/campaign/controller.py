@@ -32,10 +32,10 @@ def run(campaign: Campaign, lanes: Lanes) -> Generator[Finding | None, None, Non
 
     handlers = {number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        while not books.interrupted and not campaign.is_out_of_time:
+        while not books.interrupted and not campaign.must_stop:
             while lanes.has_room and (job := campaign.next_job()) is not None:
                 lanes.start(job)
-            if lanes.is_idle and not campaign.is_searching and not campaign.ledger.backlog:
+            if lanes.is_idle and not campaign.is_searching and not campaign.ledger.has_work:
                 break
             for event in lanes.events(_TICK_SECONDS):
                 tally.seconds = time.monotonic() - start

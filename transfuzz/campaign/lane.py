@@ -24,56 +24,81 @@ from transfuzz.campaign.messages import (
     Request,
 )
 from transfuzz.errors import UserError
+from transfuzz.known.cures import KnownBugs
+from transfuzz.known.header import load_all
 from transfuzz.oracle.examine import examine
 from transfuzz.oracle.verdict import Failure
 from transfuzz.program.anatomy import fingerprint
 from transfuzz.program.coverage import coverage
 from transfuzz.targets.runner import Runner
+from transfuzz.targets.target import Target
+from transfuzz.triage.base import Base
 from transfuzz.triage.finding import Case
 from transfuzz.triage.investigate import investigate
+from transfuzz.triage.screen import NO_SCREEN, Screen
+
+
+class _Lane:
+    def __init__(self, runner: Runner, base: Target | None) -> None:
+        self._runner = runner
+        self._base = runner.companion(base) if base else None
+        self._screen: Screen | None = None
+
+    def answer(self, request: Request) -> Iterator[Message]:
+        doing = "asking which JAX it is"
+        try:
+            match request:
+                case None:
+                    yield Identified(self._runner.identify(), self._base.identify() if self._base else None)
+                case orders, Case() as case:
+                    doing = "investigating a failure"
+                    yield from self._investigate(case, self._screen_for(orders))
+                case orders, int(index):
+                    doing = f"judging program {index}"
+                    yield self._judge(index, orders, self._screen_for(orders))
+        except UserError as error:
+            yield Broke(str(error))
+        except OSError as error:
+            yield Broke(f"this machine cannot go on: {error}")
+        except Exception as error:
+            yield Broke(f"a bug in transfuzz while {doing}: {error!r}", traceback.format_exc())
+
+    def _screen_for(self, orders: Orders) -> Screen:
+        """The orders are the same all through a campaign."""
+        if self._screen is None:
+            runner, self._screen = self._runner, NO_SCREEN
+            runner.identity = orders.identity
+            if self._base:
+                self._base.identity = orders.base
+                self._screen = Base(runner, self._base)
+            elif not orders.ignore_known:
+                self._screen = KnownBugs(load_all(), runner, orders.identity)
+        return self._screen
+
+    def _investigate(self, case: Case, screen: Screen) -> Iterator[Message]:
+        latest = case
+        for latest in investigate(case, self._runner, screen):
+            yield Improved(latest)
+        yield Investigated(latest)
+
+    def _judge(self, index: int, orders: Orders, screen: Screen) -> Judged:
+        program, runner = draw_program(orders.seed, index, orders.language), self._runner
+        judged, verdict = examine(program, runner, fast=orders.fast)
+        if not isinstance(verdict, Failure):
+            return Judged(index, fingerprint(program), coverage(program), verdict)
+        start = runner.cpu_seconds()
+        case = screen.examine(Case(judged, verdict, runner.history(program.x64)))
+        return Judged(index, fingerprint(program), coverage(program), case, runner.cpu_seconds() - start)
 
 
 def _work(connection: Connection, cache: Path) -> None:
     """Answers requests, each message with the CPU time so far, until it is terminated or left alone."""
-    target, limits = connection.recv()
-    with Runner(target, limits.timeout, limits.memory, cache=cache) as runner:
+    targets, limits = connection.recv()
+    with Runner(targets.jax, limits.timeout, limits.memory, cache=cache) as runner:
+        lane = _Lane(runner, targets.base)
         while True:
-            for message in _answer(connection.recv(), runner):
+            for message in lane.answer(connection.recv()):
                 connection.send((message, runner.cpu_seconds()))
-
-
-def _answer(request: Request, runner: Runner) -> Iterator[Message]:
-    doing = "asking which JAX it is"
-    try:
-        match request:
-            case None:
-                yield Identified(runner.identify())
-            case orders, Case() as case:
-                doing, runner.identity = "investigating a failure", orders.identity
-                yield from _investigate(case, runner)
-            case orders, int(index):
-                doing, runner.identity = f"judging program {index}", orders.identity
-                yield _judge(index, orders, runner)
-    except UserError as error:
-        yield Broke(str(error))
-    except OSError as error:
-        yield Broke(f"this machine cannot go on: {error}")
-    except Exception as error:
-        yield Broke(f"a bug in transfuzz while {doing}: {error!r}", traceback.format_exc())
-
-
-def _investigate(case: Case, runner: Runner) -> Iterator[Message]:
-    latest = case
-    for latest in investigate(case, runner):
-        yield Improved(latest)
-    yield Investigated(latest)
-
-
-def _judge(index: int, orders: Orders, runner: Runner) -> Judged:
-    program = draw_program(orders.seed, index, orders.language)
-    judged, verdict = examine(program, runner, fast=orders.fast)
-    found = Case(judged, verdict, runner.history(program.x64)) if isinstance(verdict, Failure) else verdict
-    return Judged(index, fingerprint(program), coverage(program), found)
 
 
 def _leave(*_: object) -> None:

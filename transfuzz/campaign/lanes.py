@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
-from transfuzz.campaign.messages import Message, Orders, Task
-from transfuzz.targets.target import Identity
+from transfuzz.campaign.messages import Identified, Message, Orders, Task
 from transfuzz.triage.finding import Sighting
 
 Job = int | Sighting
@@ -43,10 +42,10 @@ class Site(Protocol):
     def workers(self) -> int: ...
 
     @property
-    def python(self) -> str:
+    def python(self) -> list[str]:
         """How a user would run a script on its JAX."""
 
-    def identify(self) -> Identity: ...
+    def identify(self) -> Identified: ...
 
     def lanes(self, orders: Orders) -> Lanes: ...
 

@@ -13,10 +13,19 @@ from multiprocessing.connection import Connection, Pipe, wait
 from typing import Self
 
 from transfuzz.campaign.lanes import Event, Job, task_of
-from transfuzz.campaign.messages import Broke, Identified, Improved, Limits, Lost, Message, Orders, Request
+from transfuzz.campaign.messages import (
+    Broke,
+    Identified,
+    Improved,
+    Limits,
+    Lost,
+    Message,
+    Orders,
+    Request,
+    Targets,
+)
 from transfuzz.errors import UserError
 from transfuzz.targets.lifeline import Tethered
-from transfuzz.targets.target import Identity, Target
 
 _LIVES = 4  # lanes that one task may cost
 _LEAVING_SECONDS = 5
@@ -35,9 +44,9 @@ class Lane:
     connection: Connection
     _cpu_seconds: float
 
-    def __init__(self, target: Target, limits: Limits, cache: str | None = None) -> None:
+    def __init__(self, targets: Targets, limits: Limits, cache: str | None = None) -> None:
         """Lanes that end together can share a `cache` folder. Each removes it as it ends."""
-        self._greeting = target.on_next_card(), limits
+        self._greeting = targets.on_next_card(), limits
         self._cache = cache or new_cache()
         self._request: Request = None
         self._deaths = 0
@@ -47,14 +56,14 @@ class Lane:
         self._request, self._deaths = request, 0
         self._send(request)
 
-    def identify(self) -> Identity:
+    def identify(self) -> Identified:
         """Its CPU time comes with the first task's."""
         self.assign(None)
         while (message := self.receive()[0]) is None:
             pass
         self._cpu_seconds = 0.0
         if isinstance(message, Identified):
-            return message.identity
+            return message
         raise UserError(message.message if isinstance(message, Broke) else "our own processes keep dying")
 
     def receive(self) -> tuple[Message | None, float]:
@@ -123,13 +132,13 @@ class Lane:
 
 
 class ThisMachine:
-    def __init__(self, target: Target, limits: Limits, workers: int) -> None:
-        self.workers, self.python = workers, target.python
-        self._new_lane = partial(Lane, target, limits, new_cache())
+    def __init__(self, targets: Targets, limits: Limits, workers: int) -> None:
+        self.workers, self.python = workers, targets.jax.command
+        self._new_lane = partial(Lane, targets, limits, new_cache())
         self._idle = [self._new_lane()]
         self._busy: dict[Lane, Job] = {}
 
-    def identify(self) -> Identity:
+    def identify(self) -> Identified:
         return self._idle[0].identify()
 
     def lanes(self, orders: Orders) -> Self:

@@ -1,11 +1,11 @@
 """What a lane is told, and what it answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from transfuzz.oracle.verdict import Inconclusive, Passed
 from transfuzz.program.coverage import Coverage
 from transfuzz.program.language import Language
-from transfuzz.targets.target import Identity
+from transfuzz.targets.target import Identity, Target
 from transfuzz.triage.finding import Case
 
 
@@ -16,6 +16,16 @@ class Limits:
 
 
 @dataclass(frozen=True)
+class Targets:
+    jax: Target
+    base: Target | None = None  # the JAX from before the change
+
+    def on_next_card(self) -> "Targets":
+        jax = self.jax.on_next_card()
+        return Targets(jax, self.base and replace(self.base, card=jax.card))
+
+
+@dataclass(frozen=True)
 class Orders:
     """What holds for all of a campaign's tasks."""
 
@@ -23,6 +33,8 @@ class Orders:
     seed: int
     language: Language
     fast: bool
+    base: Identity | None = None
+    ignore_known: bool = False
 
 
 Task = int | Case  # the index of a program to judge, or a failure to investigate
@@ -32,6 +44,7 @@ Request = tuple[Orders, Task] | None  # None asks which JAX it is, before there 
 @dataclass(frozen=True)
 class Identified:
     identity: Identity
+    base: Identity | None
 
 
 @dataclass(frozen=True)
@@ -40,6 +53,7 @@ class Judged:
     fingerprint: int
     coverage: Coverage
     verdict: Passed | Inconclusive | Case
+    triage_cpu_seconds: float = 0  # of its time, what went on telling whether a failure is news
 
 
 @dataclass(frozen=True)

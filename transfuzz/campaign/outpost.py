@@ -10,10 +10,9 @@ from typing import Any
 
 from transfuzz import __version__
 from transfuzz.campaign.local import Lane
-from transfuzz.campaign.messages import Broke, Improved, Limits, Orders, Task
+from transfuzz.campaign.messages import Broke, Identified, Improved, Limits, Orders, Targets, Task
 from transfuzz.errors import UserError
 from transfuzz.targets.process import identify
-from transfuzz.targets.target import Identity, Target
 from transfuzz.targets.watchdog import POLL_SECONDS
 
 _IDLE_SECONDS = 10  # after which a lane ends: a controller that was killed does not say goodbye
@@ -27,7 +26,7 @@ def versions() -> str:
 @dataclass(frozen=True)
 class Mission:
     name: str
-    locate: Callable[[], Target]
+    locate: Callable[[], Targets]
     limits: Limits
     versions: str
 
@@ -37,15 +36,15 @@ class _Outpost:
     """One campaign's, on this worker."""
 
     lock: threading.Lock = field(default_factory=threading.Lock)
-    target: Target | None = None
+    targets: Targets | None = None
     idle: dict[Lane, float] = field(default_factory=dict)  # since when
 
-    def locate(self, mission: Mission) -> Target:
+    def locate(self, mission: Mission) -> Targets:
         if mission.versions != versions():
             raise UserError(f"it has {versions()}, and the controller has {mission.versions}")
         with self.lock:
-            self.target = self.target or mission.locate()
-            return self.target
+            self.targets = self.targets or mission.locate()
+            return self.targets
 
     def lend(self) -> Lane | None:
         with self.lock:
@@ -69,9 +68,10 @@ class _Outpost:
 _outposts: dict[str, _Outpost] = {}
 
 
-def identity(mission: Mission) -> Identity:
+def identity(mission: Mission) -> Identified:
     try:
-        return identify(_outposts.setdefault(mission.name, _Outpost()).locate(mission).on_next_card())
+        targets = _outposts.setdefault(mission.name, _Outpost()).locate(mission).on_next_card()
+        return Identified(identify(targets.jax), identify(targets.base) if targets.base else None)
     except UserError as error:
         raise _on_this_worker(error) from error
 

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from transfuzz.campaign.books import Books
 from transfuzz.campaign.lanes import Event, Job
 from transfuzz.campaign.messages import Improved, Investigated, Judged, Lost
-from transfuzz.oracle.verdict import Inconclusive, Passed
+from transfuzz.oracle.verdict import REFUSED, Inconclusive, Passed
 from transfuzz.program.coverage import Coverage
-from transfuzz.triage.finding import Case, Finding, Moment, Sighting
+from transfuzz.triage.finding import Case, Finding, Moment, OnBase, Recurrence, Sighting
 
 # Triage goes before the search only up to this share of the CPU time, so that a release full of bugs cannot
 # starve the search.
 _TRIAGE_SHARE = 0.19
 _ALLOWANCE = 60  # CPU seconds that it gets in any case, so that a short campaign shrinks at once
 _CLOSING = 0.96  # from this share of the time on, triage goes first
+_OVERTIME = 180  # seconds, at most, for the triage on which the exit status turns; a hang takes two minutes
 
 
 @dataclass(frozen=True)
@@ -39,20 +40,30 @@ class Campaign:
         return self.budget.seconds is not None and self.tally.seconds >= self.budget.seconds
 
     @property
+    def must_stop(self) -> bool:
+        """A failure in the last seconds must not leave the campaign green, nor a known one make it red."""
+        if not self.is_out_of_time:
+            return False
+        return self.tally.seconds >= (self.budget.seconds or 0) + _OVERTIME or not self.ledger.is_undecided
+
+    @property
     def is_searching(self) -> bool:
         wanted = self.programs_wanted
-        return bool(self._cut_short) or wanted is None or self.share.started < wanted
+        has_programs = bool(self._cut_short) or wanted is None or self.share.started < wanted
+        return has_programs and not self.is_out_of_time
 
     def next_job(self) -> Job | None:
         tally, seconds = self.tally, self.budget.seconds
         closing = not self.is_searching or (seconds is not None and tally.seconds > _CLOSING * seconds)
         allowed = max(_ALLOWANCE, _TRIAGE_SHARE * tally.cpu_seconds)
-        if (closing or tally.triage_cpu_seconds <= allowed) and (sighting := self.ledger.take()):
+        if (closing or tally.triage_cpu_seconds <= allowed) and (
+            sighting := self.ledger.take(closing=closing)
+        ):
             return sighting
-        if self._cut_short:
-            return self._cut_short.pop()
         if not self.is_searching:
             return None
+        if self._cut_short:
+            return self._cut_short.pop()
         index = self.share.shard.index(self.share.started)
         self.share.started += 1
         self.share.outstanding.add(index)
@@ -65,22 +76,32 @@ class Campaign:
             self.tally.triage_cpu_seconds += event.cpu_seconds
         match event.job, event.message:
             case _, Judged() as judged:
-                self._record_verdict(judged)
+                return self._record_verdict(judged)
             case int(index), Lost():
                 self._record_verdict(Judged(index, 0, Coverage(), Inconclusive("its process kept dying")))
             case Sighting() as sighting, Lost():
                 self.ledger.shelve(sighting)
-            case Sighting() as sighting, Improved(case):
+            case Sighting() as sighting, Improved(case) if case.is_news:  # if not, its end comes next
                 self.ledger.update(sighting, case)
             case Sighting() as sighting, Investigated(case):
                 self.ledger.update(sighting, case)
-                if finding := self.ledger.conclude(sighting):
-                    return finding
-                self.tally.inconclusive["slow, or killed from outside"] += 1
+                if case.recurrence is Recurrence.UNCONFIRMED:
+                    self.tally.inconclusive["slow, or killed from outside"] += 1
+                elif not self._is_only_counted(case):
+                    return self.ledger.conclude(sighting)
+                self.ledger.dismiss(sighting)
         return None
 
-    def _record_verdict(self, judged: Judged) -> None:
+    def _is_only_counted(self, case: Case) -> bool:
+        """Counts it, if the base does just the same."""
+        self.tally.preexisting += case.on_base is OnBase.FAILS_ALIKE
+        if case.on_base is OnBase.REFUSES_ALIKE:
+            self.tally.inconclusive[REFUSED.reason] += 1
+        return case.on_base in (OnBase.FAILS_ALIKE, OnBase.REFUSES_ALIKE)
+
+    def _record_verdict(self, judged: Judged) -> Finding | None:
         tally = self.tally
+        tally.triage_cpu_seconds += judged.triage_cpu_seconds
         self.share.outstanding.remove(judged.index)
         tally.count(judged.fingerprint, judged.coverage)
         match verdict := judged.verdict:
@@ -89,5 +110,9 @@ class Campaign:
                 tally.shortened += verdict.shortened
             case Inconclusive():
                 tally.inconclusive[verdict.reason] += 1
-            case Case():
-                self.ledger.sight(Sighting(verdict, Moment(judged.index, tally.cpu_seconds, tally.seconds)))
+            case Case() if not self._is_only_counted(verdict):
+                at = Moment(judged.index, tally.cpu_seconds, tally.seconds)
+                finding = self.ledger.sight(Sighting(verdict, at))
+                tally.unexamined += self.ledger.shorten_queue(verdict.failure.bucket)
+                return finding
+        return None

@@ -12,6 +12,7 @@ from transfuzz.bisection.repository import Repository
 from transfuzz.bisection.versions import Question
 from transfuzz.cli import options, subject
 from transfuzz.cli.choice import Choice, which_jax
+from transfuzz.environments.checkout import Checkout
 from transfuzz.environments.index import without_passwords
 from transfuzz.errors import UserError
 from transfuzz.report import bisection
@@ -24,10 +25,10 @@ _NOT_REPEATED = "good", "bad", "jax", "python", "workers", "as_json"
 
 @click.command(cls=subject.TakesSubject)
 @subject.argument
-@click.option("--good", metavar="VERSION", help="One on which it passes.  [default: searched for]")
+@click.option("--good", metavar="VERSION|REF", help="One on which it passes.  [default: searched for]")
 @click.option(
     "--bad",
-    metavar="VERSION",
+    metavar="VERSION|REF",
     help="One on which it fails.  [default: the one that the file names, or the installed]",
 )
 @click.option("--find-fix", is_flag=True, help="Search forward from the bad end, for the fix.")
@@ -39,7 +40,7 @@ _NOT_REPEATED = "good", "bad", "jax", "python", "workers", "as_json"
     "--repo",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     metavar="PATH",
-    help="A clone of JAX, which is only read.  [default: one made in the cache]",
+    help="A clone of JAX, which is only read.  [default: the checkout, or one made in the cache]",
 )
 @click.option(
     "--stop-at",
@@ -48,7 +49,7 @@ _NOT_REPEATED = "good", "bad", "jax", "python", "workers", "as_json"
     show_default=True,
     help="How far to narrow it down.",
 )
-@which_jax("The same as --bad.")
+@which_jax("The same as --bad. With a checkout, --good and --bad take its git refs.")
 @options.script_workers
 @options.as_json
 def bisect(
@@ -68,11 +69,14 @@ def bisect(
 ) -> int:
     """Find the release, the nightly and the commit at which something stopped passing."""
     given, catalog = subject.given(script), choice.catalog
-    if bad is not None and (choice.jax or choice.python):
+    if bad is not None and (choice.jax or choice.python) and not choice.checkout:
         raise UserError("--jax and --python name the bad end too; give one of the three")
+    checkout = choice.checkout or next(filter(None, (Checkout.at(end or "") for end in (bad, good))), None)
+    repo = repo or (checkout.path if checkout and checkout.has_history else None)
     repository = Repository(repo) if repo else None
-    bad_end = choice.version() or choice.python_version() if bad is None else catalog.resolve(bad)
-    good_end = None if good is None else catalog.resolve(good)
+    refs_of = checkout or (Checkout(repo) if repo else None)
+    bad_end = choice.version() or choice.python_version() if bad is None else catalog.resolve(bad, refs_of)
+    good_end = None if good is None else catalog.resolve(good, refs_of)
     question = Question(bad_end or given.fails_on or choice.installed(), good_end, find_fix, same_failure)
     catalog.check([question.bad, *filter(None, [question.good])])
 
@@ -87,7 +91,7 @@ def bisect(
     try:
         inquiry.deepen(Stage(stop_at), repository)
     finally:
-        command = _command(inquiry, given)
+        command = _command(inquiry, given, checkout)
         console = plain_console(stderr=as_json)
         console.print("\n".join([*inquiry.notes, "", bisection.block(inquiry, command)]))
         result = bisection.summary(inquiry, command)
@@ -97,10 +101,11 @@ def bisect(
     return 0
 
 
-def _command(inquiry: Inquiry, given: subject.Given) -> str:
-    """Between releases, since nightlies expire."""
-    context = click.get_current_context()
-    flags = ["--good", str(inquiry.releases.good), "--bad", str(inquiry.releases.bad)]
+def _command(inquiry: Inquiry, given: subject.Given, checkout: Checkout | None) -> str:
+    """Between releases or commits, since nightlies expire."""
+    context, spell = click.get_current_context(), inquiry.bench.catalog.spell
+    flags = ["--jax", str(checkout.path)] if checkout else []
+    flags += ["--good", spell(inquiry.releases.good), "--bad", spell(inquiry.releases.bad)]
     for option in context.command.params:
         name = str(option.name)
         given_as = context.get_parameter_source(name)

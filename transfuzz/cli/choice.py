@@ -2,6 +2,7 @@
 
 import functools
 import importlib.metadata
+import shutil
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, fields
@@ -12,7 +13,8 @@ import click
 from packaging.version import Version
 
 from transfuzz.cli import options
-from transfuzz.environments.catalog import LATEST, Catalog
+from transfuzz.environments.catalog import LATEST, Catalog, UnknownJax
+from transfuzz.environments.checkout import Checkout
 from transfuzz.environments.extras import Extras, from_arguments
 from transfuzz.errors import UserError
 from transfuzz.report.terminal import plain_console
@@ -42,6 +44,11 @@ class Choice:
     def extras(self) -> Extras:
         return from_arguments(self.packages, self.files)
 
+    @functools.cached_property
+    def checkout(self) -> Checkout | None:
+        """The one that `--jax` names, whose git refs other options then take."""
+        return next(filter(None, map(Checkout.at, self.jax)), None)
+
     def versions(self) -> list[Version]:
         """Those that `--jax` names. Without it, the user's settings for uv and pip are not even read."""
         return list(dict.fromkeys(self.catalog.resolve(text) for text in self.jax))
@@ -50,6 +57,23 @@ class Choice:
         if len(versions := self.versions()) > 1:
             raise UserError("this command takes one --jax")
         return versions[0] if versions else None
+
+    def base(self, text: str) -> Version | str:
+        """What `--against` names: a version, a checkout or a git ref of ours, or else an interpreter."""
+        interpreter, is_ours = _interpreter_in(text), self.checkout and self.checkout.ref(text)
+        if text.strip() and not (is_ours or Checkout.at(text)) and shutil.which(interpreter):
+            return interpreter
+        try:
+            return self.catalog.resolve(text, self.checkout)
+        except UnknownJax as error:
+            hint = "" if self.checkout else "; for a git ref, name its checkout with --jax"
+            raise UserError(f"--against: {error}, nor an interpreter{hint}") from error
+
+    def base_target(self, text: str) -> Target:
+        base = self.base(text)
+        if isinstance(base, str):
+            return Target(base, self.device)
+        return self.catalog.environment(base, self.extras).target()
 
     def python_version(self) -> Version | None:
         return parse_version(identify(Target(self.python)).jax) if self.python else None
@@ -74,8 +98,10 @@ class Choice:
 
 
 def _interpreter(context: click.Context, parameter: click.Parameter, text: str | None) -> str | None:
-    if text is None:
-        return None
+    return None if text is None else _interpreter_in(text)
+
+
+def _interpreter_in(text: str) -> str:
     path = Path(text).expanduser()
     return str(path / "bin" / "python") if (path / "bin").is_dir() else str(path) if text[:1] == "~" else text
 
@@ -127,7 +153,7 @@ def which_jax(help: str, *, extras: bool = True) -> Callable[[Callable[..., int]
                         chosen.pop(name, None)
             return command(choice=Choice(**chosen), **arguments)
 
-        jax = click.option("--jax", multiple=True, metavar="VERSION|latest|nightly", help=help)
+        jax = click.option("--jax", multiple=True, metavar="VERSION|latest|nightly|CHECKOUT", help=help)
         for option in reversed([jax, _PYTHON, *(_WITH if extras else ()), _INDEX_URL, options.device]):
             option(with_choice)
         return with_choice

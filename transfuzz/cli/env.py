@@ -1,6 +1,7 @@
 """`transfuzz env`."""
 
 import json
+import shlex
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -42,7 +43,7 @@ def list_(versions: tuple[str, ...], jax: tuple[str, ...], device: str | None, a
             e.python,
             e.device,
             f"{e.last_used:%Y-%m-%d}",
-            str(e.interpreter),
+            shlex.join(e.target().command),
             ", ".join(e.extras),
         )
         for e in environments
@@ -118,5 +119,6 @@ def _row(environment: Environment) -> dict[str, object]:
         "device": environment.device,
         "with": environment.extras,
         "interpreter": str(environment.interpreter),
+        "package": str(environment.package),
         "last_used": environment.last_used.astimezone().isoformat(timespec="seconds"),
     }

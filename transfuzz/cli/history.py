@@ -57,8 +57,8 @@ def history(
     affected = [v for v, ending in endings.items() if trial.matches(ending)]
     whole = not (choice.jax or choice.python)
     excluding = requirement(
-        affected,
-        [version for version in endings if version not in affected],
+        [version for version in affected if version not in catalog.trees],
+        [version for version in endings if version not in affected and version not in catalog.trees],
         from_oldest=whole and versions[0] <= catalog.releases()[0],
         to_newest=whole and versions[-1] >= catalog.releases()[-1],
     )

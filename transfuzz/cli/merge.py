@@ -1,15 +1,12 @@
 """`transfuzz merge`."""
 
-from functools import partial
 from pathlib import Path
 
 import click
 
 from transfuzz.cli import options, outcome
 from transfuzz.errors import UserError
-from transfuzz.known.header import load_all
-from transfuzz.known.regression import recognise
-from transfuzz.report.terminal import plain_console, print_summary
+from transfuzz.report.terminal import Advice, plain_console, print_summary
 from transfuzz.results import matrix, merging, reading, records
 from transfuzz.results.folder import ResultsFolder
 
@@ -42,8 +39,7 @@ def merge(
     parts = [reading.read(folder) for path in paths for folder in _folders(path)]
     identity = merging.identity_of(parts)
     options.check_device(identity.device, device)
-    known = partial(recognise, [] if all(part.ignores_known for part in parts) else load_all(), identity)
-    books = merging.merge(parts, outcome.ledger(known, baseline, out))
+    books = merging.merge(parts, outcome.ledger(baseline, out))
     account = books.ledger.closing_account()
     columns, damage = matrix.read(part.path for part in parts)
     with ResultsFolder(out) as folder:
@@ -52,8 +48,13 @@ def merge(
             matrix.save(out, columns)
     gaps = [] if is_partial else merging.absent(books.shares) + merging.unfinished(books.shares)
     damage += [each for part in parts for each in part.damage]
-    is_whole = not (gaps or damage) and books.tally.conclusive >= min_programs
-    print_summary(plain_console(stderr=as_json), books, account, out, is_whole=is_whole)
+    is_whole = (
+        not (gaps or damage)
+        and books.tally.conclusive >= min_programs
+        and not outcome.is_inconclusive(books, account)
+    )
+    advice = Advice(bisect=["--device", "gpu"] if identity.device == "gpu" else [])
+    print_summary(plain_console(stderr=as_json), books, account, out, advice, is_whole=is_whole)
     if as_json:
         click.echo(records.dumps(summary), nl=False)
     outcome.fail_if_damaged(damage)

@@ -1,7 +1,7 @@
 """What `run` and `merge` share: where results go, what counts as new, and the exit status."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from transfuzz.campaign.books import Books
@@ -11,7 +11,6 @@ from transfuzz.report.words import counted
 from transfuzz.results import reading
 from transfuzz.results.folder import is_vacant
 from transfuzz.results.records import Damaged
-from transfuzz.triage.finding import Case
 from transfuzz.triage.ledger import Account, Ledger
 
 HOME = Path("transfuzz-results")
@@ -38,11 +37,16 @@ def fail_if_damaged(damage: Sequence[Damaged]) -> None:
         raise UserError(f"{damage[0]}; all that could be read was used")
 
 
-def ledger(recognise: Callable[[Case], str | None], baseline: Iterable[Path], out: Path) -> Ledger:
+def ledger(baseline: Iterable[Path], out: Path) -> Ledger:
     """A damaged baseline can only make more findings new, so it stops nothing."""
     findings, damage = reading.baseline(baseline, out)
     warn(damage)
-    return Ledger(recognise, findings)
+    return Ledger(findings)
+
+
+def is_inconclusive(books: Books, account: Account) -> bool:
+    """Whether a change may have broken something, and no finding says what."""
+    return bool(books.base and account.unconfirmed and not account.findings)
 
 
 def exit_status(books: Books, account: Account, min_programs: int) -> int:
@@ -54,5 +58,10 @@ def exit_status(books: Books, account: Account, min_programs: int) -> int:
     if judged < min_programs:
         raise UserError(
             f"too few programs were judged: {counted(judged, 'verdict')}, of {min_programs} required"
+        )
+    if is_inconclusive(books, account):
+        failures = counted(sum(finding.count for finding in account.unconfirmed), "program")
+        raise UserError(
+            f"{failures} failed here and passed on the base, and there was no time to confirm that"
         )
     return int(bool(account.new))

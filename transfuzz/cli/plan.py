@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
+from packaging.version import Version
 
 from transfuzz.cli.choice import Choice
 from transfuzz.cli.options import was_typed
@@ -33,6 +34,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     baseline: tuple[str, ...] = ()
     jax: tuple[str, ...] = ()
     python: str | None = None
+    against: str | None = None
     packages: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     index_url: str | None = None
@@ -63,6 +65,8 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
                 )
         if earlier.jax and {word.strip().lower() for word in self.jax} & {LATEST, NIGHTLY}:
             changes.pop("jax", None)
+        if earlier.against and (self.against or "").strip().lower() in (LATEST, NIGHTLY):
+            changes.pop("against", None)
         for together in (("jax", "python"), ("seconds", "programs")):
             if changes.keys() & together:
                 changes |= {name: changes.get(name, () if name == "jax" else None) for name in together}
@@ -74,9 +78,21 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         )
 
     def pinned(self, device: str) -> "Plan":
-        """With `latest` or `nightly` as the version that it means now."""
-        version = self.choice(device).version()
-        return msgspec.structs.replace(self, jax=(str(version),) if version else ())
+        """With `latest`, `nightly` or a git ref as what it means now, and a checkout by its whole path."""
+        choice = self.choice(device)
+        jax = (
+            [choice.checkout.path]
+            if choice.checkout and len(self.jax) == 1
+            else filter(None, [choice.version()])
+        )
+        base = None if self.against is None else choice.base(self.against)
+        if isinstance(base, Version):
+            tree = choice.catalog.trees.get(base)
+            is_elsewhere = tree and not (choice.checkout and tree.checkout.path == choice.checkout.path)
+            base = str(tree.checkout.path) if tree and is_elsewhere else choice.catalog.spell(base)
+        elif base and os.sep in base:
+            base = _absolute(base)
+        return msgspec.structs.replace(self, jax=tuple(map(str, jax)), against=base)
 
     def to_store(self) -> dict[str, Any]:
         """To be resumed from any folder. Results get uploaded, so they hold no password."""

@@ -66,6 +66,11 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str | None)
     help="The memory at which a worker is stopped.  [default: 4G; 8G with a GPU]",
 )
 @which_jax("The JAX to test.  [default: the installed one]")
+@click.option(
+    "--against",
+    metavar="VERSION|CHECKOUT|REF|PYTHON",
+    help="Report only what passes on this base. A git ref is one of the checkout that --jax names.",
+)
 @options.as_json
 def run(
     seed: int | None,
@@ -88,9 +93,13 @@ def run(
             summary = folder.save(books, account)
         except UserError as error:
             raise UserError(f"{trouble or error}; {sitting.how_to_resume}") from error
-    is_whole = not trouble and books.tally.conclusive >= sitting.plan.min_programs
+    is_whole = (
+        not trouble
+        and books.tally.conclusive >= sitting.plan.min_programs
+        and not outcome.is_inconclusive(books, account)
+    )
     print_summary(
-        plain_console(stderr=as_json), books, account, folder.path, sitting.python, is_whole=is_whole
+        plain_console(stderr=as_json), books, account, folder.path, sitting.advice, is_whole=is_whole
     )
     if as_json:
         click.echo(records.dumps(summary), nl=False)

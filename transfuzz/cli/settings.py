@@ -120,9 +120,15 @@ class _Settings:
         is_path = (
             isinstance(option.type, click.Path)
             or (option.name == "python" and ("/" in word or (home / word).is_dir()))
+            or (option.name in ("jax", "against") and _names_a_place(word, home))
             or (option.name == "packages" and word.startswith("."))
         )
         return str(home / Path(word).expanduser()) if is_path else word
+
+
+def _names_a_place(word: str, home: Path) -> bool:
+    """Rather than a version, or a git ref such as `origin/main`."""
+    return word.startswith((".", "~")) or (bool(word) and (home / word).exists())
 
 
 def _spelt(key: str) -> str:

@@ -14,21 +14,18 @@ from transfuzz.campaign.books import Books, Share
 from transfuzz.campaign.cluster import Cluster
 from transfuzz.campaign.lanes import Lanes, Site
 from transfuzz.campaign.local import ThisMachine
-from transfuzz.campaign.messages import Limits, Orders
+from transfuzz.campaign.messages import Limits, Orders, Targets
 from transfuzz.campaign.shard import Shard
 from transfuzz.campaign.state import Budget, Campaign
-from transfuzz.cli import focus, options, outcome
+from transfuzz.cli import comparison, focus, options, outcome
 from transfuzz.cli.choice import Choice
 from transfuzz.cli.options import was_typed
 from transfuzz.cli.plan import Plan
 from transfuzz.errors import UserError
-from transfuzz.known.header import load_all
-from transfuzz.known.regression import recognise
-from transfuzz.report.terminal import plain_console
+from transfuzz.report.terminal import Advice, plain_console
 from transfuzz.results import reading, records
 from transfuzz.results.folder import ResultsFolder
 from transfuzz.results.reading import Stored
-from transfuzz.targets.target import Target
 
 LATEST_FOLDER = ""  # what a bare `--resume` stands for
 _DEFAULT_SECONDS = 600
@@ -41,7 +38,7 @@ class Sitting:
     folder: ResultsFolder
     lanes: Lanes
     workers: int
-    python: str  # that runs a repro on this JAX
+    advice: Advice
 
     @property
     def how_to_resume(self) -> str:
@@ -73,43 +70,48 @@ def open_sitting(
         plan = plan.pinned(device)
         site = stack.enter_context(contextlib.closing(_site(plan, device, scheduler)))
         start, cpu_at_start = time.monotonic(), sum(os.times()[:4])  # installing JAX is no part of it
-        identity = site.identify()
+        found = site.identify()
+        identity, base = found.identity, found.base
         language = focus.language(plan.only, plan.without, identity)
-        known = partial(recognise, [] if plan.ignore_known else load_all(), identity)
-        ledger = outcome.ledger(known, map(Path, plan.baseline), path)
+        ledger = outcome.ledger(map(Path, plan.baseline), path)
         if stored:
             if identity != stored.identity:
                 raise UserError(
                     f"{path} is a campaign on {stored.identity}, and this is {identity}; give --jax"
                 )
+            if base != stored.base:
+                raise UserError(f"{path} is a campaign against {stored.base or 'no base'}, not {base}")
             outcome.warn(stored.damage)
             folder.set_aside(each.path for each in stored.damage)
             books = stored.books(ledger)
         else:
             folder = stack.enter_context(ResultsFolder(path))
             _check_vacant(path)  # another run may have come and gone meanwhile
-            books = Books(identity, [share], ledger)
+            books = Books(identity, [share], ledger, base=base)
         books.options, books.interrupted, share.finished = plan.to_store(), False, False
         if scheduler is None:  # on a cluster, that time went on waiting for workers and installing JAX
             books.tally.seconds += time.monotonic() - start
         books.tally.cpu_seconds += sum(os.times()[:4]) - cpu_at_start
         folder.save(books, ledger.account())
         seconds = _DEFAULT_SECONDS if plan.seconds is None and plan.programs is None else plan.seconds
-        lanes = site.lanes(Orders(identity, share.seed, language, plan.fast))
+        lanes = site.lanes(Orders(identity, share.seed, language, plan.fast, base, plan.ignore_known))
+        for note in comparison.caveats(plan, identity, base) if base else ():
+            plain_console(stderr=True).print(f"transfuzz: warning: {note}")
+        advice = Advice(site.python, comparison.ends(plan, identity, base))
         yield Sitting(
-            plan, Campaign(books, Budget(seconds, plan.programs)), folder, lanes, site.workers, site.python
+            plan, Campaign(books, Budget(seconds, plan.programs)), folder, lanes, site.workers, advice
         )
 
 
 def _site(plan: Plan, device: str, scheduler: str | None) -> Site:
-    locate, limits = partial(_locate, plan.choice(device)), Limits(plan.timeout, plan.memory)
+    locate, limits = partial(_locate, plan.choice(device), plan.against), Limits(plan.timeout, plan.memory)
     if scheduler is None:
         return ThisMachine(locate(), limits, plan.workers or options.all_workers(device))
     return Cluster(scheduler, locate, limits, plan.workers, plain_console(stderr=True).print)
 
 
-def _locate(choice: Choice) -> Target:
-    return choice.target(choice.version())
+def _locate(choice: Choice, against: str | None) -> Targets:
+    return Targets(choice.target(choice.version()), choice.base_target(against) if against else None)
 
 
 def _new_share(seed: int | None, shard: Shard | None) -> Share:

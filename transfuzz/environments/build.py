@@ -14,7 +14,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from transfuzz import worker
-from transfuzz.environments.cache import Cache, Environment
+from transfuzz.environments.cache import Cache, Environment, site_packages
 from transfuzz.environments.extras import JAX_ITSELF, Extras, name_of
 from transfuzz.environments.index import without_passwords
 from transfuzz.environments.recipe import PYTHONS, Recipe, jaxlib_range
@@ -135,10 +135,6 @@ def _allowed(pythons: Sequence[str], extras: Extras) -> list[str]:
     raise Unavailable(
         f"its jaxlib is for Python {', '.join(pythons)}, and the script requires {extras.python}"
     )
-
-
-def site_packages(prefix: Path) -> Path:
-    return next(prefix.glob("lib/python3*/site-packages")).resolve()
 
 
 def _packages(prefix: Path) -> dict[str, str]:

@@ -27,6 +27,7 @@ from transfuzz.targets.target import Target
 
 FORMAT = 1
 _READY = "ready.json"
+_CHECKOUTS = 16
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,21 @@ class Environment:
     packages: dict[str, str]  # the version of each other one
     extras: list[str]
     device: str = "cpu"
+    over: str = ""  # for a checkout, whose prefix has only `jax`, the prefix of the release that has the rest
 
     @property
     def interpreter(self) -> Path:
-        return self.prefix / "bin" / "python"
+        return Path(self.over or self.prefix, "bin", "python")
+
+    @property
+    def package(self) -> Path:
+        """The folder of `jax` itself."""
+        return (self.prefix / "site-packages" if self.over else site_packages(self.prefix)) / "jax"
 
     def target(self, *, source: Path | None = None) -> Target:
-        return Target(str(self.interpreter), self.device, source)
+        return Target(
+            str(self.interpreter), self.device, source or (self.package.parent if self.over else None)
+        )
 
     @property
     def key(self) -> str:
@@ -53,6 +62,10 @@ class Environment:
     @property
     def last_used(self) -> datetime:
         return datetime.fromtimestamp(self.prefix.with_name(_READY).stat().st_mtime)
+
+
+def site_packages(prefix: Path) -> Path:
+    return next(prefix.glob("lib/python3*/site-packages")).resolve()
 
 
 class Cache:
@@ -70,6 +83,7 @@ class Cache:
         with self.locked(f"{key}.build"):
             if environment := self._read(key):
                 environment.prefix.with_name(_READY).touch()
+                self.hold(Path(environment.over or environment.prefix).parent.name)
                 return environment
             self.hold(self.downloads.name)
             folder = self._environments / key
@@ -83,6 +97,8 @@ class Cache:
                     raise UserError(f"cannot build in {folder}: {error.strerror or error}") from error
                 raise
             record = {"format": FORMAT, **asdict(environment), "prefix": str(environment.prefix)}
+            if not environment.over:
+                del record["over"]  # an earlier transfuzz that shares the cache would build it again
             write_text(folder / _READY, json.dumps(record, indent=2))
             return environment
 
@@ -92,6 +108,12 @@ class Cache:
     def remove(self, key: str) -> bool:
         """False if a command is using it."""
         return self.remove_folder(self._environments / key)
+
+    def remove_old_checkouts(self) -> None:
+        """Each edit makes another copy, so only the latest stay."""
+        copies = sorted((each for each in self.environments() if each.over), key=lambda each: each.last_used)
+        for copy in copies[:-_CHECKOUTS]:
+            self.remove(copy.key)
 
     def remove_unfinished(self) -> None:
         """What interrupted builds have left."""

@@ -1,7 +1,8 @@
 """Which versions of JAX there are, and the environment of each."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -10,14 +11,20 @@ from packaging.version import InvalidVersion, Version
 from transfuzz.environments import cuda, settings
 from transfuzz.environments.build import Builder
 from transfuzz.environments.cache import FORMAT, Cache, Environment
+from transfuzz.environments.checkout import Checkout, Tree
 from transfuzz.environments.extras import Extras
 from transfuzz.environments.index import File, Index
 from transfuzz.environments.recipe import OLDEST, recipe
 from transfuzz.errors import Unavailable, UserError
 from transfuzz.targets import gpus
+from transfuzz.targets.smoke import smoke_test
 from transfuzz.versions import by_way_of, parse_version
 
 LATEST, NIGHTLY = "latest", "nightly"
+
+
+class UnknownJax(UserError):
+    pass
 
 
 class Catalog:
@@ -33,9 +40,10 @@ class Catalog:
         self._index = Index(settings.index_url())
         self._nightly_index = Index(nightly_url or settings.NIGHTLIES)
         self.nightly_index_is_chosen = nightly_url is not None
+        self.trees: dict[Version, Tree] = {}  # the states of checkouts that have been resolved
 
-    def resolve(self, text: str) -> Version:
-        """A version by number needs no network, so that a cached one works without."""
+    def resolve(self, text: str, refs_of: Checkout | None = None) -> Version:
+        """A version, a checkout or a git ref. A number needs no network, so a cached JAX works without."""
         word = text.strip().lower()
         if word == LATEST:
             return self.releases()[-1]
@@ -43,13 +51,24 @@ class Catalog:
             if nightlies := self.nightlies():
                 return nightlies[-1]
             raise UserError(f"the package index {self._nightly_index} has no nightly of both jax and jaxlib")
+        tree = refs_of and refs_of.ref(text)
+        if not tree and (checkout := Checkout.at(text)):
+            tree = checkout.work_tree()
+        if tree:
+            return self.trees.setdefault(tree.version, tree).version
         try:
             version = parse_version(text)
         except InvalidVersion:
-            raise UserError(f"{text!r} is not a JAX version, such as 0.4.20, {LATEST} or {NIGHTLY}") from None
+            raise UnknownJax(_unknown(text, refs_of)) from None
         if version < OLDEST:
             raise UserError(f"JAX {version} is too old: the oldest that transfuzz can run is {OLDEST}")
         return version
+
+    def spell(self, version: Version) -> str:
+        """What `resolve` takes for it, given its checkout."""
+        if (tree := self.trees.get(version)) is None:
+            return str(version)
+        return tree.commit if tree.commit and not tree.files else str(tree.checkout.path)
 
     def releases(self, *, yanked: bool = False) -> list[Version]:
         files = [file for file in self._index.files("jax") if yanked or not file.yanked]
@@ -80,7 +99,8 @@ class Catalog:
         if self.nightly_index_is_chosen:
             self.nightlies()
         for version in versions:
-            self._files(version)
+            if version not in self.trees:
+                self._files(version)
 
     def _files(self, version: Version) -> list[File]:
         """Its files, or an error that names the versions around it."""
@@ -93,12 +113,47 @@ class Catalog:
         raise UserError(f"unknown version: the package index {index} has no JAX {version}{hint}")
 
     def environment(self, version: Version, extras: Extras) -> Environment:
-        origin = self._nightly_index.url if version.is_prerelease else ""
+        tree = self.trees.get(version)
+        origin = self._nightly_index.url if version.is_prerelease and not tree else ""
         plugins = cuda.majors() if self.device == "gpu" else ()
         if plugins and not gpus.visible():  # before gigabytes are downloaded
             raise UserError("nvidia-smi finds no gpu here, and the CPU will not stand in")
         digest = hashlib.sha256(repr((FORMAT, extras, origin, *plugins)).encode()).hexdigest()[:8]
-        return self.cache.get(f"{version}-{digest}", lambda prefix: self._build(version, extras, prefix))
+        build = partial(self._copy, tree, extras) if tree else partial(self._build, version, extras)
+        return self.cache.get(f"{version}-{digest}", build)
+
+    def _copy(self, tree: Tree, extras: Extras, prefix: Path) -> Environment:
+        """Puts `tree` over the first release whose jaxlib it can compute with."""
+        self.cache.remove_old_checkouts()
+        self.announce(f"Copying JAX {tree.version} from {tree.checkout.path} ...")
+        (prefix / "site-packages").mkdir()
+        tree.write(prefix / "site-packages")
+        complaints = []
+        for release in self._fitting(tree):
+            try:
+                beneath = self.environment(release, extras)
+                copy = replace(beneath, prefix=prefix, jax=str(tree.version), over=str(beneath.prefix))
+                smoke_test(copy.target().on_cpu())
+            except UserError as error:
+                complaints.append(f"over JAX {release}, {error}")
+            else:
+                return copy
+        why = (
+            complaints[0]
+            if complaints
+            else f"no release has a jaxlib of {tree.oldest_jaxlib} or later for it"
+        )
+        raise Unavailable(f"JAX {tree.version} of {tree.checkout.path} won't run: {why}")
+
+    def _fitting(self, tree: Tree) -> Iterator[Version]:
+        """Its own release if it has one, and else the oldest that it accepts, which JAX's own CI tests."""
+        newest = Version(tree.version.base_version)
+        first = newest if tree.version.is_postrelease else tree.oldest_jaxlib
+        if first >= OLDEST:
+            yield first
+        yield from [v for v in reversed(self.releases()) if tree.oldest_jaxlib <= v <= newest and v != first][
+            :2
+        ]
 
     @cached_property
     def _builder(self) -> Builder:
@@ -121,3 +176,10 @@ class Catalog:
     def _plugin_files(self, version: Version, project: str) -> list[File]:
         indexes = [self._nightly_index] if version.is_prerelease or self.nightly_index_is_chosen else []
         return [file for index in [*indexes, self._index] for file in index.files(project, missing_ok=True)]
+
+
+def _unknown(text: str, refs_of: Checkout | None) -> str:
+    if Path(text).is_dir() and text:
+        return f"{text} is no checkout of JAX: it has no jax/version.py"
+    others = f"a checkout, nor a git ref of {refs_of.path}" if refs_of else "a checkout of JAX"
+    return f"{text!r} is not a JAX version, such as 0.4.20, {LATEST} or {NIGHTLY}, nor {others}"

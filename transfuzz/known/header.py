@@ -12,25 +12,29 @@ import transfuzz.regressions
 from transfuzz.errors import UserError
 from transfuzz.files import read_text
 from transfuzz.known.regression import KINDS, Affected, Pattern, Regression, Tried
+from transfuzz.known.rewrites import REWRITES
 from transfuzz.program.anatomy import KEYWORDS
 from transfuzz.program.traits import TRAITS
 from transfuzz.scripts.blocks import Block, find_block
 from transfuzz.spelling import unknown
 from transfuzz.targets.target import DEVICES
 from transfuzz.versions import parse_version
+from transfuzz.worker.patches import Edit
 
 T = TypeVar("T")
 
-FORMAT = 1
+FORMAT, WITH_CURES = 1, 2
 BLOCK = "transfuzz"
 BUNDLED = Path(transfuzz.regressions.__file__).parent
 
 
 def load_all(paths: Iterable[Path] = (BUNDLED,)) -> list[Regression]:
+    return list(map(load, files_among(paths)))
+
+
+def files_among(paths: Iterable[Path]) -> list[Path]:
     """The regression files among `paths`, and in the folders among them."""
-    return [
-        load(file) for path in paths for file in (sorted(path.glob("[!_.]*.py")) if path.is_dir() else [path])
-    ]
+    return [file for path in paths for file in (sorted(path.glob("[!_.]*.py")) if path.is_dir() else [path])]
 
 
 def load(path: Path) -> Regression:
@@ -88,9 +92,16 @@ class _Table:
 
 
 def _regression(table: _Table) -> Regression:
-    if (found := table.data.get("format", "a missing format")) != FORMAT:
-        raise table.wrong("format", f"this transfuzz reads `format = {FORMAT}`, not {found}")
-    table.allow("format source kind needs measured_from measured_on unmeasured device affected pattern")
+    if (found := table.data.get("format", "a missing format")) not in (FORMAT, WITH_CURES):
+        raise table.wrong("format", f"this transfuzz reads `format = {FORMAT}` or {WITH_CURES}, not {found}")
+    table.allow(
+        "format source kind needs measured_from measured_on unmeasured device affected pattern rewrites patch"
+    )
+    for key in table.data.keys() & {"rewrites", "patch"}:
+        if found != WITH_CURES:
+            raise table.wrong(key, f"a cure needs `format = {WITH_CURES}`")
+        if "pattern" not in table.data:
+            raise table.wrong(key, "a cure is tried only on what matches a [[pattern]], and there is none")
     measured = dict.fromkeys(table.words("measured_on", DEVICES, "cpu"), _tried(table))
     for entry in table.tables("device"):
         entry.allow("name measured_from unmeasured")
@@ -103,6 +114,8 @@ def _regression(table: _Table) -> Regression:
         measured=measured,
         affected=tuple(_affected(entry, tuple(measured)) for entry in table.tables("affected")),
         patterns=tuple(map(_pattern, table.tables("pattern"))),
+        patch=tuple(map(_edit, table.tables("patch"))),
+        rewrites=table.words("rewrites", REWRITES),
     )
 
 
@@ -138,3 +151,13 @@ def _pattern(table: _Table) -> Pattern:
     except re.error as error:
         raise table.wrong("signature", f"a pattern's signature is no regular expression: {error}") from error
     return Pattern(nesting, frozenset(table.words("traits", TRAITS)), signature)
+
+
+def _edit(table: _Table) -> Edit:
+    table.allow("module old new")
+    edit = Edit(*(table.get(key, str) for key in Edit._fields))
+    if not re.fullmatch(r"jax(\.\w+)+", edit.module):
+        raise table.wrong("module", f"{edit.module!r} is no module of JAX's, such as 'jax._src.lax.lax'")
+    if not edit.old.strip():
+        raise table.wrong("old", "old is empty, so it names no place")
+    return edit

@@ -1,7 +1,7 @@
 """What is known of one bug."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from packaging.version import Version
 from transfuzz.program import anatomy
 from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Case
+from transfuzz.worker.patches import Edit
 
 KINDS = "bug", "limitation"
 
@@ -30,7 +31,7 @@ class Affected:
 
 @dataclass(frozen=True)
 class Pattern:
-    """How to tell that a shrunk finding is this bug."""
+    """What a failure of this bug looks like."""
 
     nesting: tuple[frozenset[str], ...]
     traits: frozenset[str]
@@ -67,6 +68,8 @@ class Regression:
     measured: Mapping[str, Tried] = field(default_factory=lambda: {"cpu": Tried()})  # by device
     affected: tuple[Affected, ...] = ()
     patterns: tuple[Pattern, ...] = ()
+    patch: tuple[Edit, ...] = ()  # to JAX, which cures it
+    rewrites: tuple[str, ...] = ()  # of a program, each of which takes its trigger away
 
     @property
     def name(self) -> str:
@@ -85,10 +88,9 @@ class Regression:
         return elsewhere and not any(r.holds(version) for r in self.affected)
 
 
-def recognise(regressions: Sequence[Regression], identity: Identity, case: Case) -> str | None:
-    """The name of the bug that `case` is. Outside a bug's ranges it would be back, which is news."""
+def lookalikes(regressions: Sequence[Regression], identity: Identity, case: Case) -> Iterator[Regression]:
+    """The bugs that `case` may be. Outside its ranges a bug would be back, which is news."""
     places = [identity, *([replace(identity, device="cpu")] if case.also_on_cpu else [])]
     for regression in regressions:
-        if any(map(regression.range_of, places)) and any(each.matches(case) for each in regression.patterns):
-            return regression.name
-    return None
+        if any(each.matches(case) for each in regression.patterns) and any(map(regression.range_of, places)):
+            yield regression

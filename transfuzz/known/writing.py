@@ -10,7 +10,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from transfuzz.bisection.history import ran
-from transfuzz.known.header import BLOCK, FORMAT
+from transfuzz.known.header import BLOCK, FORMAT, WITH_CURES
 from transfuzz.known.regression import Affected, Pattern, Regression, Tried
 from transfuzz.scripts.endings import Ending, Failed
 
@@ -49,17 +49,19 @@ def with_header(regression: Regression, body: str) -> str:
     devices = tuple(regression.measured)
     usual = regression.measured[devices[0]]
     fields = {
-        "format": FORMAT,
+        "format": WITH_CURES if regression.patch or regression.rewrites else FORMAT,
         "source": regression.source,
         "kind": regression.kind,
         "needs": list(regression.needs),
         "measured_on": list(devices),
         **_tried(usual),
+        "rewrites": list(regression.rewrites),
         "device": [
             {"name": name, **_tried(own)} for name, own in regression.measured.items() if own != usual
         ],
         "affected": [_affected(each, devices) for each in regression.affected],
         "pattern": [_pattern(each) for each in regression.patterns],
+        "patch": [edit._asdict() for edit in regression.patch],
     }
     lines = [f"/// {BLOCK}", *tomlkit.dumps(_given(fields)).strip().split("\n"), "///"]
     return "".join(f"# {line}".rstrip() + "\n" for line in lines) + body

@@ -5,11 +5,12 @@ import re
 import numpy as np
 
 from transfuzz.oracle.expected import Expected, ExpectedLeaf
-from transfuzz.oracle.verdict import Failure, Inconclusive, Kind
+from transfuzz.oracle.verdict import REFUSED, Failure, Inconclusive, Kind
 from transfuzz.program.executions import AS_WRITTEN, Execution
 from transfuzz.targets.outcomes import (
     DeviceFull,
     Died,
+    Excused,
     Leaf,
     Outcome,
     OutOfMemory,
@@ -27,8 +28,8 @@ _RUNAWAY = 2**30
 def compare(outcome: Outcome, expected: Expected, execution: Execution) -> Failure | Inconclusive | None:
     """None if the outcome is right."""
     match outcome:
-        case Raised() if _is_refusal(outcome, expected):
-            return Inconclusive("refused by design")
+        case Excused():
+            return REFUSED
         case Raised():
             return Failure(Kind.EXCEPTION, execution, signature(outcome), outcome.traceback)
         case Died():
@@ -44,13 +45,6 @@ def compare(outcome: Outcome, expected: Expected, execution: Execution) -> Failu
             return Inconclusive("GPU out of memory")
         case Returned():
             return _compare_results(outcome, expected, execution)
-
-
-def _is_refusal(raised: Raised, expected: Expected) -> bool:
-    """It may lie earlier in the chain: the leak checker raises anew at the tracers in its traceback."""
-    messages = [line for line in raised.traceback.splitlines() if not line.startswith(" ")]
-    told = raised.message, raised.frame, *messages
-    return any(part in text for part in expected.refusals for text in told)
 
 
 def signature(error: Raised) -> str:

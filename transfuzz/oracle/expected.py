@@ -53,7 +53,6 @@ class ExpectedLeaf:
 class Expected:
     outline: str
     leaves: dict[str, ExpectedLeaf]
-    refusals: frozenset[str] = frozenset()
 
 
 @lru_cache(maxsize=4)  # drawing, the glance and the oracle each ask
@@ -83,7 +82,7 @@ def expect(source: Source) -> Expected | Inconclusive:
         value = source.leaves[path]
         dtype = value.type.dtype.numpy_name(source.x64)
         leaves[path] = ExpectedLeaf(values, _round_up(tolerance), dtype, value.origin is Origin.JAX)
-    return Expected(exact.outline, leaves, source.refusals)
+    return Expected(exact.outline, leaves)
 
 
 def has_converged(source: Source, expected: Expected) -> bool:

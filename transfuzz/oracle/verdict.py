@@ -29,6 +29,9 @@ class Inconclusive:
     reason: str
 
 
+REFUSED = Inconclusive("refused by design")
+
+
 @dataclass(frozen=True)
 class Failure:
     kind: Kind
@@ -41,6 +44,11 @@ class Failure:
     @property
     def bucket(self) -> tuple[str, str]:
         return self.signature, self.execution.name
+
+    @property
+    def is_specific(self) -> bool:
+        """Whether its signature points to a cause. One wrong value, crash or hang looks like any other."""
+        return self.kind is Kind.EXCEPTION
 
 
 Verdict = Passed | Inconclusive | Failure

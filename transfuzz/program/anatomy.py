@@ -5,11 +5,14 @@ from collections.abc import Container, Iterator, Sequence
 
 from transfuzz.program import syntax as s
 from transfuzz.program import walk
+from transfuzz.program.ops.table import BASIC
 from transfuzz.program.syntax import Block, Construct, Program
 
 Tower = tuple[str, ...]
 
 KEYWORDS = frozenset(cls.keyword for cls in s.CONSTRUCTS)
+_BASIC = {op.name for op in BASIC}
+_GLUE = {"sum", "mean", "broadcast_to", "as_float"}
 # What JAX builds each of these from, outermost first. A bug in those is a bug in them.
 _MADE_OF = {
     "jacrev": ("vjp",),
@@ -52,6 +55,18 @@ def nesting(program: Program) -> str:
 def vocabulary(program: Program | Construct) -> set[str]:
     """Its constructs and its ops."""
     return keywords(program) | {node.op for node in walk.find(s.Apply, program)}
+
+
+def telling_ops(program: Program) -> tuple[str, ...]:
+    """Those that a shrunk program keeps for their own sake: the rare ones, or with none of those, any.
+
+    The shrinker brings some in to convert types, and those count only if there is nothing else.
+    """
+    used = dict.fromkeys(
+        node.op for node in walk.find(object, program) if isinstance(node, s.Apply | s.Collective)
+    )
+    rare, plain = ([op for op in used if op not in common] for common in (_BASIC, _GLUE))
+    return tuple(rare or plain or used)
 
 
 def nests(towers: Sequence[Tower], levels: Sequence[Container[str]]) -> bool:

@@ -43,6 +43,7 @@ def summary(inquiry: Inquiry, command: str) -> dict[str, Any]:
         "commit_url": culprit and culprit.commit.url,
         "parent": culprit and culprit.commit.parent,
         "within_merge": culprit and culprit.within and culprit.within.hash,
+        "uncommitted": inquiry.is_uncommitted,
         "notes": inquiry.notes,
         "command": command,
     }
@@ -76,6 +77,9 @@ def _cause(inquiry: Inquiry) -> Iterator[str]:
             yield f"  - within that merge: {code(culprit.within.title)}, {culprit.within.url}"
         return
     blame, ends = inquiry.blame, inquiry.releases
+    if inquiry.is_uncommitted:
+        yield "To blame: the uncommitted changes"
+        return
     if blame and blame.suspects:
         yield f"To blame: {_PARTIES[blame.party]}"
         yield from (f"  - {name} went from {old} to {new}" for name, (old, new) in blame.suspects.items())
@@ -85,7 +89,7 @@ def _cause(inquiry: Inquiry) -> Iterator[str]:
         return
     if blame:
         yield f"To blame: JAX's own code; {blame.evidence}"
-    if not (ends.older.is_prerelease or ends.newer.is_prerelease):
+    if not any(end.is_prerelease or end.local for end in (ends.older, ends.newer)):
         yield f"JAX's changes: {URL}/compare/jax-v{ends.older}...jax-v{ends.newer}"
 
 

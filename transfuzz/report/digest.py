@@ -7,7 +7,8 @@ from transfuzz.known.replay import Status
 from transfuzz.markdown import code, fenced, table
 from transfuzz.report.affected import affected_versions
 from transfuzz.report.dossier import Dossier
-from transfuzz.report.words import counted, remarks, seeds, shortened, standing, title
+from transfuzz.report.words import counted, news, only_counted, remarks, seeds, shortened, standing
+from transfuzz.results.headline import headline
 
 _IN_FULL = 20  # new findings; GitHub drops a summary above a megabyte
 _LONGEST_REPRO = 10_000
@@ -27,22 +28,29 @@ def digest(dossier: Dossier) -> str:
 def _campaign(dossier: Dossier) -> Iterator[str]:
     if not dossier.books:
         return
-    tally, new = dossier.books.tally, [each for each in dossier.findings if standing(each) == "new"]
+    tally, new = dossier.books.tally, sorted(dossier.account.new, key=lambda each: -each.count)
     yield (
-        f"**{counted(len(new), 'new finding')}** in {counted(tally.programs, 'program')} "
+        f"**{news(dossier.books, len(new))}** in {counted(tally.programs, 'program')} "
         f"({tally.inconclusive.total()} inconclusive), "
         f"in {tally.cpu_seconds / 60:.0f} CPU minutes, {seeds(dossier.books)}."
     )
+    yield from only_counted(dossier.books)
     if tally.shortened:
         yield shortened(tally)
     rows = [
-        (standing(each), code(each.id), code(title(each)), code(each.case.failure.signature), str(each.count))
+        (
+            standing(each),
+            code(each.id),
+            code(headline(each.case)),
+            code(each.case.failure.signature),
+            str(each.count),
+        )
         for each in dossier.findings
     ]
     if rows:
         yield table(("", "id", "finding", "signature", "programs"), rows)
     for finding in new[:_IN_FULL]:
-        yield f"### {code(finding.id)}: {', '.join([code(title(finding)), *remarks(finding)])}"
+        yield f"### {code(finding.id)}: {', '.join([code(headline(finding.case)), *remarks(finding)])}"
         yield from affected_versions(finding, None)
         if len(script := dossier.script(finding)) <= _LONGEST_REPRO:
             yield fenced(script, "python")

@@ -1,13 +1,13 @@
 """All that is known of a results folder, for the reports to draw on."""
 
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from transfuzz.campaign.books import Books
 from transfuzz.errors import UserError
 from transfuzz.known.header import load_all
-from transfuzz.known.regression import Regression, recognise
+from transfuzz.known.regression import Regression
+from transfuzz.report.words import tested
 from transfuzz.results import matrix, merging, reading, records
 from transfuzz.results.records import Column, Damaged
 from transfuzz.results.repro import script_of
@@ -33,8 +33,7 @@ class Dossier:
             stored = reading.read(folder)
             damage += stored.damage
             if stored.identity:
-                known = partial(recognise, [] if stored.ignores_known else regressions, stored.identity)
-                books = stored.books(Ledger(known))
+                books = stored.books(Ledger())
                 account = books.ledger.closing_account()
                 gaps = merging.unfinished(books.shares) + (
                     merging.absent(books.shares) if stored.is_merged else []
@@ -47,7 +46,7 @@ class Dossier:
     def findings(self) -> list[Finding]:
         """The new ones first, and then by how often they were met."""
         confirmed = sorted(self.account.findings, key=lambda each: (not each.is_new, -each.count))
-        return confirmed + self.account.unconfirmed
+        return confirmed + self.account.unconfirmed + self.account.incomparable
 
     @property
     def caveats(self) -> list[str]:
@@ -58,7 +57,7 @@ class Dossier:
     @property
     def subject(self) -> str:
         if self.books:
-            return str(self.books.identity)
+            return tested(self.books)
         return ", ".join(f"JAX {column.jax} ({column.device})" for column in self.columns)
 
     def script(self, finding: Finding) -> str:

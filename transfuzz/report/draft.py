@@ -9,6 +9,7 @@ from transfuzz.program.anatomy import nesting
 from transfuzz.report.affected import affected_versions
 from transfuzz.report.dossier import Dossier
 from transfuzz.report.words import remarks
+from transfuzz.results.headline import named_ops
 from transfuzz.results.page import works_if_rows
 from transfuzz.triage.finding import Finding
 
@@ -30,7 +31,8 @@ _SYMPTOMS = {
 def draft(dossier: Dossier, finding: Finding) -> str:
     assert dossier.books
     case, identity, known = finding.case, dossier.books.identity, dossier.known_as(finding)
-    subject = " of ".join(map(code, nesting(case.program).split(" > ")))
+    parts = [*nesting(case.program).split(" > "), *filter(None, [named_ops(case)])]
+    subject = " of ".join(map(code, parts))
     notes = f" ({', '.join(remarks(finding))})" if remarks(finding) else ""
     environment = (
         identity.environment
@@ -45,6 +47,7 @@ def draft(dossier: Dossier, finding: Finding) -> str:
         ),
         "## Description",
         f"On JAX {identity.jax}, this script {_SYMPTOMS[case.failure.kind]}{notes}.",
+        *([f"It passes on JAX {dossier.books.base.jax}."] if dossier.books.base and case.is_news else []),
         fenced(dossier.script(finding), "python"),
         fenced(what_happened(finding), "text"),
         table(("change", "result"), works_if_rows(case).items()),

@@ -35,7 +35,10 @@ def print_history(
     for failure in _by_failure(endings, affected):
         console.print(f"  {failure.ending}", style="red")
         console.print(f"    {', '.join(map(str, failure.versions))}")
-    console.print(f"\nTo exclude them: {requirement}" if requirement else "\nNo release is left to require.")
+    if not all(version.local for version in affected):
+        console.print(
+            f"\nTo exclude them: {requirement}" if requirement else "\nNo release is left to require."
+        )
 
 
 def summary(endings: Endings, affected: list[Version], requirement: str | None) -> dict[str, Any]:

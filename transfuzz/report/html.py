@@ -10,6 +10,7 @@ from transfuzz import __version__
 from transfuzz.report import draft, figures, words
 from transfuzz.report.affected import affected_versions
 from transfuzz.report.dossier import Dossier
+from transfuzz.results.headline import headline
 from transfuzz.results.page import works_if_rows
 from transfuzz.results.recording import folder_of
 
@@ -30,6 +31,7 @@ def html(dossier: Dossier) -> str:
         matrix=figures.regression_matrix(list(dossier.regressions.values()), dossier.columns, device),
         figures=figures,
         words=words,
+        headline=headline,
         drafts=draft,
         affected_versions=affected_versions,
         works_if_rows=works_if_rows,

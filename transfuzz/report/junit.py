@@ -5,7 +5,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from transfuzz.known.replay import Status
 from transfuzz.report.dossier import Dossier
-from transfuzz.report.words import standing, title
+from transfuzz.report.words import standing
+from transfuzz.results.headline import numbers, title
 from transfuzz.results.records import Column
 
 _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -35,12 +36,14 @@ def _campaign(dossier: Dossier) -> Element:
         SubElement(whole, "error", message="; ".join(dossier.caveats))
     for finding in dossier.findings:
         test = SubElement(
-            suite, "testcase", classname="transfuzz.run", name=f"{finding.id}: {title(finding)}"
+            suite, "testcase", classname="transfuzz.run", name=f"{finding.id}: {title(finding.case)}"
         )
         failure = finding.case.failure
-        if standing(finding) == "new":
+        if finding in dossier.account.new:
             body = f"{dossier.script(finding)}\n{failure.detail}"
-            SubElement(test, "failure", message=failure.signature, type=failure.kind.value).text = body
+            SubElement(
+                test, "failure", message=numbers(finding.case) or failure.signature, type=failure.kind.value
+            ).text = body
         else:
             SubElement(test, "skipped", message=f"{standing(finding)}: {finding.known or failure.signature}")
     return suite

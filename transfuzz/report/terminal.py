@@ -1,6 +1,8 @@
 """A campaign on the terminal: progress while it runs, and a summary at its end."""
 
 import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -8,9 +10,22 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
+from transfuzz.bisection.repository import URL
 from transfuzz.campaign.books import Books
 from transfuzz.campaign.state import Campaign
-from transfuzz.report.words import counted, coverage, remarks, seeds, shortened, standing, tally_of, title
+from transfuzz.report.words import (
+    counted,
+    coverage,
+    news,
+    only_counted,
+    remarks,
+    seeds,
+    shortened,
+    standing,
+    tally_of,
+    tested,
+)
+from transfuzz.results.headline import headline
 from transfuzz.results.recording import folder_of
 from transfuzz.results.records import REPRO
 from transfuzz.triage.finding import Finding
@@ -19,6 +34,14 @@ from transfuzz.triage.works_if import WORKS
 
 _LOG_SECONDS = 15  # between progress lines, where there is no terminal to redraw
 _LEGEND = "What failed. `a > b` is b inside a, and each repro.py is a script that shows the fault by itself."
+
+
+@dataclass(frozen=True)
+class Advice:
+    """What the commands that a summary recommends need, to meet the same JAX."""
+
+    python: Sequence[str] = ("python",)
+    bisect: Sequence[str] = ()
 
 
 def plain_console(*, stderr: bool) -> Console:
@@ -35,12 +58,12 @@ class LiveProgress:
             *columns, console=self._console, transient=True, disable=not self._console.is_terminal
         )
         self._task = self._bar.add_task("starting", total=1)
-        self._announced = {finding.id for finding in campaign.ledger.findings}
+        self._announced = {finding.id for finding in campaign.ledger.findings + campaign.ledger.incomparable}
         self._logged_at = campaign.tally.seconds
 
     def __enter__(self) -> Self:
         campaign, share = self._campaign, self._campaign.share
-        facts = campaign.books.identity, seeds(campaign.books), counted(self._workers, "worker")
+        facts = tested(campaign.books), seeds(campaign.books), counted(self._workers, "worker")
         self._console.print(f"Fuzzing {', '.join(map(str, facts))}, into {self._folder}")
         if share.started:
             done = f"{counted(campaign.tally.programs, 'program')} and {campaign.tally.seconds:.0f} s"
@@ -59,8 +82,13 @@ class LiveProgress:
             self._announced.add(finding.id)
             self._console.print(_headline(finding))
         new = sum(each.is_new for each in ledger.findings)
-        status = f"{counted(tally.programs, 'program')}, {new} new, {len(ledger.findings) - new} known"
+        status = f"{counted(tally.programs, 'program')}, "
+        if campaign.books.base:
+            status += f"{news(campaign.books, new)}, {tally.preexisting} failing on the base too"
+        else:
+            status += f"{new} new, {len(ledger.findings) - new} known"
         status += f", {ledger.backlog} in triage" if ledger.backlog else ""
+        status += ", past its time to finish that" if ledger.backlog and campaign.is_out_of_time else ""
         done = max(
             tally.seconds / (campaign.budget.seconds or float("inf")),
             tally.programs / (campaign.programs_wanted or float("inf")),
@@ -72,11 +100,13 @@ class LiveProgress:
 
 
 def print_summary(
-    console: Console, books: Books, account: Account, folder: Path, python: str = "python", *, is_whole: bool
+    console: Console, books: Books, account: Account, folder: Path, advice: Advice, *, is_whole: bool
 ) -> None:
     """Unless it `is_whole`, finding nothing is no good news."""
     tally = books.tally
-    findings = sorted(account.findings, key=lambda each: each.is_new) + account.unconfirmed
+    findings = (
+        account.incomparable + sorted(account.findings, key=lambda each: each.is_new) + account.unconfirmed
+    )
     if findings:
         console.print(f"\n{_LEGEND}", style="dim")
     for finding in findings:
@@ -88,30 +118,32 @@ def print_summary(
         console.print(f"  {folder / folder_of(finding) / REPRO}", style="dim")
     console.print(
         f"\n{'Interrupted after' if books.interrupted else 'Judged'} {counted(tally.programs, 'program')} "
-        f"on {books.identity} in {tally.seconds:.0f} s ({tally.cpu_seconds:.0f} CPU s); "
+        f"on {tested(books)} in {tally.seconds:.0f} s ({tally.cpu_seconds:.0f} CPU s); "
         f"{tally.inconclusive.total()} inconclusive."
     )
     if tally.shortened:
         console.print(shortened(tally), style="dim")
     if tally.nested:
         console.print(coverage(tally), style="dim")
-    if findings or (is_whole and tally.programs):
+    if findings or (is_whole and tally.programs and not tally.preexisting):
         console.print(tally_of(findings))
+    for sentence in only_counted(books):
+        console.print(sentence)
     console.print()
     if account.new:
         first = folder / folder_of(account.new[0])
-        device = ["--device", "gpu"] if books.identity.device == "gpu" else []
-        console.print(f"{counted(len(account.new), 'new finding')}. Next:", style="bold red")
-        console.print(f"  1. See it fail: {shlex.join([python, str(first / REPRO)])}")
-        console.print(f"  2. Find since when: {shlex.join(['transfuzz', 'bisect', str(first), *device])}")
+        console.print(f"{news(books, len(account.new))}. Next:", style="bold red")
+        console.print(f"  1. See it fail: {shlex.join([*advice.python, str(first / REPRO)])}")
+        console.print(
+            f"  2. Find since when: {shlex.join(['transfuzz', 'bisect', str(first), *advice.bisect])}"
+        )
         console.print(
             f"  3. Get a page and a draft report: {shlex.join(['transfuzz', 'report', str(folder)])}"
         )
-        console.print(
-            "  4. Try it on the newest JAX, then search https://github.com/jax-ml/jax/issues and report it."
-        )
+        if not books.base:
+            console.print(f"  4. Try it on the newest JAX, then search {URL}/issues and report it.")
     elif is_whole:
-        console.print("Nothing new.", style="bold green", end=" ")
+        console.print("No regression." if books.base else "Nothing new.", style="bold green", end=" ")
         console.print("To search further, run again with a longer --time; each run takes a fresh seed.")
     if any(finding.is_new for finding in account.unconfirmed):
         console.print(
@@ -137,6 +169,7 @@ def _again(books: Books, folder: Path) -> str:
 
 def _headline(finding: Finding) -> Text:
     word = standing(finding)
-    label = ("NEW", "bold red") if word == "new" else (word, "yellow" if word == "unconfirmed" else "cyan")
+    colour = "yellow" if word in ("unconfirmed", "incomparable") else "cyan"
+    label = (word.upper(), "bold red") if word in ("new", "regression") else (word, colour)
     notes = remarks(finding) + ([finding.known] if finding.known else [])
-    return Text.assemble(label, f" {title(finding)}", f" ({', '.join(notes)})" if notes else "")
+    return Text.assemble(label, f" {headline(finding.case)}", f" ({', '.join(notes)})" if notes else "")

@@ -4,13 +4,31 @@ from collections import Counter
 from collections.abc import Sequence
 
 from transfuzz.campaign.books import Books, Tally
-from transfuzz.program.anatomy import nesting
 from transfuzz.program.executions import AS_WRITTEN
+from transfuzz.results.headline import on_base
 from transfuzz.triage.finding import Finding, Recurrence
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def tested(books: Books) -> str:
+    return f"{books.identity} against {books.base}" if books.base else str(books.identity)
+
+
+def news(books: Books, count: int) -> str:
+    return counted(count, "regression" if books.base else "new finding")
+
+
+def only_counted(books: Books) -> list[str]:
+    """A sentence for each kind of failure that is in no finding."""
+    tally = books.tally
+    sentences = [f"The base fails alike on {counted(tally.preexisting, 'program')}."] if books.base else []
+    if tally.unexamined:
+        dropped = counted(tally.unexamined, "more failure")
+        sentences.append(f"Triage never reached {dropped}, each with the signature of a finding.")
+    return sentences
 
 
 def seeds(books: Books) -> str:
@@ -37,19 +55,22 @@ def tally_of(findings: Sequence[Finding]) -> str:
     if not findings:
         return "JAX failed on none of them."
     standings = Counter(map(standing, findings))
-    kinds = ", ".join(f"{count} {word}" for word, count in sorted(standings.items()))
+    kinds = ", ".join(
+        counted(count, word) if word == "regression" else f"{count} {word}"
+        for word, count in sorted(standings.items())
+    )
     programs = counted(sum(finding.count for finding in findings), "program")
     return f"JAX failed on {programs}, in {counted(len(findings), 'way')}: {kinds}."
 
 
-def title(finding: Finding) -> str:
-    return f"{finding.case.failure.kind} in {nesting(finding.case.program)}"
-
-
 def standing(finding: Finding) -> str:
+    if finding.case.is_incomparable:
+        return "incomparable"
     if finding.case.recurrence is Recurrence.UNCONFIRMED:
         return "unconfirmed"
-    return "known" if finding.known else "seen before" if finding.in_baseline else "new"
+    if finding.is_new:
+        return "regression" if finding.case.on_base else "new"
+    return "known" if finding.known else "seen before"
 
 
 def remarks(finding: Finding) -> list[str]:
@@ -60,4 +81,6 @@ def remarks(finding: Finding) -> list[str]:
         notes.append(case.recurrence)
     if case.also_on_cpu is not None:
         notes.append("on the CPU too" if case.also_on_cpu else "on the GPU only")
-    return notes + ([] if case.shrunk else ["not fully shrunk"])
+    notes += [f"resembles {case.resembles}"] if case.resembles else []
+    notes += [f"on the base: {on_base(case)}"] if case.is_incomparable else []
+    return notes + ([] if case.shrunk or not case.is_news else ["not fully shrunk"])

@@ -67,7 +67,10 @@ class ResultsFolder:
 
     def save(self, books: Books, account: Account) -> records.Summary:
         identity = books.identity
-        findings = {recording.folder_of(each): each for each in account.findings + account.unconfirmed}
+        findings = {
+            recording.folder_of(each): each
+            for each in (*account.findings, *account.unconfirmed, *account.incomparable)
+        }
         pending = {
             PurePath(records.PENDING, f"{recording.pending_name(each)}.json"): each
             for each in account.pending
@@ -77,7 +80,7 @@ class ResultsFolder:
                 self._write_finding(place, finding, identity)
         for place, sighting in pending.items():
             if place not in self._written:
-                self._write_program(place, Finding(place.stem, sighting.case, None, sighting.at), identity)
+                self._write_program(place, Finding(place.stem, sighting.case, sighting.at), identity)
         summary = recording.summary(books, account)
         self.write(records.SUMMARY, records.dumps(summary))
         self._written = {place: each.case for shelf in (findings, pending) for place, each in shelf.items()}
@@ -110,7 +113,7 @@ class ResultsFolder:
 
     def _sweep(self) -> None:
         """Removes what a later state has superseded, and what a killed writer has left."""
-        for shelf in (records.FINDINGS, records.UNCONFIRMED):
+        for shelf in (records.FINDINGS, records.UNCONFIRMED, records.INCOMPARABLE):
             for folder in (self.path / shelf).glob("*/"):
                 if _OURS.fullmatch(folder.name) and folder.relative_to(self.path) not in self._written:
                     shutil.rmtree(folder, ignore_errors=True)

@@ -1,7 +1,7 @@
 """Joins the results of several runs."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from transfuzz.campaign.books import Books, Share, side_by_side
 from transfuzz.campaign.shard import Shard, missing
@@ -22,6 +22,13 @@ def identity_of(parts: Sequence[Stored]) -> Identity:
             raise UserError(
                 f"{first} is of {identity} and {path} of {other}; only one JAX's results can be merged"
             )
+    bases = {part.path: part.base for part in parts if part.summary}
+    for (here, one), (there, another) in pairwise(bases.items()):
+        if one != another:
+            raise UserError(
+                f"{here} was run against {one or 'no base'} and {there} against {another or 'no base'}; "
+                "only results with one base can be merged"
+            )
     return identity
 
 
@@ -40,6 +47,7 @@ def merge(parts: Sequence[Stored], ledger: Ledger) -> Books:
         side_by_side([part.tally for part in parts]),
         interrupted=any(part.summary and part.summary.interrupted for part in parts),
         options={"merged": True, "ignore_known": all(part.ignores_known for part in parts)},
+        base=next((part.base for part in parts if part.base), None),
     )
 
 

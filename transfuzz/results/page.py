@@ -1,7 +1,7 @@
 """The README beside a finding's repro."""
 
-from transfuzz.markdown import fenced, table
-from transfuzz.program.anatomy import nesting
+from transfuzz.markdown import code, fenced, table
+from transfuzz.results.headline import headline, on_base
 from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Case, Finding
 from transfuzz.triage.works_if import FAILS
@@ -16,8 +16,10 @@ def page(finding: Finding, script: str, identity: Identity) -> str:
     facts = [f"Found on {identity}.", f"Recurrence: {case.recurrence}."]
     facts += [] if case.shrunk else ["Not fully shrunk."]
     facts += [f"Known as `{finding.known}`."] if finding.known else []
+    facts += [f"It resembles `{case.resembles}`, and nothing shows it to be that."] if case.resembles else []
+    facts += [f"On the base: {code(on_base(case))}."] if case.on_base else []
     sections = [
-        f"# {case.failure.kind}: `{nesting(case.program)}`",
+        f"# {code(headline(case))}",
         " ".join(facts),
         fenced(script, "python"),
         "## Works if",

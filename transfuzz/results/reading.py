@@ -4,7 +4,7 @@ import ast
 import warnings
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,7 @@ class Stored:
 
     path: Path
     identity: Identity | None = None  # None if not even that could be read
+    base: Identity | None = None
     summary: Summary | None = None
     shares: list[Share] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
@@ -61,6 +62,8 @@ class Stored:
             inconclusive=Counter(summary.inconclusive_reasons),
             not_applicable=Counter(summary.not_applicable),
             shortened=summary.shortened,
+            preexisting=summary.preexisting,
+            unexamined=summary.unexamined,
             nested=Counter(summary.nested),
             operands=Counter(summary.operands),
             seconds=summary.seconds,
@@ -74,7 +77,7 @@ class Stored:
             raise self.damage[0]
         ledger.restore(self.findings, self.pending)
         interrupted = bool(self.summary and self.summary.interrupted)
-        return Books(self.identity, self.shares, ledger, self.tally, interrupted, self.options)
+        return Books(self.identity, self.shares, ledger, self.tally, interrupted, self.options, self.base)
 
 
 def holds_campaign(path: Path) -> bool:
@@ -101,11 +104,13 @@ def read(path: Path) -> Stored:
         return stored
     stored.summary = summary
     stored.identity = Identity(summary.jax, summary.jaxlib, summary.device, summary.environment)
+    if summary.against:
+        stored.base = Identity(summary.against.jax, summary.against.jaxlib, summary.device)
     provisional: Counter[str | None] = Counter()
     for pending in summary.pending:
         if _read_pending(stored, path / records.PENDING / f"{pending.file}.json"):
             provisional[pending.counted_in] += 1
-    for entry in summary.findings + summary.unconfirmed:
+    for entry in summary.findings + summary.unconfirmed + summary.incomparable:
         _read_finding(stored, path / folder_of(entry), entry, provisional[entry.id])
     return stored
 
@@ -122,7 +127,7 @@ def baseline(paths: Iterable[Path], own: Path) -> tuple[list[Finding], list[Dama
         for stored in (read(folder) for folder in folders if folder.resolve() != own.resolve()):
             damage += stored.damage
             if stored.identity:
-                account = stored.books(Ledger(lambda _: None)).ledger.closing_account()
+                account = stored.books(Ledger()).ledger.closing_account()
                 findings += [finding for finding in account.findings if finding.known is None]
     return findings, damage
 
@@ -165,7 +170,7 @@ def _read_finding(stored: Stored, folder: Path, entry: Entry | None, provisional
         stored.damage.append(damage)
         return
     count = entry.count - provisional
-    if case.recurrence is Recurrence.UNCONFIRMED:
+    if case.recurrence is Recurrence.UNCONFIRMED and not case.is_incomparable:
         stored.pending += [Sighting(case, _moment(entry)) for _ in range(count)]
     elif count > 0:
         notes = _read_notes(stored, folder, with_page=not case.failure.detail)
@@ -173,8 +178,9 @@ def _read_finding(stored: Stored, folder: Path, entry: Entry | None, provisional
             Sketch(tuple(tuple(tower.split(" > ")) for tower in each.towers), frozenset(each.traits))
             for each in entry.seen_in
         )
+        case = replace(case, known=entry.known)
         stored.findings.append(
-            Finding(entry.id, case, entry.known, _moment(entry), count, entry.in_baseline, notes, seen_in)
+            Finding(entry.id, case, _moment(entry), count, entry.in_baseline, notes, seen_in)
         )
 
 
@@ -201,7 +207,10 @@ def _read_case(stored: Stored, file: Path, entry: Entry | None, script: str | No
         raise Damaged(file, f"it holds no valid program ({error!r})") from error
     if fault and not stored.identity:
         stored.identity = Identity(fault.jax, fault.jaxlib, fault.device)
-    return entry or own, Case(program, failure, history, own.recurrence, own.shrunk, own.works_if, script)
+    case = Case(program, failure, history, own.recurrence, own.shrunk, own.works_if, script)
+    return entry or own, replace(
+        case, resembles=own.resembles, on_base=own.on_base, base_detail=own.base_detail
+    )
 
 
 def _read_script(stored: Stored, file: Path) -> str | None:

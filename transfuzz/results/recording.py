@@ -7,18 +7,20 @@ from transfuzz import __version__
 from transfuzz.campaign.books import Books
 from transfuzz.program import anatomy, codec
 from transfuzz.results import records
+from transfuzz.results.headline import headline
 from transfuzz.results.records import Earlier, Entry, Fault, Pending, ProgramFile, Run, Summary, Unshrunk
 from transfuzz.targets.target import Identity
-from transfuzz.triage.finding import Finding, Recurrence, Sighting
+from transfuzz.triage.finding import Finding, OnBase, Recurrence, Sighting
 from transfuzz.triage.ledger import Account
 
 
 def folder_of(finding: Finding | Entry) -> PurePath:
     """Relative to the results folder."""
-    recurrence = finding.case.recurrence if isinstance(finding, Finding) else finding.recurrence
-    return PurePath(
-        records.UNCONFIRMED if recurrence is Recurrence.UNCONFIRMED else records.FINDINGS, finding.id
-    )
+    facts = finding.case if isinstance(finding, Finding) else finding
+    if facts.on_base not in (None, OnBase.PASSES):
+        return PurePath(records.INCOMPARABLE, finding.id)
+    is_confirmed = facts.recurrence is not Recurrence.UNCONFIRMED
+    return PurePath(records.FINDINGS if is_confirmed else records.UNCONFIRMED, finding.id)
 
 
 def pending_name(sighting: Sighting) -> str:
@@ -37,6 +39,7 @@ def summary(books: Books, account: Account) -> Summary:
         jaxlib=books.identity.jaxlib,
         device=books.identity.device,
         environment=books.identity.environment,
+        against=records.Base(books.base.jax, books.base.jaxlib) if books.base else None,
         seed=seeds.pop() if len(seeds) == 1 else None,
         programs=tally.programs,
         programs_fingerprint=f"{tally.fingerprint:016x}",
@@ -44,12 +47,15 @@ def summary(books: Books, account: Account) -> Summary:
         inconclusive_reasons=dict(tally.inconclusive),
         not_applicable=dict(tally.not_applicable),
         shortened=tally.shortened,
+        preexisting=tally.preexisting,
+        unexamined=tally.unexamined,
         seconds=round(tally.seconds, 1),
         cpu_seconds=round(tally.cpu_seconds, 1),
         triage_cpu_seconds=round(tally.triage_cpu_seconds, 1),
         interrupted=books.interrupted,
         findings=list(map(_entry, account.findings)),
         unconfirmed=list(map(_entry, account.unconfirmed)),
+        incomparable=list(map(_entry, account.incomparable)),
         pending=[Pending(pending_name(sighting), counter) for sighting, counter in account.pending.items()],
         runs=[
             Run(
@@ -87,10 +93,12 @@ def _entry(finding: Finding) -> Entry:
     case = finding.case
     return Entry(
         id=finding.id,
+        headline=headline(case),
         kind=case.failure.kind,
         signature=case.failure.signature,
         execution=case.failure.execution.name,
         nesting=anatomy.nesting(case.program),
+        ops=list(case.ops) if case.shrunk else [],
         traits=sorted(case.traits),
         flags=list(case.program.flags),
         recurrence=case.recurrence,
@@ -98,6 +106,9 @@ def _entry(finding: Finding) -> Entry:
         works_if=case.works_if,
         also_on_cpu=case.also_on_cpu,
         known=finding.known,
+        resembles=case.resembles,
+        on_base=case.on_base,
+        base_detail=case.base_detail,
         in_baseline=finding.in_baseline,
         count=finding.count,
         first_seen_program=finding.first.index,

@@ -11,14 +11,14 @@ from packaging.version import Version
 from transfuzz.errors import UserError
 from transfuzz.known.replay import Status
 from transfuzz.oracle.verdict import Kind
-from transfuzz.triage.finding import Recurrence
+from transfuzz.triage.finding import OnBase, Recurrence
 
 T = TypeVar("T")
 
 FORMAT = 1
 SUMMARY, PROGRAM, REPRO, PAGE = "summary.json", "program.json", "repro.py", "README.md"
 REGRESSIONS, HISTORY, BISECTION = "regressions.json", "history.json", "bisection.json"
-FINDINGS, UNCONFIRMED, PENDING = "findings", "unconfirmed", "pending"
+FINDINGS, UNCONFIRMED, INCOMPARABLE, PENDING = "findings", "unconfirmed", "incomparable", "pending"
 
 Name = Annotated[str, Meta(pattern=r"^\w[\w-]*\Z")]  # it becomes part of a path
 Count = Annotated[int, Meta(ge=0)]
@@ -40,10 +40,12 @@ class Unshrunk(Struct):
 
 class Entry(Struct, kw_only=True):
     id: Name
+    headline: str = ""
     kind: Kind
     signature: str
     execution: str
     nesting: str
+    ops: list[str] = []
     traits: list[str]
     flags: list[str] = []
     recurrence: Recurrence
@@ -51,6 +53,9 @@ class Entry(Struct, kw_only=True):
     works_if: dict[str, str]
     also_on_cpu: bool | None = None
     known: str | None
+    resembles: str | None = None
+    on_base: OnBase | None = None
+    base_detail: str = ""
     in_baseline: bool = False
     count: Count
     first_seen_program: Count
@@ -103,6 +108,14 @@ class Run(Struct, kw_only=True):
     outstanding: list[Count]
 
 
+class Base(Struct):
+    jax: str
+    jaxlib: str
+
+    def __post_init__(self) -> None:
+        Version(self.jax)
+
+
 class Summary(Struct, kw_only=True):
     format: int
     transfuzz: str
@@ -110,6 +123,7 @@ class Summary(Struct, kw_only=True):
     jaxlib: str
     device: str
     environment: str = ""
+    against: Base | None = None
     seed: int | None
     programs: Count
     programs_fingerprint: Annotated[str, Meta(pattern=r"^[0-9a-f]{16}\Z")]
@@ -117,12 +131,15 @@ class Summary(Struct, kw_only=True):
     inconclusive_reasons: dict[str, Count]
     not_applicable: dict[str, Count]
     shortened: Count = 0
+    preexisting: Count = 0
+    unexamined: Count = 0
     seconds: Seconds
     cpu_seconds: Seconds
     triage_cpu_seconds: Seconds
     interrupted: bool
     findings: list[Entry]
     unconfirmed: list[Entry]
+    incomparable: list[Entry] = []
     pending: list[Pending] = []
     runs: list[Run] = []
     options: dict[str, Any] = {}

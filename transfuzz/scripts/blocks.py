@@ -43,7 +43,9 @@ def find_block(path: Path, text: str, name: str) -> Block | None:
     if lines[end] != _CLOSING or not end:
         raise UserError(f"{path}:{start}: the block that opens here has no closing {_CLOSING!r}")
     try:
-        data = tomllib.loads("\n" * start + "\n".join(line[1:] for line in lines[start:end]))
+        data = tomllib.loads(
+            "\n" * start + "\n".join(line[1:].removeprefix(" ") for line in lines[start:end])
+        )
     except tomllib.TOMLDecodeError as error:
         place = re.search(r"at line (\d+)", str(error))
         raise UserError(f"{path}:{place[1] if place else end}: bad {name} block: {error}") from error

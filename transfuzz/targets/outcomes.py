@@ -1,6 +1,7 @@
 """How one execution can end."""
 
 import base64
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +30,14 @@ class Raised:
     message: str
     frame: str  # the innermost one in JAX, as `file.py:function`
     traceback: str
+    earlier: Sequence[Sequence[str]] = ()  # the message and the frame of each that it was raised over
+
+
+@dataclass(frozen=True)
+class Excused:
+    """JAX refused the program, as it may."""
+
+    raised: Raised
 
 
 @dataclass(frozen=True)
@@ -56,7 +65,7 @@ class DeviceFull:
     """Others share the GPU, so this says nothing of the program."""
 
 
-Outcome = Returned | Raised | Died | TimedOut | OutOfMemory | DeviceFull
+Outcome = Returned | Raised | Excused | Died | TimedOut | OutOfMemory | DeviceFull
 
 
 def from_reply(reply: dict[str, Any]) -> Outcome:

@@ -8,7 +8,7 @@ import select
 import signal
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -23,6 +23,7 @@ from transfuzz.targets.outcomes import Died, Outcome, OutOfMemory, TimedOut, fro
 from transfuzz.targets.target import Identity, Target
 from transfuzz.targets.watchdog import POLL_SECONDS, Watchdog
 from transfuzz.worker import serve
+from transfuzz.worker.patches import Edit
 
 _START_SECONDS = 120
 _LAST_WORDS = 30_000  # bytes of standard error; enough for a whole stack
@@ -91,6 +92,11 @@ class Worker:
         """None if it died."""
         reply = self._ask({"features": sorted(FEATURES)}, _START_SECONDS, math.inf)
         return frozenset(reply["features"]) if isinstance(reply, dict) else None
+
+    def patch(self, edits: Sequence[Edit]) -> list[bool] | None:
+        """Makes these edits to its JAX, in place of any earlier ones. Says which fit, or None if it died."""
+        reply = self._ask({"patch": edits}, _START_SECONDS, math.inf)
+        return reply["fits"] if isinstance(reply, dict) else None
 
     def close(self) -> None:
         self._kill()

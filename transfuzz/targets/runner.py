@@ -1,18 +1,22 @@
 """Runs any number of programs, whatever happens to the workers."""
 
 import contextlib
+import itertools
 import os
 import re
 from collections import deque
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Self
 
 from transfuzz.errors import UserError
 from transfuzz.program.executions import AS_WRITTEN, Execution, with_imports
+from transfuzz.program.refusals import Refusal
 from transfuzz.program.render import Source
-from transfuzz.targets.outcomes import DeviceFull, Died, Outcome, Raised
+from transfuzz.targets.outcomes import DeviceFull, Died, Excused, Outcome, Raised
 from transfuzz.targets.process import Worker, describe, start_worker
 from transfuzz.targets.target import Identity, Target
+from transfuzz.worker.patches import Edit
 
 # In bytes of the host's memory, of which CUDA's libraries take much.
 MEMORY_LIMIT = {"cpu": 4 * 2**30, "gpu": 8 * 2**30}
@@ -21,6 +25,7 @@ _WORN_OUT = {"cpu": 750 * 2**20, "gpu": 4 * 2**30}
 _MAX_EXECUTIONS = 1500
 _MAX_CACHED = 20_000  # files, of some kilobytes each
 _REMEMBERED = 60
+_HANG_PATIENCE = 4  # times the usual limit
 _ATTEMPTS = 4  # of an execution that something else spoils
 _DEVICE_FULL = re.compile("RESOURCE_EXHAUSTED|CUDA_ERROR_OUT_OF_MEMORY|_STATUS_ALLOC_FAILED")
 
@@ -32,6 +37,7 @@ class _Slot:
     def __init__(self, worker: Worker, worn_out: float) -> None:
         self.worker = worker
         self.executions = 0
+        self.patch: tuple[Edit, ...] = ()
         self.recent: deque[tuple[Source, Execution]] = deque(maxlen=_REMEMBERED)
         self._worn_out = worn_out
 
@@ -55,8 +61,10 @@ class Runner:
         self.timeout = timeout  # CPU seconds for one execution
         self.memory = memory or MEMORY_LIMIT[target.device]  # bytes for one worker
         self.identity: Identity | None = None  # once it is set, a worker that finds any other JAX is an error
+        self.excuses: Callable[[Refusal], bool] = lambda _: True  # of the refusals that this JAX has
         self._cache = cache
         self._slots: dict[bool, _Slot] = {}
+        self._companions: list[Runner] = []
 
     def __enter__(self) -> Self:
         return self
@@ -64,18 +72,45 @@ class Runner:
     def __exit__(self, *exception: object) -> None:
         for slot in self._slots.values():
             slot.worker.close()
+        for companion in self._companions:
+            companion.__exit__()
+
+    def companion(self, target: Target) -> "Runner":
+        """One with workers of its own, which ends with this one, and whose time counts as this one's.
+
+        Two builds of jaxlib can have one version, so it shares executables only with the same interpreter.
+        """
+        cache = self._cache
+        if cache and target.python != self.target.python:
+            cache = cache / "other"
+        self._companions.append(Runner(target, self.timeout, self.memory, cache=cache))
+        return self._companions[-1]
+
+    def afresh(self) -> "Runner":
+        """One with new workers and no cache, as a repro has. A slow program must not pass for a hung one."""
+        fresh = Runner(self.target, self.timeout * _HANG_PATIENCE, self.memory)
+        fresh.excuses = self.excuses
+        return fresh
 
     def identify(self) -> Identity:
         """Asks the worker that will run the first programs, which saves starting one."""
         return describe(lambda: self._slot(x64=False).worker)
 
-    def run(self, source: Source, execution: Execution, *, hastily: bool = False) -> Outcome:
+    def run(
+        self, source: Source, execution: Execution, *, hastily: bool = False, patch: Sequence[Edit] = ()
+    ) -> Outcome:
         """A kill from outside must neither make a failure nor hide one, so the execution is repeated."""
         for _ in range(_ATTEMPTS):
-            outcome = self._run_once(source, execution, hastily)
+            outcome = self._run_once(source, execution, hastily, tuple(patch))
             if not (isinstance(outcome, DeviceFull) or (isinstance(outcome, Died) and outcome.from_outside)):
                 break
-        return outcome
+        return (
+            Excused(outcome) if isinstance(outcome, Raised) and self._may_refuse(source, outcome) else outcome
+        )
+
+    def fitting(self, patch: Sequence[Edit], x64: bool) -> tuple[Edit, ...]:
+        """Those of these edits that can be made to this JAX."""
+        return self._patch(self._slot(x64), tuple(patch))
 
     def history(self, x64: bool) -> History:
         """What the worker ran before its latest execution."""
@@ -83,10 +118,28 @@ class Runner:
 
     def cpu_seconds(self) -> float:
         """Of this process, and of all the workers that it has or has had."""
-        return sum(os.times()[:4]) + sum(slot.worker.cpu_seconds() for slot in self._slots.values())
+        slots = [slot for runner in (self, *self._companions) for slot in runner._slots.values()]
+        return sum(os.times()[:4]) + sum(slot.worker.cpu_seconds() for slot in slots)
 
-    def _run_once(self, source: Source, execution: Execution, hastily: bool) -> Outcome:
+    def _may_refuse(self, source: Source, raised: Raised) -> bool:
+        """The refusal may lie earlier in the chain: the leak checker raises anew at the tracers in it."""
+        jax = self._slots[source.x64].worker.identity.jax
+        return any(
+            refusal.matches(*error) and refusal.is_in(jax) and self.excuses(refusal)
+            for refusal in source.refusals
+            for error in [(raised.message, raised.frame), *raised.earlier]
+        )
+
+    def _patch(self, slot: _Slot, patch: tuple[Edit, ...]) -> tuple[Edit, ...]:
+        slot.patch = tuple(itertools.compress(patch, slot.worker.patch(patch) or ()))
+        return slot.patch
+
+    def _run_once(
+        self, source: Source, execution: Execution, hastily: bool, patch: tuple[Edit, ...]
+    ) -> Outcome:
         slot = self._slot(source.x64)
+        if slot.patch != patch:
+            self._patch(slot, patch)
         slot.executions += 1
         slot.recent.append((source, AS_WRITTEN if execution.glance else execution))  # as a repro would run it
         script = with_imports(execution.of(source.text))
@@ -120,7 +173,7 @@ class Runner:
     def _trim_cache(self) -> None:
         """Drops the newest files: the single ops that every program needs were compiled early on."""
         with contextlib.suppress(FileNotFoundError):  # another lane is at it, or has cleared it away
-            files = list(self._cache.iterdir()) if self._cache else []
+            files = list(filter(Path.is_file, self._cache.iterdir())) if self._cache else []
             if len(files) > _MAX_CACHED:
                 for file in sorted(files, key=lambda file: file.stat().st_mtime)[_MAX_CACHED:]:
                     file.unlink()

@@ -10,6 +10,7 @@ from transfuzz.targets import gpus
 DEVICES = ("cpu", "gpu")
 # Left to itself, a GPU multiplies float32 matrices in TF32, with ten bits. Old JAX does not know "highest".
 FULL_PRECISION = "float32"
+_SOURCE = "TRANSFUZZ_JAX_SOURCE"  # which `worker/pin.py` reads
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,17 @@ class Target:
     def on_cpu(self) -> "Target":
         return replace(self, device="cpu", card=None)
 
+    @property
+    def command(self) -> list[str]:
+        """How a user runs a script on this JAX."""
+        return ["env", f"{_SOURCE}={self.source}", self.python] if self.source else [self.python]
+
     def variables(self) -> dict[str, str]:
         """The user's environment, with the device and the JAX pinned."""
         defaults = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
         pinned = {
             "JAX_TRACEBACK_FILTERING": "off",
-            "TRANSFUZZ_JAX_SOURCE": str(self.source or ""),
+            _SOURCE: str(self.source or ""),
             # Without a GPU, JAX passes over "cuda" in the list. It is the name that makes that an error.
             "JAX_PLATFORMS": "cpu" if self.device == "cpu" else "",
             "JAX_PLATFORM_NAME": self.device,

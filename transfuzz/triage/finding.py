@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
-from transfuzz.oracle.verdict import Failure, Kind
+from transfuzz.oracle.verdict import Failure
 from transfuzz.program import anatomy
 from transfuzz.program.syntax import Program
 from transfuzz.program.traits import traits
@@ -30,6 +30,17 @@ class Recurrence(StrEnum):
     FLAKY = "flaky"
 
 
+class OnBase(StrEnum):
+    """How a program that fails on a change does on its base."""
+
+    PASSES = "passes"
+    FAILS_ALIKE = "fails alike"
+    REFUSES_ALIKE = "refuses alike"  # by design, so it is no failure on either
+    FAILS_OTHERWISE = "fails otherwise"
+    CANNOT_RUN = "cannot run"
+    UNCLEAR = "unclear"  # the failure does not recur, so the base's passing says nothing
+
+
 @dataclass(frozen=True)
 class Sketch:
     """As much of a program as it takes to tell whether a finding explains it."""
@@ -49,6 +60,19 @@ class Case:
     shrunk: bool = False
     works_if: dict[str, str] = field(default_factory=dict)
     script: str | None = None  # its repro, if it was read from a results folder
+    known: str | None = None  # the bug whose cure makes it pass
+    resembles: str | None = None  # or else one whose pattern it matches
+    survived: frozenset[str] = frozenset()  # the bugs with whose cures it fails all the same
+    on_base: OnBase | None = None  # None without a base
+    base_detail: str = ""  # how the base fails, or why it cannot run
+
+    @property
+    def is_news(self) -> bool:
+        return self.known is None and self.on_base in (None, OnBase.PASSES)
+
+    @property
+    def is_incomparable(self) -> bool:
+        return self.on_base in (OnBase.FAILS_OTHERWISE, OnBase.CANNOT_RUN, OnBase.UNCLEAR)
 
     @cached_property
     def traits(self) -> frozenset[str]:
@@ -57,6 +81,10 @@ class Case:
     @cached_property
     def sketch(self) -> Sketch:
         return Sketch(tuple(anatomy.towers(self.program)), self.traits)
+
+    @cached_property
+    def ops(self) -> tuple[str, ...]:
+        return anatomy.telling_ops(self.program)
 
     @cached_property
     def fingerprint(self) -> int:
@@ -68,8 +96,13 @@ class Case:
         return {FAILS: True, WORKS: False}.get(self.works_if.get(ON_THE_CPU, ""))
 
     def explains(self, other: "Case") -> bool:
-        """Whether `other` fails in the same way, and has in it everything that this one has."""
-        return self.failure.bucket == other.failure.bucket and self.is_part_of(other.sketch)
+        """Whether `other` fails in the same way, and has in it everything that this one has.
+
+        Any large program has much in it. So unless a traceback says more, both must have been shrunk.
+        """
+        if self.failure.bucket != other.failure.bucket or not self.is_part_of(other.sketch):
+            return False
+        return self.failure.is_specific or (self.shrunk and other.shrunk and {*self.ops} <= {*other.ops})
 
     def is_part_of(self, other: Sketch) -> bool:
         return self.traits <= other.traits and self._nests_in(other)
@@ -83,16 +116,12 @@ class Case:
             return False
         if self.recurrence is other.recurrence is not Recurrence.RELIABLE:
             return True  # neither was shrunk, so nothing tells them apart
-        if (
-            self.failure.kind is Kind.EXCEPTION
-            and self._nests_in(other.sketch)
-            and other._nests_in(self.sketch)
-        ):
+        if self.failure.is_specific and self._nests_in(other.sketch) and other._nests_in(self.sketch):
             return True  # a trait that one of them lacks is one that the shrinker could not get rid of
         return self.explains(other) or other.explains(self)
 
     def _nests_in(self, other: Sketch) -> bool:
-        families = _ALIKE_IF_RAISED if self.failure.kind is Kind.EXCEPTION else _ALIKE
+        families = _ALIKE_IF_RAISED if self.failure.is_specific else _ALIKE
         return all(
             anatomy.nests(other.towers, [next((f for f in families if word in f), {word}) for word in tower])
             for tower in self.sketch.towers
@@ -127,7 +156,6 @@ class Sighting:
 class Finding:
     id: str
     case: Case
-    known: str | None
     first: Moment
     count: int = 1
     in_baseline: bool = False
@@ -135,8 +163,12 @@ class Finding:
     seen_in: tuple[Sketch, ...] = ()  # the first few programs that showed it, before any shrinking
 
     @property
+    def known(self) -> str | None:
+        return self.case.known
+
+    @property
     def is_new(self) -> bool:
-        return self.known is None and not self.in_baseline
+        return self.case.is_news and not self.in_baseline
 
     def absorb(self, at: Moment, seen_in: Sequence[Sketch] = (), count: int = 1) -> None:
         self.count += count

@@ -15,25 +15,25 @@ from transfuzz.program.syntax import Program
 from transfuzz.targets.outcomes import FROM_OUTSIDE
 from transfuzz.targets.runner import History, Runner
 from transfuzz.triage.finding import Case, Recurrence
+from transfuzz.triage.screen import NO_SCREEN, Screen
 from transfuzz.triage.shortcut import shortcut
 from transfuzz.triage.shrink import shrink
 from transfuzz.triage.works_if import on_the_cpu, works_if
 
 _FRESH_ATTEMPTS = 3
-_HANG_PATIENCE = 4  # times the usual limit, so that a slow program is not taken for a hung one
 _SHRINK_SECONDS = 120  # crashes and hangs get there, since each attempt costs them a process
 
 
-def investigate(case: Case, runner: Runner) -> Iterator[Case]:
+def investigate(case: Case, runner: Runner, screen: Screen = NO_SCREEN) -> Iterator[Case]:
     """Better and better accounts of `case`, so that an interruption loses little. None if it was no fault."""
     if not is_valid(case.program):  # an earlier release left it waiting
         return
     confirmed = _confirm(replace(case, script=None), runner)
     if confirmed is None:
         return
-    confirmed = replace(confirmed, works_if=on_the_cpu(case.program, case.failure, runner))
+    confirmed = screen.examine(replace(confirmed, works_if=on_the_cpu(case.program, case.failure, runner)))
     yield confirmed
-    if confirmed.recurrence is not Recurrence.RELIABLE:
+    if confirmed.recurrence is not Recurrence.RELIABLE or not confirmed.is_news:
         return
     steps = [confirmed]
     failures: dict[Program, Failure] = {}
@@ -45,7 +45,8 @@ def investigate(case: Case, runner: Runner) -> Iterator[Case]:
         return clock() < deadline
 
     def fails(program: Program) -> bool:
-        if has_time() and (failure := fails_like(case.failure, program, runner)):
+        failure = has_time() and fails_like(case.failure, program, runner)
+        if failure and screen.keeps(confirmed, replace(confirmed, program=program, failure=failure)):
             failures[program] = failure
         return program in failures
 
@@ -54,18 +55,24 @@ def investigate(case: Case, runner: Runner) -> Iterator[Case]:
         steps.append(replace(confirmed, program=program, failure=failures[program]))
         yield steps[-1]
     # The shrinking was done in a used process, which may have helped. If so, step back.
-    while len(steps) > 1 and not _fails_afresh(steps[-1], runner):
+    while len(steps) > 1 and not fails_afresh(steps[-1], runner):
         del steps[len(steps) // 2 :]
     final = steps[-1]
-    if cause := _without_self_checks(final, runner) or _wrong_shape_within(final, runner, has_time):
-        yield from investigate(cause, runner)
+    cause = _without_self_checks(final, runner) or _wrong_shape_within(final, runner, has_time)
+    if cause and screen.keeps(confirmed, cause):
+        yield from investigate(cause, runner, screen)
         return
     # What only a reference showed may by now fail as written, where it meets its duplicates.
     as_written = replace(final, failure=replace(final.failure, execution=AS_WRITTEN))
-    if as_written != final and (failure := _fails_afresh(as_written, runner)):
-        final = replace(final, failure=failure)
+    if as_written != final and (failure := fails_afresh(as_written, runner)):
+        as_written = replace(final, failure=failure)
+        final = as_written if screen.keeps(confirmed, as_written) else final
+    final = screen.examine(replace(final, shrunk=True))
+    if not screen.keeps(confirmed, final):
+        yield confirmed
+        return
     table = works_if(final.program, final.failure, runner) | on_the_cpu(final.program, final.failure, runner)
-    yield replace(final, shrunk=True, works_if=table)
+    yield replace(final, works_if=table)
 
 
 def _without_self_checks(case: Case, runner: Runner) -> Case | None:
@@ -93,21 +100,21 @@ def _wrong_shape_within(case: Case, runner: Runner, has_time: Callable[[], bool]
 
 def _confirm(case: Case, runner: Runner) -> Case | None:
     alone = replace(case, history=())
-    if _fails_afresh(alone, runner):
+    if fails_afresh(alone, runner):
         return replace(alone, recurrence=Recurrence.RELIABLE)
     if case.failure.kind in (Kind.HANG, Kind.OUT_OF_MEMORY):
         return None  # it was only slow, or its worker was already large
-    if any(_fails_afresh(alone, runner) for _ in range(_FRESH_ATTEMPTS - 1)):
+    if any(fails_afresh(alone, runner) for _ in range(_FRESH_ATTEMPTS - 1)):
         return replace(alone, recurrence=Recurrence.FLAKY)
-    if case.history and _fails_afresh(case, runner):
+    if case.history and fails_afresh(case, runner):
         return replace(case, history=_needed_history(case, runner), recurrence=Recurrence.STATEFUL)
     if case.failure.signature.removeprefix("crash: ") in FROM_OUTSIDE:
         return None
     return replace(alone, recurrence=Recurrence.FLAKY)
 
 
-def _fails_afresh(case: Case, runner: Runner) -> Failure | None:
-    with Runner(runner.target, runner.timeout * _HANG_PATIENCE, runner.memory) as fresh:
+def fails_afresh(case: Case, runner: Runner) -> Failure | None:
+    with runner.afresh() as fresh:
         for source, execution in case.history:
             fresh.run(source, execution)
         return fails_like(case.failure, case.program, fresh)
@@ -118,7 +125,7 @@ def _needed_history(case: Case, runner: Runner) -> History:
     history = case.history
     while (middle := len(history) // 2) > 0:
         halves = [history[middle:], history[:middle]]
-        enough = next((half for half in halves if _fails_afresh(replace(case, history=half), runner)), None)
+        enough = next((half for half in halves if fails_afresh(replace(case, history=half), runner)), None)
         if enough is None:
             break
         history = enough

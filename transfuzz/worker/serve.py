@@ -19,7 +19,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from . import checks
+from . import checks, patches
 from .features import has
 from .glances import interpreted, traced
 from .primitives import interpreted_primitives
@@ -97,6 +97,8 @@ def _answer(request: dict[str, Any]) -> dict[str, Any]:
         return checks.answer(request["check"])
     if "features" in request:
         return {"features": list(filter(has, request["features"]))}
+    if "patch" in request:
+        return {"fits": patches.apply(request["patch"])}
     if "jax_check_tracer_leaks" in request["source"]:
         # The leak checker collects after each trace, and would walk all that JAX has cached each time.
         gc.collect()
@@ -139,8 +141,12 @@ def _describe_leaf(leaf: Any) -> dict[str, Any]:
     }
 
 
-def _describe_error(error: BaseException) -> dict[str, str]:
+def _describe_error(error: BaseException) -> dict[str, Any]:
+    chain = [error]
+    while (chain[-1].__cause__ or chain[-1].__context__) not in (None, *chain):
+        chain.append(chain[-1].__cause__ or chain[-1].__context__)  # type: ignore[arg-type]
     return {
+        "earlier": [(str(each), _innermost_jax_frame(each)) for each in chain[1:]],
         "type": type(error).__name__,
         "message": str(error),
         "frame": _innermost_jax_frame(error),

@@ -12,6 +12,7 @@ from transfuzz.program.check import acceptance, refs, statements
 from transfuzz.program.check.bindings import Bindings, Values
 from transfuzz.program.check.entering import enter
 from transfuzz.program.check.outputs import outputs
+from transfuzz.program.refusals import Refusal
 from transfuzz.program.syntax import (
     Access,
     Apply,
@@ -33,7 +34,7 @@ __all__ = ["Checked", "Checker", "Values", "check", "describe", "is_valid"]
 @dataclass(frozen=True)
 class Checked:
     values: Values
-    refusals: frozenset[str]  # parts of the messages or frames with which JAX may rightly refuse it
+    refusals: frozenset[Refusal]  # those that its structure allows for
 
 
 @lru_cache(maxsize=8)  # whatever looks at a program asks this first

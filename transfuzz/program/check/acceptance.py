@@ -7,20 +7,9 @@ from transfuzz.program import syntax as s
 from transfuzz.program.check.bindings import Bindings
 from transfuzz.program.features import FLAGS, LEAK_CHECK
 from transfuzz.program.ops.elementwise import ARITHMETIC
+from transfuzz.program.refusals import BATCHED_CALLBACK, BATCHED_RULE, EAGER_ZEROS, NO_POLICY, SHARED_OUTPUT
 from transfuzz.program.traces import Kind, Limitation, Nest, Refused, Value
 from transfuzz.program.types import FLOAT, INEXACT, INT, SCALAR, DType, Origin, broadcasts, require
-
-# Whether JAX raises this, its documented refusal from 0.12 on, turns on which outputs it leaves
-# unbatched, which it does not promise. So where it could apply, it is allowed for rather than avoided.
-SHARED_OUTPUT = "has a primal output that is shared across the batch"
-# And this, where the coming implementations find a rule more batched than its function.
-BATCHED_RULE = "produced an output batched along the mapped axis"
-# A Jacobian brings a `vmap` of its own, unseen in the nest, which may reach what a callback is given.
-BATCHED_CALLBACK = "vmap is only supported for the pure_callback primitive when"
-# The first releases with checkpoint policies had them for only some primitives, and refuse the rest here.
-NO_POLICY = "partial_eval_jaxpr_custom_rule_not_implemented"
-# Whether a `shard_map` runs eagerly turns on the execution as well as on the program.
-EAGER_ZEROS = "symbolic_zeros support with shard_map is not implemented"
 
 # The constructs that JAX transposes as they stand.
 LINEAR = s.Jit, s.Checkpoint, s.Vmap, s.Scan, s.Map, s.Cond
@@ -103,7 +92,11 @@ def _accept_loop(node: s.Loop, known: Bindings, inputs: list[Value], nest: Nest)
 
 def _accept_custom(node: s.Custom, known: Bindings, closure: list[Value], nest: Nest) -> None:
     _check_rule(node, known)
-    if node.symbolic_zeros and any(trace.on_devices for trace in nest.traces):
+    if (
+        isinstance(node, s.CustomVjp)
+        and node.symbolic_zeros
+        and any(trace.on_devices for trace in nest.traces)
+    ):
         known.refusals.add(EAGER_ZEROS)
     args, nondiff = known.passed(node.args), known.passed(node.nondiff)
     mark = [known[node.mark]] if node.mark else []

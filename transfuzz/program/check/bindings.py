@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 
+from transfuzz.program.refusals import Refusal
 from transfuzz.program.syntax import Arg, Def, Use
 from transfuzz.program.traces import Limitation, Refused, Value
 from transfuzz.program.types import Type
@@ -15,7 +16,7 @@ class Bindings:
         self.flags = flags
         self._overlooked = () if strict else (Refused, Limitation)
         self.values: Values = {}
-        self.refusals: set[str] = set()
+        self.refusals: set[Refusal] = set()
 
     def acceptance(self) -> AbstractContextManager[None]:
         """Goes around whatever asks if JAX accepts something, so that only a strict checker stops there."""

@@ -4,20 +4,18 @@ from dataclasses import replace
 
 from transfuzz.program import syntax as s
 from transfuzz.program import walk
-from transfuzz.program.check.acceptance import BATCHED_CALLBACK
 from transfuzz.program.check.bindings import Bindings
+from transfuzz.program.refusals import (
+    BATCHED_CALLBACK,
+    EAGER_REF,
+    REF_IN_BRANCH,
+    REF_IN_CHECKPOINT,
+    REF_ON_ONE_DEVICE,
+)
 from transfuzz.program.traces import Kind, Nest, Refused, Value
 from transfuzz.program.types import DType, Origin, Type, require
 
 DTYPES = DType.FLOAT, DType.COMPLEX, DType.INT
-# Whether a `shard_map` runs eagerly turns on the execution as well as on the program.
-EAGER_REF = "Eager shard_map cannot return a `jax.Ref`"
-# Whether a ref counts as differentiated in a `checkpoint` turns on what JAX has pruned by then.
-REF_IN_CHECKPOINT = "Mutating a reference with unknown/differentiated values is not supported"
-# Jacobians and custom rules bring a `vmap` or a partial evaluation of their own, unseen in the nest.
-REF_IN_BRANCH = "State effect not supported in"
-# What is read from a ref outside any trace is committed to the first device.
-REF_ON_ONE_DEVICE = "Received incompatible devices for jitted computation", "_device_assignment"
 
 
 def enter(node: s.NewRef, known: Bindings, nest: Nest) -> Nest:

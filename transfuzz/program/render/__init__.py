@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from transfuzz.program.check import Checked, check, describe
+from transfuzz.program.refusals import Refusal
 from transfuzz.program.render import control_flow, devices, refs, rules, transforms  # noqa: F401 (they register)
 from transfuzz.program.render.statements import write_block, write_statement
 from transfuzz.program.render.text import display, pack
@@ -25,7 +26,7 @@ class Source:
     text: str
     x64: bool
     leaves: dict[str, Value] = field(hash=False)  # what stands at each path of `result`
-    refusals: frozenset[str] = frozenset()  # as in `Checked`
+    refusals: frozenset[Refusal] = frozenset()  # as in `Checked`
     meaning: str = ""
     has_half: bool = False
     results: tuple[Use, ...] = ()  # the program's, in the order of `leaves`

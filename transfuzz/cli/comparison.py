@@ -1,0 +1,37 @@
+"""What `run` tells its user about the JAX and its base."""
+
+from collections.abc import Iterator
+
+from packaging.version import Version
+
+from transfuzz.cli.plan import Plan
+from transfuzz.environments.checkout import Checkout
+from transfuzz.report.words import counted
+from transfuzz.targets.target import Identity
+
+
+def caveats(plan: Plan, identity: Identity, base: Identity) -> Iterator[str]:
+    """The ways in which comparing them may not tell what the user wants to know."""
+    if lost := sorted(each for each in base.features - identity.features if "=" not in each):
+        yield f"the base has {', '.join(lost)} and this JAX does not, so no program tests that"
+    if identity == base and plan.jax:
+        yield "the base is the very JAX under test, so nothing can be a regression"
+    checkout = next(filter(None, map(Checkout.at, plan.jax)), None)
+    if checkout and checkout.has_history and (commit := checkout.git.find(plan.against or "")):
+        ahead = int(checkout.git.read("rev-list", "--count", commit, "^HEAD", "--", "jax"))
+        if ahead:
+            yield (
+                f"the base has {counted(ahead, 'commit')} that the checkout lacks, and what those mend "
+                "counts as a regression; for the commit at which a branch left main, write --against main..."
+            )
+
+
+def ends(plan: Plan, identity: Identity, base: Identity | None) -> list[str]:
+    """The options with which `bisect` searches between the two."""
+    checkout = next(filter(None, map(Checkout.at, plan.jax)), None)
+    flags = ["--jax", str(checkout.path)] if checkout else []
+    if base and (good := Version(base.jax)).local:  # which no index has
+        flags += ["--good", plan.against] if checkout and plan.against else []
+    elif base and good < Version(identity.jax):
+        flags += ["--good", base.jax]
+    return [*flags, *(["--device", "gpu"] if identity.device == "gpu" else [])]

@@ -1,0 +1,95 @@
+"""Tells a known bug by what cures it. A pattern says only which cures are worth trying."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from transfuzz.known.regression import Regression, lookalikes
+from transfuzz.known.rewrites import rewritten
+from transfuzz.oracle.compare import compare
+from transfuzz.oracle.expected import Expected, expect
+from transfuzz.oracle.references import executions
+from transfuzz.oracle.verdict import REFUSED, Failure, Inconclusive
+from transfuzz.program.check import is_valid
+from transfuzz.program.render import render
+from transfuzz.targets.runner import Runner
+from transfuzz.targets.target import Identity
+from transfuzz.triage.finding import Case, Recurrence
+from transfuzz.triage.screen import Screen
+from transfuzz.worker.patches import Edit
+
+Patch = tuple[Edit, ...]
+
+
+class KnownBugs(Screen):
+    def __init__(self, regressions: Sequence[Regression], runner: Runner, identity: Identity) -> None:
+        self._regressions, self._identity = regressions, identity
+        self._spare = runner.companion(runner.target)  # so that no patch touches the workers that search
+        self._spare.identity = identity
+        self._fits: dict[Patch, Patch] = {}  # the part of each that fits this JAX
+
+    def examine(self, case: Case) -> Case:
+        case = replace(case, known=None, resembles=None)
+        known, survived = self._diagnose(case, self._regressions)
+        # A failure that needs its worker's past would seem cured by anything that is tried in another.
+        if known and _is_same(self._run(case, ()), case.failure):
+            is_new = case.recurrence is Recurrence.UNCONFIRMED
+            return replace(
+                case, known=known, recurrence=Recurrence.RELIABLE if is_new else case.recurrence, history=()
+            )
+        resembles = next((bug.name for bug in lookalikes(self._regressions, self._identity, case)), None)
+        return replace(case, resembles=resembles, survived=survived)
+
+    def keeps(self, original: Case, smaller: Case) -> bool:
+        """A program may hold a known bug beside a new one, and must not shrink to that."""
+        survived = [bug for bug in self._regressions if bug.name in original.survived]
+        return self._diagnose(smaller, survived)[0] is None
+
+    def _diagnose(self, case: Case, bugs: Sequence[Regression]) -> tuple[str | None, frozenset[str]]:
+        """The bug that it is, if cures make it pass; and the bugs whose cures leave its failure as it was.
+
+        It may hold several, so the cures add up. It is named for the first whose cure ends its own failure.
+        """
+        failure, patch, cause, survived = case.failure, Patch(), None, set[str]()
+        untried = list(bugs)
+        while bug := next(lookalikes(untried, self._identity, case), None):
+            untried.remove(bug)
+            cures: list[Patch | str] = [bug.patch, *bug.rewrites]
+            for cure in cures:
+                if (treated := self._treated(case, patch, cure)) is None:
+                    continue
+                result = self._run(*treated)
+                if result in (None, REFUSED):
+                    return cause or bug.name, frozenset()
+                if isinstance(result, Failure):
+                    case, patch = treated
+                    if not _is_same(result, case.failure):
+                        case, cause = replace(case, failure=result), cause or bug.name
+                    elif case.failure is failure:
+                        survived.add(bug.name)
+        return None, frozenset(survived)
+
+    def _treated(self, case: Case, patch: Patch, cure: Patch | str) -> tuple[Case, Patch] | None:
+        """With one more patch or rewrite. None if that changes nothing, or leaves nothing to run."""
+        if not isinstance(cure, str):
+            edits = self._fitting(cure, case.program.x64)
+            return (case, tuple(dict.fromkeys([*patch, *edits]))) if edits else None
+        program = rewritten(case.program, cure)
+        if program != case.program and is_valid(program) and case.failure.execution in executions(program):
+            return replace(case, program=program), patch
+        return None
+
+    def _fitting(self, patch: Patch, x64: bool) -> Patch:
+        if patch not in self._fits:
+            self._fits[patch] = patch and self._spare.fitting(patch, x64)
+        return self._fits[patch]
+
+    def _run(self, case: Case, patch: Patch) -> Failure | Inconclusive | None:
+        source, execution = render(case.program), case.failure.execution
+        if not isinstance(expected := expect(source), Expected):
+            return expected
+        return compare(self._spare.run(source, execution, patch=patch), expected, execution)
+
+
+def _is_same(result: Failure | Inconclusive | None, failure: Failure) -> bool:
+    """Only one execution was run, so its signature says nothing of the Python loops."""
+    return isinstance(result, Failure) and failure.signature.startswith(result.signature)

@@ -1,0 +1,61 @@
+"""Changes to a program that take the trigger of a bug away, and leave its ops and its constructs.
+
+Taking away a whole op or construct would cure any bug in it, and so show nothing.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from enum import Enum
+from typing import Any
+
+from transfuzz.program import syntax as s
+from transfuzz.program import walk
+from transfuzz.program.types import Fill, Origin, Type
+
+Change = Callable[[Any], Any]  # of any part of a program
+
+
+def _swapping(swaps: Mapping[Any, Any]) -> Change:
+    return lambda part: swaps.get(part, part) if isinstance(part, Enum) else part
+
+
+def _setting(kind: type, **fields: Any) -> Change:
+    return lambda part: replace(part, **fields) if isinstance(part, kind) else part  # type: ignore[type-var]
+
+
+def _resizing(resize: Callable[[int], int]) -> Change:
+    """Shapes must agree with one another, so all change in the same way."""
+
+    def change(part: Any) -> Any:
+        if isinstance(part, Type | s.Apply) and part.shape:
+            return replace(part, shape=tuple(map(resize, part.shape)))
+        return replace(part, length=resize(part.length)) if isinstance(part, s.Scan) else part
+
+    return change
+
+
+def _with_custom_vjp3(part: Any) -> Any:
+    return replace(part, flags=(*part.flags, "jax_custom_vjp3=True")) if isinstance(part, s.Program) else part
+
+
+REWRITES: dict[str, Change] = {
+    "no zeros": _swapping({Fill.ZEROS: Fill.POSITIVE}),
+    "no tiny numbers": _swapping({Fill.TINY: Fill.MIXED}),
+    "no wide numbers": _swapping({Fill.WIDE: Fill.MIXED}),
+    "JAX arrays": _swapping({Origin.NUMPY: Origin.JAX, Origin.PYTHON: Origin.JAX}),
+    "no empty axis": _resizing(lambda size: size or 2),
+    "small arrays": _resizing(lambda size: size if size <= 16 else 5),
+    "float32": _setting(s.Program, x64=False),
+    "no registered class": _swapping({s.Packing.PARTIAL: s.Packing.PLAIN}),
+    "no donation": _setting(s.Jit, donates=False),
+    "no update in place": _setting(s.WhileLoop, in_place=False),
+    "no check_vma": _setting(s.ShardMap, check_vma=False),
+    "no symbolic_zeros": _setting(s.Custom, symbolic_zeros=False),
+    "no optimize_remat": _setting(s.CustomVjp, optimize_remat=False),
+    "unmarked rules": _setting(s.Custom, mark=None, gain=None),
+    "with jax_custom_vjp3": _with_custom_vjp3,
+}
+
+
+def rewritten(program: s.Program, name: str) -> s.Program:
+    return walk.rewrite(program, REWRITES[name])

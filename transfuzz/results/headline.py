@@ -1,0 +1,31 @@
+"""A failure in one line."""
+
+from transfuzz.program.anatomy import nesting
+from transfuzz.triage.finding import Case
+
+_NAMED = 3  # ops; more than that say nothing
+
+
+def named_ops(case: Case) -> str:
+    """Until it is shrunk, none stands out."""
+    return ", ".join(case.ops) if case.shrunk and len(case.ops) <= _NAMED else ""
+
+
+def title(case: Case) -> str:
+    """Such as `wrong-value in vmap of cumsum`."""
+    ops = named_ops(case)
+    places = [nesting(case.program) if case.sketch.towers or not ops else "", ops]
+    return f"{case.failure.kind} in {' of '.join(filter(None, places))}"
+
+
+def numbers(case: Case) -> str:
+    """Such as `result holds 0.39, expected 0.62`. Empty unless it returned a result."""
+    return case.failure.detail.partition(" within ")[0] if case.failure.kind.startswith("wrong") else ""
+
+
+def headline(case: Case) -> str:
+    return ": ".join(filter(None, [title(case), numbers(case)]))
+
+
+def on_base(case: Case) -> str:
+    return ": ".join(filter(None, [case.on_base, case.base_detail]))

@@ -1,0 +1,86 @@
+"""Tries a failure on the JAX from before a change. Only what passes there is a regression."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from transfuzz.oracle.compare import compare, signature
+from transfuzz.oracle.expected import Expected, expect
+from transfuzz.oracle.verdict import Inconclusive, Kind
+from transfuzz.program.render import render
+from transfuzz.scripts.missing import missing_api
+from transfuzz.targets.outcomes import Excused, Outcome, Raised, Returned
+from transfuzz.targets.runner import Runner
+from transfuzz.triage.finding import Case, OnBase, Recurrence
+from transfuzz.triage.investigate import fails_afresh
+from transfuzz.triage.screen import Screen
+
+# For a failure that comes and goes. If it does so on the base too, one time in two, it passes for a
+# regression once in 256 times.
+_FLAKY_TRIALS = 8
+
+
+class Base(Screen):
+    def __init__(self, change: Runner, base: Runner) -> None:
+        """A refusal that both have by design is no longer excused, since the change may refuse more."""
+        assert base.identity
+        self._change, self._base, jax = change, base, base.identity.jax
+        change.excuses = lambda refusal: not refusal.is_in(jax)
+
+    def examine(self, case: Case) -> Case:
+        """The base gets a process like the one in which the change was last seen to fail."""
+        if case.recurrence is Recurrence.UNCONFIRMED:
+            return self._tried(case, self._base)
+        is_flaky = case.recurrence is Recurrence.FLAKY
+        for _ in range(_FLAKY_TRIALS if is_flaky else 1):
+            with self._base.afresh() as fresh:
+                fresh.identity = self._base.identity
+                for source, execution in case.history:
+                    fresh.run(source, execution)
+                if not (case := self._tried(case, fresh)).is_news:
+                    return case
+        if is_flaky and not any(fails_afresh(case, self._change) for _ in range(_FLAKY_TRIALS)):
+            return replace(case, on_base=OnBase.UNCLEAR, base_detail="the failure did not recur")
+        return case
+
+    def keeps(self, original: Case, smaller: Case) -> bool:
+        return smaller.is_news and self._tried(smaller, self._base).is_news
+
+    def _tried(self, case: Case, base: Runner) -> Case:
+        outcome = base.run(render(case.program), case.failure.execution)
+        on_base, detail = self._compared(case, outcome)
+        return replace(case, on_base=on_base, base_detail=detail)
+
+    def _compared(self, case: Case, outcome: Outcome) -> tuple[OnBase, str]:
+        source, failure = render(case.program), case.failure
+        expected = expect(source)
+        assert isinstance(expected, Expected)
+        other = compare(outcome, expected, failure.execution)
+        if other is None:
+            return OnBase.PASSES, ""
+        if isinstance(outcome, Excused) and signature(outcome.raised) == failure.signature:
+            return OnBase.REFUSES_ALIKE, ""
+        if isinstance(other, Inconclusive):
+            return OnBase.CANNOT_RUN, other.reason
+        if other.kind is failure.kind is Kind.WRONG_VALUE:
+            is_alike = _agree(outcome, self._change.run(source, failure.execution), expected)
+            return (OnBase.FAILS_ALIKE, "") if is_alike else (OnBase.FAILS_OTHERWISE, "another wrong value")
+        is_of_form = failure.kind.startswith("wrong")  # then the detail says which form
+        if other.signature == failure.signature and (not is_of_form or other.detail == failure.detail):
+            return OnBase.FAILS_ALIKE, ""
+        if isinstance(outcome, Raised) and (
+            api := missing_api(f"{outcome.type}: {outcome.message}", outcome.traceback)
+        ):
+            return OnBase.CANNOT_RUN, f"it lacks {api}"
+        return OnBase.FAILS_OTHERWISE, other.signature
+
+
+def _agree(one: Outcome, other: Outcome, expected: Expected) -> bool:
+    """Whether both have the same numbers. A wrong number may be large, and is rounded in proportion."""
+    if not (isinstance(one, Returned) and isinstance(other, Returned) and one.outline == other.outline):
+        return False
+    return all(
+        (a := one.leaves[path].values).shape == (b := other.leaves[path].values).shape
+        and np.allclose(a, b, rtol=leaf.tolerance, atol=leaf.tolerance, equal_nan=True)
+        for path, leaf in expected.leaves.items()
+    )
