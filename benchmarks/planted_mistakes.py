@@ -43,7 +43,9 @@ def plant(mistake: dict[str, Any], tree: Path) -> None:
 def check_witness(name: str, tree: Path) -> None:
     script = f"{PLAN['prelude']}{PLAN['mistakes'][name]['witness']}\nprint(result)"
     sound, broken = (
-        subprocess.run([*release().target(source=source).command, "-c", script], capture_output=True, text=True)
+        subprocess.run(
+            [*release().target(source=source).command, "-c", script], capture_output=True, text=True
+        )
         for source in (None, tree)
     )
     if sound.returncode or sound.stdout == broken.stdout:

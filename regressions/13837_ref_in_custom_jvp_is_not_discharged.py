@@ -19,12 +19,13 @@
 # old = "if eqn.primitive in _discharge_rules:"
 # new = '''
 # if eqn.primitive.name in ("custom_jvp_call", "remat_opt", "custom_linear_solve"):
-#   def rule(ctx, *args, call_jaxpr=None, fwd_jaxpr=None, jaxprs=None, const_lengths=None, **_):
+#   def rule(*args, call_jaxpr=None, fwd_jaxpr=None, jaxprs=None, const_lengths=None, **_):
+#     args = args[len(args) - len(eqn.invars):]
 #     if jaxprs:
 #       args = args[sum(const_lengths[:2]):sum(const_lengths[:3])] + args[sum(const_lengths):]
 #     inner = jaxprs.solve if jaxprs else call_jaxpr or fwd_jaxpr
 #     pure = discharge_state(pe.lower_jaxpr2(inner) if inner.is_high else inner)
-#     return [None] * len(ctx.in_avals), core.jaxpr_as_fun(pure)(*args)
+#     return [None] * len(eqn.invars), core.jaxpr_as_fun(pure)(*args)
 # elif eqn.primitive in _discharge_rules:'''
 # ///
 """jit of a custom_jvp that makes a ref of its own raises, though the function is pure.

@@ -26,6 +26,14 @@
 # from jax._src.dtypes import canonicalize_value
 # all_fwd_outs = map(canonicalize_value, all_fwd_outs)
 # all_fwd_outs = map(partial(fwd_trace.to_jaxpr_tracer,'''
+#
+# [[patch]]
+# module = "jax._src.interpreters.ad"
+# old = "primals_and_residuals = map(partial(primal_trace.to_jaxpr_tracer,"
+# new = '''
+# from jax._src.dtypes import canonicalize_value
+# primals_and_residuals = map(canonicalize_value, primals_and_residuals)
+# primals_and_residuals = map(partial(primal_trace.to_jaxpr_tracer,'''
 # ///
 """With jax_custom_vjp3, grad of a jit fails an assertion if fwd returns a Python scalar.
 

@@ -35,7 +35,7 @@
 # new = '''
 # flat_out_extra_batched_ts = [d is not None for d in flat_out_axes_t]
 # from jax.numpy import einsum
-# mutual = tree_util.tree_leaves(out_mutually_batched)
+# mutual = tree_util.tree_leaves(getattr(out_mutually_batched, "val", out_mutually_batched))
 # once = lambda x, by_rule, by_vmap: einsum("ii...->i...", x) if by_rule and by_vmap else x
 # flat_out_ps = map(once, flat_out_ps, mutual, flat_out_extra_batched_ps)
 # flat_out_ts = map(once, flat_out_ts, mutual, flat_out_extra_batched_ts)'''

@@ -26,6 +26,11 @@
 # nesting = "custom_linear_solve > custom_jvp|custom_vjp|odeint"
 # signature = '^UnexpectedTracerError|No constant handler|non-shard_map tracers'
 #
+# [[pattern]]
+# nesting = "linear_transpose > odeint"
+# traits = ["jax_check_tracer_leaks=True"]
+# signature = '^Exception: Leaked trace JaxprTrace'
+#
 # [[patch]]
 # module = "jax._src.interpreters.partial_eval"
 # old = "def stage_value(self, val): return self.to_jaxpr_tracer(val)"

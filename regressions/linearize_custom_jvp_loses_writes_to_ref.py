@@ -58,12 +58,13 @@
 # old = "if eqn.primitive in _discharge_rules:"
 # new = '''
 # if eqn.primitive.name in ("custom_jvp_call", "remat_opt", "custom_linear_solve"):
-#   def rule(ctx, *args, call_jaxpr=None, fwd_jaxpr=None, jaxprs=None, const_lengths=None, **_):
+#   def rule(*args, call_jaxpr=None, fwd_jaxpr=None, jaxprs=None, const_lengths=None, **_):
+#     args = args[len(args) - len(eqn.invars):]
 #     if jaxprs:
 #       args = args[sum(const_lengths[:2]):sum(const_lengths[:3])] + args[sum(const_lengths):]
 #     inner = jaxprs.solve if jaxprs else call_jaxpr or fwd_jaxpr
 #     pure = discharge_state(pe.lower_jaxpr2(inner) if inner.is_high else inner)
-#     return [None] * len(ctx.in_avals), core.jaxpr_as_fun(pure)(*args)
+#     return [None] * len(eqn.invars), core.jaxpr_as_fun(pure)(*args)
 # elif eqn.primitive in _discharge_rules:'''
 #
 # [[patch]]
@@ -76,6 +77,18 @@
 # if core.internal_mutable_array_effect in jaxpr.effects and not jaxpr.is_high:
 #   jaxpr = discharge_state(jaxpr, should_discharge=False)
 # f = core.jaxpr_as_fun(jaxpr)
+# cell = []'''
+#
+# [[patch]]
+# module = "jax._src.interpreters.partial_eval"
+# old = '''
+# f = lu.wrap_init(core.jaxpr_as_fun(jaxpr), debug_info=jaxpr.jaxpr.debug_info)
+# cell = []'''
+# new = '''
+# from jax._src.state.discharge import discharge_state
+# if core.internal_mutable_array_effect in jaxpr.effects and not jaxpr.is_high:
+#   jaxpr = discharge_state(jaxpr, should_discharge=False)
+# f = lu.wrap_init(core.jaxpr_as_fun(jaxpr), debug_info=jaxpr.jaxpr.debug_info)
 # cell = []'''
 # ///
 """linearize of a custom_jvp whose rule differentiates a function with an inner ref gives a tangent of zero.

@@ -16,11 +16,15 @@
 #
 # [[patch]]
 # module = "jax._src.hijax"
-# old = "log = _prim.transpose(cts, *primals)"
+# old = '''
+# cts = tree_unflatten(_prim.out_tree, cts_flat)
+# primals = tree_unflatten(_prim.in_tree, primals_flat)'''
 # new = '''
 # if type(_prim).__name__ == "RematTraced":
-#   return ad.backward_pass3(_prim.jaxpr, False, _prim.jaxpr.consts, primals_flat, cts_flat)
-# log = _prim.transpose(cts, *primals)'''
+#   jaxpr = getattr(_prim.jaxpr, "jaxpr", _prim.jaxpr)
+#   return ad.backward_pass3(jaxpr, False, _prim.jaxpr.consts, primals_flat, cts_flat)
+# cts = tree_unflatten(_prim.out_tree, cts_flat)
+# primals = tree_unflatten(_prim.in_tree, primals_flat)'''
 # ///
 """With jax_remat3, linear_transpose of a checkpoint raises.
 

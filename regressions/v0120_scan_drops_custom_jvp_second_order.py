@@ -1,9 +1,10 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/compare/jax-v0.11.2...jax-v0.12.0"
 # kind = "bug"
 # measured_from = "0.2.8"
 # measured_on = ["cpu"]
+# rewrites = ["unmarked rules"]
 #
 # [[affected]]
 # first = "0.3.17"

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://docs.jax.dev/en/latest/301/custom-derivatives.html#jax-301-vmap-shared-outputs"
 # kind = "bug"
 # measured_from = "0.2.8"
@@ -19,6 +19,21 @@
 # nesting = "grad|vjp > vmap > custom_vjp"
 # traits = ["rule scaled by an argument"]
 # signature = '^wrong value$'
+#
+# [[patch]]
+# module = "jax._src.interpreters.batching"
+# old = "bwd = batch_custom_vjp_bwd("
+# new = '''
+# def with_shared_cotangents_split(rule, *args):
+#   size, first = self.axis_data.size, len(args) - out_trees()[0].num_leaves
+#   def split(ct):
+#     if isinstance(ct, (Zero, SymbolicZero)) or typeof(ct).dtype.kind not in "fc":
+#       return ct
+#     is_shared = core.trace_ctx.trace.to_batch_info(ct)[1] is None
+#     return ct * BatchTracer(core.trace_ctx.trace, np.ones(size, typeof(ct).dtype) / size, 0) if is_shared else ct
+#   return rule(*args[:first], *map(split, args[first:]))
+# bwd = lu.transformation2(with_shared_cotangents_split)(bwd)
+# bwd = batch_custom_vjp_bwd('''
 # ///
 """grad over vmap over a custom_vjp with one output that is mapped and one that is not.
 

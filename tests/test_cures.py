@@ -115,7 +115,9 @@ def test_an_edit_is_made_only_where_it_fits_and_is_taken_back(runner):
 def test_each_patch_makes_its_own_repro_pass(runner):
     identity, outcomes = runner.identify(), {}
     for bug in BUGS:
-        edits = bug.range_of(identity) and bug.patch and runner.fitting(bug.patch, x64=False)
+        edits = (
+            bug.patch and bug.range_of(identity) is bug.affected[-1] and runner.fitting(bug.patch, x64=False)
+        )
         if edits and not bug.rewrites:
             script = Source(f"{bug.path.read_text()}\nresult = 0", False, {})
             outcomes[bug.name] = [type(runner.run(script, AS_WRITTEN, patch=each)) for each in (edits, ())]

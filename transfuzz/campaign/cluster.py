@@ -21,6 +21,8 @@ _VACANT_SECONDS = 600  # that a cluster may be without any
 
 
 class Cluster:
+    python = "python"
+
     def __init__(
         self,
         address: str,
@@ -38,7 +40,6 @@ class Cluster:
             ) from error
         for name in ("distributed", "distributed.client"):  # we say what went wrong, in one line
             logging.getLogger(name).setLevel(logging.CRITICAL)
-        self.python = ["python"]
         self._address, self._limit, self._announce = address, workers, announce
         self._mission = outpost.Mission(f"transfuzz-{uuid.uuid4().hex}", locate, limits, outpost.versions())
         try:

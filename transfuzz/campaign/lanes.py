@@ -42,7 +42,7 @@ class Site(Protocol):
     def workers(self) -> int: ...
 
     @property
-    def python(self) -> list[str]:
+    def python(self) -> str:
         """How a user would run a script on its JAX."""
 
     def identify(self) -> Identified: ...

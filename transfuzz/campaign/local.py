@@ -133,7 +133,7 @@ class Lane:
 
 class ThisMachine:
     def __init__(self, targets: Targets, limits: Limits, workers: int) -> None:
-        self.workers, self.python = workers, targets.jax.command
+        self.workers, self.python = workers, targets.jax.python
         self._new_lane = partial(Lane, targets, limits, new_cache())
         self._idle = [self._new_lane()]
         self._busy: dict[Lane, Job] = {}

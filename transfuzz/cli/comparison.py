@@ -1,13 +1,14 @@
 """What `run` tells its user about the JAX and its base."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from packaging.version import Version
 
 from transfuzz.cli.plan import Plan
-from transfuzz.environments.checkout import Checkout
+from transfuzz.report.terminal import Advice
 from transfuzz.report.words import counted
-from transfuzz.targets.target import Identity
+from transfuzz.targets.target import Identity, Target
 
 
 def caveats(plan: Plan, identity: Identity, base: Identity) -> Iterator[str]:
@@ -16,7 +17,7 @@ def caveats(plan: Plan, identity: Identity, base: Identity) -> Iterator[str]:
         yield f"the base has {', '.join(lost)} and this JAX does not, so no program tests that"
     if identity == base and plan.jax:
         yield "the base is the very JAX under test, so nothing can be a regression"
-    checkout = next(filter(None, map(Checkout.at, plan.jax)), None)
+    checkout = plan.choice(identity.device).checkout
     if checkout and checkout.has_history and (commit := checkout.git.find(plan.against or "")):
         ahead = int(checkout.git.read("rev-list", "--count", commit, "^HEAD", "--", "jax"))
         if ahead:
@@ -26,12 +27,13 @@ def caveats(plan: Plan, identity: Identity, base: Identity) -> Iterator[str]:
             )
 
 
-def ends(plan: Plan, identity: Identity, base: Identity | None) -> list[str]:
-    """The options with which `bisect` searches between the two."""
-    checkout = next(filter(None, map(Checkout.at, plan.jax)), None)
+def advice(plan: Plan, target: Target, identity: Identity, base: Identity | None) -> Advice:
+    """A repro is to run on the checkout itself, and not on our copy, so that it shows when a fix works."""
+    checkout = plan.choice(identity.device).checkout
     flags = ["--jax", str(checkout.path)] if checkout else []
     if base and (good := Version(base.jax)).local:  # which no index has
         flags += ["--good", plan.against] if checkout and plan.against else []
     elif base and good < Version(identity.jax):
         flags += ["--good", base.jax]
-    return [*flags, *(["--device", "gpu"] if identity.device == "gpu" else [])]
+    flags += ["--device", "gpu"] if identity.device == "gpu" else []
+    return Advice(replace(target, source=checkout.path if checkout else None).command, flags)

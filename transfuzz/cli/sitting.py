@@ -26,6 +26,7 @@ from transfuzz.report.terminal import Advice, plain_console
 from transfuzz.results import reading, records
 from transfuzz.results.folder import ResultsFolder
 from transfuzz.results.reading import Stored
+from transfuzz.targets.target import Target
 
 LATEST_FOLDER = ""  # what a bare `--resume` stands for
 _DEFAULT_SECONDS = 600
@@ -97,7 +98,7 @@ def open_sitting(
         lanes = site.lanes(Orders(identity, share.seed, language, plan.fast, base, plan.ignore_known))
         for note in comparison.caveats(plan, identity, base) if base else ():
             plain_console(stderr=True).print(f"transfuzz: warning: {note}")
-        advice = Advice(site.python, comparison.ends(plan, identity, base))
+        advice = comparison.advice(plan, Target(site.python), identity, base)
         yield Sitting(
             plan, Campaign(books, Budget(seconds, plan.programs)), folder, lanes, site.workers, advice
         )
