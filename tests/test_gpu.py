@@ -128,7 +128,7 @@ def test_a_card_that_others_have_filled_is_no_finding(on_gpu):
 
 
 @pytest.mark.parametrize(
-    ("visible", "turns", "room"), [(None, {"0", "1"}, 4), ("GPU-b", {"GPU-b"}, 40), ("1,-1,0", {"1"}, 40)]
+    ("visible", "turns", "room"), [(None, {"0", "1"}, 2), ("GPU-b", {"GPU-b"}, 26), ("1,-1,0", {"1"}, 26)]
 )
 def test_only_the_cards_that_the_user_allows_are_used(pretended_cards, monkeypatch, visible, turns, room):
     if visible:

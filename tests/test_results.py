@@ -194,3 +194,10 @@ def test_a_folder_of_the_first_release_opens_whole(tmp_path):
     assert (found(tmp_path / "new"), found(tmp_path / "new", "unconfirmed")) == ({"vmap": 1}, {"scan": 2})
     for file in [*old.glob("*/*/repro.py"), *old.glob("findings/*/README.md")]:
         assert (tmp_path / "new" / file.relative_to(old)).read_text() == file.read_text()
+
+
+def test_what_a_release_without_cures_counted_as_known_stays_so(tmp_path):
+    old = Path(__file__).with_name("data") / "results-5b0bcfb"
+    merged = answer(transfuzz("merge", old, "--json", cwd=tmp_path))
+    assert [(each["known"], each["count"]) for each in merged["findings"]] == [("a_known_bug", 3)]
+    assert merged["unconfirmed"] == []

@@ -20,7 +20,7 @@ def caveats(plan: Plan, identity: Identity, base: Identity) -> Iterator[str]:
     checkout = plan.choice(identity.device).checkout
     if checkout and checkout.has_history and (commit := checkout.git.find(plan.against or "")):
         ahead = int(checkout.git.read("rev-list", "--count", commit, "^HEAD", "--", "jax"))
-        if ahead:
+        if ahead and checkout.git.read("rev-parse", "--is-shallow-repository") == "false":
             yield (
                 f"the base has {counted(ahead, 'commit')} that the checkout lacks, and what those mend "
                 "counts as a regression; for the commit at which a branch left main, write --against main..."

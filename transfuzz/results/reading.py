@@ -107,8 +107,11 @@ def read(path: Path) -> Stored:
     if summary.against:
         stored.base = Identity(summary.against.jax, summary.against.jaxlib, summary.device)
     provisional: Counter[str | None] = Counter()
+    # Until there were cures, a failure could be counted with a known bug while it awaited triage.
+    known = {entry.id: entry.known for entry in summary.findings + summary.unconfirmed}
     for pending in summary.pending:
-        if _read_pending(stored, path / records.PENDING / f"{pending.file}.json"):
+        file = path / records.PENDING / f"{pending.file}.json"
+        if _read_pending(stored, file, known.get(pending.counted_in or "")):
             provisional[pending.counted_in] += 1
     for entry in summary.findings + summary.unconfirmed + summary.incomparable:
         _read_finding(stored, path / folder_of(entry), entry, provisional[entry.id])
@@ -152,13 +155,13 @@ def _salvage(stored: Stored) -> None:
         _read_pending(stored, file)
 
 
-def _read_pending(stored: Stored, file: Path) -> bool:
+def _read_pending(stored: Stored, file: Path, known: str | None = None) -> bool:
     try:
         entry, case = _read_case(stored, file, None, None)
     except Damaged as damage:
         stored.damage.append(damage)
         return False
-    stored.pending.append(Sighting(case, _moment(entry)))
+    stored.pending.append(Sighting(replace(case, known=known), _moment(entry)))
     return True
 
 
@@ -169,7 +172,7 @@ def _read_finding(stored: Stored, folder: Path, entry: Entry | None, provisional
     except Damaged as damage:
         stored.damage.append(damage)
         return
-    count = entry.count - provisional
+    case, count = replace(case, known=entry.known), entry.count - provisional
     if case.recurrence is Recurrence.UNCONFIRMED and not case.is_incomparable:
         stored.pending += [Sighting(case, _moment(entry)) for _ in range(count)]
     elif count > 0:
@@ -178,7 +181,6 @@ def _read_finding(stored: Stored, folder: Path, entry: Entry | None, provisional
             Sketch(tuple(tuple(tower.split(" > ")) for tower in each.towers), frozenset(each.traits))
             for each in entry.seen_in
         )
-        case = replace(case, known=entry.known)
         stored.findings.append(
             Finding(entry.id, case, _moment(entry), count, entry.in_baseline, notes, seen_in)
         )

@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import dataclass
 from functools import cache
 
-_WORKER_MEMORY = 2000  # MiB: a lane has up to three processes, each with a CUDA context of its own
+_WORKER_MEMORY = 3000  # MiB: a lane has up to five processes, each with a CUDA context of its own
 
 # Commands that run side by side, such as those of pytest-xdist or Dask, thus start on different cards.
 _turns = itertools.count(os.getpid())

@@ -172,22 +172,24 @@ class Ledger:
         books.incomparable = self.incomparable
         account = Account(books.findings, incomparable=books.incomparable)
         for sighting in self.pending:
-            own = self._finding(sighting)
-            case, is_confirmed = own.case, own.case.recurrence is not Recurrence.UNCONFIRMED
-            peers = [
-                *(books._news if case.failure.is_specific else []),
-                *([] if is_confirmed else account.unconfirmed),
-            ]
-            if explanation := books._explanation(case):
-                (finding := explanation).absorb(sighting.at)
-            elif alike := _alike(own, peers):
-                _count_with(finding := alike, sighting)
-            elif is_confirmed:
-                finding = books._file(own)
-            else:
-                account.unconfirmed.append(finding := _named_apart(own, books._all + account.unconfirmed))
-            account.pending[sighting] = finding.id
+            account.pending[sighting] = books._settle(sighting, account.unconfirmed).id
         return account
+
+    def _settle(self, sighting: Sighting, unconfirmed: list[Finding]) -> Finding:
+        """Counts a failure as far as its triage got, and gives the finding that does."""
+        own, case = self._finding(sighting), sighting.case
+        is_confirmed = case.recurrence is not Recurrence.UNCONFIRMED
+        if finding := self._twin(own) if case.known else self._explanation(case):
+            finding.absorb(sighting.at)
+            return finding
+        peers = self._news if case.failure.is_specific else []
+        if finding := _alike(own, peers if is_confirmed else peers + unconfirmed):
+            _count_with(finding, sighting)
+            return finding
+        if is_confirmed:
+            return self._file(own)
+        unconfirmed.append(_named_apart(own, self._all + unconfirmed))
+        return own
 
     @property
     def _news(self) -> list[Finding]:
@@ -261,8 +263,8 @@ def _plainness(case: Case) -> tuple[int, ...]:
 
 def _alike(own: Finding, others: Iterable[Finding]) -> Finding | None:
     """One with its signature. What a baseline has must not take in what is not in that."""
-    kind = own.case.failure.bucket, own.is_new
-    return next((f for f in others if (f.case.failure.bucket, f.is_new) == kind), None)
+    kind = own.case.failure.bucket, own.known, own.is_new
+    return next((f for f in others if (f.case.failure.bucket, f.known, f.is_new) == kind), None)
 
 
 def _count_with(finding: Finding, sighting: Sighting) -> None:
