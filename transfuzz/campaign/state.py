@@ -56,9 +56,8 @@ class Campaign:
         tally, seconds = self.tally, self.budget.seconds
         closing = not self.is_searching or (seconds is not None and tally.seconds > _CLOSING * seconds)
         allowed = max(_ALLOWANCE, _TRIAGE_SHARE * tally.cpu_seconds)
-        if (closing or tally.triage_cpu_seconds <= allowed) and (
-            sighting := self.ledger.take(closing=closing)
-        ):
+        may_triage = closing or tally.triage_cpu_seconds <= allowed
+        if may_triage and (sighting := self.ledger.take(closing=closing)):
             return sighting
         if not self.is_searching:
             return None

@@ -32,10 +32,7 @@ class KnownBugs(Screen):
         known, survived = self._diagnose(case, self._regressions)
         # A failure that needs its worker's past would seem cured by anything that is tried in another.
         if known and _is_same(self._run(case, ()), case.failure):
-            is_new = case.recurrence is Recurrence.UNCONFIRMED
-            return replace(
-                case, known=known, recurrence=Recurrence.RELIABLE if is_new else case.recurrence, history=()
-            )
+            return replace(case, known=known, recurrence=Recurrence.RELIABLE, history=())
         resembles = next((bug.name for bug in lookalikes(self._regressions, self._identity, case)), None)
         return replace(case, resembles=resembles, survived=survived)
 

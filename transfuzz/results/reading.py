@@ -21,8 +21,9 @@ from transfuzz.results import records
 from transfuzz.results.recording import folder_of
 from transfuzz.results.records import Damaged, Entry, ProgramFile, Summary
 from transfuzz.targets.target import Identity
+from transfuzz.triage.dedup import VARIANT
 from transfuzz.triage.finding import Case, Finding, Moment, Recurrence, Sighting, Sketch
-from transfuzz.triage.ledger import VARIANT, Ledger
+from transfuzz.triage.ledger import Ledger
 
 _EXECUTIONS = {each.name: each for each in (AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS)}
 

@@ -104,9 +104,9 @@ class Runner:
             outcome = self._run_once(source, execution, hastily, tuple(patch))
             if not (isinstance(outcome, DeviceFull) or (isinstance(outcome, Died) and outcome.from_outside)):
                 break
-        return (
-            Excused(outcome) if isinstance(outcome, Raised) and self._may_refuse(source, outcome) else outcome
-        )
+        if isinstance(outcome, Raised) and self._may_refuse(source, outcome):
+            return Excused(outcome)
+        return outcome
 
     def fitting(self, patch: Sequence[Edit], x64: bool) -> tuple[Edit, ...]:
         """Those of these edits that can be made to this JAX."""
