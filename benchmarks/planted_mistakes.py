@@ -1,6 +1,6 @@
 """How many one-line mistakes in JAX's rules are caught, with a base and without.
 
-python benchmarks/planted_mistakes.py --out DIR [--only NAME]... [--witnesses] [-- FLAG...]
+python benchmarks/planted_mistakes.py --out DIR [--only NAME]... [--witnesses | --focused] [-- FLAG...]
 
 Each mistake of `planted_mistakes.toml` is made in a copy of the release, which is then run against that
 release. Where that catches it, the same programs are run again with no base, among the known bugs.
@@ -69,8 +69,16 @@ def measure(name: str, folder: Path, seconds: float, flags: list[str] | None) ->
     return rows
 
 
-def main(out: Path, only: list[str], seconds: float, seed: int, flags: list[str], witnesses: bool) -> None:
+def main(
+    out: Path, only: list[str], seconds: float, seed: int, flags: list[str], witnesses: bool, focused: bool
+) -> None:
     names = [name for name in PLAN["mistakes"] if name.startswith(tuple(only) or "")]
+    focus = {
+        name: [f"--only={each['focus']}"]
+        for name, each in PLAN["mistakes"].items()
+        if focused and "focus" in each
+    }
+    names = [name for name in names if name in focus or not focused]
     if witnesses:
         for name in names:
             measure(name, out.resolve() / name, seconds, None)
@@ -79,7 +87,9 @@ def main(out: Path, only: list[str], seconds: float, seed: int, flags: list[str]
     print("| mistake | programs | CPU seconds | without a base | finding |\n|---|---|---|---|---|")
     rows = []
     for name in names:
-        run = partial(measure, name, out.resolve() / name, seconds, [f"--seed={seed}", *flags])
+        run = partial(
+            measure, name, out.resolve() / name, seconds, [f"--seed={seed}", *focus.get(name, []), *flags]
+        )
         rows.append(row := catching.remembered(out / name / "row.json", run))
         base, alone = row["base"], catching.cell(row["alone"]) if "alone" in row else ""
         print(
@@ -106,5 +116,8 @@ if __name__ == "__main__":
     parser = catching.arguments(__doc__)
     parser.add_argument(
         "--witnesses", action="store_true", help="only check that each mistake changes a result"
+    )
+    parser.add_argument(
+        "--focused", action="store_true", help="tell the search where, to try the triage alone"
     )
     main(**vars(parser.parse_args()))
