@@ -60,13 +60,13 @@ def vocabulary(program: Program | Construct) -> set[str]:
 def telling_ops(program: Program) -> tuple[str, ...]:
     """Those that a shrunk program keeps for their own sake: the rare ones, or with none of those, any.
 
-    The shrinker brings some in to convert types, and those count only if there is nothing else.
+    The shrinker brings some in to convert types, and those count only if one stands alone.
     """
     used = dict.fromkeys(
         node.op for node in walk.find(object, program) if isinstance(node, s.Apply | s.Collective)
     )
     rare, plain = ([op for op in used if op not in common] for common in (_BASIC, _GLUE))
-    return tuple(rare or plain or used)
+    return tuple(rare or plain or (used if len(used) == 1 else ()))
 
 
 def nests(towers: Sequence[Tower], levels: Sequence[Container[str]]) -> bool:
