@@ -90,12 +90,11 @@ def test_an_uncommitted_mistake_is_a_regression_against_main_and_the_advice_bise
         for line in result.stdout.splitlines()
         if line[:4] in ("  1.", "  2.")
     )
-    assert (
-        "planted fault" in subprocess.run(see, cwd=history.path.parent, capture_output=True, text=True).stderr
-    )
     found = answer(cli(*bisect[1:], "--json"))
     assert (found["uncommitted"], found["blame"], found["commit"]) == (True, "jax", None)
     assert history.snapshot() == before
+    shown = subprocess.run(see, cwd=history.path.parent, capture_output=True, text=True)
+    assert "planted fault" in shown.stderr
 
 
 @pytest.mark.slow
