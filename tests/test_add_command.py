@@ -20,6 +20,7 @@ from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Case
 
 
+@pytest.mark.slow
 def test_a_script_becomes_a_regression_file_that_holds_on_each_release(cli, write, tmp_path):
     body = Repro.read(BUG).body
     script = write("\ufeff" + body.replace("\n", "\r\n"), "my repros/zero tangent.py")

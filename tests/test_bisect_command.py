@@ -122,6 +122,7 @@ def test_it_goes_through_nightlies_and_skips_one_that_is_not_what_it_says(cli, r
     )
 
 
+@pytest.mark.slow
 def test_it_names_the_commit_past_a_broken_one_and_leaves_the_checkout_alone(cli, history):
     history.commit("Harmless")
     history.commit("Break the import", "jax/__init__.py", "\nraise RuntimeError('half done')\n")

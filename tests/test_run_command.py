@@ -56,6 +56,7 @@ def test_a_run_that_judges_nothing_has_failed(tmp_path):
     assert "no program was judged" in result.stderr
 
 
+@pytest.mark.slow
 def test_a_planted_bug_is_found_shrunk_and_reported_by_one_run_and_by_merged_shards(tmp_path):
     target = faults.plant(tmp_path, faults.ANY_VMAP_FAILS)
     run = "run", "--python", target.python, "--seed", SEED, "--programs", 3
