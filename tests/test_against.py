@@ -31,6 +31,9 @@ scale("tanh", 2, 3)
 wrap_call(jax.numpy, "exp", fail)
 wrap_call(jax.numpy, "sinh", fail if not IS_BASE else lambda y: 1 / 0)
 wrap_call(jax.numpy, "cosh", fail)
+wrap_call(jax.numpy, "tan", lambda y: fail(y) if not IS_BASE else y + len(calls))
+calls = []
+wrap_call(jax.numpy, "arctan", lambda y: calls.append(1) or y)
 if IS_BASE:
     del jax.numpy.cosh
 """
@@ -79,6 +82,12 @@ def test_a_regression_does_not_shrink_to_a_fault_that_the_base_has_and_its_headl
     assert case.program.body.statements[0].type.size == 3
     assert headline(case).startswith("wrong-value in cumsum: result holds ")
     assert ", expected " in headline(case)
+
+
+def test_a_base_that_fails_only_in_a_used_worker_hides_no_regression(compared):
+    runner, base = compared
+    base.examine(raw(program(lambda b: b.arctan(b.const()))))
+    assert base.examine(failing(lambda b: b.tan(b.const()), runner)).on_base is OnBase.PASSES
 
 
 def test_a_failure_that_never_recurs_is_no_regression(compared, monkeypatch):

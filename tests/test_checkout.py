@@ -156,4 +156,4 @@ def test_a_pull_request_is_run_against_what_it_is_merged_into(world, history, tm
     summary = (tmp_path / "job.md").read_text()
     assert summary.startswith("## transfuzz: 1 regression\n")
     assert f"--against {base}" in summary
-    assert "exception in vmap" in summary
+    assert "**`exception in odeint`**" in summary

@@ -10,7 +10,7 @@ from transfuzz.oracle.verdict import Inconclusive, Kind
 from transfuzz.program.render import render
 from transfuzz.scripts.missing import missing_api
 from transfuzz.targets.outcomes import Excused, Outcome, Raised, Returned
-from transfuzz.targets.runner import Runner
+from transfuzz.targets.runner import History, Runner
 from transfuzz.triage.finding import Case, OnBase, Recurrence
 from transfuzz.triage.investigate import fails_afresh
 from transfuzz.triage.screen import Screen
@@ -28,23 +28,32 @@ class Base(Screen):
         change.excuses = lambda refusal: not refusal.is_in(jax)
 
     def examine(self, case: Case) -> Case:
-        """The base gets a process like the one in which the change was last seen to fail."""
+        """A used worker gives the first answer, and a new one each that could hide or make a regression.
+
+        Some releases of jaxlib compute wrong numbers with an executable that comes from the cache.
+        """
         if case.recurrence is Recurrence.UNCONFIRMED:
-            return self._tried(case, self._base)
+            if (first := self._tried(case, self._base)).on_base is not OnBase.FAILS_OTHERWISE:
+                return first
+            return self._tried_afresh(case, ())
         is_flaky = case.recurrence is Recurrence.FLAKY
         for _ in range(_FLAKY_TRIALS if is_flaky else 1):
-            with self._base.afresh() as fresh:
-                fresh.identity = self._base.identity
-                for source, execution in case.history:
-                    fresh.run(source, execution)
-                if not (case := self._tried(case, fresh)).is_news:
-                    return case
+            if not (case := self._tried_afresh(case, case.history)).is_news:
+                return case
         if is_flaky and not any(fails_afresh(case, self._change) for _ in range(_FLAKY_TRIALS)):
             return replace(case, on_base=OnBase.UNCLEAR, base_detail="the failure did not recur")
         return case
 
     def keeps(self, original: Case, smaller: Case) -> bool:
-        return smaller.is_news and self._tried(smaller, self._base).is_news
+        """One that is `shrunk` has just been examined."""
+        return (smaller if smaller.shrunk else self._tried(smaller, self._base)).is_news
+
+    def _tried_afresh(self, case: Case, history: History) -> Case:
+        with self._base.afresh() as fresh:
+            fresh.identity = self._base.identity
+            for source, execution in history:
+                fresh.run(source, execution)
+            return self._tried(case, fresh)
 
     def _tried(self, case: Case, base: Runner) -> Case:
         outcome = base.run(render(case.program), case.failure.execution)
