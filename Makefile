@@ -7,9 +7,9 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: fuzz test test-slow hunt lint clean
 
-# A finding is exit status 1, and a success here.
+# A finding is exit status 1, and a success here. The newest JAX may need a newer Python, which --jax finds.
 fuzz: .venv/ready
-	@.venv/bin/transfuzz run --time $(TIME) || test $$? -eq 1
+	@.venv/bin/transfuzz run --jax latest --time $(TIME) || test $$? -eq 1
 
 test: .venv-test/ready
 	.venv-test/bin/pytest -n auto --dist worksteal -m "not slow"
@@ -18,7 +18,7 @@ test-slow: .venv-test/ready
 	.venv-test/bin/pytest -n auto -m slow
 
 hunt: .venv/ready
-	.venv/bin/pytest -n auto --hypothesis-profile hunt tests/test_fuzz.py
+	.venv/bin/pytest -n auto --jax latest --hypothesis-profile hunt tests/test_fuzz.py
 
 lint: .venv-test/ready
 	ci/lint .venv-test
@@ -26,7 +26,6 @@ lint: .venv-test/ready
 clean:
 	rm -rf .venv .venv-test
 
-# The newest JAX that this Python can have.
 .venv/ready: pyproject.toml
 	ci/make-env "$(PYTHON)" .venv --editable ".[test]"
 

@@ -54,9 +54,15 @@ runs:
       with:
         python-version: "3.12"
         update-environment: false
-    - run: |
+    # The job's own Python stays as it is. So our steps alone get the folder of libpython, without which
+    # this one starts only on GitHub's own runners. A persistent runner would keep each JAX for ever.
+    - id: install
+      run: |
+        export LD_LIBRARY_PATH="$(dirname "$PYTHON")/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        echo "libraries=$LD_LIBRARY_PATH" >> "$GITHUB_OUTPUT"
         rm -rf "$RUNNER_TEMP/transfuzz"
         "$SOURCE/ci/make-env" "$PYTHON" "$RUNNER_TEMP/transfuzz/env" "$SOURCE" --constraint "$SOURCE/ci/constraints.txt"
+        "$RUNNER_TEMP/transfuzz/env/bin/transfuzz" --no-settings env prune --unused-for 3d
       shell: bash
       env:
         SOURCE: ${{ github.action_path }}
@@ -69,6 +75,7 @@ runs:
       shell: bash
       env:
         SOURCE: ${{ github.action_path }}
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         PULL_REQUEST_OUT: ${{ runner.temp }}/transfuzz/night
         PULL_REQUEST_JAX: ${{ inputs.jax }}
         PULL_REQUEST_AGAINST: ${{ inputs.against }}
@@ -90,6 +97,7 @@ runs:
       shell: bash
       env:
         SOURCE: ${{ github.action_path }}
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         NIGHTLY_OUT: ${{ runner.temp }}/transfuzz/night
         NIGHTLY_BASELINE: ${{ runner.temp }}/transfuzz/baseline
         NIGHTLY_TIME: ${{ inputs.time }}

@@ -7,8 +7,8 @@ from hypothesis import HealthCheck, Phase, settings
 
 from transfuzz.cli.choice import Choice
 from transfuzz.errors import UserError
-from transfuzz.known.header import load
 from transfuzz.known.replay import Status, replay
+from transfuzz.known.repro import Repro
 from transfuzz.targets.process import identify
 from transfuzz.targets.target import DEVICES, Target
 
@@ -37,7 +37,9 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     jax = config.getoption("jax")
     try:
-        choice = Choice((jax,) if jax else (), config.getoption("python"), device=config.getoption("device"))
+        choice = Choice(
+            () if jax is None else (jax,), config.getoption("python"), device=config.getoption("device")
+        )
         target = config.stash[TARGET] = choice.target(choice.version()).on_next_card()
         if target != Target():
             identity(target)
@@ -66,10 +68,10 @@ class RegressionItem(pytest.Item):
     def runtest(self):
         target = self.config.stash[TARGET]
         try:
-            result = replay(load(self.path), target, identity(target))
+            result = replay(Repro.read(self.path), target, identity(target))
         except UserError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
-        if result.status.is_surprise:
+        if result.status.is_surprise or result.status is Status.BROKEN:
             pytest.fail(f"{result.message}\n\n{result.detail}", pytrace=False)
         if result.status is Status.STILL_FAILS:
             pytest.xfail(result.message)

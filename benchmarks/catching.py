@@ -14,6 +14,7 @@ from typing import Any
 from transfuzz.cli.choice import Choice
 from transfuzz.files import write_text
 from transfuzz.scripts.endings import Failed, Passed
+from transfuzz.scripts.spawn import Watch
 from transfuzz.scripts.subject import Script
 from transfuzz.targets.target import Target
 
@@ -42,7 +43,10 @@ def first_catch(broken: Path, sound: Path | str, folder: Path, seconds: float, f
     def is_catch(finding: Row) -> bool:
         if finding["id"] not in verdicts:
             script = Script(folder / finding["repro"], standalone=True)
-            verdicts[finding["id"]] = [type(script.run(each, 120)) for each in targets] == [Failed, Passed]
+            verdicts[finding["id"]] = [type(script.run(each, Watch(120))) for each in targets] == [
+                Failed,
+                Passed,
+            ]
         return verdicts[finding["id"]]
 
     def catches(summary: Row) -> list[Row]:

@@ -8,16 +8,16 @@ from packaging.version import Version
 
 from support.build import program
 from support.commands import answer, assert_refused
-from support.releases import BUG, BY_VERSION
+from support.releases import BUG, BY_VERSION, RELEASES
 from transfuzz.known.header import load
 from transfuzz.known.regression import lookalikes
 from transfuzz.known.repro import Repro
 from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program import codec
 from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.results.repro import repro
 from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Case
+from transfuzz.triage.repro import repro
 
 
 @pytest.mark.slow
@@ -46,6 +46,13 @@ def test_a_bug_of_the_gpu_can_be_measured_on_the_cpu_where_it_never_shows(cli, w
     script = write(f"# /// transfuzz\n# {header}\n# ///\npass\n", "regressions/bug.py")
     assert answer(cli("add", script, "--from=0.6.0", "--json"))["affected"] == []
     assert (list(load(script).measured), load(script).affected[0].devices) == (["cpu", "gpu"], ("gpu",))
+
+
+def test_a_header_claims_nothing_beyond_the_releases_that_were_tried(cli, write, tmp_path):
+    script = write("def test():\n    assert False")
+    regression = load(tmp_path / answer(cli("add", script, "--from=0.6.0", "--to=0.6.0", "--json"))["file"])
+    assert [v for v in RELEASES if regression.is_measured(Identity(v, v, "cpu"))] == ["0.6.0"]
+    assert "first" not in regression.path.read_text()
 
 
 @pytest.mark.slow
@@ -79,6 +86,7 @@ def test_a_finding_brings_its_version_and_a_pattern_that_knows_it_again(cli, wri
         ("import jax\nimport optax", [], "bug.py:2: it is not standalone: it imports optax"),
         ("from . import helper", [], "it is not standalone"),
         ("open('bug.py'); 1 / 0", [], "in an empty folder, it raises FileNotFoundError"),
+        ("input()", [], "in an empty folder, it raises EOFError"),
         ("print('wrong')", [], "passes on all 3 releases"),
         ("print('wrong')", ["--jax=0.6.0"], "does not fail on JAX 0.6.0"),
         ("import os; os.mkdir(os.environ['MARK']); 1 / 0", [], "does not fail the same way twice"),

@@ -180,3 +180,17 @@ def test_history_groups_by_failure(cli, write):
     result = cli("history", write(CHANGES), "--from=v0.5.3")
     assert "  TypeError: early\n    0.6.0\n  ValueError: late\n    0.6.1\n" in result.stdout
     assert result.stdout.endswith("To exclude them: jax<0.6.0\n")
+
+
+def test_history_blames_no_release_for_the_scripts_own_mistake(cli, write):
+    assert_refused(cli("history", write("undefined")), "a mistake of its own: NameError")
+    found = answer(cli("history", write("1 / 0"), "--jax=0.6.0", "--json"))
+    assert (found["affected"], found["requirement"]) == (["0.6.0"], None)
+    assert_refused(cli("history", "--", "python", write("def test(): pass")), "python would not run test")
+
+
+def test_a_marked_test_is_checked_in_an_environment_without_transfuzz(cli, write):
+    source = "import pytest\n@pytest.mark.transfuzz\ndef test(): return lambda x: x if x > 0 else -x, (1.0,)"
+    write(source, "test_lib.py")
+    found = answer(cli("history", "--jax=0.6.0", "--json", "--", "pytest", "-x", "test_lib.py"))
+    assert found["affected"] == ["0.6.0"]

@@ -9,14 +9,16 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import platformdirs.macos
 import pytest
 from packaging.version import Version
 
 from support.commands import TRANSFUZZ, answer, assert_refused, transfuzz
-from support.indexes import recipe_of
+from support.indexes import recipe_of, serving
 from support.releases import BUG
 from transfuzz.environments import cuda, settings
 from transfuzz.environments.extras import from_arguments, from_script
+from transfuzz.environments.index import Index
 from transfuzz.environments.recipe import recipe
 from transfuzz.errors import Unavailable, UserError
 from transfuzz.versions import parse_version
@@ -67,6 +69,31 @@ def test_the_index_is_the_one_set_up_for_uv_or_else_pip(monkeypatch, write, tmp_
     assert settings.index_url() == "https://uv.example"
     monkeypatch.setenv("PIP_INDEX_URL", "https://variable.example")
     assert settings.index_url() == "https://variable.example"
+
+
+def test_pips_settings_are_found_in_a_virtual_environment_and_on_macos(monkeypatch, write, tmp_path):
+    for name in ("PIP_CERT", "PIP_CONFIG_FILE", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "XDG_CONFIG_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr("platformdirs.PlatformDirs", platformdirs.macos.MacOS)
+    (tmp_path / "Library/Application Support").mkdir(parents=True)
+    write("[global]\ncert = of the user", "Library/Application Support/pip/pip.conf")
+    assert settings.certificates() == "of the user"
+    monkeypatch.setattr("sys.prefix", str(write("[global]\ncert = of the venv", "venv/pip.conf").parent))
+    assert settings.certificates() == "of the venv"
+
+
+def test_an_index_that_is_busy_for_a_moment_is_asked_again():
+    with serving({"jax": []}, outages=2) as url:
+        assert Index(url).files("jax") == []
+
+
+def test_only_the_metadata_says_what_comes_with_jax(monkeypatch):
+    scipy = from_arguments(["SciPy"])
+    assert (scipy.requirements, scipy.pinned) == (("SciPy",), set())
+    for requirement, comes in (("scipy>=1.12", True), ("scipy; extra == 'full'", False)):
+        monkeypatch.setattr("importlib.metadata.requires", lambda name, lines=[requirement]: lines)
+        assert scipy.come_with_jax == comes
 
 
 def test_the_installed_jax_needs_no_settings_of_pip(write, tmp_path):

@@ -8,12 +8,12 @@ from transfuzz.known.header import load_all
 from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Failure, Passed
 from transfuzz.program.language import Language
-from transfuzz.results.repro import repro
 from transfuzz.strategies import programs
 from transfuzz.targets.process import identify
 from transfuzz.targets.runner import Runner
 from transfuzz.triage.finding import Case
 from transfuzz.triage.investigate import investigate
+from transfuzz.triage.repro import repro
 
 HUNTING = not settings().derandomize
 SHARDS = 32 if HUNTING else 2  # what pytest-xdist has to spread

@@ -17,6 +17,7 @@ from transfuzz.oracle.verdict import Inconclusive
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import Source
 from transfuzz.targets import gpus as machine
+from transfuzz.targets.outcomes import DeviceFull, Raised
 from transfuzz.targets.runner import Runner
 from transfuzz.targets.target import Identity, Target
 from transfuzz.triage.finding import Case
@@ -121,10 +122,45 @@ def test_workers_leave_most_of_a_card_free(target, monkeypatch):
         assert all(value(runner, taken) < 256 for runner in runners)
 
 
-def test_a_card_that_others_have_filled_is_no_finding(on_gpu):
-    full = "def full(*arguments): raise RuntimeError('RESOURCE_EXHAUSTED: Out of memory')\njax.vmap = full"
+def test_a_card_that_others_have_filled_is_no_finding_and_a_kernel_that_is_too_large_is_one(
+    on_gpu, monkeypatch
+):
+    monkeypatch.setattr("transfuzz.targets.runner._ATTEMPTS", 1)
+    with Runner(on_gpu(), 60) as runner:
+
+        def raising(message):
+            return runner.run(Source(f"raise RuntimeError({message!r})", False, {}), AS_WRITTEN)
+
+        assert isinstance(
+            raising("RESOURCE_EXHAUSTED: Shared memory size limit exceeded: requested 9"), Raised
+        )
+        assert raising("RESOURCE_EXHAUSTED: Out of memory") == DeviceFull("GPU out of memory")
+        assert isinstance(raising("FAILED_PRECONDITION: DNN library initialization failed."), DeviceFull)
+
+
+def test_a_worker_that_finds_no_room_waits_and_the_run_goes_on(on_gpu, tmp_path, monkeypatch):
+    monkeypatch.setattr("transfuzz.targets.runner._ATTEMPTS", 1)
+    monkeypatch.setattr("transfuzz.targets.process._STARTS", 2)
+    monkeypatch.setattr("transfuzz.targets.process._WAIT_FOR_ROOM", 0)
+    full = """
+        def no_room(): raise RuntimeError("Unable to initialize backend 'cuda': CUDA_ERROR_OUT_OF_MEMORY")
+        if pathlib.Path(__file__).with_name("full").exists():
+            jax.devices = no_room
+    """
+    (tmp_path / "full").touch()
     with Runner(on_gpu(full), 60) as runner:
         assert judge(VMAP, runner) == Inconclusive("GPU out of memory")
+        (tmp_path / "full").unlink()
+        assert value(runner, "result = 1") == 1
+
+
+def test_trimming_the_cache_leaves_the_folder_of_autotuning(tmp_path, monkeypatch):
+    monkeypatch.setattr("transfuzz.targets.runner._MAX_CACHED", 1)
+    for name in ("a", "b", "c"):
+        (tmp_path / name).touch()
+    (tmp_path / "xla_gpu_per_fusion_autotune_cache_dir").mkdir()
+    Runner(Target(), 60, cache=tmp_path)._trim_cache()
+    assert sorted(path.is_dir() for path in tmp_path.iterdir()) == [False, True]
 
 
 @pytest.mark.parametrize(

@@ -22,11 +22,11 @@ from transfuzz.program.features import FEATURES, LEAK_CHECK, Feature
 from transfuzz.program.language import KEYWORDS, Language
 from transfuzz.program.render import render
 from transfuzz.program.syntax import ClosureConvert
-from transfuzz.results.repro import repro
 from transfuzz.targets.process import identify
 from transfuzz.targets.runner import Runner
 from transfuzz.triage.finding import Case
 from transfuzz.triage.investigate import investigate
+from transfuzz.triage.repro import repro
 
 CHECKS = "jax_enable_checks=True"
 

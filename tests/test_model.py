@@ -9,12 +9,13 @@ import pytest
 from support.build import program
 from transfuzz import model
 from transfuzz.oracle.expected import expect
-from transfuzz.oracle.judge import attempt
-from transfuzz.oracle.verdict import Inconclusive, Kind
+from transfuzz.oracle.judge import attempt, judge
+from transfuzz.oracle.verdict import Inconclusive, Kind, Passed
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import Source, render
+from transfuzz.program.syntax import Output, Result, Scan, State
 from transfuzz.program.traces import Value
-from transfuzz.program.types import SCALAR
+from transfuzz.program.types import SCALAR, Fill
 
 
 def value(expression, setup=""):
@@ -123,3 +124,19 @@ def test_jax_is_blamed_only_where_the_models_solution_of_an_ode_has_converged(ru
 def test_only_workers_import_jax():
     code = "import sys, transfuzz.cli.main; sys.exit('jax' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_zero_tangent_that_a_scan_makes_real_may_meet_an_infinite_slope(runner):
+    def emits_roots(b, x):
+        zero = Result(b.const(fill=Fill.ZEROS).id)
+        [carry], body, root = b.trace(b.sqrt)
+        state, output = State(carry, x, zero, b.name()), Output(b.name(), root)
+        return b.emit(Scan(states=(state,), args=(), outputs=(output,), body=body, length=2))
+
+    def through(construct):
+        return program(lambda b: b.jvp(lambda x: construct(b, x), b.square(b.const())))
+
+    assert np.isnan(runner.run(render(through(emits_roots)), AS_WRITTEN).leaves[""].values).any()
+    assert expect(render(through(emits_roots))) == Inconclusive("infinite slope times zero")
+    symbolic = through(lambda b, x: b.add(x, b.jit(b.sqrt, b.const(fill=Fill.ZEROS))))
+    assert judge(symbolic, runner) == Passed()

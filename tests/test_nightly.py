@@ -9,10 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from packaging.tags import platform_tags
 
 from support import mistakes
 from support.campaigns import SEED
-from support.indexes import nightly, serving_nightlies
+from support.indexes import nightly, serving, serving_nightlies
 from support.results import JAX, VMAP, results, shrunk, summary
 from transfuzz.known.replay import Status
 from transfuzz.results import matrix
@@ -79,6 +80,8 @@ def night(folder, *cases, second=None, status=Status.PASSES, **both):
         ({"status": Status.FIXED}, 0, "::notice::bug is fixed upstream"),
         ({"status": Status.REGRESSED}, 1, "::error::bug regressed"),
         ({"status": Status.SKIPPED}, 2, "::error::no regression file was judged"),
+        ({"status": Status.BROKEN}, 2, "::error::bug is broken"),
+        ({"jax": replace(ON_TONIGHT, jaxlib="0.6.2.dev20250531")}, 2, "which was not the plan"),
         ({"jax": replace(ON_TONIGHT, jaxlib="0.6.1")}, 2, "::error::what was imported is no nightly"),
         ({"programs": 9}, 2, "::error::too few programs were judged: 18"),
         ({"second": {"seed": 2}}, 2, "::error::shard 2/2 is missing"),
@@ -89,6 +92,33 @@ def test_a_night_is_green_only_if_it_means_something(tmp_path, changes, status, 
     night(tmp_path, **changes)
     result = step("conclude", "--min-programs=20", cwd=tmp_path)
     assert (result.returncode, line in result.stdout) == (status, True), result.stdout + result.stderr
+
+
+def test_a_night_in_which_none_of_the_users_files_was_judged_is_incomplete(tmp_path):
+    night(tmp_path)
+    (tmp_path / "mine.py").touch()
+    result = step("conclude", "--min-programs=20", "--regressions=mine.py", cwd=tmp_path)
+    assert (result.returncode, "none of your own regression files" in result.stdout) == (2, True)
+
+
+@pytest.mark.parametrize(("device", "day"), [("cpu", 2), ("gpu", 1)])
+def test_the_plan_takes_the_newest_nightly_that_fits_this_machine(world, tmp_path, device, day):
+    here = f"cp312-cp312-{next(platform_tags())}"
+
+    def wheels(name, *tags):
+        names = (f"{name}-0.6.2.dev2025060{day}-{tag}.whl" for day, tag in enumerate(tags, 1))
+        return [{"filename": name, "url": f"/{name}", "hashes": {}} for name in names]
+
+    projects = {
+        "jax": wheels("jax", *["py3-none-any"] * 3),
+        "jaxlib": wheels("jaxlib", here, here, "cp312-cp312-win_amd64"),
+        "jax-cuda12-plugin": wheels("jax_cuda12_plugin", here),
+        "jax-cuda12-pjrt": wheels("jax_cuda12_pjrt", here.replace("cp312-cp312", "py3-none")),
+    }
+    with serving(projects) as url:
+        step("plan", f"--index-url={url}", f"--device={device}", cwd=tmp_path, **world)
+    plan = json.loads((tmp_path / "night/plan.json").read_text())
+    assert (plan["jax"], plan["passed_over"]) == (f"0.6.2.dev2025060{day}", "0.6.2.dev20250603")
 
 
 def test_a_night_whose_check_did_not_run_is_incomplete(tmp_path):

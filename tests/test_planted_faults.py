@@ -16,10 +16,10 @@ from transfuzz.program.features import LEAK_CHECK
 from transfuzz.program.refusals import Refusal
 from transfuzz.program.render import render
 from transfuzz.program.syntax import Packing, Pmap, ShardMap
-from transfuzz.results.repro import repro
 from transfuzz.targets.runner import Runner
 from transfuzz.triage.finding import Case, Recurrence
 from transfuzz.triage.investigate import investigate
+from transfuzz.triage.repro import repro
 
 VMAP_SIN = program(lambda b: b.vmap(b.sin, b.const(3)))
 VMAP_SCAN = program(lambda b: b.vmap(lambda x: b.scan(b.cos, x), b.const(3)))
@@ -152,10 +152,15 @@ def test_a_hang_is_a_hang_and_the_next_program_runs(planted, fault):
 
 
 def test_a_slow_program_is_not_confirmed_as_a_hang(planted):
-    with planted("wrap_call(lax, 'scan', lambda out: time.sleep(3) or out)", timeout=2) as runner:
+    with planted("wrap_call(lax, 'scan', lambda out: time.sleep(1) or out)", timeout=0.001) as runner:
         failure = judge(SCAN, runner)
         assert failure.kind is Kind.HANG
         assert list(investigate(Case(SCAN, failure), runner)) == []
+
+
+def test_a_failure_whose_repro_passes_is_not_confirmed(planted):
+    with planted(f"if 'JAX_NUM_CPU_DEVICES' in os.environ: {faults.ANY_VMAP_FAILS}") as runner:
+        assert investigated(VMAP_SIN, runner).recurrence is Recurrence.UNCONFIRMED
 
 
 def test_python_loops_out_of_time_are_inconclusive(planted):

@@ -14,14 +14,16 @@ from hypothesis import strategies as st
 from packaging.version import Version
 
 from support.build import program
-from support.commands import transfuzz
+from support.commands import assert_refused, transfuzz
 from transfuzz.errors import UserError
 from transfuzz.known.header import load, load_all
 from transfuzz.known.regression import Regression, lookalikes
 from transfuzz.known.replay import Status, assess
+from transfuzz.known.repro import Repro
 from transfuzz.known.writing import measured, with_header
 from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.executions import AS_WRITTEN
+from transfuzz.report.dossier import Dossier
 from transfuzz.scripts.endings import Failed, Passed, Skipped
 from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Case
@@ -53,6 +55,12 @@ PASS, FAIL = Passed(), Failed("ValueError: bad axis 3")
         ("0.2.10", "cpu", PASS, Status.FIXED),
         ("0.2.10", "cpu", Failed("crash: SIGSEGV"), Status.CHANGED),
         ("0.2.12", "cpu", Failed("AttributeError", lacks="jax.new"), Status.SKIPPED),
+        ("0.2.12", "cpu", Failed("AttributeError", lacks="jax.tree_map"), Status.SKIPPED),
+        ("0.2.12", "cpu", Failed("AttributeError", lacks="summ"), Status.BROKEN),
+        ("0.2.12", "cpu", Failed("AttributeError", lacks="jax.gard"), Status.BROKEN),
+        ("0.2.12", "cpu", Failed("ModuleNotFoundError", lacks="scipy"), Status.BROKEN),
+        ("0.2.12", "cpu", Failed("ModuleNotFoundError", lacks="jax.experimental.maps"), Status.SKIPPED),
+        ("0.2.12", "cpu", Failed("NameError", mistake="NameError"), Status.BROKEN),
         ("0.2.12.dev20210320", "cpu", FAIL, Status.STILL_FAILS),
         ("0.2.12", "cpu", FAIL, Status.REGRESSED),
         ("0.2.7", "cpu", FAIL, Status.UNKNOWN),
@@ -195,6 +203,48 @@ def test_regress_holds_each_script_against_its_header(write, tmp_path):
     assert statuses == ["still fails", "fixed", "regressed", "skipped", "passes"]
     assert "fixed: update the range" in result.stderr
     assert result.returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("sources", "cause"),
+    [
+        (["raise SystemExit(125)"], "no regression file was judged"),
+        (
+            ["pass", "import jax\njax.numpy.ones(2).summ()"],
+            "1 is broken: there is no summ; did you mean 'sum'?",
+        ),
+    ],
+)
+def test_regress_is_not_green_for_files_that_tested_nothing(write, tmp_path, sources, cause):
+    for number, source in enumerate(sources):
+        write(source, f"files/{number}.py")
+    write("{}", "files/lost.ipynb")
+    result = transfuzz("regress", "files", "--out=out", cwd=tmp_path)
+    assert (result.returncode, cause in result.stderr) == (2, True), result.stderr
+    assert "lost.ipynb is a notebook" in result.stderr
+    assert cause in Dossier.open(tmp_path / "out").caveats[0]
+
+
+def test_regress_refuses_what_python_cannot_run(write, tmp_path):
+    (tmp_path / "wide.py").write_text("assert False", encoding="utf-16")
+    assert_refused(transfuzz("regress", "wide.py", cwd=tmp_path), "wide.py is UTF-16")
+    assert_refused(transfuzz("regress", write("{}", "bug.ipynb"), cwd=tmp_path), "is a notebook")
+
+
+def test_the_oldest_release_that_was_tried_is_not_called_the_first(write):
+    regression = measured(Regression(Path("bug.py")), {Version("0.5.0"): FAIL, Version("0.6.0"): PASS})
+    text = with_header(regression, "pass\n")
+    assert "first" not in text
+    assert load(write(text)).affected == regression.affected
+
+
+def test_a_header_leaves_a_shebang_first_and_a_block_of_dependencies_apart(write):
+    block = "# /// script\n# dependencies = ['numpy']\n# ///\npass\n"
+    regression = load(write(HEADER))
+    text = with_header(regression, f"#!/usr/bin/env python\n{block}")
+    assert text.startswith("#!/usr/bin/env python\n# /// transfuzz\n")
+    assert text.endswith(f"# ///\n\n{block}")
+    assert with_header(regression, Repro.read(write(text)).body) == text
 
 
 def test_a_fix_can_be_a_notice(write, tmp_path):

@@ -1,7 +1,9 @@
 """`transfuzz report`: the page in a real browser, JUnit XML, Markdown and the drafts."""
 
+import os
 import platform
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import pytest
@@ -9,6 +11,7 @@ import pytest
 from support.commands import answer, assert_refused, transfuzz
 from support.results import JIT_VMAP, SCAN, VMAP, raw, results, shrunk
 from transfuzz.known.replay import Status
+from transfuzz.printable import printable
 from transfuzz.results import matrix
 from transfuzz.results.records import Column, Row
 from transfuzz.targets.process import identify
@@ -51,7 +54,7 @@ def test_the_page_shows_everything_and_loads_nothing(reported, tmp_path):
         assert page.evaluate("document.documentElement.scrollWidth") <= 400
 
         finding = page.locator(f"#{name}")
-        assert HOSTILE in finding.locator("summary code").text_content()
+        assert printable(HOSTILE) in finding.locator("summary code").text_content()
         assert (
             finding.locator(".repro").text_content() == (folder / "findings" / name / "repro.py").read_text()
         )
@@ -79,7 +82,8 @@ def test_the_page_shows_everything_and_loads_nothing(reported, tmp_path):
 
 def test_junit_fails_for_what_is_new_and_nothing_else(reported):
     root = ElementTree.parse(reported[0] / "junit.xml").getroot()
-    assert [root.get(name) for name in ("tests", "failures", "errors", "skipped")] == ["7", "3", "0", "2"]
+    assert [root.get(name) for name in ("tests", "failures", "errors", "skipped")] == ["7", "3", "0", None]
+    assert [suite.get("skipped") for suite in root] == ["1", "1"]
     assert [each.get("type") for each in root.iter("failure")] == ["exception", "exception", "regressed"]
 
 
@@ -113,3 +117,32 @@ def test_markdown_keeps_a_message_inside_its_cell(reported):
 def test_a_folder_of_results_folders_gets_a_hint(tmp_path):
     results(tmp_path / "all/one")
     assert_refused(transfuzz("report", "all", cwd=tmp_path), "name one, such as all/one")
+
+
+def test_no_control_character_of_an_exception_reaches_the_terminal_or_a_page(tmp_path):
+    message = "TypeError: \x1b[2J\x1b]0;title\x07\x9b\u202e"
+    results(tmp_path / "one", shrunk(VMAP, message, message))
+    texts = [transfuzz("merge", "one", "--out=out", cwd=tmp_path).stdout]
+    transfuzz("report", "out", cwd=tmp_path)
+    texts += [file.read_text() for pattern in ("*.md", "*ml") for file in (tmp_path / "out").rglob(pattern)]
+    assert len(texts) == 6
+    for text in texts:
+        assert r"\x1b[2J" in text
+        assert not set(text) & set("\x1b\x07\x9b\u202e")
+
+
+def test_outputs_go_through_a_symlink_and_a_fifo_and_need_no_room_in_the_folder(tmp_path):
+    out = results(tmp_path / "out", shrunk(VMAP))
+    for place in (out / "report.html", next(out.glob("findings/*/")) / "issue.md"):
+        place.mkdir()  # unlike a read-only folder, that stops root too
+    (tmp_path / "link").symlink_to("real.xml")
+    os.mkfifo(tmp_path / "fifo")
+    with ThreadPoolExecutor() as pool:
+        piped = pool.submit((tmp_path / "fifo").read_text)
+        written = answer(
+            transfuzz("report", "out", "--junit=link", "--markdown=fifo", "--json", cwd=tmp_path)
+        )
+    assert (written["html"], written["drafts"]) == (None, [])
+    assert "1 new finding" in piped.result()
+    assert (tmp_path / "real.xml").read_text().startswith("<?xml")
+    assert_refused(transfuzz("report", "out", cwd=tmp_path), "cannot write out/report.html")

@@ -14,6 +14,7 @@ from support.commands import answer, assert_refused, transfuzz
 from support.results import JAX, JIT_VMAP, SCAN, VMAP, found, raw, results, shrunk, summary
 from transfuzz.campaign.books import Tally
 from transfuzz.campaign.shard import Shard, missing
+from transfuzz.errors import UserError
 from transfuzz.oracle.verdict import Kind
 from transfuzz.program.check import acceptance, check, is_valid
 from transfuzz.program.coverage import Coverage
@@ -21,8 +22,12 @@ from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import render
 from transfuzz.report.dossier import Dossier
 from transfuzz.report.html import html
+from transfuzz.results.merging import merge
 from transfuzz.results.reading import read
+from transfuzz.targets.process import identify
+from transfuzz.targets.target import Target
 from transfuzz.triage.investigate import investigate
+from transfuzz.triage.ledger import Ledger
 
 
 @given(st.integers(1, 9), st.integers(0, 50))
@@ -103,11 +108,24 @@ def test_an_incomplete_merge_is_written_and_fails(tmp_path, other, flags, cause)
     [
         ({"shard": "3/4"}, "hold the same programs"),
         ({"shard": "2/2", "jax": replace(JAX, device="gpu")}, "only one JAX"),
+        ({"shard": "2/2", "transfuzz": "0.1.0"}, "differ in transfuzz"),
     ],
 )
 def test_results_that_do_not_add_up_are_not_merged(tmp_path, other, cause):
     results(tmp_path / "a", shard="1/2"), results(tmp_path / "b", **other)
     assert_refused(transfuzz("merge", "a", "b", cwd=tmp_path), cause)
+
+
+@pytest.mark.parametrize("option", [{"only": ["scan"]}, {"without": ["scan"]}, {"programs": 30}])
+def test_shards_that_were_given_other_programs_are_not_merged_but_seeds_are(tmp_path, option):
+    def part(name, **arguments):
+        file = results(tmp_path / name, **arguments) / "summary.json"
+        file.write_text(json.dumps(summary(file.parent) | {"options": option if name != "a" else {}}))
+        return read(file.parent)
+
+    with pytest.raises(UserError, match=f"differ in --{next(iter(option))}"):
+        merge([first := part("a", shard="1/2"), part("b", shard="2/2")], Ledger())
+    assert merge([first, part("c", seed=2)], Ledger()).tally.programs == 20
 
 
 def test_a_finding_of_any_earlier_night_is_not_new_unless_it_was_a_known_bug_and_is_back(tmp_path):
@@ -153,6 +171,19 @@ def test_commands_use_the_rest_of_a_damaged_folder_and_then_fail(tmp_path, comma
     assert (result.returncode, "Traceback" in result.stderr) == (2, False)
     assert f"{file.relative_to(tmp_path)} is damaged" in result.stderr
     assert (tmp_path / "out/report.html").exists() or len(found(tmp_path / "all")) == 1
+
+
+def test_a_lost_finding_stays_a_caveat_through_resuming_and_merging_until_the_user_deletes_it(tmp_path):
+    out = results(tmp_path / "out", shrunk(VMAP), jax=identify(Target()))
+    (out / "summary.json").write_text(json.dumps(summary(out) | {"options": {"timeout": 30, "programs": 10}}))
+    next(out.glob("findings/*/program.json")).write_text("{")
+    for command in (["run", "--resume=out"], ["report", "out"], ["merge", "out", "--out=all"]):
+        result = transfuzz(*command, cwd=tmp_path)
+        assert (result.returncode, "Nothing new" in result.stdout) == (2, False), result.stderr
+    [damage] = Dossier.open(tmp_path / "all").damage
+    assert (damage.path / "repro.py").exists()
+    shutil.rmtree(damage.path)
+    assert Dossier.open(tmp_path / "all").caveats == []
 
 
 def test_what_ran_before_an_unconfirmed_failure_is_stored_but_is_not_in_its_repro(tmp_path):

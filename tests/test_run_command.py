@@ -10,7 +10,7 @@ import venv
 import pytest
 
 from support import faults
-from support.campaigns import SEED, are_gone, eventually, fingerprint_of, running
+from support.campaigns import SEED, are_gone, await_progress, eventually, fingerprint_of, running
 from support.commands import assert_refused, run_script, transfuzz
 from support.results import summary
 
@@ -30,6 +30,8 @@ from support.results import summary
         (["--baseline", "gone"], "there is no baseline"),
         (["--device", "tpu"], "--device"),
         (["--python", "no/such/python"], "cannot run no/such/python"),
+        (["--python", ""], "--python is empty"),
+        (["--against", ""], "--against: '' is not a JAX version"),
         (["--python", "false"], "that can import JAX"),
         (["--out", "/dev/null/results"], "cannot write to /dev/null/results"),
     ],
@@ -109,3 +111,12 @@ def test_ctrl_c_keeps_what_was_found_and_leaves_no_process(tmp_path):
     assert "transfuzz run --resume out" in stdout
     assert "Traceback" not in stderr
     eventually(lambda: are_gone(children), seconds=5)
+
+
+def test_a_cancelled_run_is_not_green(tmp_path):
+    with running("run", f"--seed={SEED}", "--workers=1", "--fast", "--out=out", cwd=tmp_path) as process:
+        await_progress(tmp_path / "out")
+        process.terminate()
+        stdout, stderr = process.communicate(timeout=30)
+    assert (process.returncode, "Nothing new" in stdout) == (2, False)
+    assert stderr.endswith("to go on: transfuzz run --resume out\n")

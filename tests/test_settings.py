@@ -66,3 +66,22 @@ def test_the_command_line_comes_first(write, tmp_path):
     assert_refused(transfuzz("regress", write("pass"), cwd=tmp_path), "JAX 0.1.0 is too old")
     assert_refused(transfuzz("regress", "bug.py", "--python=no/python", cwd=tmp_path), "cannot run no/python")
     assert answer(transfuzz("--no-settings", "regress", "bug.py", "--json", cwd=tmp_path))["device"] == "cpu"
+
+
+@pytest.mark.parametrize(
+    "title", ["tools.transfuzz", "tool.Transfuzz", "transfuzz", "tool.transfuz.regress", '"tool.transfuzz"']
+)
+def test_a_misspelt_table_is_not_ignored(write, title):
+    with pytest.raises(UserError, match=r"did you mean \[tool.transfuzz\]"):
+        settings.defaults(group.commands, write(f"[{title}]\nworkers = 1", "pyproject.toml").parent)
+
+
+def test_a_file_that_cannot_be_read_is_an_error_if_it_speaks_of_us(tmp_path):
+    file = tmp_path / "pyproject.toml"
+    file.write_text("[tool.uv.sources]\ntransfuzz = {path = '.'}")
+    assert settings.defaults(group.commands, tmp_path) == {}
+    file.write_text("# Müller\n[tool.other]", encoding="cp1252")
+    assert settings.defaults(group.commands, tmp_path) == {}
+    file.write_text("# Müller\n[tool.transfuzz]", encoding="cp1252")
+    with pytest.raises(UserError, match=r"pyproject\.toml is not UTF-8"):
+        settings.defaults(group.commands, tmp_path)

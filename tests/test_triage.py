@@ -16,11 +16,11 @@ from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.types import DType
 from transfuzz.results.headline import title
-from transfuzz.results.repro import repro
 from transfuzz.targets.outcomes import Raised
 from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Case, Moment, Recurrence, Sighting
 from transfuzz.triage.ledger import Ledger
+from transfuzz.triage.repro import repro
 
 
 def sighting(source, signature="wrong value", at=0.0, kind=Kind.WRONG_VALUE):
@@ -126,8 +126,17 @@ def test_a_failure_that_was_no_fault_is_no_finding(ledger):
     campaign = campaign_of(ledger, Budget(programs=1))
     ledger.sight(sighting(VMAP))
     taken = campaign.next_job()
-    assert campaign.record(Event(taken, Investigated(taken.case), 0)) is None
+    assert campaign.record(Event(taken, Investigated(None), 0)) is None
     assert (ledger.findings, ledger.pending) == ([], [])
+
+
+def test_a_failure_that_only_workers_show_is_kept_and_leaves_the_campaign_undecided(ledger):
+    campaign = campaign_of(ledger, Budget(programs=1))
+    ledger.sight(sighting(VMAP))
+    taken = campaign.next_job()
+    campaign.record(Event(taken, Investigated(taken.case), 0))
+    account = ledger.closing_account()
+    assert (account.findings, account.is_undecided, ledger.has_work) == ([], True, False)
 
 
 def test_closing_keeps_what_was_confirmed_apart_from_what_was_not(ledger):

@@ -4,6 +4,8 @@ The public interface is the command line and its files, `check` with its errors 
 marker, `transfuzz.checking.probes` and `transfuzz.strategies.programs`. Every other module is internal.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -11,13 +13,13 @@ if TYPE_CHECKING:  # pytest imports this package in every run, so it imports not
     from transfuzz.checking.results import Report
 
 __all__ = ["CheckFailed", "check"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 class CheckFailed(AssertionError):
     """Its message is the report."""
 
-    def __init__(self, report: "Report") -> None:
+    def __init__(self, report: Report) -> None:
         super().__init__(report)
         self.report = report
 
@@ -32,7 +34,7 @@ def check(
     rtol: float = 0,
     budget: float = 0,
     seed: int = 0,
-) -> "Report":
+) -> Report:
     """Checks `fn` under every composition of transformations, in this process.
 
     Args:

@@ -22,9 +22,15 @@ def read_text(path: Path) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
-    """Atomically: a reader, a crash or a full disk leaves the old file or the new one."""
+    """Atomically: a reader, a crash or a full disk leaves the old file or the new one.
+
+    A symlink, a FIFO or a device is written through, since replacing it would destroy it.
+    """
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
+        if path.is_symlink() or (path.exists() and not path.is_file()):
+            path.write_text(text, encoding="utf-8", errors="backslashreplace")
+            return
         path.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("w", encoding="utf-8", errors="backslashreplace") as file:
             file.write(text)

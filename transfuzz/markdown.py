@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from transfuzz.printable import printable
+
 
 def fenced(text: str, language: str) -> str:
-    fence = _backticks(text, at_least=3)
+    fence = _backticks(text := printable(text), at_least=3)
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
 
 def code(text: str) -> str:
+    text = printable(text)
     ticks, space = _backticks(text, at_least=1), " " if "`" in text else ""
     return f"{ticks}{space}{' '.join(text.split())}{space}{ticks}"
 
@@ -17,7 +20,8 @@ def code(text: str) -> str:
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """The cells are Markdown. A bar in one would end it, even inside `code`."""
     lines = [
-        " | ".join(" ".join(cell.split()).replace("|", r"\|") for cell in row) for row in [header, *rows]
+        " | ".join(" ".join(printable(cell).split()).replace("|", r"\|") for cell in row)
+        for row in [header, *rows]
     ]
     first, *rest = (f"| {line} |" for line in lines)
     return "\n".join([first, "|---" * len(header) + "|", *rest])

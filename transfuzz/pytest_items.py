@@ -1,5 +1,7 @@
 """The tests that a marked function becomes."""
 
+from __future__ import annotations
+
 import inspect
 from collections.abc import Callable
 from functools import partial

@@ -1,8 +1,12 @@
 """Turns a test marked `transfuzz`, which returns `(fn, example_args)`, into one test for each check.
 
-pytest loads this in every run, so it imports nothing of ours, and no JAX, until it meets the marker.
+pytest loads this in every run, so it imports nothing of ours, and no JAX, until it meets the marker. It is
+also lent to the environments of `history` and `bisect`, whose Python may be 3.7.
 """
 
+from __future__ import annotations
+
+import sys
 from collections.abc import Generator
 from typing import Any
 
@@ -20,13 +24,23 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.hookimpl(hookwrapper=True)
 def pytest_pycollect_makeitem() -> Generator[None, Any, None]:
     outcome = yield
-    if outcome.excinfo is None and isinstance(nodes := outcome.get_result(), list):
+    nodes = None if outcome.excinfo else outcome.get_result()
+    if isinstance(nodes, list):
         outcome.force_result([each for node in nodes for each in _expanded(node)])
 
 
 def _expanded(node: pytest.Item | pytest.Collector) -> list[Any]:
     if not isinstance(node, pytest.Function) or node.get_closest_marker("transfuzz") is None:
         return [node]
+    _require_recent_jax()
     from transfuzz.pytest_items import items_of
 
     return items_of(node)
+
+
+def _require_recent_jax() -> None:
+    """`transfuzz history` and `bisect` take exit status 125 for a version to skip."""
+    import jax
+
+    if sys.version_info < (3, 9) or getattr(jax, "__version_info__", ()) < (0, 4, 13):
+        pytest.exit("the marker transfuzz needs JAX 0.4.13 and Python 3.9, or later", returncode=125)

@@ -9,3 +9,6 @@ runs:
         python-version: "3.12"
     - run: ci/make-env python .venv . --constraint ci/constraints.txt
       shell: bash
+    # A persistent runner would keep each night's JAX for ever.
+    - run: .venv/bin/transfuzz --no-settings env prune --unused-for 3d
+      shell: bash

@@ -20,8 +20,9 @@ env:
   NIGHTLY_BASELINE: baseline
 
 jobs:
+  # On the runner itself, since it takes the newest nightly that has wheels for its platform.
   plan:
-    runs-on: ubuntu-latest
+    runs-on: ${{ inputs.runner }}
     timeout-minutes: 15
     outputs:
       shards: ${{ steps.plan.outputs.shards }}
@@ -36,7 +37,7 @@ jobs:
   regress:
     needs: plan
     runs-on: ${{ inputs.runner }}
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v6
       - uses: ./.github/setup

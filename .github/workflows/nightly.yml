@@ -37,7 +37,7 @@ jobs:
   gpu-checks:
     if: vars.GPU_RUNNER != ''
     runs-on: ${{ vars.GPU_RUNNER }}
-    timeout-minutes: 30
+    timeout-minutes: 75
     steps:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6

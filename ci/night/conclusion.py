@@ -47,8 +47,7 @@ def conclude(
     for complaint in _doubts(night.plan, summary, min_programs):
         bulletin.broken(complaint)
     origin = partial(_origin, night, time.monotonic() + follow_up, repo)
-    files = {file.stem: file for file in files_among([BUNDLED, *own_files])}
-    _weigh_regressions(night, results, files, origin, bulletin)
+    _weigh_regressions(night, results, own_files, origin, bulletin)
     faults = list(checks.weigh(night, own, bulletin))
     if summary:
         _weigh_findings(results, summary, origin, bulletin)
@@ -86,8 +85,9 @@ def _doubts(plan: Plan, summary: Any, min_programs: int) -> Iterator[str]:
         return
     if not all(Version(summary[name]).is_devrelease for name in ("jax", "jaxlib")):
         yield f"what was imported is no nightly: JAX {summary['jax']} with jaxlib {summary['jaxlib']}"
-    elif (summary["jax"], summary["device"]) != (plan.jax, plan.device):
-        yield f"the shards ran JAX {summary['jax']} on the {summary['device']}, which was not the plan"
+    elif (summary["jax"], summary["jaxlib"], summary["device"]) != (plan.jax, plan.jax, plan.device):
+        ran = f"JAX {summary['jax']} with jaxlib {summary['jaxlib']} on the {summary['device']}"
+        yield f"the shards ran {ran}, which was not the plan"
     if plan.base and (summary["against"] or {}).get("jax") != plan.base:
         yield f"the shards did not run against JAX {plan.base}"
     if (judged := summary["programs"] - summary["inconclusive"]) < min_programs:
@@ -95,13 +95,18 @@ def _doubts(plan: Plan, summary: Any, min_programs: int) -> Iterator[str]:
 
 
 def _weigh_regressions(
-    night: Night, results: Path, files: dict[str, Path], origin: Origin, bulletin: Bulletin
+    night: Night, results: Path, own_files: Sequence[Path], origin: Origin, bulletin: Bulletin
 ) -> None:
     columns, damage = matrix.read([night.out / "regressions"])
     columns = [each for each in columns if (each.jax, each.device) == (night.plan.jax, night.plan.device)]
     rows = [row for column in columns for row in column.regressions]
-    if all(row.status in (Status.SKIPPED, Status.UNKNOWN) for row in rows):
+    files = {file.stem: file for file in files_among([BUNDLED, *own_files])}
+    own = {file.stem for file in files_among(own_files)}
+    judged = {row.name for row in rows if row.status.is_verdict}
+    if not judged:
         bulletin.broken(str(damage[0]) if damage else "no regression file was judged on this nightly")
+    elif own and not own & judged:
+        bulletin.broken("none of your own regression files was judged on this nightly")
     for row in rows:
         if row.status.is_alarm:
             since = (
@@ -110,6 +115,10 @@ def _weigh_regressions(
             bulletin.add("error", f"{row.name} {row.status}: {row.message}{since}", status=1)
         elif row.status is Status.FIXED:
             bulletin.add("notice", f"{row.name} is fixed upstream; update its range once that is released")
+        elif row.status is Status.BROKEN:
+            bulletin.broken(f"{row.name} is broken: {row.message}")
+        elif row.status is Status.SKIPPED:
+            bulletin.add("warning", f"{row.name} was skipped: {row.message}")
     if columns:
         matrix.save(results, columns)
 
@@ -124,7 +133,7 @@ def _weigh_findings(results: Path, summary: Any, origin: Origin, bulletin: Bulle
             continue
         what = f"{finding['id']}, {finding['headline']} ({finding['signature']})"
         if finding["recurrence"] == "unconfirmed":
-            bulletin.add("warning", f"there was no time to confirm {what}")
+            bulletin.add("warning", f"its repro was not run, or did not fail: {what}")
         else:
             bulletin.add(
                 "error", f"new finding {what}: {origin((results / finding['repro']).parent)}", status=1
@@ -164,6 +173,9 @@ def _publish(night: Night, results: Path, bulletin: Bulletin, faults: list[str])
         built = datetime.strptime(f"{Version(plan.jax).dev}+0000", "%Y%m%d%z")
         if (age := (datetime.now(UTC) - built).days) > STALE_DAYS:
             bulletin.add("warning", f"the newest nightly in the index is {age} days old")
+    if plan.passed_over:
+        parts = "jaxlib or CUDA plugin" if plan.device == "gpu" else "jaxlib"
+        bulletin.add("warning", f"JAX {plan.passed_over} is newer, and has no {parts} for this machine")
     verdict = ["nothing new", "something new", "the night is incomplete"][bulletin.status]
     against = ["--against", plan.base] if plan.base else []
     again = shlex.join(

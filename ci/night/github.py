@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from transfuzz.markdown import code
+from transfuzz.printable import printable
 
 
 class Bulletin:
@@ -15,7 +16,7 @@ class Bulletin:
     def add(self, level: str, text: str, status: int = 0) -> None:
         self.status = max(self.status, status)
         self.lines.append(f"- **{level}:** {code(text)}")
-        one_line = " ".join(text.split())
+        one_line = " ".join(printable(text).split())
         on_github = "GITHUB_ACTIONS" in os.environ
         print(
             f"::{level}::{one_line.replace('%', '%25')}" if on_github else f"{level}: {one_line}", flush=True

@@ -31,6 +31,7 @@ class Plan(msgspec.Struct):
     seed: int
     shards: int
     base: str | None = None  # the last release before it
+    passed_over: str | None = None  # a newer nightly that lacks a jaxlib or a plugin for this machine
 
 
 @dataclass
@@ -71,26 +72,34 @@ def transfuzz(*arguments: object, seconds: float | None = None) -> tuple[int, An
 def plan(night: Night, device: str, seed: int | None, shards: int) -> None:
     if any(night.out.glob("*")):
         raise UserError(f"{night.out} is not empty, and an earlier night must not pass for this one")
-    catalog, started = Catalog(night.index_url), f"{datetime.now(UTC):%Y%m%dT%H%M%S}"
+    catalog, started = Catalog(night.index_url, device=device), f"{datetime.now(UTC):%Y%m%dT%H%M%S}"
     jax = catalog.resolve(NIGHTLY)
     if not (base := max((release for release in catalog.releases() if release < jax), default=None)):
         raise UserError(f"the package index has no release before JAX {jax}, to compare it with")
     seed = secrets.randbelow(10**9) if seed is None else seed
-    write_text(
-        night.out / "plan.json",
-        records.dumps(Plan(records.FORMAT, started, str(jax), device, seed, shards, str(base))),
+    newest = max(catalog.published_nightlies())
+    tonight = Plan(
+        records.FORMAT,
+        started,
+        str(jax),
+        device,
+        seed,
+        shards,
+        str(base),
+        str(newest) if newest > jax else None,
     )
+    write_text(night.out / "plan.json", records.dumps(tonight))
     append_to("GITHUB_OUTPUT", f"shards={json.dumps(list(range(1, shards + 1)))}\n")
     print(f"Tonight: JAX {jax} against {base} on the {device}, seed {seed}, in {shards} shard(s)", flush=True)
 
 
 def regress(night: Night, own_files: tuple[Path, ...]) -> int:
-    """A surprise is for `conclude` to weigh. The results count only once both runs have ended."""
+    """A surprise or a gap is for `conclude` to weigh. The results count only once both runs have ended."""
     draft, whole = night.out / "regressions-so-far", night.out / "regressions"
     for folder in (draft, whole):
         shutil.rmtree(folder, ignore_errors=True)
     for paths in [(), own_files] if own_files else [()]:
-        if night.on_jax("regress", *paths, f"--jax={night.plan.jax}", f"--out={draft}")[0] not in (0, 1):
+        if night.on_jax("regress", *paths, f"--jax={night.plan.jax}", f"--out={draft}")[1] is None:
             return 2
     draft.rename(whole)
     return 0

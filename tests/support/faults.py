@@ -46,7 +46,7 @@ ANY_VMAP_FAILS = "wrap_call(jax, 'vmap', fail)"
 EVERY_PROGRAM_FAILS = """
 import builtins
 def refuse(source, name, *rest, original=compile, **options):
-    if name == "<program>":
+    if str(name).endswith(("<program>", "/repro.py")):
         time.sleep(0.1)
         fail(None)
     return original(source, name, *rest, **options)

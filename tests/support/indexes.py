@@ -19,8 +19,9 @@ from transfuzz.environments.recipe import recipe
 
 
 @contextlib.contextmanager
-def serving(projects, upstream=None):
+def serving(projects, upstream=None, outages=0):
     """`projects` maps names to PEP 691 file entries, or to paths of wheels. Others go to `upstream`."""
+    busy = iter([True] * outages)
     wheels = {file.name: file for files in projects.values() for file in files if isinstance(file, Path)}
 
     def entry(file):
@@ -31,7 +32,9 @@ def serving(projects, upstream=None):
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             name = self.path.strip("/").removeprefix("simple/")
-            if name in projects:
+            if next(busy, False):
+                self.answer(503, {})
+            elif name in projects:
                 page = {"meta": {"api-version": "1.1"}, "name": name, "files": [*map(entry, projects[name])]}
                 self.answer(200, {"Content-Type": "application/vnd.pypi.simple.v1+json"})
                 self.wfile.write(json.dumps(page).encode())

@@ -29,9 +29,9 @@ def shrunk(*arguments):
     return replace(raw(*arguments), recurrence=Recurrence.RELIABLE, shrunk=True, works_if=table)
 
 
-def results(path, *cases, shard="1/1", seed=1, programs=10, finished=True, jax=JAX, base=None):
+def results(path, *cases, shard="1/1", seed=1, programs=10, finished=True, jax=JAX, base=None, **terms):
     """The triage of a case that is not shrunk was cut short. A pair is a case before and after it."""
-    share, tally = Share(seed, Shard.parse(shard), programs, finished=finished), Tally()
+    share, tally = Share(seed, Shard.parse(shard), programs, finished=finished, terms=terms), Tally()
     books = Books(jax, [share], Ledger(), tally, base=base)
     for position in range(programs):
         tally.seconds = tally.cpu_seconds = position + 1.0

@@ -9,7 +9,8 @@ from transfuzz.environments.cache import Environment
 from transfuzz.environments.catalog import Catalog
 from transfuzz.environments.extras import Extras
 from transfuzz.errors import Unavailable
-from transfuzz.scripts.endings import Ending, Failed, Passed, Skipped
+from transfuzz.scripts.endings import OWN_MISTAKE, Ending, Failed, Passed, Skipped
+from transfuzz.scripts.spawn import Watch
 from transfuzz.scripts.subject import Subject
 from transfuzz.targets.pool import in_parallel
 from transfuzz.targets.smoke import smoke_test
@@ -33,12 +34,15 @@ class Trial:
         """One failure in `repeat` runs is a failure."""
         worst: Ending = Passed()
         for _ in range(self.repeat):
-            ending = self.subject.run(target.on_next_card(), self.timeout)
+            ending = self.subject.run(target.on_next_card(), Watch(self.timeout, sought=self.match))
             if isinstance(ending, Skipped):
                 return ending
             if isinstance(ending, Failed):
-                if ending.lacks and not (self.match and self.match in ending.text):
+                is_sought = self.match and self.match in ending.text
+                if ending.lacks and not is_sought:
                     return Skipped(f"it lacks {ending.lacks}")
+                if ending.mistake and not is_sought:
+                    return Skipped(OWN_MISTAKE + ending.mistake, is_mistake=True)
                 if self.matches(ending):
                     return ending
                 worst = ending

@@ -1,11 +1,13 @@
 """How a script ended on many versions, in few words."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from packaging.version import Version
 
 from transfuzz.scripts.endings import Ending, Failed, Skipped, alike
+from transfuzz.scripts.missing import passes_through_jax
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,17 @@ def failed(endings: Mapping[Version, Ending]) -> dict[Version, Failed]:
 
 def skipped(endings: Mapping[Version, Ending]) -> dict[Version, str]:
     return {version: end.reason for version, end in sorted(endings.items()) if isinstance(end, Skipped)}
+
+
+def implicates_jax(endings: Mapping[Version, Ending]) -> bool:
+    """Not if all versions raise the same in the script's own code, as for a division by zero."""
+    failures = list(failed(endings).values())
+    if len(failures) < len(ran(endings)) or not all(alike(each, failures[0]) for each in failures):
+        return True
+    return any(
+        passes_through_jax(each.output) or not re.match(r"(?!Assertion)\w+Error\b", each.message)
+        for each in failures
+    )
 
 
 def requirement(

@@ -84,6 +84,7 @@ class Share:
     started: int = 0
     outstanding: set[int] = field(default_factory=set)  # by index
     finished: bool = False  # it came to the end of its time or its programs
+    terms: dict[str, str] = field(default_factory=dict)  # all else that decides them, such as `--only`
 
 
 @dataclass

@@ -76,7 +76,7 @@ class _Lane:
         return self._screen
 
     def _investigate(self, case: Case, screen: Screen) -> Iterator[Message]:
-        latest = case
+        latest = None
         for latest in investigate(case, self._runner, screen):
             yield Improved(latest)
         yield Investigated(latest)

@@ -65,7 +65,7 @@ class Improved:
 
 @dataclass(frozen=True)
 class Investigated:
-    case: Case
+    case: Case | None  # None if it was no fault
 
 
 @dataclass(frozen=True)

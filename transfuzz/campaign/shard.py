@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True, order=True)
@@ -40,3 +41,9 @@ def missing(shards: Collection[Shard]) -> list[Shard]:
     of = math.lcm(*(shard.of for shard in shards))
     candidates = (Shard(number, of) for number in range(1, of + 1))
     return [candidate for candidate in candidates if not any(map(candidate.overlaps, shards))]
+
+
+def terms_of(options: Mapping[str, Any], transfuzz: str) -> dict[str, str]:
+    """What the shards of one seed must agree on, or they would not add up to one run."""
+    focus = {f"--{key}": ",".join(sorted(map(str, options.get(key) or ()))) for key in ("only", "without")}
+    return {**focus, "--programs": str(options.get("programs") or ""), "transfuzz": transfuzz}

@@ -82,13 +82,17 @@ class Campaign:
                 self.ledger.shelve(sighting)
             case Sighting() as sighting, Improved(case) if case.is_news:  # if not, its end comes next
                 self.ledger.update(sighting, case)
-            case Sighting() as sighting, Investigated(case):
+            case Sighting() as sighting, Investigated(None):
+                self.tally.inconclusive["slow, or killed from outside"] += 1
+                self.ledger.dismiss(sighting)
+            case Sighting() as sighting, Investigated(Case() as case):
                 self.ledger.update(sighting, case)
                 if case.recurrence is Recurrence.UNCONFIRMED:
-                    self.tally.inconclusive["slow, or killed from outside"] += 1
-                elif not self._is_only_counted(case):
+                    self.ledger.shelve(sighting)
+                elif self._is_only_counted(case):
+                    self.ledger.dismiss(sighting)
+                else:
                     return self.ledger.conclude(sighting)
-                self.ledger.dismiss(sighting)
         return None
 
     def _is_only_counted(self, case: Case) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from transfuzz.bisection.bench import Bench, Trial
-from transfuzz.bisection.history import failed
+from transfuzz.bisection.history import failed, ran
 from transfuzz.cli import options
 from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.errors import UserError
@@ -21,6 +21,7 @@ from transfuzz.known.repro import Repro
 from transfuzz.known.writing import measured, with_header
 from transfuzz.report.history import print_timeline, skipped_rows
 from transfuzz.report.terminal import plain_console
+from transfuzz.scripts.endings import Failed, Skipped
 
 _NUMBERED = re.compile(r"https://github\.com/[\w.-]+/([\w.-]+)/(?:issues|pull|discussions)/(\d+)")
 
@@ -54,6 +55,7 @@ def _issue(context: click.Context, parameter: click.Parameter, text: str | None)
 )
 @click.option("--force", is_flag=True, help="Replace another file of that name.")
 @options.oldest
+@options.newest
 @options.script_timeout
 @which_jax("One on which it fails.  [default: the one that the file names, or the installed]", extras=False)
 @options.workers
@@ -66,6 +68,7 @@ def add(
     out: Path,
     force: bool,
     oldest: str | None,
+    newest: str | None,
     timeout: float,
     choice: Choice,
     workers: int | None,
@@ -87,9 +90,10 @@ def add(
     )
     _check_destination(regression.path, repro.path, force)
     catalog, named = choice.catalog, choice.version()
-    versions = catalog.span(oldest, None, yanked=True)
+    versions = catalog.span(oldest, newest, yanked=True)
     claimed = repro.fails_on if repro.fails_on in versions and not choice.python else None
-    witness = choice.target(named or claimed, needed=repro.extras)
+    last = versions[-1] if newest and not choice.python else None
+    witness = choice.target(named or claimed or last, needed=repro.extras)
     elsewhere = any(device != choice.device for each in known.affected for device in each.devices)
     with alone(repro) as subject:
         bench = Bench(
@@ -98,12 +102,15 @@ def add(
         endings = measure(
             bench, versions, witness, must_fail=bool(named or choice.python), fails_elsewhere=elsewhere
         )
-    regression = measured(regression, endings, choice.device)
+    later = {each: Skipped("not tried") for each in catalog.releases() if newest and each > versions[-1]}
+    regression = measured(regression, later | endings, choice.device)
     write_text(regression.path, with_header(regression, repro.body))
 
     console = plain_console(stderr=as_json)
     console.print()
     print_timeline(console, endings)
+    if isinstance(next(iter(ran(endings).values())), Failed):
+        console.print("\nIt fails on the oldest release that ran, so the header does not say where it began.")
     console.print(
         f"\nWrote {regression.path}. To run it: {shlex.join(['transfuzz', 'regress', str(regression.path)])}"
     )

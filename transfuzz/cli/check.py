@@ -14,6 +14,7 @@ from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.environments.extras import from_script
 from transfuzz.errors import UserError
 from transfuzz.files import read_text
+from transfuzz.printable import printable
 from transfuzz.results import records
 from transfuzz.targets.examiner import RemoteExaminer
 
@@ -71,7 +72,7 @@ def check(
                 is_whole = True
         finally:
             if is_whole or report.faults:
-                click.echo(f"{report}\n\nChecked on {identity}.", err=as_json)
+                click.echo(printable(f"{report}\n\nChecked on {identity}."), err=as_json)
     if not is_whole and not report.faults:
         raise UserError(f"interrupted, with no fault in {len(report.results)} checks")
     if as_json:

@@ -33,6 +33,10 @@ class Choice:
     device: str = "cpu"
 
     def __post_init__(self) -> None:
+        if self.python is not None and not self.python.strip():
+            raise UserError(
+                "--python is empty; name an interpreter, or leave it out to test the installed JAX"
+            )
         if self.jax and self.python:
             raise UserError("give --jax or --python, not both")
 
@@ -92,7 +96,7 @@ class Choice:
         if version is None:
             if self.python and (self.packages or self.files):
                 raise UserError("--with cannot add to the environment of --python; use --jax in its place")
-            if self.python or (self.extras == Extras() and needed.are_installed):
+            if self.python or (self.extras.come_with_jax and needed.are_installed):
                 return Target(self.python or sys.executable, self.device)
         return self.catalog.environment(version or self.installed(), self.extras + needed).target()
 
@@ -103,7 +107,9 @@ def _interpreter(context: click.Context, parameter: click.Parameter, text: str |
 
 def _interpreter_in(text: str) -> str:
     path = Path(text).expanduser()
-    return str(path / "bin" / "python") if (path / "bin").is_dir() else str(path) if text[:1] == "~" else text
+    if text and (path / "bin").is_dir():
+        return str(path / "bin" / "python")
+    return str(path) if text[:1] == "~" else text
 
 
 def _url(context: click.Context, parameter: click.Parameter, text: str | None) -> str | None:

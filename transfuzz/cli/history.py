@@ -7,19 +7,20 @@ import click
 from packaging.version import Version
 
 from transfuzz.bisection.bench import Bench, Trial
-from transfuzz.bisection.history import ran, requirement, skipped
+from transfuzz.bisection.history import implicates_jax, ran, requirement, skipped
 from transfuzz.cli import options, subject
 from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.errors import UserError
 from transfuzz.report.history import print_history, print_timeline, summary
 from transfuzz.report.terminal import plain_console
 from transfuzz.results import notes, records
+from transfuzz.scripts.endings import Skipped
 
 
 @click.command(cls=subject.TakesSubject)
 @subject.argument
 @options.oldest
-@click.option("--to", "newest", metavar="VERSION", help="The last version to try.  [default: latest]")
+@options.newest
 @options.match
 @options.repeat
 @options.script_timeout
@@ -48,6 +49,9 @@ def history(
         workers or options.workers_for(given.subject, choice.device),
     )
     console = plain_console(stderr=as_json)
+    # Before an environment is built for each release.
+    if isinstance(newest_ending := bench.endings(versions[-1:])[0], Skipped) and newest_ending.is_mistake:
+        raise UserError(f"it cannot be tried on JAX {versions[-1]}: {newest_ending.reason}")
     bench.endings(versions)
     console.print()
     if not (endings := ran(bench.tried)):
@@ -62,6 +66,7 @@ def history(
         from_oldest=whole and versions[0] <= catalog.releases()[0],
         to_newest=whole and versions[-1] >= catalog.releases()[-1],
     )
+    excluding = excluding if implicates_jax(endings) else None
     print_history(console, bench.tried, affected, excluding)
     result = summary(bench.tried, affected, excluding)
     if as_json:

@@ -21,6 +21,7 @@ from transfuzz.cli.regress import regress
 from transfuzz.cli.report import report
 from transfuzz.cli.run import run
 from transfuzz.errors import UserError
+from transfuzz.printable import printable
 
 
 @click.group(
@@ -62,5 +63,5 @@ def run_to_exit(command: click.Command, name: str) -> NoReturn:
 
 def _fail(message: str) -> NoReturn:
     with contextlib.suppress(OSError):  # the log may be on the disk that is full
-        click.echo(f"transfuzz: error: {' '.join(message.splitlines())}", err=True)
+        click.echo(f"transfuzz: error: {printable(' '.join(message.splitlines()))}", err=True)
     sys.exit(2)

@@ -43,16 +43,14 @@ def merge(
     account = books.ledger.closing_account()
     columns, damage = matrix.read(part.path for part in parts)
     with ResultsFolder(out) as folder:
+        for part in parts:
+            folder.set_aside(part.path, (each.path for each in part.damage))
         summary = folder.save(books, account)
         if columns:
             matrix.save(out, columns)
     gaps = [] if is_partial else merging.absent(books.shares) + merging.unfinished(books.shares)
     damage += [each for part in parts for each in part.damage]
-    is_whole = (
-        not (gaps or damage)
-        and books.tally.conclusive >= min_programs
-        and not outcome.is_inconclusive(books, account)
-    )
+    is_whole = not (gaps or damage) and books.tally.conclusive >= min_programs and not account.is_undecided
     advice = Advice(bisect=["--device", "gpu"] if identity.device == "gpu" else [])
     print_summary(plain_console(stderr=as_json), books, account, out, advice, is_whole=is_whole)
     if as_json:

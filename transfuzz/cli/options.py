@@ -85,6 +85,7 @@ repeat = click.option(
 oldest = click.option(
     "--from", "oldest", metavar="VERSION", help="The first version to try.  [default: the oldest]"
 )
+newest = click.option("--to", "newest", metavar="VERSION", help="The last version to try.  [default: latest]")
 script_workers = click.option(
     "--workers",
     type=click.IntRange(min=1),

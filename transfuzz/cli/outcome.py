@@ -7,7 +7,7 @@ from pathlib import Path
 from transfuzz.campaign.books import Books
 from transfuzz.errors import UserError
 from transfuzz.report.terminal import plain_console
-from transfuzz.report.words import counted
+from transfuzz.report.words import UNDECIDED, counted
 from transfuzz.results import reading
 from transfuzz.results.folder import is_vacant
 from transfuzz.results.records import Damaged
@@ -25,8 +25,8 @@ def check_vacant(path: Path, advice: str) -> None:
         raise UserError(f"{path} already exists and is not an empty folder; {advice}")
 
 
-def warn(damage: Iterable[Damaged]) -> None:
-    for each in damage:
+def warn(warnings: Iterable[object]) -> None:
+    for each in warnings:
         plain_console(stderr=True).print(f"transfuzz: warning: {each}")
 
 
@@ -44,12 +44,8 @@ def ledger(baseline: Iterable[Path], out: Path) -> Ledger:
     return Ledger(findings)
 
 
-def is_inconclusive(books: Books, account: Account) -> bool:
-    """Whether a change may have broken something, and no finding says what."""
-    return bool(books.base and account.unconfirmed and not account.findings)
-
-
 def exit_status(books: Books, account: Account, min_programs: int) -> int:
+    """A merge without a base only mentions what is unconfirmed: each run has answered for its own."""
     judged = books.tally.conclusive
     if judged <= 0:
         raise UserError(
@@ -59,9 +55,6 @@ def exit_status(books: Books, account: Account, min_programs: int) -> int:
         raise UserError(
             f"too few programs were judged: {counted(judged, 'verdict')}, of {min_programs} required"
         )
-    if is_inconclusive(books, account):
-        failures = counted(sum(finding.count for finding in account.unconfirmed), "program")
-        raise UserError(
-            f"{failures} failed here and passed on the base, and there was no time to confirm that"
-        )
+    if account.is_undecided and (books.base or not books.options.get("merged")):
+        raise UserError(UNDECIDED)
     return int(bool(account.new))

@@ -1,18 +1,17 @@
 """`transfuzz regress`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 from packaging.version import Version
 
-from transfuzz.cli import options
+from transfuzz.cli import options, outcome
 from transfuzz.cli.choice import Choice, which_jax
-from transfuzz.environments.extras import from_script
 from transfuzz.errors import Unavailable, UserError
-from transfuzz.files import read_text
-from transfuzz.known.header import BUNDLED, load_all
-from transfuzz.known.regression import Regression
+from transfuzz.known.header import BUNDLED, files_among
 from transfuzz.known.replay import Replay, Status, replay
+from transfuzz.known.repro import Repro
 from transfuzz.report import replays
 from transfuzz.report.terminal import plain_console
 from transfuzz.results import matrix, records
@@ -49,10 +48,7 @@ def regress(
 
     PATHS are regression files or folders of them; by default, those that come with transfuzz.
     """
-    regressions = load_all(paths or [BUNDLED])
-    if not regressions:
-        raise UserError(f"no regression files in {', '.join(map(str, paths))}")
-    needed = {each.path: from_script(each.path, read_text(each.path)) for each in regressions}
+    repros = _read(paths or (BUNDLED,))
     versions: list[Version | None] = [*choice.versions()] or [None]
     workers = workers or options.all_workers(choice.device)
     earlier, damage = matrix.read([out] if out else [])
@@ -61,16 +57,16 @@ def regress(
     targets = list(in_parallel(lambda version: choice.target(version).on_next_card(), versions, workers))
     identities = list(in_parallel(identify, targets, workers))
 
-    def run(version: Version | None, identity: Identity, regression: Regression) -> Replay:
+    def run(version: Version | None, identity: Identity, repro: Repro) -> Replay:
         try:
-            target = choice.target(version, needed[regression.path]).on_next_card()
+            target = choice.target(version, repro.extras).on_next_card()
         except Unavailable as error:  # with what this file alone asks for
-            return Replay(regression, Status.SKIPPED, str(error))
-        return replay(regression, target, identity, timeout)
+            return Replay(repro.known, Status.SKIPPED, str(error))
+        return replay(repro, target, identity, timeout)
 
     console = plain_console(stderr=as_json)
-    table = replays.Table(console, identities, regressions)
-    cells = [(*column, each) for each in regressions for column in zip(versions, identities, strict=True)]
+    table = replays.Table(console, identities, [repro.known for repro in repros])
+    cells = [(*column, each) for each in repros for column in zip(versions, identities, strict=True)]
     for result in in_parallel(lambda cell: run(*cell), cells, workers):
         table.add(result)
     table.finish()
@@ -80,4 +76,18 @@ def regress(
         click.echo(
             records.dumps({"matrix": table.columns} if len(choice.jax) > 1 else table.columns[0]), nl=False
         )
-    return int(any(status.is_alarm or not allow_fixed for status in table.surprises))
+    if any(status.is_alarm or not allow_fixed for status in table.surprises):
+        return 1
+    if gaps := matrix.gaps(table.columns):
+        raise UserError("; ".join(gaps))
+    return 0
+
+
+def _read(paths: Sequence[Path]) -> list[Repro]:
+    for notebook in (each for path in paths for each in sorted(path.glob("*.ipynb"))):
+        outcome.warn([f"{notebook} is a notebook, and is not run; export it as a script"])
+    if not (repros := list(map(Repro.read, files_among(paths)))):
+        raise UserError(f"no regression files in {', '.join(map(str, paths))}")
+    for repro in repros:
+        repro.script  # noqa: B018 (it refuses a file that Python cannot run)
+    return repros

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from transfuzz.cli import options, outcome
+from transfuzz.errors import UserError
 from transfuzz.files import write_text
 from transfuzz.report import draft
 from transfuzz.report.digest import digest
@@ -48,26 +49,39 @@ def report(
     dossier = Dossier.open(folder)
     for found in [dossier.books.identity.device] if dossier.books else [c.device for c in dossier.columns]:
         options.check_device(found, device)
-    files = {
-        "html": (page or folder / "report.html", html),
-        "junit": (xml or folder / "junit.xml", junit),
-        "markdown": (markdown or folder / "report.md", digest),
-    }
-    console = plain_console(stderr=as_json)
-    for path, render in files.values():
-        write_text(path, render(dossier))
-        console.print(f"Wrote {path}")
-    # A failure that was still in triage when its campaign was killed has no folder. The page has its draft.
-    drafts = {folder / folder_of(each) / draft.FILE: each for each in dossier.account.findings}
-    drafts = {path: finding for path, finding in drafts.items() if path.parent.is_dir()}
-    for path, finding in drafts.items():
-        write_text(path, draft.draft(dossier, finding))
+    chosen = {"html": (page, "report.html", html), "junit": (xml, "junit.xml", junit)}
+    chosen["markdown"] = markdown, "report.md", digest
+    named = [path for path, _, _ in chosen.values() if path]
+    console = plain_console(stderr=as_json or Path("/dev/stdout") in named)
+
+    def write(path: Path, text: str) -> bool:
+        """Whoever names a file elsewhere may have a folder that is read-only."""
+        try:
+            write_text(path, text)
+        except UserError as error:
+            if path in named or not named:
+                raise
+            outcome.warn([error])
+            return False
+        return True
+
+    files: dict[str, str | None] = dict.fromkeys(chosen)
+    for name, (given, default, render) in chosen.items():
+        if write(path := given or folder / default, render(dossier)):
+            files[name] = str(path)
+            console.print(f"Wrote {path}")
+    drafts = []
+    for finding in dossier.account.findings:
+        # One that was in triage when its campaign was killed has no folder. The page has its draft.
+        path = folder / folder_of(finding) / draft.FILE
+        if path.parent.is_dir() and write(path, draft.draft(dossier, finding)):
+            drafts.append(path)
     if drafts:
         pattern = folder / records.FINDINGS / "*" / draft.FILE
         console.print(f"Wrote {counted(len(drafts), 'draft')} for JAX's bug form: {pattern}")
     if as_json:
-        result = {name: str(path) for name, (path, _) in files.items()}
         damaged = [str(each.path) for each in dossier.damage]
-        click.echo(json.dumps({**result, "drafts": list(map(str, drafts)), "damaged": damaged}, indent=2))
+        click.echo(json.dumps({**files, "drafts": list(map(str, drafts)), "damaged": damaged}, indent=2))
+    outcome.warn(dossier.caveats[len(dossier.damage) :])
     outcome.fail_if_damaged(dossier.damage)
     return 0

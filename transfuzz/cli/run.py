@@ -14,7 +14,7 @@ from transfuzz.cli.plan import Plan
 from transfuzz.cli.sitting import LATEST_FOLDER, Sitting, open_sitting
 from transfuzz.errors import UserError
 from transfuzz.report.terminal import LiveProgress, plain_console, print_summary
-from transfuzz.results import records
+from transfuzz.results import reading, records
 
 _SAVE_SECONDS = 3  # of work, at most, that a kill costs; a finding is saved at once
 
@@ -93,10 +93,11 @@ def run(
             summary = folder.save(books, account)
         except UserError as error:
             raise UserError(f"{trouble or error}; {sitting.how_to_resume}") from error
+    lost = reading.lost(folder.path, account.findings)
     is_whole = (
-        not trouble
+        not (trouble or books.interrupted or lost)
         and books.tally.conclusive >= sitting.plan.min_programs
-        and not outcome.is_inconclusive(books, account)
+        and not account.is_undecided
     )
     print_summary(
         plain_console(stderr=as_json), books, account, folder.path, sitting.advice, is_whole=is_whole
@@ -108,6 +109,9 @@ def run(
         raise UserError(f"{trouble}; please report it with {folder.path / 'traceback.txt'}")
     if trouble:
         raise UserError(f"{trouble}; {sitting.how_to_resume}")
+    outcome.fail_if_damaged(lost)
+    if books.interrupted and not account.new:
+        raise UserError(f"interrupted before its time or its programs were spent; {sitting.how_to_resume}")
     return outcome.exit_status(books, account, sitting.plan.min_programs)
 
 

@@ -1,7 +1,8 @@
 """`[tool.transfuzz]` in `pyproject.toml`. A key is an option without its dashes, and gives it a default."""
 
+import difflib
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from transfuzz.files import read_text
 from transfuzz.spelling import unknown
 
 FORMAT = 1
+_TITLE = "tool.transfuzz"
 # The keys at the top are those of `run`. Some mean the same to other commands, which get them too.
 _RUNS_JAX = "device", "workers", "with", "with-requirements", "index-url"
 _ALSO_FOR = {
@@ -35,20 +37,32 @@ def defaults(commands: Mapping[str, click.Command], start: Path) -> dict[str, De
 
 
 def _table(file: Path) -> dict[str, Any] | None:
-    try:
-        text = read_text(file)
-    except UserError:
+    if not file.is_file():
         return None
-    if "transfuzz" not in text:
-        return None  # so whatever else is wrong with it is not our business
     try:
-        tools = tomllib.loads(text).get("tool")
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{file} is not valid TOML: {error}") from error
+        project = tomllib.loads(read_text(file))
+    except (UserError, tomllib.TOMLDecodeError) as error:
+        if b"transfuzz" not in file.read_bytes().lower().replace(b"\0", b""):
+            return None  # so whatever is wrong with it is not our business
+        raise (
+            error if isinstance(error, UserError) else UserError(f"{file} is not valid TOML: {error}")
+        ) from None
+    for title in _titles(project):
+        if title != _TITLE and difflib.get_close_matches(title.lower(), [_TITLE, "transfuzz"], cutoff=0.9):
+            raise UserError(f"{file}: [{title}] would be ignored; did you mean [{_TITLE}]?")
+    tools = project.get("tool")
     table = tools.get("transfuzz") if isinstance(tools, dict) else None
     if table is None or isinstance(table, dict):
         return table
     raise UserError(f"{file}: tool.transfuzz must be a table, under [tool.transfuzz]")
+
+
+def _titles(project: dict[str, Any]) -> Iterator[str]:
+    """Of the tables on the first two levels."""
+    for name, table in project.items():
+        if isinstance(table, dict):
+            yield f'"{name}"' if "." in name else name
+            yield from (f"{name}.{key}" for key, inner in table.items() if isinstance(inner, dict))
 
 
 class _Settings:
@@ -119,7 +133,7 @@ class _Settings:
         word, home = str(value), self._file.parent
         is_path = (
             isinstance(option.type, click.Path)
-            or (option.name == "python" and ("/" in word or (home / word).is_dir()))
+            or (option.name == "python" and word != "" and ("/" in word or (home / word).is_dir()))
             or (option.name in ("jax", "against") and _names_a_place(word, home))
             or (option.name == "packages" and word.startswith("."))
         )

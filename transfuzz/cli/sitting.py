@@ -8,14 +8,16 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 
+from transfuzz import __version__
 from transfuzz.campaign.books import Books, Share
 from transfuzz.campaign.cluster import Cluster
 from transfuzz.campaign.lanes import Lanes, Site
 from transfuzz.campaign.local import ThisMachine
 from transfuzz.campaign.messages import Limits, Orders, Targets
-from transfuzz.campaign.shard import Shard
+from transfuzz.campaign.shard import Shard, terms_of
 from transfuzz.campaign.state import Budget, Campaign
 from transfuzz.cli import comparison, focus, options, outcome
 from transfuzz.cli.choice import Choice
@@ -83,13 +85,14 @@ def open_sitting(
             if base != stored.base:
                 raise UserError(f"{path} is a campaign against {stored.base or 'no base'}, not {base}")
             outcome.warn(stored.damage)
-            folder.set_aside(each.path for each in stored.damage)
+            folder.set_aside(path, (each.path for each in stored.damage))
             books = stored.books(ledger)
         else:
             folder = stack.enter_context(ResultsFolder(path))
             _check_vacant(path)  # another run may have come and gone meanwhile
             books = Books(identity, [share], ledger, base=base)
         books.options, books.interrupted, share.finished = plan.to_store(), False, False
+        share.terms = terms_of(books.options, __version__) | {"Hypothesis": version("hypothesis")}
         if scheduler is None:  # on a cluster, that time went on waiting for workers and installing JAX
             books.tally.seconds += time.monotonic() - start
         books.tally.cpu_seconds += sum(os.times()[:4]) - cpu_at_start
@@ -112,7 +115,9 @@ def _site(plan: Plan, device: str, scheduler: str | None) -> Site:
 
 
 def _locate(choice: Choice, against: str | None) -> Targets:
-    return Targets(choice.target(choice.version()), choice.base_target(against) if against else None)
+    return Targets(
+        choice.target(choice.version()), choice.base_target(against) if against is not None else None
+    )
 
 
 def _new_share(seed: int | None, shard: Shard | None) -> Share:

@@ -1,15 +1,13 @@
 """The argument of `bisect` and `history`: a script, a finding's folder, or after `--` a command."""
 
-import codecs
 from dataclasses import dataclass
 from pathlib import Path
 
 import click
 from packaging.version import Version
 
-from transfuzz.environments.extras import Extras, from_script
+from transfuzz.environments.extras import Extras
 from transfuzz.errors import UserError
-from transfuzz.files import read_text
 from transfuzz.known.repro import Repro
 from transfuzz.scripts.subject import Command, Subject
 
@@ -51,13 +49,14 @@ def given(script: Path | None) -> Given:
         script = Path(words[0])
     if script:
         repro = Repro.read(script)
-        if repro.path.read_bytes()[:2] in (codecs.BOM_LE, codecs.BOM_BE):
-            raise UserError(f"{repro.path} is UTF-16, which Python cannot run; save it as UTF-8")
         return Given(repro.script, repro.extras, (str(script),), repro.fails_on)
     if not words:
         raise UserError("give a script, a finding's folder, or after -- a command")
     command = Command(words)
     extras = Extras(("pytest",) if command.is_pytest else ())
     if words[0].startswith("python") and len(words) > 1 and words[1].endswith(".py"):
-        extras += from_script(Path(words[1]), read_text(Path(words[1])))
+        repro = Repro.read(Path(words[1]))
+        if repro.tests:
+            raise UserError(f"python would not run {repro.tests[0]}; give {words[1]} alone, or to pytest")
+        extras += repro.extras
     return Given(command, extras, ("--", *words))

@@ -113,7 +113,7 @@ class Builder:
         frozen = [f"{name}=={version}" for name, version in _packages(prefix).items()]
         errors = []
         for limits, flags in ((frozen, ()), (recipe.bounds, ()), (recipe.bounds, recipe.cutoff)):
-            unnamed = [limit for limit in limits if name_of(limit) not in extras.names]
+            unnamed = [limit for limit in limits if name_of(limit) not in extras.pinned]
             try:
                 return self._install(
                     prefix, [*pins, *extras.requirements], [*unnamed, *extras.constraints], *flags

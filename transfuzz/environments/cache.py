@@ -82,7 +82,8 @@ class Cache:
         self.hold(key)
         with self.locked(f"{key}.build"):
             if environment := self._read(key):
-                environment.prefix.with_name(_READY).touch()
+                for prefix in filter(None, [str(environment.prefix), environment.over]):
+                    Path(prefix).with_name(_READY).touch()
                 self.hold(Path(environment.over or environment.prefix).parent.name)
                 return environment
             self.hold(self.downloads.name)

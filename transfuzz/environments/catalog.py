@@ -1,6 +1,7 @@
 """Which versions of JAX there are, and the environment of each."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
@@ -14,7 +15,7 @@ from transfuzz.environments.cache import FORMAT, Cache, Environment
 from transfuzz.environments.checkout import Checkout, Tree
 from transfuzz.environments.extras import Extras
 from transfuzz.environments.index import File, Index
-from transfuzz.environments.recipe import OLDEST, recipe
+from transfuzz.environments.recipe import OLDEST, Recipe, recipe, wheels_by_python
 from transfuzz.errors import Unavailable, UserError
 from transfuzz.targets import gpus
 from transfuzz.targets.smoke import smoke_test
@@ -50,7 +51,10 @@ class Catalog:
         if word == NIGHTLY:
             if nightlies := self.nightlies():
                 return nightlies[-1]
-            raise UserError(f"the package index {self._nightly_index} has no nightly of both jax and jaxlib")
+            parts = "jax, jaxlib and a CUDA plugin" if self.device == "gpu" else "both jax and jaxlib"
+            raise UserError(
+                f"the package index {self._nightly_index} has no nightly of {parts} for this machine"
+            )
         tree = refs_of and refs_of.ref(text)
         if not tree and (checkout := Checkout.at(text)):
             tree = checkout.work_tree()
@@ -77,12 +81,27 @@ class Catalog:
         raise UserError(f"the package index {self._index} has no release of JAX")
 
     def nightlies(self) -> list[Version]:
-        """Those that have a jaxlib of the same night."""
-        jax, jaxlib = (
-            {file.version for file in self._nightly_index.files(project) if not file.yanked}
-            for project in ("jax", "jaxlib")
+        """Those whose own night has a jaxlib for this machine, and for a GPU, a CUDA plugin."""
+        jaxlibs: defaultdict[Version, list[File]] = defaultdict(list)
+        for file in self._nightly_index.files("jaxlib"):
+            jaxlibs[file.version] += [] if file.yanked else [file]
+        return sorted(
+            version
+            for version, jax in self.published_nightlies().items()
+            if self._fits(Recipe(jax, wheels_by_python(jaxlibs[version])))
         )
-        return sorted(version for version in jax & jaxlib if version.is_devrelease)
+
+    def published_nightlies(self) -> dict[Version, File]:
+        files = self._nightly_index.files("jax")
+        return {file.version: file for file in files if file.version.is_devrelease and not file.yanked}
+
+    def _fits(self, plan: Recipe) -> bool:
+        if self.device == "gpu":
+            try:
+                plan = cuda.with_plugin(plan, partial(self._nightly_index.files, missing_ok=True))
+            except Unavailable:
+                return False
+        return bool(plan.jaxlib_wheels)
 
     def span(self, oldest: str | None, newest: str | None, *, yanked: bool = False) -> list[Version]:
         """The releases between two versions, and those two."""

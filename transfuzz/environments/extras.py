@@ -35,8 +35,10 @@ class Extras:
         )
 
     @property
-    def names(self) -> set[str]:
-        return {name_of(line) for line in self.requirements + self.constraints}
+    def pinned(self) -> set[str]:
+        """The packages of which the user wants some version, and not just any."""
+        lines = self.requirements + self.constraints
+        return {name_of(line) for line in lines if not re.fullmatch(r"[\w.-]+", line)}
 
     @property
     def are_installed(self) -> bool:
@@ -52,6 +54,16 @@ class Extras:
             )
         except (InvalidRequirement, importlib.metadata.PackageNotFoundError):
             return False
+
+    @property
+    def come_with_jax(self) -> bool:
+        """Whether the installed JAX requires them all itself, as its metadata says."""
+        try:
+            required = map(Requirement, importlib.metadata.requires("jax") or ())
+        except importlib.metadata.PackageNotFoundError:
+            return self == Extras()
+        names = {canonicalize_name(each.name) for each in required if not each.marker}
+        return not self.constraints and {*map(canonicalize_name, self.requirements)} <= names
 
     def allows(self, python: str) -> bool:
         """For a Python such as `3.12`, whether some release of it would do."""
@@ -114,8 +126,7 @@ def _one(text: str, where: str) -> Extras:
         name = canonicalize_name(Requirement(text).name)
     except InvalidRequirement as error:
         raise UserError(f"{where}: {text!r} is not a requirement, such as optax or flax==0.8.5") from error
-    comes_anyway = text.lower() in ("numpy", "scipy")
-    return Extras() if comes_anyway or JAX_ITSELF.fullmatch(name) else Extras((text,))
+    return Extras() if JAX_ITSELF.fullmatch(name) else Extras((text,))
 
 
 def _local(text: str, where: str) -> str:

@@ -13,6 +13,8 @@ from transfuzz.environments import settings
 from transfuzz.errors import Unavailable
 
 _SECONDS = 10, 60  # to connect, and to answer
+_RETRIES = 6  # over half a minute
+_BUSY = 429, 500, 502, 503, 504
 
 
 @dataclass(frozen=True)
@@ -44,11 +46,16 @@ class Index:
 
     def _fetch(self, project: str) -> list[File] | None:
         import pypi_simple  # slow to import, and most commands need no index
-        import requests
+        import requests.adapters
 
         try:
             with pypi_simple.PyPISimple(self.url) as client:
                 client.s.verify = settings.certificates() or True
+                retry = requests.adapters.Retry(
+                    _RETRIES, connect=2, backoff_factor=0.5, status_forcelist=_BUSY
+                )
+                for scheme in ("http://", "https://"):
+                    client.s.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
                 page = client.get_project_page(project, timeout=_SECONDS)
         except pypi_simple.NoSuchProjectError:
             return None

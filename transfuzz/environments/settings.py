@@ -3,9 +3,12 @@
 import configparser
 import os
 import ssl
+import sys
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
+
+import platformdirs
 
 from transfuzz.errors import UserError
 from transfuzz.files import read_text
@@ -57,11 +60,22 @@ def _uv_indexes() -> Iterator[str]:
 
 
 def _pip_settings(key: str) -> Iterator[str]:
-    own = _config_home() / "pip/pip.conf", Path.home() / ".pip/pip.conf"
-    for file in _existing(*_variables("PIP_CONFIG_FILE"), *own, "/etc/pip.conf"):
-        config = configparser.RawConfigParser(strict=False)
+    config = configparser.RawConfigParser(strict=False)
+    config.optionxform = lambda name: name.lower().replace("_", "-")  # type: ignore[method-assign, assignment]
+    for file in _pip_files():
         try:
             config.read_string(read_text(file), source=str(file))
         except configparser.Error as error:
             raise UserError(str(error)) from error
-        yield from (config.get(section, key, fallback="") for section in ("install", "global"))
+    yield from (config.get(section, key, fallback="") for section in ("install", "global"))
+
+
+def _pip_files() -> list[Path]:
+    """In pip's own order, where a later one overrides an earlier."""
+    chosen = os.environ.get("PIP_CONFIG_FILE", "")
+    if chosen == os.devnull:
+        return []
+    system = [*platformdirs.site_config_dir("pip", multipath=True).split(os.pathsep), "/etc"]
+    user = [Path.home() / ".pip", _config_home() / "pip", platformdirs.user_config_path("pip")]
+    folders = [*map(Path, system), *([] if _existing(chosen) else user), Path(sys.prefix)]
+    return _existing(*(folder / "pip.conf" for folder in folders), chosen)

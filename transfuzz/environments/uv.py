@@ -29,7 +29,7 @@ _OVERRULED = (
 
 class Uv:
     def __init__(self, downloads: Path, index_url: str) -> None:
-        defaults = {"UV_CACHE_DIR": str(downloads), "UV_SYSTEM_CERTS": "1"}
+        defaults = {"UV_CACHE_DIR": str(downloads), "UV_SYSTEM_CERTS": "1", "UV_HTTP_RETRIES": "5"}
         if certificates := settings.certificates():
             defaults["SSL_CERT_FILE"] = certificates
         inherited = {name: value for name, value in os.environ.items() if name not in _OVERRULED}

@@ -11,15 +11,11 @@ from transfuzz.bisection.bench import Bench, Trial
 from transfuzz.bisection.history import failed, ran, skipped
 from transfuzz.errors import UserError
 from transfuzz.known.repro import Repro
-from transfuzz.scripts.endings import Ending, Failed, alike
-from transfuzz.scripts.missing import raised_in_jax
+from transfuzz.scripts.endings import OWN_MISTAKE, Ending, Failed, Skipped, alike
 from transfuzz.scripts.subject import Script
 from transfuzz.targets.process import identify
 from transfuzz.targets.target import Target
 from transfuzz.versions import parse_version
-
-# What a script raises for a slip of its own, or for a file that only its author has.
-_OWN_FAULTS = "NameError", "FileNotFoundError"
 
 
 @contextlib.contextmanager
@@ -28,7 +24,7 @@ def alone(repro: Repro) -> Iterator[Script]:
     with tempfile.TemporaryDirectory(prefix="transfuzz-") as folder:
         path = Path(folder, "repro.py")
         path.write_text(repro.body, encoding="utf-8")
-        yield Script(path, repro.known.needs, standalone=True)
+        yield Script(path, repro.known.needs, standalone=True, tests=repro.tests)
 
 
 def measure(
@@ -42,6 +38,9 @@ def measure(
     first = bench.note(str(version), bench.trial.run(witness))
     if isinstance(first, Failed):
         _check_fails_again(bench.trial, witness, version, first)
+    elif isinstance(first, Skipped) and first.is_mistake:
+        cause = first.reason.removeprefix(OWN_MISTAKE)
+        raise UserError(f"it is not standalone: by itself in an empty folder, it raises {cause}")
     elif must_fail:
         raise UserError(f"it does not fail on JAX {version} ({first}); a repro must exit with an error")
     bench.endings(versions)
@@ -61,8 +60,6 @@ def measure(
 
 
 def _check_fails_again(trial: Trial, target: Target, version: Version, first: Failed) -> None:
-    if first.message.startswith(_OWN_FAULTS) and not raised_in_jax(first.output):
-        raise UserError(f"it is not standalone: by itself in an empty folder, it raises {first}")
     if not alike(first, second := trial.run(target)):
         raise UserError(
             f"it does not fail the same way twice on JAX {version}: first {first}, then {second}; "

@@ -1,5 +1,7 @@
 """Tells a known bug by what cures it. A pattern says only which cures are worth trying."""
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,11 +15,14 @@ from transfuzz.program.check import is_valid
 from transfuzz.program.render import render
 from transfuzz.targets.runner import Runner
 from transfuzz.targets.target import Identity
+from transfuzz.triage.confirm import repro_fails
 from transfuzz.triage.finding import Case, Recurrence
 from transfuzz.triage.screen import Screen
 from transfuzz.worker.patches import Edit
 
 Patch = tuple[Edit, ...]
+
+_BETTER = 0.5  # of the length
 
 
 class KnownBugs(Screen):
@@ -26,13 +31,15 @@ class KnownBugs(Screen):
         self._spare = runner.companion(runner.target)  # so that no patch touches the workers that search
         self._spare.identity = identity
         self._fits: dict[Patch, Patch] = {}  # the part of each that fits this JAX
+        self._shortest: dict[str | None, float] = defaultdict(lambda: math.inf)  # of each bug's repros
 
     def examine(self, case: Case) -> Case:
         case = replace(case, known=None, resembles=None)
         known, survived = self._diagnose(case, self._regressions)
         # A failure that needs its worker's past would seem cured by anything that is tried in another.
-        if known and _is_same(self._run(case, ()), case.failure):
-            return replace(case, known=known, recurrence=Recurrence.RELIABLE, history=())
+        is_cured = known and _is_same(self._run(case, ()), case.failure)
+        if is_cured and (example := self._confirmed(replace(case, known=known, history=()))):
+            return example
         resembles = next((bug.name for bug in lookalikes(self._regressions, self._identity, case)), None)
         return replace(case, resembles=resembles, survived=survived)
 
@@ -40,6 +47,16 @@ class KnownBugs(Screen):
         """A program may hold a known bug beside a new one, and must not shrink to that."""
         survived = [bug for bug in self._regressions if bug.name in original.survived]
         return self._diagnose(smaller, survived)[0] is None
+
+    def _confirmed(self, case: Case) -> Case | None:
+        """A known bug is shown by one example, so only a repro that would be a better one is run."""
+        length = len(render(case.program).text)
+        if case.recurrence is not Recurrence.UNCONFIRMED or length > self._shortest[case.known] * _BETTER:
+            return case
+        if not repro_fails(case, self._spare):
+            return None
+        self._shortest[case.known] = length
+        return replace(case, recurrence=Recurrence.RELIABLE)
 
     def _diagnose(self, case: Case, bugs: Sequence[Regression]) -> tuple[str | None, frozenset[str]]:
         """The bug that it is, if cures make it pass; and the bugs whose cures leave its failure as it was.

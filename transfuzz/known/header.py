@@ -1,7 +1,7 @@
 """Reads regression files. `docs/regressions.md` defines the header."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,7 +23,7 @@ from transfuzz.worker.patches import Edit
 
 T = TypeVar("T")
 
-FORMAT, WITH_CURES = 1, 2
+FORMAT_1, FORMAT_2 = 1, 2  # the second has cures, and ranges without a `first`
 BLOCK = "transfuzz"
 BUNDLED = Path(transfuzz.regressions.__file__).parent
 
@@ -92,14 +92,14 @@ class _Table:
 
 
 def _regression(table: _Table) -> Regression:
-    if (found := table.data.get("format", "a missing format")) not in (FORMAT, WITH_CURES):
-        raise table.wrong("format", f"this transfuzz reads `format = {FORMAT}` or {WITH_CURES}, not {found}")
+    if (found := table.data.get("format", "a missing format")) not in (FORMAT_1, FORMAT_2):
+        raise table.wrong("format", f"this transfuzz reads `format = {FORMAT_1}` or {FORMAT_2}, not {found}")
     table.allow(
         "format source kind needs measured_from measured_on unmeasured device affected pattern rewrites patch"
     )
     for key in table.data.keys() & {"rewrites", "patch"}:
-        if found != WITH_CURES:
-            raise table.wrong(key, f"a cure needs `format = {WITH_CURES}`")
+        if found != FORMAT_2:
+            raise table.wrong(key, f"a cure needs `format = {FORMAT_2}`")
         if "pattern" not in table.data:
             raise table.wrong(key, "a cure is tried only on what matches a [[pattern]], and there is none")
     measured = dict.fromkeys(table.words("measured_on", DEVICES, "cpu"), _tried(table))
@@ -112,7 +112,7 @@ def _regression(table: _Table) -> Regression:
         kind=table.among("kind", table.get("kind", str, default=KINDS[0]), KINDS, "kind"),
         needs=table.words("needs"),
         measured=measured,
-        affected=tuple(_affected(entry, tuple(measured)) for entry in table.tables("affected")),
+        affected=tuple(_affected(entry, measured, found) for entry in table.tables("affected")),
         patterns=tuple(map(_pattern, table.tables("pattern"))),
         patch=tuple(map(_edit, table.tables("patch"))),
         rewrites=table.words("rewrites", REWRITES),
@@ -127,14 +127,17 @@ def _tried(table: _Table) -> Tried:
     return Tried(table.version("measured_from") if "measured_from" in table.data else None, gaps)
 
 
-def _affected(table: _Table, measured_on: tuple[str, ...]) -> Affected:
+def _affected(table: _Table, measured: Mapping[str, Tried], format: int) -> Affected:
     table.allow("first fixed devices signature")
-    first, fixed = table.version("first"), table.version("fixed") if "fixed" in table.data else None
+    devices = table.words("devices", measured, *measured)
+    oldest = min(filter(None, (measured[device].oldest for device in devices)), default=None)
+    first = oldest if oldest and "first" not in table.data and format != FORMAT_1 else table.version("first")
+    fixed = table.version("fixed") if "fixed" in table.data else None
     if fixed and fixed <= first:
         raise table.wrong("fixed", f"fixed = {fixed} does not come after first = {first}")
     if not (signature := table.get("signature", str)):
         raise table.wrong("signature", "an empty signature would match any failure")
-    return Affected(first, fixed, table.words("devices", measured_on, *measured_on), signature)
+    return Affected(first, fixed, devices, signature)
 
 
 def _pattern(table: _Table) -> Pattern:

@@ -8,6 +8,7 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from transfuzz.oracle.signatures import short_signature
 from transfuzz.program import anatomy
 from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Case
@@ -38,8 +39,9 @@ class Pattern:
     signature: re.Pattern[str]
 
     def matches(self, case: Case) -> bool:
+        signature = case.failure.signature
         return (
-            self.signature.search(case.failure.signature) is not None
+            any(map(self.signature.search, [signature, short_signature(signature)]))
             and self.traits <= case.traits
             and anatomy.nests(case.sketch.towers, self.nesting)
         )
@@ -78,6 +80,10 @@ class Regression:
     def range_of(self, identity: Identity) -> Affected | None:
         version = Version(identity.jax)
         return next((r for r in self.affected if r.holds(version) and identity.device in r.devices), None)
+
+    def may_be_older(self, affected: Affected) -> bool:
+        """Whether its `first` is only the oldest release that was tried."""
+        return all(self.measured[device].oldest == affected.first for device in affected.devices)
 
     def is_measured(self, identity: Identity) -> bool:
         """Where a device was not tried, it is expected to pass only if the bug is on no device."""

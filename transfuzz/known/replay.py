@@ -1,11 +1,13 @@
 """Runs a regression file, and holds the result against its header."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from transfuzz.known.regression import Regression
-from transfuzz.scripts.endings import Ending, Failed, Skipped
-from transfuzz.scripts.subject import Script
+from transfuzz.known.repro import Repro
+from transfuzz.scripts.endings import OWN_MISTAKE, Ending, Failed, Skipped
+from transfuzz.scripts.mistakes import intended_name
+from transfuzz.scripts.spawn import Watch
 from transfuzz.targets.target import Identity, Target
 
 TIMEOUT = 120
@@ -19,6 +21,11 @@ class Status(StrEnum):
     FIXED = "fixed"
     REGRESSED = "regressed"
     CHANGED = "changed"
+    BROKEN = "broken"  # the file is at fault, and says nothing of JAX
+
+    @property
+    def is_verdict(self) -> bool:
+        return self not in (Status.SKIPPED, Status.UNKNOWN, Status.BROKEN)
 
     @property
     def is_surprise(self) -> bool:
@@ -37,9 +44,8 @@ class Replay:
     detail: str = ""
 
 
-def replay(regression: Regression, target: Target, identity: Identity, timeout: float = TIMEOUT) -> Replay:
-    script = Script(regression.path, regression.needs, standalone=True)
-    return assess(regression, identity, script.run(target, timeout))
+def replay(repro: Repro, target: Target, identity: Identity, timeout: float = TIMEOUT) -> Replay:
+    return assess(repro.known, identity, replace(repro.script, standalone=True).run(target, Watch(timeout)))
 
 
 def assess(regression: Regression, identity: Identity, ending: Ending) -> Replay:
@@ -49,6 +55,8 @@ def assess(regression: Regression, identity: Identity, ending: Ending) -> Replay
     affected = regression.range_of(identity)
     if failure and affected and affected.signature in failure.text:
         status, message = Status.STILL_FAILS, f"known {regression.kind}: {affected.signature}"
+    elif failure and (mistake := _mistake(failure)) and regression.is_measured(identity):
+        status, message = Status.BROKEN, mistake
     elif failure and failure.lacks:
         status, message = Status.SKIPPED, f"JAX {identity.jax}: it lacks {failure.lacks}"
     elif not regression.is_measured(identity):
@@ -62,3 +70,17 @@ def assess(regression: Regression, identity: Identity, ending: Ending) -> Replay
     else:
         status, message = Status.PASSES, ""
     return Replay(regression, status, message, failure.output if failure else "")
+
+
+def _mistake(failure: Failed) -> str | None:
+    """Only an API that another JAX may have is an excuse for not running."""
+    if not failure.lacks:
+        return failure.mistake and OWN_MISTAKE + failure.mistake
+    if failure.message.startswith("ModuleNotFoundError") and failure.lacks.split(".")[0] not in (
+        "jax",
+        "jaxlib",
+    ):
+        return f"it needs {failure.lacks}; add that with --with, or to be skipped without, to its `needs`"
+    if failure.message.startswith(("SyntaxError", "crash")) or not (meant := intended_name(failure.lacks)):
+        return None
+    return f"there is no {failure.lacks}; did you mean {meant!r}? If another JAX has it, add it to `needs`"

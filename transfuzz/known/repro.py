@@ -1,6 +1,7 @@
 """A repro as a user hands it over: a script, a regression file, or a finding's folder."""
 
 import ast
+import codecs
 import contextlib
 import json
 import re
@@ -20,11 +21,12 @@ from transfuzz.known.regression import Pattern, Regression
 from transfuzz.program import anatomy, codec
 from transfuzz.program.traits import traits
 from transfuzz.scripts.blocks import Block, find_block
+from transfuzz.scripts.entry_points import uncalled_tests
 from transfuzz.scripts.subject import Script
 from transfuzz.versions import parse_version
 
 _ALLOWED = {"jax", "jaxlib", "numpy"}
-# The comment that `results/repro.py` starts a finding's script with.
+# The comment that `triage/repro.py` starts a finding's script with.
 _FOUND = re.compile(r"# .*, on JAX (?P<jax>\d[\w.+]*\w)(?: \(\w+\))?:\n# (?P<signature>.*)")
 
 
@@ -42,7 +44,9 @@ class Repro:
             raise UserError(f"{path} is a notebook; export it as a script first")
         known, text = header.load(path), read_text(path)
         repro = cls(path, text, known, from_script(path, text))
-        repro._syntax()
+        if all(map(_is_data, repro._syntax.body)) and not repro._header:
+            raise UserError(f"{path} has no code, so it could never fail; if it is a notebook, export it")
+        repro.tests  # noqa: B018 (it refuses a script whose checks would not run)
         return repro
 
     @property
@@ -67,7 +71,13 @@ class Repro:
     @property
     def script(self) -> Script:
         """A finding or a regression file runs on JAX's defaults, and any other as its user runs it."""
-        return Script(self.path, self.known.needs, standalone=bool(self._found or self._header))
+        if self.path.read_bytes()[:2] in (codecs.BOM_LE, codecs.BOM_BE):
+            raise UserError(f"{self.path} is UTF-16, which Python cannot run; save it as UTF-8")
+        return Script(self.path, self.known.needs, bool(self._found or self._header), self.tests)
+
+    @cached_property
+    def tests(self) -> tuple[str, ...]:
+        return uncalled_tests(self.path, self._syntax)
 
     def pattern(self) -> Pattern | None:
         """The narrowest that fits, if this is a finding and its program lies beside it."""
@@ -87,7 +97,7 @@ class Repro:
         )
 
     def check_imports(self) -> None:
-        for node in ast.walk(self._syntax()):
+        for node in ast.walk(self._syntax):
             if isinstance(node, ast.Import):
                 modules = [alias.name for alias in node.names]
             elif isinstance(node, ast.ImportFrom):
@@ -109,13 +119,21 @@ class Repro:
     def _found(self) -> re.Match[str] | None:
         return _FOUND.match(self.text)
 
+    @cached_property
     def _syntax(self) -> ast.Module:
         try:
             with warnings.catch_warnings(action="ignore"):
                 return ast.parse(self.text)
         except (SyntaxError, ValueError) as error:
             line = getattr(error, "lineno", None) or 1
-            raise UserError(f"{self.path}:{line}: this is not Python: {error.args[0]}") from error
+            pasted = re.match(r"\s*(>>>|In \[|[%!])", getattr(error, "text", None) or "")
+            why = f"take out the prompts and magics, such as {pasted[1]!r}" if pasted else error.args[0]
+            raise UserError(f"{self.path}:{line}: this is not Python: {why}") from error
+
+
+def _is_data(node: ast.stmt) -> bool:
+    """A notebook's JSON is valid Python."""
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant | ast.Dict | ast.List)
 
 
 def _script_in(folder: Path) -> Path:

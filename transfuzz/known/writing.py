@@ -1,6 +1,7 @@
 """Turns measurements into a header."""
 
 import itertools
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -10,9 +11,12 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from transfuzz.bisection.history import ran
-from transfuzz.known.header import BLOCK, FORMAT, WITH_CURES
+from transfuzz.known.header import BLOCK, FORMAT_1, FORMAT_2
 from transfuzz.known.regression import Affected, Pattern, Regression, Tried
 from transfuzz.scripts.endings import Ending, Failed
+
+# A shebang and a declared encoding count only at the top.
+_OPENING = re.compile(r"((?:#!.*\n)?(?:#.*coding[:=].*\n)?)\n*((?s:.*))")
 
 
 def measured(regression: Regression, endings: Mapping[Version, Ending], device: str = "cpu") -> Regression:
@@ -48,8 +52,9 @@ def _signature(ending: Ending, regression: Regression) -> str | None:
 def with_header(regression: Regression, body: str) -> str:
     devices = tuple(regression.measured)
     usual = regression.measured[devices[0]]
+    is_new = regression.patch or regression.rewrites or any(map(regression.may_be_older, regression.affected))
     fields = {
-        "format": WITH_CURES if regression.patch or regression.rewrites else FORMAT,
+        "format": FORMAT_2 if is_new else FORMAT_1,
         "source": regression.source,
         "kind": regression.kind,
         "needs": list(regression.needs),
@@ -59,12 +64,15 @@ def with_header(regression: Regression, body: str) -> str:
         "device": [
             {"name": name, **_tried(own)} for name, own in regression.measured.items() if own != usual
         ],
-        "affected": [_affected(each, devices) for each in regression.affected],
+        "affected": [_affected(each, regression) for each in regression.affected],
         "pattern": [_pattern(each) for each in regression.patterns],
         "patch": [edit._asdict() for edit in regression.patch],
     }
     lines = [f"/// {BLOCK}", *tomlkit.dumps(_given(fields)).strip().split("\n"), "///"]
-    return "".join(f"# {line}".rstrip() + "\n" for line in lines) + body
+    opening, rest = _OPENING.fullmatch(body).groups()  # type: ignore[union-attr]
+    # A PEP 723 block takes in all the comments next to it.
+    gap = "\n" if rest.startswith("#") else ""
+    return opening + "".join(f"# {line}".rstrip() + "\n" for line in lines) + gap + rest
 
 
 def _tried(tried: Tried) -> dict[str, Any]:
@@ -72,12 +80,12 @@ def _tried(tried: Tried) -> dict[str, Any]:
     return _given({"measured_from": str(tried.oldest or ""), "unmeasured": gaps})
 
 
-def _affected(affected: Affected, measured_on: tuple[str, ...]) -> dict[str, Any]:
+def _affected(affected: Affected, regression: Regression) -> dict[str, Any]:
     return _given(
         {
-            "first": str(affected.first),
+            "first": "" if regression.may_be_older(affected) else str(affected.first),
             "fixed": str(affected.fixed or ""),
-            "devices": list(affected.devices) if affected.devices != measured_on else [],
+            "devices": list(affected.devices) if affected.devices != tuple(regression.measured) else [],
             "signature": affected.signature,
         }
     )

@@ -19,9 +19,11 @@ class Meaning:
     solves: bool  # whether it calls `odeint`
 
 
-def evaluate(source: str, *, ode_steps: int = 4, noise: float = 0.0, seed: int = 0) -> Meaning:
+def evaluate(
+    source: str, *, ode_steps: int = 4, noise: float = 0.0, seed: int = 0, fills_zeros: bool = False
+) -> Meaning:
     """With `noise`, every operand is off by about that fraction, as if rounded. May raise `Untame`."""
-    jnp = Arrays(noise, seed)
+    jnp = Arrays(noise, seed, fills_zeros)
     names = namespace(jnp, ode_steps)
     exec(compile(source, "<program>", "exec"), names)
     leaves = {path: np.asarray(leaf) * 1.0 for path, leaf in by_path(names["result"]).items()}

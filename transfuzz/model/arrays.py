@@ -1,11 +1,13 @@
 """The model's `jnp`: the op table, differentiable, and watchful of large numbers and of edges."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from transfuzz.model.autodiff import Function, Tracer, concrete, is_inexact, top_level, zeros_like
+from transfuzz.model.autodiff import Function, Level, Tracer, concrete, is_inexact, top_level, zeros_like
 from transfuzz.program.ops import Elementwise
 from transfuzz.program.ops.plain import Plain
 
@@ -19,6 +21,10 @@ class Untame(Exception):
     """The program's numbers are too large for its results to be compared."""
 
 
+class InfiniteSlope(Untame):
+    """Where nothing is perturbed. If JAX makes that zero tangent real, the derivative is NaN, and it may."""
+
+
 def _wide(dtype: Any) -> Any:
     return float if dtype == np.float16 else dtype
 
@@ -26,10 +32,20 @@ def _wide(dtype: Any) -> Any:
 class Arrays(Plain):
     array = staticmethod(np.array)
 
-    def __init__(self, noise: float, seed: int) -> None:
+    def __init__(self, noise: float, seed: int, fills_zeros: bool = False) -> None:
         self.margin = float("inf")
+        self._fills_zeros = fills_zeros
+        self._order = 0  # of the derivatives that are being taken
         self._noise = noise
         self._rng = np.random.default_rng(seed)
+
+    @contextmanager
+    def differentiating(self) -> Iterator[None]:
+        self._order += 1
+        try:
+            yield
+        finally:
+            self._order -= 1
 
     def zeros(self, shape: Any, dtype: Any = float) -> Any:
         return np.zeros(shape, _wide(dtype))
@@ -66,6 +82,8 @@ class Arrays(Plain):
             arrays = [concrete(x) for x in operands]
             if op.edge and is_inexact(arrays[0]):
                 self.near_jump(op.edge(*arrays))
+            if self._fills_zeros and self._order and op.slopes:
+                _check_slopes(op, arrays, self._order)
             return self._compute(op.value, *arrays)
         primals = [level.primal(x) for x in operands]
         out = self.elementwise(op, *primals)
@@ -115,3 +133,17 @@ class Arrays(Plain):
         if not np.abs(out).max(initial=0) <= LARGEST:
             raise Untame(f"a value exceeds {LARGEST:g}")
         return out
+
+
+def _check_slopes(op: Elementwise, operands: list[Any], order: int) -> None:
+    """Every op that has a pole in a slope, and a value there, has it at 0, 1 or -1."""
+    if not any(is_inexact(x) and np.isin(x, (0, 1, -1)).any() for x in operands):
+        return
+    xp = Arrays(noise=0, seed=0)
+    xp.elementwise(op, *operands)
+    for level in [Level(xp, forward=True) for _ in range(order)]:
+        operands = [level.lift(x, zeros_like(x)) for x in operands]
+    try:
+        xp.elementwise(op, *operands)
+    except Untame as error:
+        raise InfiniteSlope(op.name) from error

@@ -85,14 +85,16 @@ def top_level(values: Iterable[Any]) -> Level | None:
 
 def jvp(xp: Any, f: Function, primals: Sequence[Any], tangents: Sequence[Any]) -> tuple[Any, Any]:
     level = Level(xp, forward=True)
-    out = f(*tree_map(level.lift, primals, tangents))
+    with xp.differentiating():
+        out = f(*tree_map(level.lift, primals, tangents))
     return tree_map(level.primal, out), tree_map(level.tangent, out)
 
 
 def vjp(xp: Any, f: Function, *primals: Any) -> tuple[Any, Function]:
     level = Level(xp, forward=False)
     traced = tree_map(level.lift, primals)
-    out = f(*traced)
+    with xp.differentiating():
+        out = f(*traced)
 
     def pull_back(cotangent: Any) -> Any:
         sums: dict[Tracer, Any] = {}

@@ -1,10 +1,9 @@
 """Compares one execution's outcome with what is expected."""
 
-import re
-
 import numpy as np
 
 from transfuzz.oracle.expected import Expected, ExpectedLeaf
+from transfuzz.oracle.signatures import signature
 from transfuzz.oracle.verdict import REFUSED, Failure, Inconclusive, Kind
 from transfuzz.program.executions import AS_WRITTEN, Execution
 from transfuzz.targets.outcomes import (
@@ -19,8 +18,6 @@ from transfuzz.targets.outcomes import (
     TimedOut,
 )
 
-# Where a message stops describing the fault and starts describing the program.
-_PARTICULARS = re.compile(r"\s*(\w*[\[({<\d]|[.:]\s|\n|$)")
 # Bytes that no program of ours has a use for. Below this, it was the limit that was tight.
 _RUNAWAY = 2**30
 
@@ -42,14 +39,9 @@ def compare(outcome: Outcome, expected: Expected, execution: Execution) -> Failu
         case OutOfMemory():
             return Inconclusive("memory limit")
         case DeviceFull():
-            return Inconclusive("GPU out of memory")
+            return Inconclusive(outcome.reason)
         case Returned():
             return _compare_results(outcome, expected, execution)
-
-
-def signature(error: Raised) -> str:
-    gist = _PARTICULARS.split(error.message.strip(), maxsplit=1)[0][:100].rstrip(".,:; ")
-    return error.type + (f": {gist}" if gist else "") + (f" [{error.frame}]" if error.frame else "")
 
 
 def _compare_results(actual: Returned, expected: Expected, execution: Execution) -> Failure | None:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from transfuzz import model
-from transfuzz.model.arrays import Untame
+from transfuzz.model.arrays import InfiniteSlope, Untame
 from transfuzz.oracle.verdict import Inconclusive
 from transfuzz.program.render import Source
 from transfuzz.program.types import Origin
@@ -59,12 +59,14 @@ class Expected:
 def expect(source: Source) -> Expected | Inconclusive:
     precision = _HALF if source.has_half else _USUAL
     try:
-        exact = model.evaluate(source.meaning)
+        exact = model.evaluate(source.meaning, fills_zeros=source.fills_zeros)
         noisy = [
             model.evaluate(source.meaning, noise=precision.noise, seed=seed)
             for seed in range(precision.samples)
         ]
         coarse = model.evaluate(source.meaning, ode_steps=_COARSE_STEPS) if exact.solves else None
+    except InfiniteSlope:
+        return Inconclusive("infinite slope times zero")
     except Untame:
         return Inconclusive("numbers too large")
     if exact.margin < precision.edge * (10 if coarse else 1):

@@ -5,8 +5,9 @@ What it sees is never a finding. It only says where the real executions are wort
 
 from dataclasses import replace
 
-from transfuzz.oracle.compare import compare, signature
+from transfuzz.oracle.compare import compare
 from transfuzz.oracle.expected import Expected, expect
+from transfuzz.oracle.signatures import signature
 from transfuzz.oracle.verdict import Failure, Inconclusive
 from transfuzz.program.executions import INTERPRETED, TRACED
 from transfuzz.program.render import render

@@ -37,7 +37,8 @@ def _ranges(regression: Regression) -> Iterator[str]:
             joined.append(each)
     for each in joined:
         where = "" if each.devices == ("cpu",) else f" on {' and '.join(each.devices)}"
-        yield f"{each.first} {f'until the fix in {each.fixed}' if each.fixed else 'and later'}{where}"
+        first = f"{each.first} (the oldest tried)" if regression.may_be_older(each) else each.first
+        yield f"{first} {f'until the fix in {each.fixed}' if each.fixed else 'and later'}{where}"
 
 
 def _some(versions: list[str]) -> str:

@@ -7,12 +7,12 @@ from transfuzz.campaign.books import Books
 from transfuzz.errors import UserError
 from transfuzz.known.header import load_all
 from transfuzz.known.regression import Regression
-from transfuzz.report.words import tested
+from transfuzz.report.words import UNDECIDED, tested
 from transfuzz.results import matrix, merging, reading, records
 from transfuzz.results.records import Column, Damaged
-from transfuzz.results.repro import script_of
 from transfuzz.triage.finding import Finding
 from transfuzz.triage.ledger import Account, Ledger
+from transfuzz.triage.repro import script_of
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,9 @@ class Dossier:
     def caveats(self) -> list[str]:
         """Why it would be wrong to take a lack of findings for good news."""
         idle = self.books and not self.damage and self.books.tally.conclusive <= 0
-        return [*map(str, self.damage), *self.gaps, *(["no program was judged"] if idle else [])]
+        doubts = ["no program was judged"] if idle else []
+        doubts += [UNDECIDED] if self.account.is_undecided else []
+        return [*map(str, self.damage), *self.gaps, *doubts, *matrix.gaps(self.columns)]
 
     @property
     def subject(self) -> str:

@@ -7,7 +7,7 @@ from packaging.version import Version
 from rich.console import Console
 from rich.text import Text
 
-from transfuzz.bisection.history import Stretch, failed, skipped, stretches
+from transfuzz.bisection.history import Stretch, failed, implicates_jax, skipped, stretches
 from transfuzz.report.words import counted
 from transfuzz.scripts.endings import Ending, Failed, Passed, Skipped
 
@@ -35,7 +35,9 @@ def print_history(
     for failure in _by_failure(endings, affected):
         console.print(f"  {failure.ending}", style="red")
         console.print(f"    {', '.join(map(str, failure.versions))}")
-    if not all(version.local for version in affected):
+    if not implicates_jax(endings):
+        console.print("\nIt passes on none and raises outside JAX, so nothing shows that JAX is the cause.")
+    elif not all(version.local for version in affected):
         console.print(
             f"\nTo exclude them: {requirement}" if requirement else "\nNo release is left to require."
         )

@@ -7,6 +7,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from transfuzz import __version__
+from transfuzz.printable import printable
 from transfuzz.report import draft, figures, words
 from transfuzz.report.affected import affected_versions
 from transfuzz.report.dossier import Dossier
@@ -25,7 +26,7 @@ def html(dossier: Dossier) -> str:
     )
     templates.filters["highlighted"] = _highlighted
     device = dossier.books.identity.device if dossier.books else dossier.columns[0].device
-    return templates.get_template("page.html").render(
+    page = templates.get_template("page.html").render(
         dossier=dossier,
         version=__version__,
         matrix=figures.regression_matrix(list(dossier.regressions.values()), dossier.columns, device),
@@ -37,6 +38,7 @@ def html(dossier: Dossier) -> str:
         works_if_rows=works_if_rows,
         folder_of=folder_of,
     )
+    return printable(page)
 
 
 def _highlighted(source: str) -> Markup:

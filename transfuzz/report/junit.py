@@ -4,6 +4,7 @@ import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from transfuzz.known.replay import Status
+from transfuzz.printable import printable
 from transfuzz.report.dossier import Dossier
 from transfuzz.report.words import standing
 from transfuzz.results.headline import numbers, title
@@ -20,9 +21,10 @@ def junit(dossier: Dossier) -> str:
     root.extend([_regressions(column) for column in dossier.columns])
     for group in [root, *root]:
         group.attrib |= {name: str(len(group.findall(f".//{tag}"))) for name, tag in _COUNTED.items()}
+    del root.attrib["skipped"]  # which the schema allows on a suite alone
     indent(root)
     return _NOT_IN_XML.sub(
-        "?", f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
+        "?", f'<?xml version="1.0" encoding="utf-8"?>\n{printable(tostring(root, encoding="unicode"))}\n'
     )
 
 
@@ -55,6 +57,8 @@ def _regressions(column: Column) -> Element:
         test = SubElement(suite, "testcase", classname="transfuzz.regress", name=row.name)
         if row.status.is_alarm:
             SubElement(test, "failure", message=row.message, type=row.status.value)
+        elif row.status is Status.BROKEN:
+            SubElement(test, "error", message=row.message, type=row.status.value)
         elif row.status is not Status.PASSES:
             SubElement(test, "skipped", message=row.message)
     return suite

@@ -1,18 +1,20 @@
 """A campaign on the terminal: progress while it runs, and a summary at its end."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from rich.console import Console
+from rich.console import Console, ConsoleOptions, RenderableType
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.segment import Segment
 from rich.text import Text
 
 from transfuzz.bisection.repository import URL
 from transfuzz.campaign.books import Books
 from transfuzz.campaign.state import Campaign
+from transfuzz.printable import printable
 from transfuzz.report.words import (
     counted,
     coverage,
@@ -44,9 +46,15 @@ class Advice:
     bisect: Sequence[str] = ()
 
 
+class _Console(Console):
+    def render(self, renderable: RenderableType, options: ConsoleOptions | None = None) -> Iterable[Segment]:
+        for part in super().render(renderable, options):
+            yield part if part.control else Segment(printable(part.text), part.style)
+
+
 def plain_console(*, stderr: bool) -> Console:
-    """One that takes nothing for markup, and breaks no path across lines."""
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    """One that takes nothing for markup or for a control code, and breaks no path across lines."""
+    return _Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 class LiveProgress:
@@ -146,9 +154,7 @@ def print_summary(
         console.print("No regression." if books.base else "Nothing new.", style="bold green", end=" ")
         console.print("To search further, run again with a longer --time; each run takes a fresh seed.")
     if any(finding.is_new for finding in account.unconfirmed):
-        console.print(
-            "There was no time to confirm some failures in a fresh process. Run their repros to see."
-        )
+        console.print("Some failures are unconfirmed: their repros were not run, or did not fail.")
     console.print(f"Results are in {folder}.{_again(books, folder)}")
 
 

@@ -8,6 +8,8 @@ from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.results.headline import on_base
 from transfuzz.triage.finding import Finding, Recurrence
 
+UNDECIDED = "some failures were never confirmed, and may be new; run the repros under unconfirmed/"
+
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

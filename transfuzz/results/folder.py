@@ -17,10 +17,10 @@ from transfuzz.errors import UserError
 from transfuzz.files import write_text
 from transfuzz.results import recording, records
 from transfuzz.results.page import page
-from transfuzz.results.repro import script_of
 from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Case, Finding
 from transfuzz.triage.ledger import Account
+from transfuzz.triage.repro import script_of
 
 _LOCK = ".lock"
 _DRAFTS = ".*.[0-9]*.tmp"  # of `write_text`
@@ -90,15 +90,18 @@ class ResultsFolder:
     def write(self, place: PurePath | str, text: str) -> None:
         write_text(self.path / place, text)
 
-    def set_aside(self, files: Iterable[Path]) -> None:
-        """Keeps the findings with these damaged files from being swept away or written over."""
+    def set_aside(self, origin: Path, files: Iterable[Path]) -> None:
+        """Keeps the findings with these damaged files of `origin`, so that their loss is not forgotten."""
         for file in files:
-            place = file.relative_to(self.path)
-            place = place.parent if len(place.parts) == 3 else place
-            copy = shutil.copytree if (self.path / place).is_dir() else shutil.copy
-            with contextlib.suppress(FileNotFoundError, FileExistsError):
-                (self.path / "damaged" / place).parent.mkdir(parents=True, exist_ok=True)
-                copy(self.path / place, self.path / "damaged" / place)
+            *folders, name = file.relative_to(origin).parts
+            if len(folders) == 2 and folders[0] != records.DAMAGED:  # a file of a finding
+                file, name = file.parent, folders.pop()
+            copy = self.path / records.DAMAGED / (folders[-1] if folders else "merged") / name
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            if not file.exists():
+                copy.touch()
+            elif not copy.exists():
+                (shutil.copytree if file.is_dir() else shutil.copy)(file, copy)
 
     def _write_finding(self, place: PurePath, finding: Finding, identity: Identity) -> None:
         """The program goes last. If only the repro is new, the triage that made it is still pending."""

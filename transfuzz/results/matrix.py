@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from transfuzz.files import write_text
+from transfuzz.known.replay import Status
 from transfuzz.results import records
 from transfuzz.results.records import Column, Damaged, RegressionsFile
 
@@ -20,6 +21,17 @@ def read(folders: Iterable[Path]) -> tuple[list[Column], list[Damaged]]:
 
 def save(folder: Path, columns: Iterable[Column]) -> None:
     write_text(folder / records.REGRESSIONS, records.dumps(RegressionsFile(records.FORMAT, _joined(columns))))
+
+
+def gaps(columns: Iterable[Column]) -> list[str]:
+    """Why it would be wrong to take a lack of surprises for good news."""
+    complaints = []
+    for column in columns:
+        if broken := [row for row in column.regressions if row.status is Status.BROKEN]:
+            complaints += [f"{row.name} is broken: {row.message}" for row in broken]
+        elif not any(row.status.is_verdict for row in column.regressions):
+            complaints.append(f"no regression file was judged on JAX {column.jax} ({column.device})")
+    return list(dict.fromkeys(complaints))
 
 
 def _joined(columns: Iterable[Column]) -> list[Column]:

@@ -33,11 +33,17 @@ def identity_of(parts: Sequence[Stored]) -> Identity:
 
 
 def merge(parts: Sequence[Stored], ledger: Ledger) -> Books:
-    """Refuses parts that would count a program twice."""
+    """Refuses parts that would count a program twice, or leave some out unnoticed."""
     shares = [(part.path, share) for part in parts for share in part.shares]
     for (here, one), (there, another) in combinations(shares, 2):
         if one.seed == another.seed and one.shard.overlaps(another.shard):
             raise UserError(f"{here} ({_name(one)}) and {there} ({_name(another)}) hold the same programs")
+        for term in one.terms.keys() & another.terms.keys() if one.seed == another.seed else ():
+            if one.terms[term] != another.terms[term]:
+                raise UserError(
+                    f"{here} and {there} are not shards of one campaign: they differ in {term} "
+                    f"({one.terms[term] or 'none'} and {another.terms[term] or 'none'})"
+                )
     ledger.join(finding for part in parts for finding in part.findings)
     ledger.restore([], [sighting for part in parts for sighting in part.pending])
     return Books(

@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from transfuzz.campaign.books import Books, Share, Tally
-from transfuzz.campaign.shard import Shard
+from transfuzz.campaign.shard import Shard, terms_of
 from transfuzz.errors import UserError
 from transfuzz.files import read_text
+from transfuzz.oracle.signatures import with_whole_signature
 from transfuzz.oracle.verdict import Failure
 from transfuzz.program import codec
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS
 from transfuzz.program.render import Source, render
+from transfuzz.program.render.devices import SET_DEVICES
 from transfuzz.program.types import Invalid
 from transfuzz.results import records
 from transfuzz.results.recording import folder_of
@@ -95,6 +97,22 @@ def folders_in(path: Path) -> list[Path]:
 
 
 def read(path: Path) -> Stored:
+    stored = _read(path)
+    stored.damage += lost(path, stored.findings)
+    return stored
+
+
+def lost(path: Path, findings: Iterable[Finding]) -> list[Damaged]:
+    """What was set aside as damaged, and has not been found again. It may have been a new finding."""
+    whole = {finding.id for finding in findings}
+    return [
+        Damaged(item, "it was set aside, and is not counted; look into it, then delete it")
+        for item in sorted((path / records.DAMAGED).glob("*/*"))
+        if item.name not in whole
+    ]
+
+
+def _read(path: Path) -> Stored:
     stored = Stored(path)
     try:
         summary = records.load(path / records.SUMMARY, Summary)
@@ -139,9 +157,10 @@ def baseline(paths: Iterable[Path], own: Path) -> tuple[list[Finding], list[Dama
 def _shares(path: Path, summary: Summary) -> list[Share]:
     if not summary.runs:
         return [Share(summary.seed or 0, started=summary.programs, finished=not summary.interrupted)]
+    terms = {} if summary.options.get("merged") else terms_of(summary.options, summary.transfuzz)
     try:
         return [
-            Share(r.seed, Shard.parse(r.shard), r.started, set(r.outstanding), r.finished)
+            Share(r.seed, Shard.parse(r.shard), r.started, set(r.outstanding), r.finished, r.terms or terms)
             for r in summary.runs
         ]
     except ValueError as error:
@@ -202,8 +221,11 @@ def _read_case(stored: Stored, file: Path, entry: Entry | None, script: str | No
         leaves = render(program, stored=True).leaves
         details = (fault.detail, fault.path, fault.index) if fault else ("",)
         failure = Failure(own.kind, _EXECUTIONS[own.execution], own.signature, *details)
-        earlier = fault.history if fault else []
-        history = tuple((Source(each.text, each.x64, {}), _EXECUTIONS[each.execution]) for each in earlier)
+        failure = with_whole_signature(failure)
+        history = tuple(
+            (Source(each.text.replace(f"{SET_DEVICES}\n", ""), each.x64, {}), _EXECUTIONS[each.execution])
+            for each in (fault.history if fault else [])
+        )
         if failure.path and failure.path not in leaves:
             raise KeyError(failure.path)
     except (Invalid, ValueError, LookupError, TypeError, AttributeError) as error:

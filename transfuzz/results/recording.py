@@ -64,6 +64,7 @@ def summary(books: Books, account: Account) -> Summary:
                 finished=share.finished,
                 started=share.started,
                 outstanding=sorted(share.outstanding),
+                terms=share.terms,
             )
             for share in books.shares
         ],

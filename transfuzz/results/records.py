@@ -19,6 +19,7 @@ FORMAT = 1
 SUMMARY, PROGRAM, REPRO, PAGE = "summary.json", "program.json", "repro.py", "README.md"
 REGRESSIONS, HISTORY, BISECTION = "regressions.json", "history.json", "bisection.json"
 FINDINGS, UNCONFIRMED, INCOMPARABLE, PENDING = "findings", "unconfirmed", "incomparable", "pending"
+DAMAGED = "damaged"
 
 Name = Annotated[str, Meta(pattern=r"^\w[\w-]*\Z")]  # it becomes part of a path
 Count = Annotated[int, Meta(ge=0)]
@@ -106,6 +107,7 @@ class Run(Struct, kw_only=True):
     finished: bool
     started: Count
     outstanding: list[Count]
+    terms: dict[str, str] = {}
 
 
 class Base(Struct):

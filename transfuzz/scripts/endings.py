@@ -1,13 +1,14 @@
 """How a script can end, and when two failures are the same."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 # What differs between runs, machines and releases: the reprs of objects, numbers, paths and colours.
 _UNSTABLE = re.compile(
     r"""(?x) \w* (?: <[^<>]*> | \[[^][]*\] | \([^()]+\) | \{[^{}]*\} )
     | (?<!\w) '[^']*\0[^']*' | (?:\w+=)? (?<![\w.])-?\d(?:[\w+-]|\.\d)* | \S*/\S* | \x1b\[[\d;]*m"""
 )
+OWN_MISTAKE = "it has a mistake of its own: "
 _TELLING, _LONGEST = 30, 100  # characters of a signature
 
 
@@ -22,6 +23,7 @@ class Failed:
     message: str  # `ErrorType: message`, `crash: SIGSEGV`, `hang` or `exit status 3`
     output: str = ""  # the end of all that it printed
     lacks: str | None = None  # the API whose absence this is, if that is all there is to it
+    mistake: str | None = None  # the script's own, which no JAX is to blame for
 
     @property
     def text(self) -> str:
@@ -56,6 +58,7 @@ class Failed:
 @dataclass(frozen=True)
 class Skipped:
     reason: str
+    is_mistake: bool = field(default=False, compare=False)  # then another JAX is unlikely to do better
 
     def __str__(self) -> str:
         return f"skipped: {self.reason}"

@@ -30,6 +30,7 @@ _UNKNOWN_FLAG = re.compile(r"Unknown flags? in XLA_FLAGS: (\S+)")
 _FRAME = re.compile(r'(?m)^\s*File "(.+?)", line \d+(?:, in (\S+))?|^(\S.*?\.py):\d+: (?:in (\S+))?')
 _PASSING_ON = re.compile(r"importlib|deprecations\.py|__getattr__")
 _IN_JAX = re.compile(r"(site-packages|dist-packages|transfuzz-\w+)/jax(lib)?/")
+_IN_A_LIBRARY = re.compile(r"(site-packages|dist-packages|transfuzz-\w+/jax)/")
 
 
 def missing_api(message: str, output: str) -> str | None:
@@ -54,6 +55,15 @@ def missing_api(message: str, output: str) -> str | None:
 
 def raised_in_jax(output: str) -> bool:
     return any(map(_IN_JAX.search, _files(output)[-1:]))
+
+
+def raised_by_the_script(output: str) -> bool:
+    """Rather than by JAX or another library."""
+    return not any(map(_IN_A_LIBRARY.search, _files(output)[-1:]))
+
+
+def passes_through_jax(output: str) -> bool:
+    return any(map(_IN_JAX.search, _files(output)))
 
 
 def _files(output: str) -> list[str]:

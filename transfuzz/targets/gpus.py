@@ -2,11 +2,21 @@
 
 import itertools
 import os
+import re
 import subprocess
 from dataclasses import dataclass
 from functools import cache
 
 _WORKER_MEMORY = 3000  # MiB: a lane has up to five processes, each with a CUDA context of its own
+
+# RESOURCE_EXHAUSTED alone is not enough: XLA says that too when a kernel asks for too much shared memory.
+_TROUBLES = {
+    "GPU out of memory": r"RESOURCE_EXHAUSTED.*([Oo]ut of memory|[Ff]ailed to (allocate|load|instantiate))"
+    r"|CUDA_ERROR_OUT_OF_MEMORY|cudaErrorMemoryAllocation|_STATUS_ALLOC_FAILED",
+    # That is how a library finds no room for its handle, though a wrong version of it looks the same.
+    "a GPU library failed to start": r"DNN library initialization failed|_STATUS_NOT_INITIALIZED"
+    r"|[Ff]ailed to (create cublas handle|initialize BLAS)|without BLAS support|Create\(&handle\) failed",
+}
 
 # Commands that run side by side, such as those of pytest-xdist or Dask, thus start on different cards.
 _turns = itertools.count(os.getpid())
@@ -55,3 +65,8 @@ def room() -> int | None:
         if card.free_memory is not None and {card.index, card.uuid} & {*names}
     ]
     return len(free) * max(min(free) // _WORKER_MEMORY, 1) if free else None
+
+
+def trouble_in(text: str) -> str | None:
+    """If this error says that the card has no room, which others may be to blame for."""
+    return next((trouble for trouble, pattern in _TROUBLES.items() if re.search(pattern, text)), None)

@@ -64,6 +64,8 @@ class OutOfMemory:
 class DeviceFull:
     """Others share the GPU, so this says nothing of the program."""
 
+    reason: str
+
 
 Outcome = Returned | Raised | Excused | Died | TimedOut | OutOfMemory | DeviceFull
 

@@ -8,6 +8,7 @@ import select
 import signal
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +19,7 @@ import psutil
 from transfuzz.errors import UserError
 from transfuzz.program.features import FEATURES
 from transfuzz.program.syntax import DEVICES
+from transfuzz.targets import gpus
 from transfuzz.targets.lifeline import Tethered
 from transfuzz.targets.outcomes import Died, Outcome, OutOfMemory, TimedOut, from_reply
 from transfuzz.targets.target import Identity, Target
@@ -28,12 +30,23 @@ from transfuzz.worker.patches import Edit
 _START_SECONDS = 120
 _LAST_WORDS = 30_000  # bytes of standard error; enough for a whole stack
 _STARTS = 5
+_WAIT_FOR_ROOM = 1.0  # seconds, at first
 
 _Reply = dict[str, Any] | Died | TimedOut | OutOfMemory
 
 
 class _Killed(UserError):
     pass
+
+
+class NoRoom(UserError):
+    """On the GPU, for another worker. There may be later."""
+
+    def __init__(self, reason: str, error: str) -> None:
+        super().__init__(
+            f"JAX cannot start ({reason}); are other processes using the card? JAX says: {error}"
+        )
+        self.reason = reason
 
 
 class Worker:
@@ -117,6 +130,8 @@ class Worker:
                 raise UserError(f"{target.python} did not import JAX within {_START_SECONDS} seconds")
             case Died() if greeting.from_outside:
                 raise _Killed(f"{target.python} is killed by {greeting.cause} whenever it imports JAX")
+            case Died(stderr=error) | {"error": error} if trouble := gpus.trouble_in(error):
+                raise NoRoom(trouble, error.strip().rpartition("\n")[2])
             case Died():
                 last_words = greeting.stderr.strip().rpartition("\n")[2] or greeting.cause
                 raise UserError(
@@ -177,12 +192,17 @@ def start_worker(
     target: Target, x64: bool = False, cache: Path | None = None, for_programs: bool = True
 ) -> Worker:
     """Waits until it has imported JAX. Raises `UserError` if it cannot."""
-    variables = target.environment(x64, cache) | (
-        {"JAX_NUM_CPU_DEVICES": str(DEVICES)} if for_programs else {}
-    )
-    for _ in range(_STARTS - 1):
-        with contextlib.suppress(_Killed):
+    if for_programs:
+        variables = target.on_defaults(x64, cache) | {"JAX_NUM_CPU_DEVICES": str(DEVICES)}
+    else:
+        variables = target.environment(x64, cache)
+    for attempt in range(_STARTS - 1):
+        try:
             return Worker(target, variables)
+        except _Killed:
+            continue
+        except NoRoom:
+            time.sleep(_WAIT_FOR_ROOM * 2**attempt)
     return Worker(target, variables)
 
 

@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import os
-import re
 from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -13,8 +12,9 @@ from transfuzz.errors import UserError
 from transfuzz.program.executions import AS_WRITTEN, Execution, with_imports
 from transfuzz.program.refusals import Refusal
 from transfuzz.program.render import Source
+from transfuzz.targets import gpus
 from transfuzz.targets.outcomes import DeviceFull, Died, Excused, Outcome, Raised
-from transfuzz.targets.process import Worker, describe, start_worker
+from transfuzz.targets.process import NoRoom, Worker, describe, start_worker
 from transfuzz.targets.target import Identity, Target
 from transfuzz.worker.patches import Edit
 
@@ -25,9 +25,8 @@ _WORN_OUT = {"cpu": 750 * 2**20, "gpu": 4 * 2**30}
 _MAX_EXECUTIONS = 1500
 _MAX_CACHED = 20_000  # files, of some kilobytes each
 _REMEMBERED = 60
-_HANG_PATIENCE = 4  # times the usual limit
+HANG_PATIENCE = 4  # times the usual limit
 _ATTEMPTS = 4  # of an execution that something else spoils
-_DEVICE_FULL = re.compile("RESOURCE_EXHAUSTED|CUDA_ERROR_OUT_OF_MEMORY|_STATUS_ALLOC_FAILED")
 
 
 History = tuple[tuple[Source, Execution], ...]
@@ -88,7 +87,7 @@ class Runner:
 
     def afresh(self) -> "Runner":
         """One with new workers and no cache, as a repro has. A slow program must not pass for a hung one."""
-        fresh = Runner(self.target, self.timeout * _HANG_PATIENCE, self.memory)
+        fresh = Runner(self.target, self.timeout * HANG_PATIENCE, self.memory)
         fresh.excuses = self.excuses
         return fresh
 
@@ -137,18 +136,22 @@ class Runner:
     def _run_once(
         self, source: Source, execution: Execution, hastily: bool, patch: tuple[Edit, ...]
     ) -> Outcome:
-        slot = self._slot(source.x64)
+        try:
+            slot = self._slot(source.x64)
+        except NoRoom as error:
+            return DeviceFull(error.reason)
         if slot.patch != patch:
             self._patch(slot, patch)
         slot.executions += 1
         slot.recent.append((source, AS_WRITTEN if execution.glance else execution))  # as a repro would run it
         script = with_imports(execution.of(source.text))
         outcome = slot.worker.run_source(script, self.timeout, self.memory, hastily=hastily)
-        if self.target.device == "gpu" and isinstance(outcome, Raised):
-            if _DEVICE_FULL.search(outcome.message):
+        if self.target.device == "gpu" and isinstance(outcome, Raised | Died):
+            text = outcome.message if isinstance(outcome, Raised) else outcome.stderr
+            if trouble := gpus.trouble_in(text):
                 slot.worker.close()
-                return DeviceFull()
-            if "CUDA_ERROR" in outcome.message:  # such as an illegal address, after which every call fails
+                return DeviceFull(trouble)
+            if "CUDA_ERROR" in text:  # such as an illegal address, after which every call fails
                 slot.worker.close()
         return outcome
 

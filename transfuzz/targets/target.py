@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,6 +12,13 @@ DEVICES = ("cpu", "gpu")
 # Left to itself, a GPU multiplies float32 matrices in TF32, with ten bits. Old JAX does not know "highest".
 FULL_PRECISION = "float32"
 _SOURCE = "TRANSFUZZ_JAX_SOURCE"  # which `worker/pin.py` reads
+# One strips asserts, and the other turns an exception into exit status 0.
+_HIDE_FAILURES = "PYTHONOPTIMIZE", "PYTHONINSPECT"
+# With these, JAX raises on purpose for what it otherwise allows.
+_MAKE_FAILURES = (
+    *("PYTHONWARNINGS", "JAX_NUMPY_DTYPE_PROMOTION", "JAX_NUMPY_RANK_PROMOTION"),
+    *("JAX_DEBUG_NANS", "JAX_DEBUG_INFS", "JAX_TRANSFER_GUARD"),
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +54,7 @@ class Target:
             pinned["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
         if self.card is not None:
             pinned["CUDA_VISIBLE_DEVICES"] = self.card
-        return {**defaults, **os.environ, **pinned}
+        return {**defaults, **_without(_HIDE_FAILURES, os.environ), **pinned}
 
     def environment(self, x64: bool, cache: Path | None) -> dict[str, str]:
         """Those variables, with all else pinned that an execution's meaning depends on."""
@@ -59,6 +67,14 @@ class Target:
                 "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
             }
         return self.variables() | pinned
+
+    def on_defaults(self, x64: bool = False, cache: Path | None = None) -> dict[str, str]:
+        """That environment, for code that was not written for the user's stricter settings."""
+        return _without(_MAKE_FAILURES, self.environment(x64, cache))
+
+
+def _without(names: Container[str], variables: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in variables.items() if name not in names}
 
 
 @dataclass(frozen=True)

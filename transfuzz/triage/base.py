@@ -4,15 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from transfuzz.oracle.compare import compare, signature
+from transfuzz.oracle.compare import compare
 from transfuzz.oracle.expected import Expected, expect
+from transfuzz.oracle.signatures import signature
 from transfuzz.oracle.verdict import Inconclusive, Kind
 from transfuzz.program.render import render
 from transfuzz.scripts.missing import missing_api
 from transfuzz.targets.outcomes import Excused, Outcome, Raised, Returned
 from transfuzz.targets.runner import History, Runner
+from transfuzz.triage.confirm import fails_afresh
 from transfuzz.triage.finding import Case, OnBase, Recurrence
-from transfuzz.triage.investigate import fails_afresh
 from transfuzz.triage.screen import Screen
 
 # For a failure that comes and goes. If it does so on the base too, one time in two, it passes for a

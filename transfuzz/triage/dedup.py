@@ -128,4 +128,4 @@ class Findings:
 
 
 def _plainness(case: Case) -> tuple[int, ...]:
-    return not case.shrunk, *size(case.program)
+    return case.recurrence is Recurrence.UNCONFIRMED, not case.shrunk, *size(case.program)

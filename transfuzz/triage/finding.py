@@ -24,8 +24,8 @@ _SKETCHES = 7  # by its eighth program, a finding would have been looked into an
 
 
 class Recurrence(StrEnum):
-    UNCONFIRMED = "unconfirmed"  # not yet tried in a fresh process
-    RELIABLE = "reliable"
+    UNCONFIRMED = "unconfirmed"  # its repro has not been run, or has passed
+    RELIABLE = "reliable"  # its repro has failed
     STATEFUL = "stateful"  # needs what the worker had run before
     FLAKY = "flaky"
 

@@ -12,34 +12,42 @@ from transfuzz.program.check import is_valid
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.features import LEAK_CHECK, TYPE_CHECKS
 from transfuzz.program.syntax import Program
-from transfuzz.targets.outcomes import FROM_OUTSIDE
-from transfuzz.targets.runner import History, Runner
+from transfuzz.targets.runner import Runner
+from transfuzz.triage.confirm import confirm, repro_fails
 from transfuzz.triage.finding import Case, Recurrence
 from transfuzz.triage.screen import NO_SCREEN, Screen
 from transfuzz.triage.shortcut import shortcut
 from transfuzz.triage.shrink import shrink
 from transfuzz.triage.works_if import on_the_cpu, works_if
 
-_FRESH_ATTEMPTS = 3
+_BETWEEN_ACCOUNTS = 5  # times as long as it takes to run a repro
 _SHRINK_SECONDS = 120  # crashes and hangs get there, since each attempt costs them a process
 
 
 def investigate(case: Case, runner: Runner, screen: Screen = NO_SCREEN) -> Iterator[Case]:
-    """Better and better accounts of `case`, so that an interruption loses little. None if it was no fault."""
+    """Better and better accounts of `case`, so that an interruption loses little. None if it was no fault.
+
+    Any of them may be the one that is reported, so each that is reliable has had its repro fail.
+    """
     if not is_valid(case.program):  # an earlier release left it waiting
         return
-    confirmed = _confirm(replace(case, script=None), runner)
+    # How far a program shrinks must not depend on how busy the machine is. But a deadlock takes no CPU time.
+    clock = time.monotonic if case.failure.kind is Kind.HANG else runner.cpu_seconds
+    begun = clock()
+    confirmed = confirm(replace(case, script=None), runner)
     if confirmed is None:
         return
+    if confirmed.recurrence is Recurrence.UNCONFIRMED:
+        yield confirmed
+        return
+    interval = _BETWEEN_ACCOUNTS * (clock() - begun)
     confirmed = screen.examine(replace(confirmed, works_if=on_the_cpu(case.program, case.failure, runner)))
     yield confirmed
     if confirmed.recurrence is not Recurrence.RELIABLE or not confirmed.is_news:
         return
     steps = [confirmed]
     failures: dict[Program, Failure] = {}
-    # How far a program shrinks must not depend on how busy the machine is. But a deadlock takes no CPU time.
-    clock = time.monotonic if case.failure.kind is Kind.HANG else runner.cpu_seconds
-    deadline = clock() + _SHRINK_SECONDS
+    deadline, next_account = clock() + _SHRINK_SECONDS, clock() + interval
 
     def has_time() -> bool:
         return clock() < deadline
@@ -53,9 +61,11 @@ def investigate(case: Case, runner: Runner, screen: Screen = NO_SCREEN) -> Itera
     start, is_smallest = shortcut(case, runner, fails, has_time)
     for program in chain([start] * (start != case.program), [] if is_smallest else shrink(start, fails)):
         steps.append(replace(confirmed, program=program, failure=failures[program]))
-        yield steps[-1]
+        if clock() > next_account:
+            yield from [steps[-1]] if repro_fails(steps[-1], runner) else []
+            next_account = clock() + interval
     # The shrinking was done in a used process, which may have helped. If so, step back.
-    while len(steps) > 1 and not fails_afresh(steps[-1], runner):
+    while len(steps) > 1 and not repro_fails(steps[-1], runner):
         del steps[len(steps) // 2 :]
     final = steps[-1]
     cause = _without_self_checks(final, runner) or _wrong_shape_within(final, runner, has_time)
@@ -64,9 +74,11 @@ def investigate(case: Case, runner: Runner, screen: Screen = NO_SCREEN) -> Itera
         return
     # What only a reference showed may by now fail as written, where it meets its duplicates.
     as_written = replace(final, failure=replace(final.failure, execution=AS_WRITTEN))
-    if as_written != final and (failure := fails_afresh(as_written, runner)):
+    if as_written != final and (failure := fails_like(as_written.failure, final.program, runner)):
         as_written = replace(final, failure=failure)
-        final = as_written if screen.keeps(confirmed, as_written) else final
+        final = (
+            as_written if screen.keeps(confirmed, as_written) and repro_fails(as_written, runner) else final
+        )
     final = screen.examine(replace(final, shrunk=True))
     if not screen.keeps(confirmed, final):
         yield confirmed
@@ -96,37 +108,3 @@ def _wrong_shape_within(case: Case, runner: Runner, has_time: Callable[[], bool]
     if part and isinstance(verdict := judge(part, runner), Failure) and verdict.kind is Kind.WRONG_SHAPE:
         return Case(part, verdict)
     return None
-
-
-def _confirm(case: Case, runner: Runner) -> Case | None:
-    alone = replace(case, history=())
-    if fails_afresh(alone, runner):
-        return replace(alone, recurrence=Recurrence.RELIABLE)
-    if case.failure.kind in (Kind.HANG, Kind.OUT_OF_MEMORY):
-        return None  # it was only slow, or its worker was already large
-    if any(fails_afresh(alone, runner) for _ in range(_FRESH_ATTEMPTS - 1)):
-        return replace(alone, recurrence=Recurrence.FLAKY)
-    if case.history and fails_afresh(case, runner):
-        return replace(case, history=_needed_history(case, runner), recurrence=Recurrence.STATEFUL)
-    if case.failure.signature.removeprefix("crash: ") in FROM_OUTSIDE:
-        return None
-    return replace(alone, recurrence=Recurrence.FLAKY)
-
-
-def fails_afresh(case: Case, runner: Runner) -> Failure | None:
-    with runner.afresh() as fresh:
-        for source, execution in case.history:
-            fresh.run(source, execution)
-        return fails_like(case.failure, case.program, fresh)
-
-
-def _needed_history(case: Case, runner: Runner) -> History:
-    """Halves the history for as long as one half is enough."""
-    history = case.history
-    while (middle := len(history) // 2) > 0:
-        halves = [history[middle:], history[:middle]]
-        enough = next((half for half in halves if fails_afresh(replace(case, history=half), runner)), None)
-        if enough is None:
-            break
-        history = enough
-    return history

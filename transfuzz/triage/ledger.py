@@ -29,6 +29,14 @@ class Account:
     def new(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.is_new]
 
+    @property
+    def is_undecided(self) -> bool:
+        """Whether nothing is new for sure, and something may be: an unconfirmed failure like no finding."""
+        seen = {finding.case.failure.bucket for finding in self.findings if finding.case.is_news}
+        return not self.new and any(
+            finding.is_new and finding.case.failure.bucket not in seen for finding in self.unconfirmed
+        )
+
 
 class Ledger:
     def __init__(self, baseline: Sequence[Finding] = ()) -> None:
@@ -39,7 +47,7 @@ class Ledger:
         self._shelved: list[Sighting] = []
         self._duplicates: Counter[Finding] = Counter()
         self._investigations: Counter[Bucket] = Counter()
-        self._fruitless: Counter[Bucket] = Counter()  # investigations in a row that ended in a duplicate
+        self._fruitless: Counter[Bucket] = Counter()  # investigations in a row that made no finding
 
     @property
     def findings(self) -> list[Finding]:
@@ -127,6 +135,7 @@ class Ledger:
     def shelve(self, sighting: Sighting) -> None:
         """Gives up an investigation, and keeps the failure."""
         self._shelved.append(replace(sighting, case=self._in_hand.pop(sighting)))
+        self._fruitless[sighting.case.failure.bucket] += 1
 
     def dismiss(self, sighting: Sighting) -> None:
         """Ends an investigation that has left nothing to report."""

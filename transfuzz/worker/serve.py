@@ -60,6 +60,8 @@ def _identify() -> dict[str, str]:
     import jax
     import jaxlib.version
 
+    if not __debug__:
+        raise RuntimeError("this Python runs with -O, which turns off JAX's own assertions")
     device = jax.devices()[0].platform
     return {
         "jax": jax.__version__,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from transfuzz.program import anatomy
 from transfuzz.program.check import Checked, check, describe
 from transfuzz.program.refusals import Refusal
 from transfuzz.program.render import control_flow, devices, refs, rules, transforms  # noqa: F401 (they register)
@@ -13,6 +14,12 @@ from transfuzz.program.syntax import Block, Def, Packing, Program, Use
 from transfuzz.program.traces import Value
 from transfuzz.program.types import DType
 from transfuzz.worker.trees import by_path, tree_leaves
+
+# The rest make their carries, branches or rules agree on what is perturbed, by instantiating zeros.
+_KEEP_ZEROS_SYMBOLIC = {
+    *("jit", "checkpoint", "closure_convert", "vmap", "pmap", "shard_map"),
+    *("grad", "vjp", "jvp", "linearize", "jacfwd", "jacrev", "hessian", "linear_transpose"),
+}
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,7 @@ class Source:
     meaning: str = ""
     has_half: bool = False
     results: tuple[Use, ...] = ()  # the program's, in the order of `leaves`
+    fills_zeros: bool = False  # JAX may give a value that nothing perturbs a real tangent of zeros
 
 
 @lru_cache(maxsize=4)
@@ -44,6 +52,7 @@ def render(program: Program, *, stored: bool = False) -> Source:
         _write(program, checked, for_model=True)[0],
         any(value.type.dtype is DType.HALF for value in checked.values.values()),
         tuple(Use(name.id) for name in names.values()),
+        not anatomy.keywords(program) <= _KEEP_ZEROS_SYMBOLIC,
     )
 
 

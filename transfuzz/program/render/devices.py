@@ -7,15 +7,18 @@ from transfuzz.program.render.text import AXIS, call, display, pack, pack_argume
 from transfuzz.program.render.transforms import write_map
 from transfuzz.program.render.writer import Writer
 
-# A worker has set it so before JAX started, and then JAX allows it again.
+# For a repro. A worker has its devices from the start, and some releases refuse this line after that.
 SET_DEVICES = f'jax.config.update("jax_num_cpu_devices", {s.DEVICES})'
+
+
+def needs_devices(text: str) -> bool:
+    return "jax.pmap(" in text or "jax.shard_map(" in text
 
 
 @write.register
 def _pmap(node: s.Pmap, w: Writer) -> Written:
     if w.for_model:
         return write_map("jax.vmap", node, w)
-    w.prelude(SET_DEVICES)
     return write_map("jax.pmap", node, w)
 
 
@@ -23,7 +26,6 @@ def _pmap(node: s.Pmap, w: Writer) -> Written:
 def _shard_map(node: s.ShardMap, w: Writer) -> Written:
     if w.for_model:
         return write_map("jax.vmap", node, w)
-    w.prelude(SET_DEVICES)
     w.prelude(f"mesh = jax.sharding.Mesh(jax.devices(), [{AXIS}])")
     options = {
         "mesh": "mesh",

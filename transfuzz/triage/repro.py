@@ -11,7 +11,7 @@ from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.anatomy import nesting
 from transfuzz.program.executions import AS_WRITTEN, with_imports
 from transfuzz.program.render import render
-from transfuzz.program.render.devices import SET_DEVICES
+from transfuzz.program.render.devices import SET_DEVICES, needs_devices
 from transfuzz.targets.target import FULL_PRECISION, Identity
 from transfuzz.triage.finding import Case, Recurrence
 
@@ -37,7 +37,7 @@ def repro(case: Case, found_on: str, device: str = "cpu") -> str:
         parts.append(f'jax.config.update("jax_default_matmul_precision", "{FULL_PRECISION}")  # no TF32')
     # An unconfirmed case keeps all that its worker ran, which it very rarely needs.
     history = case.history if case.recurrence is Recurrence.STATEFUL else ()
-    if history and any(SET_DEVICES in each.text for each in (source, *(x for x, _ in history))):
+    if any(needs_devices(each.text) for each in (source, *(x for x, _ in history))):
         parts.append(SET_DEVICES)  # before any of them starts JAX
     for earlier, execution in history:
         statements = textwrap.indent(execution.of(earlier.text), "    ")
