@@ -7,10 +7,10 @@ from hypothesis import HealthCheck, Phase, settings
 
 from transfuzz.cli.choice import Choice
 from transfuzz.errors import UserError
+from transfuzz.execution.process import identify
+from transfuzz.execution.target import DEVICES, Target
 from transfuzz.known.replay import Status, replay
 from transfuzz.known.repro import Repro
-from transfuzz.targets.process import identify
-from transfuzz.targets.target import DEVICES, Target
 
 # Hypothesis only generates, since transfuzz shrinks for itself. Both profiles say whether they are
 # derandomized, because Hypothesis would otherwise decide that by whether it runs in CI.

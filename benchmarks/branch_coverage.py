@@ -14,16 +14,16 @@ from pathlib import Path
 
 from transfuzz.campaign.drawing import draw_program
 from transfuzz.cli.choice import Choice
+from transfuzz.constructs.jit import under_jit
+from transfuzz.execution.process import identify
+from transfuzz.language import Language
 from transfuzz.oracle.examine import Treatment, when_fast
 from transfuzz.oracle.expected import expect
 from transfuzz.oracle.references import executions
 from transfuzz.oracle.verdict import Inconclusive
 from transfuzz.program.executions import INTERPRETED, PYTHON_LOOPS, with_imports
-from transfuzz.program.language import Language
 from transfuzz.program.render import render
-from transfuzz.program.staged import under_jit
 from transfuzz.program.syntax import Program
-from transfuzz.targets.process import identify
 
 FILES = [
     "ad_checkpoint",
@@ -40,9 +40,13 @@ def scripts(program: Program) -> list[str]:
     if isinstance(expect(source := render(program)), Inconclusive):
         return []
     staged = under_jit(program)
-    glance = [INTERPRETED.of(render(staged).text)] if staged else []
-    real = [execution.of(source.text) for execution in executions(program) if execution != PYTHON_LOOPS]
-    by_treatment = {Treatment.FULL: real + glance, Treatment.AS_WRITTEN: real[:1], Treatment.GLANCE: glance}
+    interpreted = [INTERPRETED.of(render(staged))] if staged else []
+    real = [execution.of(source) for execution in executions(program) if execution != PYTHON_LOOPS]
+    by_treatment = {
+        Treatment.FULL: real + interpreted,
+        Treatment.AS_WRITTEN: real[:1],
+        Treatment.INTERPRETED: interpreted,
+    }
     return by_treatment[when_fast(program) if staged else Treatment.FULL]
 
 

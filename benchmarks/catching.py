@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from transfuzz.cli.choice import Choice
+from transfuzz.execution.scripts.endings import Failed, Passed
+from transfuzz.execution.scripts.runnable import Script
+from transfuzz.execution.scripts.spawn import Watch
+from transfuzz.execution.target import Target
 from transfuzz.files import write_text
-from transfuzz.scripts.endings import Failed, Passed
-from transfuzz.scripts.spawn import Watch
-from transfuzz.scripts.subject import Script
-from transfuzz.targets.target import Target
 
 Row = dict[str, Any]
 

@@ -21,13 +21,13 @@ import psutil
 
 from transfuzz.campaign.drawing import draw_program
 from transfuzz.cli.choice import Choice
+from transfuzz.execution.process import identify
+from transfuzz.language import Language
 from transfuzz.program.anatomy import fingerprint
-from transfuzz.program.language import Language
 from transfuzz.results.reading import read
-from transfuzz.targets.process import identify
 
 TRANSFUZZ = [sys.executable, "-m", "transfuzz"]
-SITTINGS, SHARDS = 4, 2
+STARTS, SHARDS = 4, 2
 SAMPLE_SECONDS = 2
 KILL_CHANCE = 0.15  # at each sample
 
@@ -47,8 +47,8 @@ def maltreat(folder: Path, seconds: float, options: list[str], log: Path) -> Non
             print(json.dumps(facts), file=file)
 
     while (start := summary(folder)["seconds"]) < seconds:
-        sitting = int((start + 10) / seconds * SITTINGS)
-        until = (sitting + 1) * seconds / SITTINGS if sitting < SITTINGS - 1 else float("inf")
+        restarts = int((start + 10) / seconds * STARTS)
+        until = (restarts + 1) * seconds / STARTS if restarts < STARTS - 1 else float("inf")
         command = [*TRANSFUZZ, "run", "--resume", f"--out={folder}", f"--time={seconds}", *options]
         controller, clock = psutil.Popen(command), time.monotonic() - start
         while controller.poll() is None and time.monotonic() - clock < until:
@@ -56,7 +56,7 @@ def maltreat(folder: Path, seconds: float, options: list[str], log: Path) -> Non
             with contextlib.suppress(psutil.Error):
                 children, now = controller.children(recursive=True), time.monotonic() - clock
                 for name, process in [("controller", controller), *((role(each), each) for each in children)]:
-                    note(at=now, sitting=sitting, role=name, rss=process.memory_info().rss)
+                    note(at=now, restarts=restarts, role=name, rss=process.memory_info().rss)
                 if children and random.random() < KILL_CHANCE:
                     name = role(victim := random.choice(children))
                     victim.kill()

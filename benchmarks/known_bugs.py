@@ -23,13 +23,13 @@ from packaging.version import Version
 
 from transfuzz.bisection.bench import Bench, Trial
 from transfuzz.cli.choice import Choice
+from transfuzz.execution.scripts.endings import Failed, Skipped
+from transfuzz.execution.scripts.runnable import Script
+from transfuzz.execution.target import Identity
 from transfuzz.known.header import load_all
 from transfuzz.known.regression import Regression
 from transfuzz.results import reading, records
 from transfuzz.results.recording import folder_of
-from transfuzz.scripts.endings import Failed, Skipped
-from transfuzz.scripts.subject import Script
-from transfuzz.targets.target import Identity
 
 PLAN = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
 CHOICE = Choice((), None)

@@ -10,7 +10,7 @@ import warnings
 
 import jax
 
-GLANCES = {"traced": jax.make_jaxpr, "interpreted": lambda f: jax.jit(f).lower}
+UNCOMPILED = {"traced": jax.make_jaxpr, "interpreted": lambda f: jax.jit(f).lower}
 
 
 def main() -> None:
@@ -20,7 +20,7 @@ def main() -> None:
         print("started", flush=True)
         jax.config.update("jax_enable_x64", x64)
         with contextlib.suppress(Exception):
-            exec(text, names := dict(GLANCES))
+            exec(text, names := dict(UNCOMPILED))
             jax.block_until_ready(names["result"])
         for name, value in settings.items():
             if jax.config.values[name] != value:

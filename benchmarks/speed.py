@@ -23,13 +23,13 @@ import psutil
 
 from transfuzz.campaign.drawing import draw_program
 from transfuzz.cli.choice import Choice
+from transfuzz.constructs.jit import under_jit
+from transfuzz.execution.process import identify
+from transfuzz.language import Language
 from transfuzz.oracle.references import executions
 from transfuzz.program.executions import TRACED, with_imports
-from transfuzz.program.language import Language
 from transfuzz.program.render import render
-from transfuzz.program.staged import under_jit
 from transfuzz.program.syntax import Program
-from transfuzz.targets.process import identify
 
 SAMPLE_SECONDS = 0.5
 REPLAY = Path(__file__).with_name("replay.py")
@@ -40,11 +40,11 @@ Figures = dict[str, float]
 
 
 def plain(program: Program) -> list[str]:
-    return [execution.of(render(program).text) for execution in executions(program)]
+    return [execution.of(render(program)) for execution in executions(program)]
 
 
 def floor(program: Program) -> list[str]:
-    return [TRACED.of(render(staged).text)] if (staged := under_jit(program)) else []
+    return [TRACED.of(render(staged))] if (staged := under_jit(program)) else []
 
 
 def cpu_of_children() -> float:

@@ -11,13 +11,14 @@ from dataclasses import replace
 from hypothesis import assume
 from hypothesis import strategies as st
 
+from transfuzz.language import EVERYTHING, Language
 from transfuzz.oracle.expected import Expected, expect
-from transfuzz.program import anatomy
-from transfuzz.program.check import is_valid
-from transfuzz.program.features import FLAGS
-from transfuzz.program.language import EVERYTHING, Language
+from transfuzz.program import anatomy, walk
+from transfuzz.program.construct import Construct
+from transfuzz.program.flags import SELF_CHECKS, all_flags
 from transfuzz.program.render import render
 from transfuzz.program.syntax import Program, Use
+from transfuzz.program.typecheck import is_valid
 from transfuzz.program.types import INT, DType, Fill, Type
 from transfuzz.strategies.choices import Choices
 from transfuzz.strategies.scope import Scope
@@ -62,12 +63,8 @@ def _draw_threads(scope: Scope) -> list[Use]:
 
 
 def _with_flag(choose: Choices, language: Language, program: Program) -> Program:
-    keywords = anatomy.keywords(program)
-    flags = [
-        flag
-        for flag, bears_on in FLAGS.items()
-        if flag in language.features and (not bears_on or keywords.intersection(bears_on))
-    ]
+    bearing = {*SELF_CHECKS}.union(*(node.flags for node in walk.find(Construct, program)))
+    flags = [flag for flag in all_flags() if flag in bearing and flag in language.features]
     if not flags:
         return program
     flagged = replace(program, flags=(choose.one_of(flags),))

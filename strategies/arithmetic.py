@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial, reduce
 
-from transfuzz.program import ops
-from transfuzz.program.check.statements import COLLECTIVES
-from transfuzz.program.ops.table import PLUMBING
-from transfuzz.program.syntax import Collective, Use
+from transfuzz import ops
+from transfuzz.constructs.collectives import COLLECTIVES, Collective
+from transfuzz.ops.table import PLUMBING
+from transfuzz.program.syntax import Use
 from transfuzz.program.types import REAL, SCALAR, DType, Type, broadcasts
 from transfuzz.strategies.library import draw_op, draw_steps
 from transfuzz.strategies.scope import Scope

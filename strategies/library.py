@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from functools import partial
 
+from transfuzz.ops import Op
+from transfuzz.ops.rows import Composite, Rest
 from transfuzz.program import walk
-from transfuzz.program.ops import Op
-from transfuzz.program.ops.rows import Composite, Rest
 from transfuzz.program.syntax import Apply, Use
 from transfuzz.program.types import DType, Fill, Type
 from transfuzz.strategies.scope import Scope

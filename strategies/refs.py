@@ -3,20 +3,21 @@
 from dataclasses import replace
 from functools import partial
 
-from transfuzz.program import syntax as s
-from transfuzz.program.check import refs
+from transfuzz.constructs.refs import REF_DTYPES, Access, Held, NewRef
 from transfuzz.program.syntax import Use
 from transfuzz.program.types import DType
 from transfuzz.strategies.arithmetic import combine, draw_count
+from transfuzz.strategies.registry import draws
 from transfuzz.strategies.scope import DrawBody, Scope
 
 
-def draw_new_ref(scope: Scope, threads: list[Use], draw_body: DrawBody) -> list[Use]:
+@draws(NewRef, 0.6, 1.5, cost=1)
+def draw_new_ref(kind: type[NewRef], scope: Scope, threads: list[Use], draw_body: DrawBody) -> list[Use]:
     choose = scope.choose
     start = choose.one_of(threads) if choose.chance(0.6) else scope.constant(scope.draw_type())
-    if scope[start].type.dtype not in refs.DTYPES:
+    if scope[start].type.dtype not in REF_DTYPES:
         start = scope.cast(start, DType.FLOAT)
-    header = s.NewRef(args=(s.Held(scope.param(), start, scope.name()),))
+    header = kind(args=(Held(scope.param(), start, scope.name()),))
     inner = scope.enter(header)
     outputs = scope.outputs(draw_body(inner, threads))
     return scope.emit(replace(header, body=inner.block(), outputs=outputs))
@@ -39,7 +40,5 @@ def _draw_access(scope: Scope, value: Use, others: list[Use]) -> Use:
     writes = ref.id in scope.nest.writable and choose.chance(0.75)
     reads = not writes or choose.chance(0.3)
     written = scope.convert(value, type) if writes else None
-    access = s.Access(
-        ref, scope.name() if reads else None, written, row, adds=not reads and choose.chance(0.5)
-    )
+    access = Access(ref, scope.name() if reads else None, written, row, adds=not reads and choose.chance(0.5))
     return combine(scope, [value, *scope.emit(access)])

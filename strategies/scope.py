@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
+from transfuzz.language import Language
 from transfuzz.program import walk
-from transfuzz.program.check import Checker, entering, statements
+from transfuzz.program.applying import constant
+from transfuzz.program.construct import Construct
 from transfuzz.program.convert import convert
-from transfuzz.program.language import Language
 from transfuzz.program.syntax import (
     Apply,
     Arg,
     Block,
     Constant,
-    Construct,
     Def,
     Output,
     Packing,
@@ -26,6 +26,7 @@ from transfuzz.program.syntax import (
     Use,
 )
 from transfuzz.program.traces import Nest, Value
+from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import DType, Fill, Invalid, Origin, Type
 from transfuzz.strategies.choices import Choices
 from transfuzz.strategies.swarm import Swarm
@@ -60,7 +61,7 @@ class Scope:
         """The scope of the body of `header`, which has its arguments and little else so far."""
         return replace(
             self,
-            nest=entering.enter(header, self.checker, self.nest),
+            nest=self.checker.enter(header, self.nest),
             parent=self,
             may_capture=may_capture,
             enclosing=(*self.enclosing, header.keyword),
@@ -135,9 +136,7 @@ class Scope:
         homes = [
             home
             for crossed, home in enumerate(chain)
-            if all(
-                scope.may_capture(statements.constant(type, origin, home.nest)) for scope in chain[:crossed]
-            )
+            if all(scope.may_capture(constant(type, origin, home.nest)) for scope in chain[:crossed])
         ]
         return self.choose.one_of(homes).new_constant(type, origin, fill)
 

@@ -8,9 +8,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import prod
 
-from transfuzz.program.language import KEYWORDS, Language
-from transfuzz.program.ops import OPS, Op
-from transfuzz.program.ops.table import ARRAY_OPS, FUNCTIONS
+from transfuzz.constructs import CONSTRUCTS
+from transfuzz.language import Language
+from transfuzz.ops import OPS, Op
+from transfuzz.ops.table import ARRAY_OPS, FUNCTIONS
 from transfuzz.program.types import DType, Fill, Shape
 from transfuzz.strategies.choices import Choices
 
@@ -56,14 +57,14 @@ def draw_swarm(choose: Choices, language: Language) -> Swarm:
     return replace(
         swarm,
         x64=choose.chance(0.1),
-        due=(wanted, choose.between(1, swarm.height)) if wanted in KEYWORDS and wanted else None,
+        due=(wanted, choose.between(1, swarm.height)) if wanted in CONSTRUCTS and wanted else None,
         ops=ops + [OPS[wanted]] * (len(ops) or 1) if wanted in OPS and wanted else ops,
         steps=max(swarm.steps, wanted in OPS),
     )
 
 
 def _suiting(name: str) -> set[Callable[[Choices], Swarm]]:
-    return {_tower, _even_tower, _shallow} if name in KEYWORDS else set(_KINDS)
+    return {_tower, _even_tower, _shallow} if name in CONSTRUCTS else set(_KINDS)
 
 
 def _some(choose: Choices, ops: Sequence[Op], count: int) -> list[Op]:
@@ -81,7 +82,7 @@ def _tower(choose: Choices) -> Swarm:
     return Swarm(
         height=choose.weighted({3: 2, 4: 7, 5: 5, 6: 1}),
         order=choose.weighted({2: 9, 3: 1}),
-        favour={keyword: choose.weighted({1.0: 3, 0.05: 1}) for keyword in KEYWORDS},
+        favour={keyword: choose.weighted({1.0: 3, 0.05: 1}) for keyword in CONSTRUCTS},
         sizes=choose.weighted({(2,): 7, (2, 3): 3, (1, 2): 1, (0, 2, 2): 0.6}),
         dtypes=_dtypes(choose, 0.2),
         host=choose.one_of([0.0, 0.15, 0.5]),
@@ -125,7 +126,7 @@ def _shallow(choose: Choices) -> Swarm:
 
 
 def _favouring(**factors: float) -> dict[str, float]:
-    return dict.fromkeys(KEYWORDS, 0.0) | factors
+    return dict.fromkeys(CONSTRUCTS, 0.0) | factors
 
 
 def _array_ops(choose: Choices) -> Swarm:

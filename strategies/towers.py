@@ -1,115 +1,24 @@
 """Stacks constructs on one another."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import importlib
 from functools import partial
 
-from transfuzz.program import syntax as s
-from transfuzz.program.check.acceptance import LINEAR
+from transfuzz.constructs import CONSTRUCTS
 from transfuzz.program.syntax import Use
-from transfuzz.program.traces import Kind, Nest, Value
 from transfuzz.program.types import SCALAR
-from transfuzz.strategies import control_flow, custom, derivatives, maps, refs, solvers, staging
+from transfuzz.strategies import refs
 from transfuzz.strategies.arithmetic import combine, draw_leaf, draw_plumbing, draw_unary
-from transfuzz.strategies.derivatives import DERIVATIVE_COST
-from transfuzz.strategies.scope import DrawBody, Scope
+from transfuzz.strategies.registry import ROWS, Row
+from transfuzz.strategies.scope import Scope
 
 MAX_COST = 500  # how often a statement may run in the Python loops
 MAX_RESULTS = 3
 _ATTEMPTS = 3
 
-Fits = Callable[[Nest, Sequence[Value]], bool]
-
-
-@dataclass(frozen=True)
-class Row:
-    """A construct, its weight where nothing differentiates and where something does, and where it may go.
-
-    The weights follow from the language: a rule runs only under a derivative, and one derivative is
-    enough to make the most of what it encloses. What JAX builds from another construct is rarer than that
-    one, and `odeint` is rare because it is slow to compile.
-    """
-
-    kind: type[s.Construct]
-    draw: Callable[[Scope, list[Use], DrawBody], list[Use]]
-    weight: float
-    weight_under_derivative: float
-    cost: float = 2
-    order: int = 0  # how many derivatives it takes
-    fits: Fits = lambda nest, threads: True
-
-
-def _derivative(
-    kind: type[s.Construct], draw: Callable[..., list[Use]], weight: float, order: int = 1
-) -> Row:
-    return Row(kind, draw, weight, weight / 5, DERIVATIVE_COST**order, order)
-
-
-def _takes_reverse_rule(nest: Nest, threads: Sequence[Value]) -> bool:
-    return nest.custom_vjp_may_take(threads, calls_itself=False)
-
-
-def _may_loop(nest: Nest, threads: Sequence[Value]) -> bool:
-    """Under reverse mode it needs `stop_gradient`, which the dynamics of an ODE cannot have."""
-    return not (nest.of_kind(Kind.SOLVING) and nest.may_transpose(threads))
-
-
-def _has_devices(nest: Nest, threads: Sequence[Value]) -> bool:
-    return not any(trace.on_devices for trace in nest.traces)
-
-
-ROWS = [
-    Row(s.Jit, staging.draw_jit, 2.8, 1.7, cost=1),
-    Row(s.Checkpoint, staging.draw_checkpoint, 0.3, 1.2, cost=1),
-    Row(s.ClosureConvert, staging.draw_closure_convert, 0.05, 0.15, cost=1),
-    Row(s.Vmap, partial(maps.draw_map, s.Vmap), 2.6, 7),
-    Row(s.Pmap, partial(maps.draw_map, s.Pmap), 0.15, 0.4, fits=_has_devices),
-    Row(s.ShardMap, partial(maps.draw_map, s.ShardMap), 0.5, 1.2, fits=_has_devices),
-    Row(s.NewRef, refs.draw_new_ref, 0.6, 1.5, cost=1),
-    _derivative(s.Grad, derivatives.draw_grad, 6),
-    _derivative(s.Vjp, derivatives.draw_vjp, 2.5),
-    _derivative(s.Jacrev, partial(derivatives.draw_jacobian, s.Jacrev), 0.4),
-    _derivative(s.LinearTranspose, derivatives.draw_linear_transpose, 0.5),
-    _derivative(s.Jvp, partial(derivatives.draw_jvp, s.Jvp), 3),
-    _derivative(s.Linearize, partial(derivatives.draw_jvp, s.Linearize), 0.6),
-    _derivative(s.Jacfwd, partial(derivatives.draw_jacobian, s.Jacfwd), 0.5),
-    _derivative(s.Hessian, partial(derivatives.draw_jacobian, s.Hessian), 0.3, order=2),
-    Row(s.Scan, control_flow.draw_scan, 1.1, 3.6),
-    Row(s.Map, control_flow.draw_map, 0.3, 0.4),
-    Row(s.ForiLoop, partial(control_flow.draw_loop, s.ForiLoop), 0.2, 0.4, control_flow.LOOP_COST),
-    Row(
-        s.WhileLoop,
-        partial(control_flow.draw_loop, s.WhileLoop),
-        0.7,
-        1,
-        control_flow.LOOP_COST,
-        fits=_may_loop,
-    ),
-    Row(s.AssociativeScan, solvers.draw_associative_scan, 0.05, 0.1, solvers.SOLVER_COST),
-    Row(s.Cond, partial(control_flow.draw_branch, s.Cond), 0.8, 1.8),
-    Row(s.Switch, partial(control_flow.draw_branch, s.Switch), 0.15, 0.4),
-    Row(
-        s.Odeint,
-        solvers.draw_odeint,
-        0.1,
-        0.9,
-        solvers.ODEINT_COST,
-        fits=lambda nest, threads: all(map(nest.odeint_may_read, threads)),
-    ),
-    Row(s.CustomJvp, custom.draw_custom_jvp, 0.2, 3.4),
-    Row(s.CustomVjp, custom.draw_custom_vjp, 0.2, 4, fits=_takes_reverse_rule),
-    Row(s.CustomGradient, custom.draw_custom_gradient, 0.03, 0.3, fits=_takes_reverse_rule),
-    Row(
-        s.CustomVmap,
-        staging.draw_custom_vmap,
-        0.15,
-        1,
-        fits=lambda nest, threads: not nest.may_split(threads),
-    ),
-    Row(s.CustomRoot, solvers.draw_custom_root, 0.05, 0.4, solvers.SOLVER_COST),
-    Row(s.CustomLinearSolve, solvers.draw_custom_linear_solve, 0.05, 0.3, solvers.SOLVER_COST),
-]
-_ORDERS = {row.kind.keyword: row.order for row in ROWS}
+# A construct's strategy is in the module that is named as its own is.
+for _kind in CONSTRUCTS.values():
+    if _kind.__module__.startswith("transfuzz.constructs."):
+        importlib.import_module(_kind.__module__.replace(".constructs.", ".strategies."))
 
 
 def draw_tower(scope: Scope, threads: list[Use], height: int) -> list[Use]:
@@ -169,18 +78,18 @@ def _draw_construct(scope: Scope, threads: list[Use], height: int) -> list[Use]:
 
 
 def _draw_row(row: Row, scope: Scope, threads: list[Use], height: int) -> list[Use]:
-    if not issubclass(row.kind, LINEAR):  # then it can only compute a coefficient
+    if not row.kind.transposable:  # then it can only compute a coefficient
         threads = [thread for thread in threads if not scope[thread].is_linear] or [scope.constant(SCALAR)]
-    return row.draw(scope, threads, lambda inner, inputs: draw_tower(inner, inputs, height - 1))
+    return row.draw(row.kind, scope, threads, lambda inner, inputs: draw_tower(inner, inputs, height - 1))
 
 
 def _weights(scope: Scope, threads: list[Use], height: int) -> dict[Row, float]:
     swarm, values = scope.swarm, [scope[thread] for thread in threads if not scope[thread].is_linear]
-    order = sum(_ORDERS[keyword] for keyword in scope.enclosing)
+    order = sum(ROWS[keyword].order for keyword in scope.enclosing)
     most = MAX_COST * (2 if len(scope.enclosing) < 2 else 1)  # so that the two dearest can meet
     rows = [
         row
-        for row in ROWS
+        for row in map(ROWS.__getitem__, CONSTRUCTS)
         if scope.language.has(row.kind.keyword)
         and row.fits(scope.nest, values)
         and (row.cost == 1 or scope.cost * row.cost <= most)

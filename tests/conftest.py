@@ -12,8 +12,8 @@ from transfuzz.environments import settings
 from transfuzz.environments.catalog import Catalog
 from transfuzz.environments.extras import Extras
 from transfuzz.environments.index import Index
-from transfuzz.targets.runner import Runner
-from transfuzz.targets.target import Target
+from transfuzz.execution.runner import Runner
+from transfuzz.execution.target import Target
 
 
 @pytest.fixture(scope="session")

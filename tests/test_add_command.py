@@ -9,13 +9,13 @@ from packaging.version import Version
 from support.build import program
 from support.commands import answer, assert_refused
 from support.releases import BUG, BY_VERSION, RELEASES
+from transfuzz.execution.target import Identity
 from transfuzz.known.header import load
 from transfuzz.known.regression import lookalikes
 from transfuzz.known.repro import Repro
 from transfuzz.oracle.verdict import Failure, Kind
-from transfuzz.program import codec
 from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.targets.target import Identity
+from transfuzz.results import codec
 from transfuzz.triage.finding import Case
 from transfuzz.triage.repro import repro
 

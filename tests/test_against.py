@@ -11,11 +11,11 @@ from support.build import program
 from support.campaigns import SEED
 from support.commands import answer, assert_refused, run_script, transfuzz
 from support.results import JAX, SCAN, VMAP, found, raw, results, shrunk, summary
+from transfuzz.constructs.devices import ShardMap
+from transfuzz.execution.runner import Runner
 from transfuzz.oracle.judge import judge
 from transfuzz.program.refusals import Refusal
-from transfuzz.program.syntax import ShardMap
 from transfuzz.results.headline import headline
-from transfuzz.targets.runner import Runner
 from transfuzz.triage.base import Base
 from transfuzz.triage.finding import Case, OnBase, Recurrence
 from transfuzz.triage.investigate import investigate

@@ -11,7 +11,7 @@ import pytest
 import transfuzz
 from support import mistakes
 from support.mistakes import X
-from transfuzz.checking import conduct, plan
+from transfuzz.checking import driver, plan
 from transfuzz.checking.options import TRANSFORMATIONS, Options
 from transfuzz.checking.results import FAILED, PASSED, Result
 
@@ -263,5 +263,5 @@ def test_a_deep_failure_is_shrunk_and_reported_once():
 
     drawn = islice(plan.deeper(plan.Signature(["x"], ["x"]), Options()), 300)
     deep = [step for step in drawn if len(step.layers) == 4]
-    found = conduct.results(FailsInScanOfGrad(), deep)
+    found = driver.results(FailsInScanOfGrad(), deep)
     assert [result.name for result in found if result.status == FAILED] == ["scan(x) > grad(x)"]

@@ -7,6 +7,9 @@ import pytest
 from support import faults
 from support.build import program
 from transfuzz.campaign.drawing import draw_program
+from transfuzz.constructs.checkpoint import Checkpoint
+from transfuzz.execution.outcomes import Raised, Returned
+from transfuzz.execution.runner import Runner
 from transfuzz.known.cures import KnownBugs
 from transfuzz.known.header import load, load_all
 from transfuzz.known.rewrites import REWRITES, rewritten
@@ -16,10 +19,7 @@ from transfuzz.oracle.verdict import Kind
 from transfuzz.program.anatomy import vocabulary
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import Source
-from transfuzz.program.syntax import Checkpoint
 from transfuzz.program.types import Fill
-from transfuzz.targets.outcomes import Raised, Returned
-from transfuzz.targets.runner import Runner
 from transfuzz.triage.finding import Case, Recurrence
 from transfuzz.triage.investigate import investigate
 from transfuzz.worker.patches import Edit

@@ -7,11 +7,11 @@ from support.build import program
 from support.campaigns import SEED, fingerprint_of
 from support.commands import transfuzz
 from support.results import summary
+from transfuzz.execution.runner import Runner
 from transfuzz.oracle.examine import examine
 from transfuzz.oracle.verdict import Kind, Passed
 from transfuzz.program.anatomy import nesting
 from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.targets.runner import Runner
 
 VMAP_SCAN = program(lambda b: b.vmap(lambda x: b.scan(b.sin, x, 3), b.const(3)))
 VMAP_SIN = program(lambda b: b.vmap(b.sin, b.const(3)))
@@ -59,7 +59,7 @@ def test_tiny_programs_and_array_ops_under_a_jit_are_compiled_all_the_same(exami
     assert examined(RUNNING_SUMS, COMPILER_FAILS.format(op="reduce_window"))[1].kind is Kind.EXCEPTION
 
 
-def test_a_wrong_value_is_seen_at_a_glance_and_reported_by_a_real_execution(examined):
+def test_a_wrong_value_is_seen_by_the_interpreter_and_reported_by_a_real_execution(examined):
     _, failure = examined(VMAP_SCAN, faults.WRONG_BATCHING)
     assert (failure.kind, failure.execution) == (Kind.WRONG_VALUE, AS_WRITTEN)
 

@@ -3,14 +3,14 @@
 import pytest
 from hypothesis import given, seed, settings
 
+from transfuzz.execution.process import identify
+from transfuzz.execution.runner import Runner
 from transfuzz.known.cures import KnownBugs
 from transfuzz.known.header import load_all
+from transfuzz.language import Language
 from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Failure, Passed
-from transfuzz.program.language import Language
 from transfuzz.strategies import programs
-from transfuzz.targets.process import identify
-from transfuzz.targets.runner import Runner
 from transfuzz.triage.finding import Case
 from transfuzz.triage.investigate import investigate
 from transfuzz.triage.repro import repro

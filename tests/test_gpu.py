@@ -10,16 +10,16 @@ from support import faults, gpus
 from support.campaigns import SEED
 from support.commands import assert_refused, transfuzz
 from support.results import VMAP, summary
+from transfuzz.execution import gpus as machine
+from transfuzz.execution.outcomes import DeviceFull, Raised
+from transfuzz.execution.runner import Runner
+from transfuzz.execution.target import Identity, Target
 from transfuzz.known.header import load
 from transfuzz.known.regression import lookalikes
 from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Inconclusive
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import Source
-from transfuzz.targets import gpus as machine
-from transfuzz.targets.outcomes import DeviceFull, Raised
-from transfuzz.targets.runner import Runner
-from transfuzz.targets.target import Identity, Target
 from transfuzz.triage.finding import Case
 from transfuzz.triage.investigate import investigate
 
@@ -125,7 +125,7 @@ def test_workers_leave_most_of_a_card_free(target, monkeypatch):
 def test_a_card_that_others_have_filled_is_no_finding_and_a_kernel_that_is_too_large_is_one(
     on_gpu, monkeypatch
 ):
-    monkeypatch.setattr("transfuzz.targets.runner._ATTEMPTS", 1)
+    monkeypatch.setattr("transfuzz.execution.runner._ATTEMPTS", 1)
     with Runner(on_gpu(), 60) as runner:
 
         def raising(message):
@@ -139,9 +139,9 @@ def test_a_card_that_others_have_filled_is_no_finding_and_a_kernel_that_is_too_l
 
 
 def test_a_worker_that_finds_no_room_waits_and_the_run_goes_on(on_gpu, tmp_path, monkeypatch):
-    monkeypatch.setattr("transfuzz.targets.runner._ATTEMPTS", 1)
-    monkeypatch.setattr("transfuzz.targets.process._STARTS", 2)
-    monkeypatch.setattr("transfuzz.targets.process._WAIT_FOR_ROOM", 0)
+    monkeypatch.setattr("transfuzz.execution.runner._ATTEMPTS", 1)
+    monkeypatch.setattr("transfuzz.execution.process._STARTS", 2)
+    monkeypatch.setattr("transfuzz.execution.process._WAIT_FOR_ROOM", 0)
     full = """
         def no_room(): raise RuntimeError("Unable to initialize backend 'cuda': CUDA_ERROR_OUT_OF_MEMORY")
         if pathlib.Path(__file__).with_name("full").exists():
@@ -155,7 +155,7 @@ def test_a_worker_that_finds_no_room_waits_and_the_run_goes_on(on_gpu, tmp_path,
 
 
 def test_trimming_the_cache_leaves_the_folder_of_autotuning(tmp_path, monkeypatch):
-    monkeypatch.setattr("transfuzz.targets.runner._MAX_CACHED", 1)
+    monkeypatch.setattr("transfuzz.execution.runner._MAX_CACHED", 1)
     for name in ("a", "b", "c"):
         (tmp_path / name).touch()
     (tmp_path / "xla_gpu_per_fusion_autotune_cache_dir").mkdir()

@@ -11,19 +11,21 @@ from support import faults
 from support.build import program
 from support.commands import assert_refused, run_script, transfuzz
 from transfuzz.campaign.drawing import draw_program
+from transfuzz.constructs import CONSTRUCTS, collectives
+from transfuzz.constructs.closure_convert import ClosureConvert
+from transfuzz.constructs.scan import BATCH_SIZE
+from transfuzz.execution.process import identify
+from transfuzz.execution.runner import Runner
+from transfuzz.language import Language, all_features
 from transfuzz.oracle.expected import expect
 from transfuzz.oracle.judge import judge
 from transfuzz.oracle.references import executions
 from transfuzz.oracle.verdict import Failure, Passed
-from transfuzz.program import anatomy, loops
+from transfuzz.program import anatomy
 from transfuzz.program.coverage import coverage
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS
-from transfuzz.program.features import FEATURES, LEAK_CHECK, Feature
-from transfuzz.program.language import KEYWORDS, Language
+from transfuzz.program.flags import LEAK_CHECK
 from transfuzz.program.render import render
-from transfuzz.program.syntax import ClosureConvert
-from transfuzz.targets.process import identify
-from transfuzz.targets.runner import Runner
 from transfuzz.triage.finding import Case
 from transfuzz.triage.investigate import investigate
 from transfuzz.triage.repro import repro
@@ -38,8 +40,8 @@ def test_what_a_jax_lacks_is_found_by_asking_it(tmp_path):
         jax.config.update("jax_enable_checks", True)
     """
     features = identify(faults.plant(tmp_path, fault)).features
-    assert {"jax.numpy.sinc", Feature.MAP_BATCH_SIZE, CHECKS} <= FEATURES - features
-    assert {*Feature} - features == {Feature.MAP_BATCH_SIZE}
+    assert {"jax.numpy.sinc", BATCH_SIZE, CHECKS} <= all_features() - features
+    assert {x for kind in CONSTRUCTS.values() for x in kind.needs + kind.may_use} - features == {BATCH_SIZE}
 
 
 def test_what_it_lacks_is_not_drawn():
@@ -57,7 +59,7 @@ def test_what_it_lacks_is_not_drawn():
     assert not spelt(Language(features=frozenset()), range(max(enough, 120)))
 
 
-@pytest.mark.parametrize("name", [*KEYWORDS, "sort", "pure_callback"])
+@pytest.mark.parametrize("name", [*CONSTRUCTS, "sort", "pure_callback"])
 def test_only_puts_its_name_in_every_program(name):
     language = Language(only=frozenset({name}))
     assert all(name in anatomy.vocabulary(draw_program(0, index, language)) for index in range(3))
@@ -83,7 +85,7 @@ def test_a_bad_focus_is_refused(tmp_path, args, cause):
 
 
 def test_a_focused_campaign_shows_its_coverage_and_keeps_its_focus(tmp_path):
-    others = ",".join(sorted({*KEYWORDS} - {"vmap", "jit"}))
+    others = ",".join(sorted({*CONSTRUCTS} - {"vmap", "jit"}))
     run = "run", "--workers=1", "--out=out", "--json", "--resume"
     result = transfuzz(*run, "--only=vmap", f"--without={others}", "--programs=3", "--seed=0", cwd=tmp_path)
     summary = json.loads(result.stdout)
@@ -142,7 +144,7 @@ def test_a_reference_that_cannot_run_a_program_is_left_out():
 def test_the_python_loops_keep_no_operand_of_a_collective_for_the_leak_checker_to_find():
     row = np.ones(2)
     kept = weakref.ref(row)
-    totals = loops.in_step(lambda i, row=row: loops.loop_collective(np, "psum", row).tolist(), 2)
+    totals = collectives.in_step(lambda i, row=row: collectives.loop_collective(np, "psum", row).tolist(), 2)
     del row
     assert (totals, kept()) == ([[2, 2], [2, 2]], None)
 

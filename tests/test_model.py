@@ -8,12 +8,13 @@ import pytest
 
 from support.build import program
 from transfuzz import model
+from transfuzz.constructs.scan import Scan
 from transfuzz.oracle.expected import expect
 from transfuzz.oracle.judge import attempt, judge
 from transfuzz.oracle.verdict import Inconclusive, Kind, Passed
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import Source, render
-from transfuzz.program.syntax import Output, Result, Scan, State
+from transfuzz.program.syntax import Output, Result, State
 from transfuzz.program.traces import Value
 from transfuzz.program.types import SCALAR, Fill
 

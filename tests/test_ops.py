@@ -9,16 +9,16 @@ import pytest
 
 from support.build import program
 from transfuzz import model
+from transfuzz.execution.process import identify
+from transfuzz.execution.target import Target
+from transfuzz.ops import OPS
+from transfuzz.ops.indexing import INDEXING
+from transfuzz.ops.rows import Composite, Rest
 from transfuzz.oracle.compare import compare
 from transfuzz.oracle.expected import Expected, expect
 from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.program.ops import OPS
-from transfuzz.program.ops.indexing import INDEXING
-from transfuzz.program.ops.rows import Composite, Rest
 from transfuzz.program.render import render
 from transfuzz.program.types import INEXACT, DType, Fill, IllTyped
-from transfuzz.targets.process import identify
-from transfuzz.targets.target import Target
 
 
 class Dice(random.Random):

@@ -8,15 +8,16 @@ import pytest
 from support import faults
 from support.build import program
 from support.commands import run_script
+from transfuzz.constructs.devices import Pmap, ShardMap
+from transfuzz.execution.runner import Runner
 from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Inconclusive, Kind, Passed
 from transfuzz.program.anatomy import nesting
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS
-from transfuzz.program.features import LEAK_CHECK
+from transfuzz.program.flags import LEAK_CHECK
 from transfuzz.program.refusals import Refusal
 from transfuzz.program.render import render
-from transfuzz.program.syntax import Packing, Pmap, ShardMap
-from transfuzz.targets.runner import Runner
+from transfuzz.program.syntax import Packing
 from transfuzz.triage.finding import Case, Recurrence
 from transfuzz.triage.investigate import investigate
 from transfuzz.triage.repro import repro

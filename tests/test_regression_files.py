@@ -16,6 +16,8 @@ from packaging.version import Version
 from support.build import program
 from support.commands import assert_refused, transfuzz
 from transfuzz.errors import UserError
+from transfuzz.execution.scripts.endings import Failed, Passed, Skipped
+from transfuzz.execution.target import Identity
 from transfuzz.known.header import load, load_all
 from transfuzz.known.regression import Regression, lookalikes
 from transfuzz.known.replay import Status, assess
@@ -23,9 +25,7 @@ from transfuzz.known.repro import Repro
 from transfuzz.known.writing import measured, with_header
 from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.report.dossier import Dossier
-from transfuzz.scripts.endings import Failed, Passed, Skipped
-from transfuzz.targets.target import Identity
+from transfuzz.report.contents import Contents
 from transfuzz.triage.finding import Case
 
 HEADER = """\
@@ -222,7 +222,7 @@ def test_regress_is_not_green_for_files_that_tested_nothing(write, tmp_path, sou
     result = transfuzz("regress", "files", "--out=out", cwd=tmp_path)
     assert (result.returncode, cause in result.stderr) == (2, True), result.stderr
     assert "lost.ipynb is a notebook" in result.stderr
-    assert cause in Dossier.open(tmp_path / "out").caveats[0]
+    assert cause in Contents.open(tmp_path / "out").caveats[0]
 
 
 def test_regress_refuses_what_python_cannot_run(write, tmp_path):

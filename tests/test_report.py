@@ -10,12 +10,12 @@ import pytest
 
 from support.commands import answer, assert_refused, transfuzz
 from support.results import JIT_VMAP, SCAN, VMAP, raw, results, shrunk
+from transfuzz.execution.process import identify
+from transfuzz.execution.target import Target
 from transfuzz.known.replay import Status
 from transfuzz.printable import printable
 from transfuzz.results import matrix
 from transfuzz.results.records import Column, Row
-from transfuzz.targets.process import identify
-from transfuzz.targets.target import Target
 
 HOSTILE = "TypeError: </pre><script>document.title='x'</script><img src=x> | ``` \x1b[0m ]]> {{ 6 * 7 }}"
 TRACEBACK = f'File "/home/ada/env/lib/python3.12/site-packages/jax/api.py"\non {platform.node()}\n{HOSTILE}'

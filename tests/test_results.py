@@ -12,20 +12,20 @@ from hypothesis import strategies as st
 from support.build import program
 from support.commands import answer, assert_refused, transfuzz
 from support.results import JAX, JIT_VMAP, SCAN, VMAP, found, raw, results, shrunk, summary
-from transfuzz.campaign.books import Tally
 from transfuzz.campaign.shard import Shard, missing
+from transfuzz.campaign.state import Tally
+from transfuzz.constructs.odeint import Odeint
 from transfuzz.errors import UserError
+from transfuzz.execution.process import identify
+from transfuzz.execution.target import Target
 from transfuzz.oracle.verdict import Kind
-from transfuzz.program.check import acceptance, check, is_valid
 from transfuzz.program.coverage import Coverage
-from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import render
-from transfuzz.report.dossier import Dossier
+from transfuzz.program.typecheck import is_valid, typecheck
+from transfuzz.report.contents import Contents
 from transfuzz.report.html import html
 from transfuzz.results.merging import merge
 from transfuzz.results.reading import read
-from transfuzz.targets.process import identify
-from transfuzz.targets.target import Target
 from transfuzz.triage.investigate import investigate
 from transfuzz.triage.ledger import Ledger
 
@@ -158,9 +158,9 @@ DAMAGE = {
 def test_a_damaged_file_is_named_and_the_rest_opens(tmp_path, pattern, opened, how):
     folder = results(tmp_path / "out", shrunk(VMAP), shrunk(SCAN), raw(SCAN, "TypeError"))
     DAMAGE[how](file := next(folder.glob(pattern)))
-    dossier = Dossier.open(folder)
-    assert ([each.path for each in dossier.damage], len(dossier.findings)) == ([file], opened)
-    assert all("assert_allclose" in dossier.script(each) for each in dossier.findings)
+    contents = Contents.open(folder)
+    assert ([each.path for each in contents.damage], len(contents.findings)) == ([file], opened)
+    assert all("assert_allclose" in contents.script(each) for each in contents.findings)
 
 
 @pytest.mark.parametrize("command", [["report", "out"], ["merge", "out", "--out=all"]])
@@ -180,14 +180,14 @@ def test_a_lost_finding_stays_a_caveat_through_resuming_and_merging_until_the_us
     for command in (["run", "--resume=out"], ["report", "out"], ["merge", "out", "--out=all"]):
         result = transfuzz(*command, cwd=tmp_path)
         assert (result.returncode, "Nothing new" in result.stdout) == (2, False), result.stderr
-    [damage] = Dossier.open(tmp_path / "all").damage
+    [damage] = Contents.open(tmp_path / "all").damage
     assert (damage.path / "repro.py").exists()
     shutil.rmtree(damage.path)
-    assert Dossier.open(tmp_path / "all").caveats == []
+    assert Contents.open(tmp_path / "all").caveats == []
 
 
 def test_what_ran_before_an_unconfirmed_failure_is_stored_but_is_not_in_its_repro(tmp_path):
-    case = replace(raw(VMAP), history=((render(SCAN), AS_WRITTEN),))
+    case = replace(raw(VMAP), history=(render(SCAN),))
     [finding] = summary(results(tmp_path, case))["unconfirmed"]
     repro = tmp_path / finding["repro"]
     assert "lax.scan" in repro.with_name("program.json").read_text()
@@ -204,9 +204,9 @@ def test_a_finding_cannot_name_a_path_outside_its_folder(tmp_path):
 def test_programs_that_jax_is_now_known_to_refuse_still_open(tmp_path, monkeypatch):
     refused = program(lambda b: b.jvp(lambda x: b.odeint(b.sin, x), b.const()))
     with monkeypatch.context() as earlier_release:
-        earlier_release.setattr(acceptance, "accept", lambda *args: None)
+        earlier_release.setattr(Odeint, "accept", lambda *args: None)
         results(tmp_path / "old", shrunk(refused), raw(refused, "TypeError"), finished=False)
-    check.cache_clear()
+    typecheck.cache_clear()
     assert not is_valid(refused)
     assert transfuzz("report", "old", cwd=tmp_path).returncode == 0
     assert transfuzz("merge", "old", "--partial", "--out=new", cwd=tmp_path).returncode == 1
@@ -217,7 +217,7 @@ def test_programs_that_jax_is_now_known_to_refuse_still_open(tmp_path, monkeypat
 
 def test_a_folder_of_the_first_release_opens_whole(tmp_path):
     old = shutil.copytree(Path(__file__).with_name("data") / "results-0.1.0", tmp_path / "old")
-    assert "AssertionError: planted" in html(Dossier.open(old))
+    assert "AssertionError: planted" in html(Contents.open(old))
     assert (
         answer(transfuzz("merge", "old", "--baseline=old", "--out=new", "--json", cwd=tmp_path))["programs"]
         == 40

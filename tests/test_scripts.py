@@ -4,11 +4,11 @@ import pytest
 
 from transfuzz.bisection.bench import Trial
 from transfuzz.errors import UserError
+from transfuzz.execution.scripts.endings import Failed, Passed, Skipped, alike
+from transfuzz.execution.scripts.runnable import Command, Script
+from transfuzz.execution.scripts.spawn import Watch
+from transfuzz.execution.target import Target
 from transfuzz.known.repro import Repro
-from transfuzz.scripts.endings import Failed, Passed, Skipped, alike
-from transfuzz.scripts.spawn import Watch
-from transfuzz.scripts.subject import Command, Script
-from transfuzz.targets.target import Target
 
 
 @pytest.mark.parametrize(

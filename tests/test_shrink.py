@@ -7,12 +7,13 @@ import pytest
 
 from support.build import program
 from transfuzz.campaign.drawing import draw_program
+from transfuzz.constructs import CONSTRUCTS
+from transfuzz.language import Language
 from transfuzz.oracle.expected import expect
 from transfuzz.program import anatomy
-from transfuzz.program.check import check
 from transfuzz.program.coverage import coverage
-from transfuzz.program.language import KEYWORDS, Language
 from transfuzz.program.render import render
+from transfuzz.program.typecheck import typecheck
 from transfuzz.triage.shrink import shrink, size
 
 
@@ -68,14 +69,14 @@ def test_a_construct_becomes_the_one_that_jax_builds_it_from(start, plainer):
     def fails(candidate):
         return not anatomy.keywords(candidate).isdisjoint({start, plainer})
 
-    others = frozenset({*KEYWORDS} - {start})
+    others = frozenset({*CONSTRUCTS} - {start})
     *_, smallest = shrink(draw_program(0, 0, Language(only=frozenset({start}), without=others)), fails)
     assert anatomy.nesting(smallest) == plainer
 
 
 def test_a_large_array_shrinks_as_far_as_the_fault_lets_it():
     def fails(candidate):
-        return any(value.type.size >= 500 for value in check(candidate).values.values())
+        return any(value.type.size >= 500 for value in typecheck(candidate).values.values())
 
     *_, smallest = shrink(program(lambda b: b.jit(b.sin, b.const(20_000, 3))), fails)
-    assert 500 <= max(value.type.size for value in check(smallest).values.values()) < 1000
+    assert 500 <= max(value.type.size for value in typecheck(smallest).values.values()) < 1000

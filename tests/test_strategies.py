@@ -11,11 +11,13 @@ from scipy.stats import binomtest
 
 from transfuzz import model
 from transfuzz.campaign.drawing import draw_program
+from transfuzz.constructs import CONSTRUCTS
 from transfuzz.model.arrays import Untame
-from transfuzz.program import anatomy, codec
+from transfuzz.program import anatomy
 from transfuzz.program.render import render
 from transfuzz.program.traits import traits
 from transfuzz.program.types import DType
+from transfuzz.results import codec
 from transfuzz.strategies import programs
 
 
@@ -69,7 +71,7 @@ def test_the_whole_language_comes_up(drawn):
         symbolic_zeros optimize_remat int_tangent Partial np.float16 RandomState zeros..0, pure_callback
     """
     text = "".join(render(program).text for program in drawn)
-    assert set().union(*map(anatomy.keywords, drawn)) == anatomy.KEYWORDS
+    assert set().union(*map(anatomy.keywords, drawn)) == set(CONSTRUCTS)
     assert [spelling for spelling in spellings.split() if not re.search(spelling, text)] == []
 
 

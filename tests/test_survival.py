@@ -12,9 +12,9 @@ from support import faults
 from support.campaigns import are_gone, await_progress, eventually, finish_and_check, processes, running
 from support.commands import assert_refused, transfuzz
 from support.results import SCAN, VMAP, results
+from transfuzz.execution.runner import Runner
 from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Inconclusive, Kind, Passed
-from transfuzz.targets.runner import Runner
 
 
 def test_kills_a_full_disk_and_a_cancelled_job_lose_nothing_and_double_nothing(tmp_path):

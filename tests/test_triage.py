@@ -6,18 +6,18 @@ import pytest
 
 from support.build import program
 from support.results import JIT_VMAP, SCAN, VMAP
-from transfuzz.campaign.books import Books, Share, Tally
 from transfuzz.campaign.lanes import Event
 from transfuzz.campaign.messages import Investigated
-from transfuzz.campaign.state import Budget, Campaign
+from transfuzz.campaign.scheduler import Budget, Campaign
+from transfuzz.campaign.state import CampaignState, Share, Tally
+from transfuzz.execution.outcomes import Raised
+from transfuzz.execution.target import Identity
 from transfuzz.oracle.compare import compare
 from transfuzz.oracle.expected import Expected
 from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.types import DType
 from transfuzz.results.headline import title
-from transfuzz.targets.outcomes import Raised
-from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Case, Moment, Recurrence, Sighting
 from transfuzz.triage.ledger import Ledger
 from transfuzz.triage.repro import repro
@@ -43,7 +43,7 @@ def raising(source, at=0.0):
 
 
 def campaign_of(ledger, budget, **tally):
-    return Campaign(Books(Identity("1", "1", "cpu"), [Share(seed=0)], ledger, Tally(**tally)), budget)
+    return Campaign(CampaignState(Identity("1", "1", "cpu"), [Share(seed=0)], ledger, Tally(**tally)), budget)
 
 
 def test_exceptions_that_a_finding_explains_are_counted_and_not_shrunk(ledger):

@@ -6,27 +6,22 @@ import jax
 import pytest
 
 from support.build import program
+from transfuzz.constructs.checkpoint import NO_POLICY, Checkpoint
+from transfuzz.constructs.custom_rules import BATCHED_RULE, SHARED_OUTPUT
+from transfuzz.constructs.custom_rules.text import Derivation
+from transfuzz.constructs.custom_vmap import CustomVmap
+from transfuzz.constructs.devices import Pmap, ShardMap
+from transfuzz.constructs.vmap import Mapped, Stacked, Vmap
+from transfuzz.execution.outcomes import Raised
 from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Inconclusive, Passed
-from transfuzz.program.check import acceptance, check, statements
 from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.program.features import LEAK_CHECK
-from transfuzz.program.refusals import BATCHED_RULE, NO_POLICY, SHARED_OUTPUT
+from transfuzz.program.flags import LEAK_CHECK
 from transfuzz.program.render import render
-from transfuzz.program.syntax import (
-    Checkpoint,
-    CustomVmap,
-    Derivation,
-    Mapped,
-    Packing,
-    Pmap,
-    ShardMap,
-    Stacked,
-    Vmap,
-)
+from transfuzz.program.syntax import Packing
 from transfuzz.program.traces import Limitation, Refused
+from transfuzz.program.typecheck import typecheck
 from transfuzz.program.types import DType, IllTyped
-from transfuzz.targets.outcomes import Raised
 
 
 def times(b, y):
@@ -131,25 +126,23 @@ def test_what_the_checker_accepts_jax_runs(name, runner):
 
 
 @pytest.mark.parametrize("name", REJECTED)
-def test_what_the_checker_rejects_would_be_a_false_alarm(name, runner, monkeypatch):
+def test_what_the_checker_rejects_would_be_a_false_alarm(name, runner):
     error, write = REJECTED[name]
     with pytest.raises(error):
-        check(program(write))
-    monkeypatch.setattr(acceptance, "accept", lambda *args: None)
-    monkeypatch.setattr(statements, "_accept", lambda *args: None)
-    assert isinstance(runner.run(render(program(write)), AS_WRITTEN), Raised)
+        typecheck(program(write))
+    assert isinstance(runner.run(render(program(write), stored=True), AS_WRITTEN), Raised)
 
 
 @pytest.mark.parametrize("complaint", ILL_TYPED)
 def test_nonsense_is_ill_typed(complaint):
     with pytest.raises(IllTyped, match=complaint):
-        check(program(ILL_TYPED[complaint]))
+        typecheck(program(ILL_TYPED[complaint]))
 
 
 def test_a_float_is_no_axis_even_after_the_integer_that_it_equals():
-    check(program(lambda b: b.sum(b.const(2), options=(0,))))
+    typecheck(program(lambda b: b.sum(b.const(2), options=(0,))))
     with pytest.raises(IllTyped, match="do not suit sum"):
-        check(program(lambda b: b.sin(b.sum(b.const(2), options=(0.0,)))))
+        typecheck(program(lambda b: b.sin(b.sum(b.const(2), options=(0.0,)))))
 
 
 def test_at_second_order_a_marked_rule_must_call_its_own_function():
@@ -159,9 +152,9 @@ def test_at_second_order_a_marked_rule_must_call_its_own_function():
             lambda x: b.grad(lambda y: b.custom_jvp(b.sin, y, mark=mark, calls_itself=calls_itself), x), mark
         )
 
-    check(program(lambda b: second_order(b, True)))
+    typecheck(program(lambda b: second_order(b, True)))
     with pytest.raises(Refused, match="no single meaning"):
-        check(program(lambda b: second_order(b, False)))
+        typecheck(program(lambda b: second_order(b, False)))
 
 
 def test_a_ref_is_out_of_reach_of_a_vmap():
@@ -169,7 +162,7 @@ def test_a_ref_is_out_of_reach_of_a_vmap():
         return b.new_ref(lambda ref: b.vmap(lambda x: b.add_to(ref, x), b.const(2)), b.const())
 
     with pytest.raises(Refused, match="out of reach"):
-        check(program(write))
+        typecheck(program(write))
 
 
 def test_the_refusal_of_a_ref_in_an_eager_shard_map_is_allowed_for(runner):
@@ -181,7 +174,7 @@ def test_the_refusal_of_a_ref_in_an_eager_shard_map_is_allowed_for(runner):
 
 def test_dynamics_may_not_branch_on_their_state():
     with pytest.raises(Refused, match="jump"):
-        check(program(lambda b: b.odeint(lambda y: b.cond(b.greater(y), lambda: y, b.const), b.const())))
+        typecheck(program(lambda b: b.odeint(lambda y: b.cond(b.greater(y), lambda: y, b.const), b.const())))
 
 
 @pytest.mark.parametrize(("refusal", "kind"), [(SHARED_OUTPUT, "custom_vjp"), (BATCHED_RULE, "custom_jvp")])
@@ -189,26 +182,27 @@ def test_the_refusal_of_a_batched_rule_is_allowed_for_only_where_it_can_apply(re
     def custom(b):
         return lambda x: getattr(b, kind)(b.sin, x)
 
-    assert refusal in check(program(lambda b: b.grad(lambda x: b.vmap(custom(b), x), b.const(2)))).refusals
-    assert not check(program(lambda b: b.vmap(lambda x: b.grad(custom(b), x), b.const(2)))).refusals
+    assert (
+        refusal in typecheck(program(lambda b: b.grad(lambda x: b.vmap(custom(b), x), b.const(2)))).refusals
+    )
+    assert not typecheck(program(lambda b: b.vmap(lambda x: b.grad(custom(b), x), b.const(2)))).refusals
 
 
 def test_the_refusal_of_a_policy_is_known_by_its_frame_and_needs_a_policy_and_an_old_release():
     def refusals(**options):
-        return check(program(lambda b: b.call(Checkpoint, b.sin, b.const(), **options))).refusals
+        return typecheck(program(lambda b: b.call(Checkpoint, b.sin, b.const(), **options))).refusals
 
     assert (refusals(policy="nothing_saveable"), refusals()) == ({NO_POLICY}, set())
     assert NO_POLICY.matches("", f"partial_eval.py:{NO_POLICY.text}")
     assert [NO_POLICY.is_in(each) for each in ("0.2.20.dev1", "0.3.15", "0.12.2")] == [True, True, False]
 
 
-def test_the_coming_custom_vjp_takes_no_rule_that_closes_over_a_tracer(runner, monkeypatch):
+def test_the_coming_custom_vjp_takes_no_rule_that_closes_over_a_tracer(runner):
     closing = program(lambda b: closes_over_batch(b, b.custom_vjp))
-    check(replace(closing, flags=("jax_custom_jvp3=True",)))
+    typecheck(replace(closing, flags=("jax_custom_jvp3=True",)))
     with pytest.raises(Limitation, match="coming implementation"):
-        check(flagged := replace(closing, flags=("jax_custom_vjp3=True",)))
-    monkeypatch.setattr(acceptance, "accept_flags", lambda *args: None)
-    assert isinstance(runner.run(render(flagged), AS_WRITTEN), Raised)
+        typecheck(flagged := replace(closing, flags=("jax_custom_vjp3=True",)))
+    assert isinstance(runner.run(render(flagged, stored=True), AS_WRITTEN), Raised)
 
 
 def test_a_coming_implementation_makes_tracers_of_what_a_rule_inside_it_closes_over(runner):
@@ -222,10 +216,10 @@ def test_a_coming_implementation_makes_tracers_of_what_a_rule_inside_it_closes_o
 
         return getattr(b, f"custom_{outer}")(lambda x: b.grad(loss, x), b.const())
 
-    check(plain := program(write))
+    typecheck(plain := program(write))
     assert not isinstance(runner.run(render(plain), AS_WRITTEN), Raised)
     with pytest.raises(Limitation, match="after its trace has ended"):
-        check(flagged := replace(plain, flags=(f"jax_custom_{outer}3=True",)))
+        typecheck(flagged := replace(plain, flags=(f"jax_custom_{outer}3=True",)))
     assert "tracer" in runner.run(render(flagged, stored=True), AS_WRITTEN).message.lower()
 
 
@@ -251,6 +245,5 @@ def test_the_leak_checker_takes_no_rule_that_reads_from_a_tree_with_a_tracer(run
 
     flagged = replace(program(write), flags=(LEAK_CHECK,))
     with pytest.raises(Limitation, match="leak checker"):
-        check(flagged)
-    monkeypatch.setattr(acceptance, "accept_flags", lambda *args: None)
-    assert "ensure_no_leaks" in runner.run(render(flagged), AS_WRITTEN).traceback
+        typecheck(flagged)
+    assert "ensure_no_leaks" in runner.run(render(flagged, stored=True), AS_WRITTEN).traceback

@@ -58,11 +58,11 @@ def check(
         ValueError: if the options do not fit the function.
     """
     __tracebackhide__ = True
-    from transfuzz.checking import conduct, options, results, session
+    from transfuzz.checking import driver, options, results, session
 
     chosen = options.Options.of(state, static, skip, surrogate=surrogate, rtol=rtol, budget=budget, seed=seed)
     report = results.Report(getattr(getattr(fn, "func", fn), "__name__", type(fn).__name__))
-    conduct.conduct(session.Session(fn, example_args, chosen), chosen, report)
+    driver.run_checks(session.Session(fn, example_args, chosen), chosen, report)
     if report.faults:
         raise CheckFailed(report)
     return report

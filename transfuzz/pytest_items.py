@@ -10,7 +10,7 @@ from typing import Any
 
 import pytest
 
-from transfuzz.checking import conduct, loading, plan
+from transfuzz.checking import driver, loading, plan
 from transfuzz.checking.options import Misuse, Options
 from transfuzz.checking.results import FAILED, INCONCLUSIVE, NOT_APPLICABLE, Result
 from transfuzz.checking.session import Session
@@ -69,12 +69,12 @@ def _runs(origin: pytest.Function) -> dict[str, Callable[[], list[Result]]]:
         str(step): partial(_results, session, [step]) for step in plan.steps(session.signature, options)
     }
     return runs | (
-        {"deeper": partial(_results, session, conduct.extra(session, options))} if options.budget else {}
+        {"deeper": partial(_results, session, driver.extra(session, options))} if options.budget else {}
     )
 
 
 def _results(session: Session, steps: Any) -> list[Result]:
-    return list(conduct.results(session, steps))
+    return list(driver.results(session, steps))
 
 
 def _raise(error: BaseException) -> list[Result]:

@@ -10,11 +10,11 @@ import psutil
 from support.commands import TRANSFUZZ, transfuzz
 from support.results import summary
 from transfuzz.campaign.drawing import draw_program
+from transfuzz.execution.process import identify
+from transfuzz.execution.target import Target
+from transfuzz.language import Language
 from transfuzz.program.anatomy import fingerprint
-from transfuzz.program.language import Language
 from transfuzz.program.render import render
-from transfuzz.targets.process import identify
-from transfuzz.targets.target import Target
 
 LANGUAGE = Language(identify(Target()).features)
 

@@ -4,7 +4,7 @@ import shlex
 import sys
 import textwrap
 
-from transfuzz.targets.target import Target
+from transfuzz.execution.target import Target
 
 _PRELUDE = """
 import ctypes, functools, os, pathlib, time

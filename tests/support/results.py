@@ -4,13 +4,13 @@ import json
 from dataclasses import replace
 
 from support.build import program
-from transfuzz.campaign.books import Books, Share, Tally
 from transfuzz.campaign.shard import Shard
+from transfuzz.campaign.state import CampaignState, Share, Tally
+from transfuzz.execution.target import Identity
 from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.coverage import coverage
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.results.folder import ResultsFolder
-from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Case, Moment, Recurrence, Sighting
 from transfuzz.triage.ledger import Ledger
 
@@ -32,18 +32,18 @@ def shrunk(*arguments):
 def results(path, *cases, shard="1/1", seed=1, programs=10, finished=True, jax=JAX, base=None, **terms):
     """The triage of a case that is not shrunk was cut short. A pair is a case before and after it."""
     share, tally = Share(seed, Shard.parse(shard), programs, finished=finished, terms=terms), Tally()
-    books = Books(jax, [share], Ledger(), tally, base=base)
+    state = CampaignState(jax, [share], Ledger(), tally, base=base)
     for position in range(programs):
         tally.seconds = tally.cpu_seconds = position + 1.0
         tally.count(share.shard.index(position), coverage(JIT_VMAP))
     for position, case in enumerate(cases):
         first, case = case if isinstance(case, tuple) else (case, case)
-        books.ledger.sight(Sighting(first, Moment(share.shard.index(position), position, position)))
-        if case.shrunk and (taken := books.ledger.take()):
-            books.ledger.update(taken, case)
-            books.ledger.conclude(taken)
+        state.ledger.sight(Sighting(first, Moment(share.shard.index(position), position, position)))
+        if case.shrunk and (taken := state.ledger.take()):
+            state.ledger.update(taken, case)
+            state.ledger.conclude(taken)
     with ResultsFolder(path) as folder:
-        folder.save(books, books.ledger.closing_account() if finished else books.ledger.account())
+        folder.save(state, state.ledger.closing_account() if finished else state.ledger.account())
     return path
 
 

@@ -9,17 +9,17 @@ from transfuzz.environments.cache import Environment
 from transfuzz.environments.catalog import Catalog
 from transfuzz.environments.extras import Extras
 from transfuzz.errors import Unavailable
-from transfuzz.scripts.endings import OWN_MISTAKE, Ending, Failed, Passed, Skipped
-from transfuzz.scripts.spawn import Watch
-from transfuzz.scripts.subject import Subject
-from transfuzz.targets.pool import in_parallel
-from transfuzz.targets.smoke import smoke_test
-from transfuzz.targets.target import Target
+from transfuzz.execution.pool import in_parallel
+from transfuzz.execution.scripts.endings import OWN_MISTAKE, Ending, Failed, Passed, Skipped
+from transfuzz.execution.scripts.runnable import Runnable
+from transfuzz.execution.scripts.spawn import Watch
+from transfuzz.execution.smoke import smoke_test
+from transfuzz.execution.target import Target
 
 
 @dataclass(frozen=True)
 class Trial:
-    subject: Subject
+    runnable: Runnable
     timeout: float
     repeat: int = 1
     match: str | None = None  # only a failure that says this is the one that is meant
@@ -34,7 +34,7 @@ class Trial:
         """One failure in `repeat` runs is a failure."""
         worst: Ending = Passed()
         for _ in range(self.repeat):
-            ending = self.subject.run(target.on_next_card(), Watch(self.timeout, sought=self.match))
+            ending = self.runnable.run(target.on_next_card(), Watch(self.timeout, sought=self.match))
             if isinstance(ending, Skipped):
                 return ending
             if isinstance(ending, Failed):

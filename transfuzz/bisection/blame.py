@@ -11,8 +11,8 @@ from transfuzz.bisection.versions import Ends
 from transfuzz.environments.cache import Environment
 from transfuzz.environments.extras import Extras
 from transfuzz.errors import Unavailable
-from transfuzz.scripts.endings import Ending, alike
-from transfuzz.targets.pool import in_parallel
+from transfuzz.execution.pool import in_parallel
+from transfuzz.execution.scripts.endings import Ending, alike
 
 Changes = dict[str, tuple[str, str]]  # the older and the newer version of each package
 

@@ -13,9 +13,9 @@ from transfuzz.bisection.source import jax_source
 from transfuzz.bisection.versions import WIDEST, Ends, Judge, verdict
 from transfuzz.environments.cache import Environment
 from transfuzz.errors import Unavailable
-from transfuzz.scripts.endings import Ending, Failed, Skipped, alike
-from transfuzz.targets.pool import in_parallel
-from transfuzz.targets.smoke import smoke_test
+from transfuzz.execution.pool import in_parallel
+from transfuzz.execution.scripts.endings import Ending, Failed, Skipped, alike
+from transfuzz.execution.smoke import smoke_test
 
 _PATIENCE = 16  # commits tried amid broken ones
 

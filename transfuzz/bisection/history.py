@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from packaging.version import Version
 
-from transfuzz.scripts.endings import Ending, Failed, Skipped, alike
-from transfuzz.scripts.missing import passes_through_jax
+from transfuzz.execution.scripts.endings import Ending, Failed, Skipped, alike
+from transfuzz.execution.scripts.missing import passes_through_jax
 
 
 @dataclass(frozen=True)

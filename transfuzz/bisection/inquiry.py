@@ -13,7 +13,7 @@ from transfuzz.bisection.repository import Repository
 from transfuzz.bisection.versions import Ends, Judge, Question
 from transfuzz.environments.checkout import commit_in
 from transfuzz.errors import Unavailable
-from transfuzz.scripts.endings import Skipped
+from transfuzz.execution.scripts.endings import Skipped
 
 _FIRST_NIGHTLY = Version("0.6.1.dev0")  # in JAX's own index
 

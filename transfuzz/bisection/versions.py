@@ -11,7 +11,7 @@ from transfuzz.bisection.bench import Bench
 from transfuzz.bisection.history import ran, skipped
 from transfuzz.bisection.search import Boundary, Verdict, boundary
 from transfuzz.errors import UserError
-from transfuzz.scripts.endings import Ending, Failed, Skipped, alike
+from transfuzz.execution.scripts.endings import Ending, Failed, Skipped, alike
 from transfuzz.versions import by_way_of
 
 Judge = Callable[[Ending], bool]

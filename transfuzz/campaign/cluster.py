@@ -10,7 +10,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from transfuzz.campaign import outpost
+from transfuzz.campaign import dask_worker
 from transfuzz.campaign.lanes import Event, Job, task_of
 from transfuzz.campaign.messages import Broke, Identified, Limits, Lost, Orders, Targets
 from transfuzz.errors import UserError
@@ -41,7 +41,9 @@ class Cluster:
         for name in ("distributed", "distributed.client"):  # we say what went wrong, in one line
             logging.getLogger(name).setLevel(logging.CRITICAL)
         self._address, self._limit, self._announce = address, workers, announce
-        self._mission = outpost.Mission(f"transfuzz-{uuid.uuid4().hex}", locate, limits, outpost.versions())
+        self._mission = dask_worker.Mission(
+            f"transfuzz-{uuid.uuid4().hex}", locate, limits, dask_worker.versions()
+        )
         try:
             distributed.comm.resolve_address(address)  # a client that is given nonsense hangs as it exits
             self._client: Any = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -67,7 +69,9 @@ class Cluster:
             time.sleep(_CENSUS_SECONDS)
             self._take_census()
         try:
-            identity: Identified = self._client.submit(outpost.identity, self._mission, pure=False).result()
+            identity: Identified = self._client.submit(
+                dask_worker.identity, self._mission, pure=False
+            ).result()
         except Exception as error:
             raise UserError(self._trouble(error)) from error
         return identity
@@ -89,7 +93,7 @@ class Cluster:
         # As bytes, or Dask would search the program for tasks of its own.
         parcel = pickle.dumps((self._mission, self._orders, task_of(job)))
         try:
-            future = self._client.submit(outpost.perform, parcel, key=key)
+            future = self._client.submit(dask_worker.perform, parcel, key=key)
         except Exception as error:
             raise UserError(self._trouble(error)) from error
         self._jobs[key] = job, future
@@ -113,7 +117,7 @@ class Cluster:
         return 0
 
     def close(self) -> None:
-        """The outposts notice that their tasks are cancelled, and idle lanes end by themselves."""
+        """Dask's workers notice that their tasks are cancelled, and idle lanes end by themselves."""
         with contextlib.suppress(OSError):  # the scheduler is gone, and its tasks with it
             self._client.close(timeout=_CONNECT_SECONDS)
 

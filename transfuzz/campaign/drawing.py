@@ -7,7 +7,7 @@ from typing import Any
 from hypothesis import HealthCheck, given, settings
 
 from transfuzz.errors import UserError
-from transfuzz.program.language import EVERYTHING, Language
+from transfuzz.language import EVERYTHING, Language
 from transfuzz.program.syntax import Program
 from transfuzz.strategies import programs
 

@@ -24,14 +24,14 @@ from transfuzz.campaign.messages import (
     Request,
 )
 from transfuzz.errors import UserError
+from transfuzz.execution.runner import Runner
+from transfuzz.execution.target import Target
 from transfuzz.known.cures import KnownBugs
 from transfuzz.known.header import load_all
 from transfuzz.oracle.examine import examine
 from transfuzz.oracle.verdict import Failure
 from transfuzz.program.anatomy import fingerprint
 from transfuzz.program.coverage import coverage
-from transfuzz.targets.runner import Runner
-from transfuzz.targets.target import Target
 from transfuzz.triage.base import Base
 from transfuzz.triage.finding import Case
 from transfuzz.triage.investigate import investigate

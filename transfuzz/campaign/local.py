@@ -25,7 +25,7 @@ from transfuzz.campaign.messages import (
     Targets,
 )
 from transfuzz.errors import UserError
-from transfuzz.targets.lifeline import Tethered
+from transfuzz.execution.lifeline import Tethered
 
 _LIVES = 4  # lanes that one task may cost
 _LEAVING_SECONDS = 5

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 
+from transfuzz.execution.target import Identity, Target
+from transfuzz.language import Language
 from transfuzz.oracle.verdict import Inconclusive, Passed
 from transfuzz.program.coverage import Coverage
-from transfuzz.program.language import Language
-from transfuzz.targets.target import Identity, Target
 from transfuzz.triage.finding import Case
 
 

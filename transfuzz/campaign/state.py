@@ -1,121 +1,98 @@
-"""What a campaign does next, and what it makes of the answers. No processes and no clock."""
+"""What a campaign has done and found. It is all that is stored, resumed, merged and reported."""
 
-from dataclasses import dataclass
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
-from transfuzz.campaign.books import Books
-from transfuzz.campaign.lanes import Event, Job
-from transfuzz.campaign.messages import Improved, Investigated, Judged, Lost
-from transfuzz.oracle.verdict import REFUSED, Inconclusive, Passed
+from transfuzz.campaign.shard import Shard
+from transfuzz.execution.target import Identity
 from transfuzz.program.coverage import Coverage
-from transfuzz.triage.finding import Case, Finding, Moment, OnBase, Recurrence, Sighting
+from transfuzz.triage.ledger import Ledger
 
-# Triage goes before the search only up to this share of the CPU time, so that a release full of bugs cannot
-# starve the search.
-_TRIAGE_SHARE = 0.19
-_ALLOWANCE = 60  # CPU seconds that it gets in any case, so that a short campaign shrinks at once
-_CLOSING = 0.96  # from this share of the time on, triage goes first
-_OVERTIME = 180  # seconds, at most, for the triage on which the exit status turns; a hang takes two minutes
+_SAMPLES = 100  # of the timeline, at most, however long the campaign
+
+Timeline = list[tuple[float, int]]  # seconds, and the programs judged by then
 
 
-@dataclass(frozen=True)
-class Budget:
-    """For all sittings of a campaign together."""
-
-    seconds: float | None = None
-    programs: int | None = None  # of all shards together
-
-
-class Campaign:
-    def __init__(self, books: Books, budget: Budget) -> None:
-        self.books, self.budget = books, budget
-        self.tally, self.ledger, [self.share] = books.tally, books.ledger, books.shares
-        self._cut_short = sorted(self.share.outstanding, reverse=True)
-
-    @property
-    def programs_wanted(self) -> int | None:
-        return None if self.budget.programs is None else self.share.shard.size(self.budget.programs)
+@dataclass
+class Tally:
+    programs: int = 0
+    fingerprint: int = 0  # of the set of those
+    inconclusive: Counter[str] = field(default_factory=Counter)
+    not_applicable: Counter[str] = field(default_factory=Counter)
+    shortened: int = 0
+    preexisting: int = 0  # programs that fail alike on the base
+    unexamined: int = 0  # failures that were dropped, since too many like them awaited triage
+    nested: Counter[str] = field(default_factory=Counter)  # programs, by each part of their `Coverage`
+    operands: Counter[str] = field(default_factory=Counter)
+    seconds: float = 0
+    cpu_seconds: float = 0
+    triage_cpu_seconds: float = 0
+    timeline: Timeline = field(default_factory=list)
 
     @property
-    def is_out_of_time(self) -> bool:
-        return self.budget.seconds is not None and self.tally.seconds >= self.budget.seconds
+    def conclusive(self) -> int:
+        return self.programs - self.inconclusive.total()
 
-    @property
-    def must_stop(self) -> bool:
-        """A failure in the last seconds must not leave the campaign green, nor a known one make it red."""
-        if not self.is_out_of_time:
-            return False
-        return self.tally.seconds >= (self.budget.seconds or 0) + _OVERTIME or not self.ledger.is_undecided
+    def count(self, fingerprint: int, coverage: Coverage) -> None:
+        self.programs += 1
+        self.fingerprint = (self.fingerprint + fingerprint) % 2**64
+        self.nested.update(coverage.nested)
+        self.operands.update(coverage.operands)
+        if not self.timeline or self.seconds - self.timeline[-1][0] >= max(self.seconds / _SAMPLES, 0.1):
+            self.timeline.append((round(self.seconds, 1), self.programs))
+        if len(self.timeline) > _SAMPLES:
+            times = [0, *(seconds for seconds, _ in self.timeline)]
+            del self.timeline[min(range(_SAMPLES), key=lambda i: times[i + 2] - times[i])]
 
-    @property
-    def is_searching(self) -> bool:
-        wanted = self.programs_wanted
-        has_programs = bool(self._cut_short) or wanted is None or self.share.started < wanted
-        return has_programs and not self.is_out_of_time
+    def programs_by(self, seconds: float) -> int:
+        if seconds >= self.seconds:
+            return self.programs
+        position = bisect_right(self.timeline, seconds, key=lambda sample: sample[0])
+        return self.timeline[position - 1][1] if position else 0
 
-    def next_job(self) -> Job | None:
-        tally, seconds = self.tally, self.budget.seconds
-        closing = not self.is_searching or (seconds is not None and tally.seconds > _CLOSING * seconds)
-        allowed = max(_ALLOWANCE, _TRIAGE_SHARE * tally.cpu_seconds)
-        may_triage = closing or tally.triage_cpu_seconds <= allowed
-        if may_triage and (sighting := self.ledger.take(closing=closing)):
-            return sighting
-        if not self.is_searching:
-            return None
-        if self._cut_short:
-            return self._cut_short.pop()
-        index = self.share.shard.index(self.share.started)
-        self.share.started += 1
-        self.share.outstanding.add(index)
-        return index
 
-    def record(self, event: Event) -> Finding | None:
-        """Gives the finding that it made or added to."""
-        self.tally.cpu_seconds += event.cpu_seconds
-        if isinstance(event.job, Sighting):
-            self.tally.triage_cpu_seconds += event.cpu_seconds
-        match event.job, event.message:
-            case _, Judged() as judged:
-                return self._record_verdict(judged)
-            case int(index), Lost():
-                self._record_verdict(Judged(index, 0, Coverage(), Inconclusive("its process kept dying")))
-            case Sighting() as sighting, Lost():
-                self.ledger.shelve(sighting)
-            case Sighting() as sighting, Improved(case) if case.is_news:  # if not, its end comes next
-                self.ledger.update(sighting, case)
-            case Sighting() as sighting, Investigated(None):
-                self.tally.inconclusive["slow, or killed from outside"] += 1
-                self.ledger.dismiss(sighting)
-            case Sighting() as sighting, Investigated(Case() as case):
-                self.ledger.update(sighting, case)
-                if case.recurrence is Recurrence.UNCONFIRMED:
-                    self.ledger.shelve(sighting)
-                elif self._is_only_counted(case):
-                    self.ledger.dismiss(sighting)
-                else:
-                    return self.ledger.conclude(sighting)
-        return None
+def side_by_side(tallies: Sequence[Tally]) -> Tally:
+    """Of runs that started together, as shards do."""
+    seconds = max(tally.seconds for tally in tallies)
+    times = sorted({round(seconds * step / _SAMPLES, 1) for step in range(1, _SAMPLES)})
+    return Tally(
+        programs=sum(tally.programs for tally in tallies),
+        fingerprint=sum(tally.fingerprint for tally in tallies) % 2**64,
+        inconclusive=sum((tally.inconclusive for tally in tallies), Counter()),
+        not_applicable=sum((tally.not_applicable for tally in tallies), Counter()),
+        shortened=sum(tally.shortened for tally in tallies),
+        preexisting=sum(tally.preexisting for tally in tallies),
+        unexamined=sum(tally.unexamined for tally in tallies),
+        nested=sum((tally.nested for tally in tallies), Counter()),
+        operands=sum((tally.operands for tally in tallies), Counter()),
+        seconds=seconds,
+        cpu_seconds=sum(tally.cpu_seconds for tally in tallies),
+        triage_cpu_seconds=sum(tally.triage_cpu_seconds for tally in tallies),
+        timeline=[(time, sum(tally.programs_by(time) for tally in tallies)) for time in times],
+    )
 
-    def _is_only_counted(self, case: Case) -> bool:
-        """Counts it, if the base does just the same."""
-        self.tally.preexisting += case.on_base is OnBase.FAILS_ALIKE
-        if case.on_base is OnBase.REFUSES_ALIKE:
-            self.tally.inconclusive[REFUSED.reason] += 1
-        return case.on_base in (OnBase.FAILS_ALIKE, OnBase.REFUSES_ALIKE)
 
-    def _record_verdict(self, judged: Judged) -> Finding | None:
-        tally = self.tally
-        tally.triage_cpu_seconds += judged.triage_cpu_seconds
-        self.share.outstanding.remove(judged.index)
-        tally.count(judged.fingerprint, judged.coverage)
-        match verdict := judged.verdict:
-            case Passed():
-                tally.not_applicable.update(verdict.not_applicable)
-                tally.shortened += verdict.shortened
-            case Inconclusive():
-                tally.inconclusive[verdict.reason] += 1
-            case Case() if not self._is_only_counted(verdict):
-                at = Moment(judged.index, tally.cpu_seconds, tally.seconds)
-                finding = self.ledger.sight(Sighting(verdict, at))
-                tally.unexamined += self.ledger.shorten_queue(verdict.failure.bucket)
-                return finding
-        return None
+@dataclass
+class Share:
+    """The programs of one run: the first `started` of its shard, less those that are `outstanding`."""
+
+    seed: int
+    shard: Shard = field(default_factory=Shard)
+    started: int = 0
+    outstanding: set[int] = field(default_factory=set)  # by index
+    finished: bool = False  # it came to the end of its time or its programs
+    terms: dict[str, str] = field(default_factory=dict)  # all else that decides them, such as `--only`
+
+
+@dataclass
+class CampaignState:
+    identity: Identity
+    shares: list[Share]  # several once runs have been merged
+    ledger: Ledger
+    tally: Tally = field(default_factory=Tally)
+    interrupted: bool = False
+    options: dict[str, Any] = field(default_factory=dict)  # those that `--resume` goes on with
+    base: Identity | None = None

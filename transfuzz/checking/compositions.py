@@ -11,59 +11,59 @@ import jax
 from jax.tree_util import tree_leaves, tree_structure
 
 from . import source
+from .analysis import Analysis
 from .anatomy import dissect, trace
 from .derivatives import against_differences
+from .function import Argument, Function, traceable
 from .loops import against_loops
 from .plain import execute
 from .plan import DERIVATIVES, Layer
 from .probes import floats
 from .results import FAILED, FUNCTION, INCONCLUSIVE, JAX, NOT_APPLICABLE, PASSED, Result
-from .specimen import Specimen
-from .subject import Argument, Subject, traceable
 
 _NUMERICAL = "value", "derivative"
 _HALF = 1e-4  # above this epsilon, finite differences let a factor of 2 pass
 
 
-def examine(layers: Sequence[Layer], specimen: Specimen) -> Result:
-    if reason := _inapplicable(layers, specimen):
+def examine(layers: Sequence[Layer], analysis: Analysis) -> Result:
+    if reason := _inapplicable(layers, analysis):
         return Result(NOT_APPLICABLE, reason)
-    result = _judge(layers, specimen)
-    is_coarse = specimen.eps > _HALF and all(layer.kind in DERIVATIVES for layer in layers)
+    result = _judge(layers, analysis)
+    is_coarse = analysis.eps > _HALF and all(layer.kind in DERIVATIVES for layer in layers)
     if (
         result.status == INCONCLUSIVE
         or result.signature in _NUMERICAL
         or (result.status == PASSED and is_coarse)
     ):
-        result = _with_second_opinion(result, layers, specimen)
+        result = _with_second_opinion(result, layers, analysis)
     if result.status != FAILED:
         return result
     if result.cause is None:
-        cause, evidence = _blame(layers, specimen, result)
+        cause, evidence = _blame(layers, analysis, result)
         result = replace(result, cause=cause, evidence=evidence)
-    code = specimen.shown(source.composition(layers, specimen.facts))
+    code = analysis.shown(source.composition(layers, analysis.facts))
     return replace(result, code=code, signature=f"{result.signature}: {result.evidence}")
 
 
-def examine_primal(layer: Layer, specimen: Specimen) -> Result:
+def examine_primal(layer: Layer, analysis: Analysis) -> Result:
     """What raises is left to the check of the derivative itself."""
-    if reason := _inapplicable([layer], specimen):
+    if reason := _inapplicable([layer], analysis):
         return Result(NOT_APPLICABLE, reason)
-    code, reference = source.primal(layer, specimen.facts)
-    if (result := against_loops(code, specimen, reference)).status != FAILED:
+    code, reference = source.primal(layer, analysis.facts)
+    if (result := against_loops(code, analysis, reference)).status != FAILED:
         return result
     if result.path is None:
         return Result(NOT_APPLICABLE, "The derivative raises.")
-    rules = specimen.anatomy.rules
+    rules = analysis.anatomy.rules
     cause, evidence = (FUNCTION, _listed(rules)) if rules else (None, "")
-    return replace(result, code=specimen.shown(code), cause=cause, evidence=evidence, signature="primal")
+    return replace(result, code=analysis.shown(code), cause=cause, evidence=evidence, signature="primal")
 
 
-def _inapplicable(layers: Sequence[Layer], specimen: Specimen) -> str | None:
-    values = specimen.subject.values
+def _inapplicable(layers: Sequence[Layer], analysis: Analysis) -> str | None:
+    values = analysis.function.values
     for layer in layers:
         is_derivative = layer.kind in DERIVATIVES
-        if is_derivative and not floats(specimen.result):
+        if is_derivative and not floats(analysis.result):
             return "The result has no floats to differentiate."
         for name in layer.chosen:
             if not (floats(values[name]) if is_derivative else tree_leaves(values[name])):
@@ -71,15 +71,15 @@ def _inapplicable(layers: Sequence[Layer], specimen: Specimen) -> str | None:
     return None
 
 
-def _judge(layers: Sequence[Layer], specimen: Specimen) -> Result:
-    code = source.composition(layers, specimen.facts)
+def _judge(layers: Sequence[Layer], analysis: Analysis) -> Result:
+    code = source.composition(layers, analysis.facts)
     if all(layer.kind in DERIVATIVES for layer in layers):
-        return against_differences(code, layers, specimen)
-    return against_loops(code, specimen)
+        return against_differences(code, layers, analysis)
+    return against_loops(code, analysis)
 
 
-def _with_second_opinion(result: Result, layers: Sequence[Layer], specimen: Specimen) -> Result:
-    with specimen.widened() as widened:
+def _with_second_opinion(result: Result, layers: Sequence[Layer], analysis: Analysis) -> Result:
+    with analysis.widened() as widened:
         wide = result if widened is None else _judge(layers, widened)
     if result.status == FAILED and wide.status == PASSED:
         return Result(INCONCLUSIVE, "It differs in its own precision and not in float64, as rounding would.")
@@ -88,10 +88,10 @@ def _with_second_opinion(result: Result, layers: Sequence[Layer], specimen: Spec
     return result
 
 
-def _blame(layers: Sequence[Layer], specimen: Specimen, result: Result) -> tuple[str | None, str]:
+def _blame(layers: Sequence[Layer], analysis: Analysis, result: Result) -> tuple[str | None, str]:
     """JAX is blamed only if nothing but JAX takes part."""
-    anatomy, kinds = specimen.anatomy, {layer.kind for layer in layers}
-    if specimen.jaxpr is None:
+    anatomy, kinds = analysis.anatomy, {layer.kind for layer in layers}
+    if analysis.jaxpr is None:
         return None, ""
     if anatomy.rules and re.search("UnexpectedTracerError|No constant handler", result.actual or ""):
         return (
@@ -103,11 +103,11 @@ def _blame(layers: Sequence[Layer], specimen: Specimen, result: Result) -> tuple
             return FUNCTION, f"{_listed(anatomy.rules)}. If that is meant to differ, declare it a surrogate"
         if result.actual in ("nan", "inf", "-inf"):
             return None, "a NaN in the side of a `where` that is not taken spoils derivatives too"
-    elif "vmap" in kinds and (opaque := _opaque(layers, specimen)):
+    elif "vmap" in kinds and (opaque := _opaque(layers, analysis)):
         return FUNCTION, f"it says for itself how to batch {' and '.join(opaque)}"
     if anatomy.opaque or (not anatomy.is_all_jax and not kinds.isdisjoint(DERIVATIVES)):
         return None, _listed(anatomy.rules) if anatomy.rules else ""
-    again = _judge(layers, _replayed(specimen))
+    again = _judge(layers, _replayed(analysis))
     if again.signature.split()[:1] == result.signature.split()[:1]:
         return JAX, "its jaxpr fails alike, and no rule of its own takes part"
     if again.status == PASSED:
@@ -119,28 +119,28 @@ def _listed(rules: Sequence[str]) -> str:
     return f"it has a rule of its own, {', or '.join(rules)}"
 
 
-def _opaque(layers: Sequence[Layer], specimen: Specimen) -> tuple[str, ...]:
+def _opaque(layers: Sequence[Layer], analysis: Analysis) -> tuple[str, ...]:
     """In the function, or in its derivative rules."""
-    code = source.composition([each for each in layers if each.kind in DERIVATIVES], specimen.facts)
-    values = specimen.subject.values
+    code = source.composition([each for each in layers if each.kind in DERIVATIVES], analysis.facts)
+    values = analysis.function.values
 
     def run(*traced: Any) -> Any:
-        return execute(code, {"f": specimen.subject.f, **dict(zip(values, traced))})["result"]
+        return execute(code, {"f": analysis.function.f, **dict(zip(values, traced))})["result"]
 
     try:
         derivative = trace(run, *values.values())
     except Exception:
-        return specimen.anatomy.opaque
-    return dissect(specimen.jaxpr, derivative).opaque
+        return analysis.anatomy.opaque
+    return dissect(analysis.jaxpr, derivative).opaque
 
 
-def _replayed(specimen: Specimen) -> Specimen:
+def _replayed(analysis: Analysis) -> Analysis:
     """With the function's jaxpr in place of its Python code."""
-    closed: Any = specimen.jaxpr
-    subject, structure = specimen.subject, tree_structure(traceable(specimen.result))
+    closed: Any = analysis.jaxpr
+    function, structure = analysis.function, tree_structure(traceable(analysis.result))
 
     def replay(*traced: Any) -> Any:
         return structure.unflatten(jax.core.eval_jaxpr(closed.jaxpr, closed.consts, *tree_leaves(traced)))
 
-    arguments = tuple(Argument(name, value) for name, value in subject.values.items())
-    return replace(specimen, subject=Subject(replay, arguments, subject.live))
+    arguments = tuple(Argument(name, value) for name, value in function.values.items())
+    return replace(analysis, function=Function(replay, arguments, function.live))

@@ -12,6 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.tree_util import tree_leaves
 
+from .analysis import Analysis
 from .compare import Difference, in_values, show, subscript
 from .leaves import is_float, leaves, numbers
 from .loops import mismatch, raised
@@ -20,7 +21,6 @@ from .plain import execute
 from .plan import Layer
 from .probes import direction, floats, refill, weights
 from .results import INCONCLUSIVE, NOT_APPLICABLE, PASSED, Result
-from .specimen import Specimen
 
 _GROUPS = 8  # of leaves, each with directions of its own, so that a large gradient hides no small one
 _ELEMENTS = 32  # of a leaf, that may be tried one by one
@@ -28,17 +28,17 @@ _ROUGH = "It is too rough here for finite differences."
 _SENTENCE = "{lead} is {actual}, where finite differences give {expected}."
 
 
-def against_differences(code: str, layers: Sequence[Layer], specimen: Specimen) -> Result:
+def against_differences(code: str, layers: Sequence[Layer], analysis: Analysis) -> Result:
     try:
-        trial = _Trial(execute(code, specimen.names()), layers, specimen)
+        trial = _Trial(execute(code, analysis.names()), layers, analysis)
     except Exception as error:
         return raised(error)
-    if specimen.options.surrogate:
+    if analysis.options.surrogate:
         return Result(NOT_APPLICABLE, "It runs, and its derivative is declared a surrogate.")
     verdict = trial.forward() if layers[0].kind == "jvp" else trial.reverse()
     if isinstance(verdict, bool):
         return Result(PASSED) if verdict else Result(INCONCLUSIVE, _ROUGH)
-    if specimen.anatomy.stops_gradients and not specimen.anatomy.rules:
+    if analysis.anatomy.stops_gradients and not analysis.anatomy.rules:
         return Result(NOT_APPLICABLE, "It calls stop_gradient, so its derivative is not the numerical one.")
     return mismatch(verdict, _SENTENCE)
 
@@ -46,15 +46,15 @@ def against_differences(code: str, layers: Sequence[Layer], specimen: Specimen) 
 class _Trial:
     """The outermost derivative is on trial. The function under it, a derivative or not, is the witness."""
 
-    def __init__(self, scope: dict[str, Any], layers: Sequence[Layer], specimen: Specimen) -> None:
-        self._specimen, self._chosen = specimen, layers[0].chosen
+    def __init__(self, scope: dict[str, Any], layers: Sequence[Layer], analysis: Analysis) -> None:
+        self._analysis, self._chosen = analysis, layers[0].chosen
         self._order = "second derivative" if layers[1:] else "derivative"
         self._claimed = [numbers(leaf) for leaf in tree_leaves(scope["result"])]
-        values = specimen.subject.values
+        values = analysis.function.values
         self._primals = [values[name] for name in self._chosen]
         self._point = [numbers(leaf) for leaf in floats(self._primals)]
-        self._symmetric = not specimen.facts.symmetric.isdisjoint(self._chosen)
-        self._rtol = max(specimen.precision ** (1 / 3) / 2, specimen.options.rtol)
+        self._symmetric = not analysis.facts.symmetric.isdisjoint(self._chosen)
+        self._rtol = max(analysis.precision ** (1 / 3) / 2, analysis.options.rtol)
         inner = scope[f"f{len(layers) - 1}" if layers[1:] else "f"]
         self._outputs = inner(*values.values())
 
@@ -114,7 +114,7 @@ class _Trial:
 
     def _narrowed(self, group: Sequence[int], miss: Miss) -> Difference:
         """To one element if it can be, and else to one leaf."""
-        arguments = {each.variable: each for each in self._specimen.subject.arguments}
+        arguments = {each.variable: each for each in self._analysis.function.arguments}
         names = [x.name for name in self._chosen for x in arguments[name].free if is_float(x.value)]
         lead = f"The {self._order} with respect to `{{}}`"
         for leaf in group:
@@ -137,7 +137,7 @@ class _Trial:
             flat = [jnp.asarray(np.asarray(x, dtype)) for x, dtype in zip(point, dtypes)]
             return [numbers(out) for out in self._witness(flat)]
 
-        return estimates(f, self._point, way, self._specimen.eps)
+        return estimates(f, self._point, way, self._analysis.eps)
 
     @cached_property
     def _witness(self) -> Callable[[list[Any]], list[Any]]:
@@ -146,7 +146,7 @@ class _Trial:
         jitted: Callable[[list[Any]], list[Any]] = jax.jit(witness)
         try:
             outputs = jitted([jnp.asarray(np.asarray(leaf)) for leaf in floats(self._primals)])
-            return witness if in_values(outputs, floats(self._outputs), self._specimen.eps, 0) else jitted
+            return witness if in_values(outputs, floats(self._outputs), self._analysis.eps, 0) else jitted
         except Exception:
             return witness
 

@@ -17,31 +17,31 @@ from typing import Any, Callable
 import jax
 
 from .anatomy import trace
+from .function import Function
 from .probes import project
 from .results import FAILED, FUNCTION, PASSED, Result
-from .subject import Subject
 
 _NOT_THEIRS = {"jax", "jaxlib", "numpy", "scipy", "pytest", "_pytest", __name__.partition(".")[0]}
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 
 
-def examine(subject: Subject) -> Result:
+def examine(function: Function) -> Result:
     """Under `grad` too, since rules run only there."""
-    gradient = jax.grad(lambda traced: project(subject.f(*traced)), allow_int=True)
+    gradient = jax.grad(lambda traced: project(function.f(*traced)), allow_int=True)
     trials: dict[str, Callable[..., Any]] = {
-        "jax.jit(f)": subject.f,
+        "jax.jit(f)": function.f,
         "jax.grad(lambda *args: project(f(*args)))": lambda *traced: gradient(traced),
     }
-    roots = {"f": subject.fn, **{each.name: each.example for each in subject.arguments}}
+    roots = {"f": function.fn, **{each.name: each.example for each in function.arguments}}
     earlier = list(filter(_is_tracer, gc.get_objects()))
     for code, f in trials.items():
         with suppress(Exception):  # it is for a composition to report
-            trace(f, *subject.values.values())
+            trace(f, *function.values.values())
         if path := _find_tracer(roots, set(map(id, earlier))):
             return Result(
                 FAILED,
                 f"A tracer outlives its trace, in `{path}`.",
-                code=f"with jax.checking_leaks():\n    {code}({', '.join(subject.live)})",
+                code=f"with jax.checking_leaks():\n    {code}({', '.join(function.live)})",
                 path=path,
                 cause=FUNCTION,
                 evidence="it stores a traced value, in a global, an attribute or a closure",

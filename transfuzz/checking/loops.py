@@ -6,20 +6,20 @@ from contextlib import suppress
 from typing import Any, Callable
 
 from . import errors
+from .analysis import Analysis
 from .compare import Difference, in_types, in_values
 from .plain import execute
 from .results import FAILED, INCONCLUSIVE, NOT_APPLICABLE, PASSED, Result
-from .specimen import Specimen
 
 _NUDGES = 3
 
 
-def against_loops(code: str, specimen: Specimen, reference: str = "", **more: Any) -> Result:
+def against_loops(code: str, analysis: Analysis, reference: str = "", **more: Any) -> Result:
     """The plain calls are those of `reference`, if that is not the same code."""
 
     def run(nudge: int | None = None, *, plainly: bool = True) -> Any:
         return execute(
-            reference if plainly and reference else code, {**specimen.names(nudge), **more}, plainly=plainly
+            reference if plainly and reference else code, {**analysis.names(nudge), **more}, plainly=plainly
         )["result"]
 
     try:
@@ -32,14 +32,14 @@ def against_loops(code: str, specimen: Specimen, reference: str = "", **more: An
         actual = run(plainly=False)
     except Exception as error:
         return raised(error, works_plainly=not reference)
-    if difference := differs(actual, expected, run, specimen):
+    if difference := differs(actual, expected, run, analysis):
         return mismatch(difference, "`{path}` is {actual}, where plain calls give {expected}.")
     return Result(PASSED)
 
 
-def differs(actual: Any, expected: Any, rerun: Callable[[int], Any], specimen: Specimen) -> Difference | None:
+def differs(actual: Any, expected: Any, rerun: Callable[[int], Any], analysis: Analysis) -> Difference | None:
     """Measuring how much rounding matters takes more runs, so that waits until something looks wrong."""
-    tolerances = specimen.precision, specimen.options.rtol
+    tolerances = analysis.precision, analysis.options.rtol
     if difference := in_types(actual, expected, "result"):
         return difference
     if not in_values(actual, expected, *tolerances):

@@ -14,9 +14,9 @@ import numpy as np
 from jax.tree_util import tree_flatten, tree_map
 
 from . import errors
+from .function import Function
 from .leaves import Part, attributes, is_array, is_key, is_scalar, numbers, parts
 from .results import FAILED, FUNCTION, PASSED, Result
-from .subject import Subject
 
 _PLACEHOLDERS = {
     "object()": object(),
@@ -27,10 +27,10 @@ _PLACEHOLDERS = {
 _MISSING = object()
 
 
-def examine(subject: Subject) -> Result:
+def examine(function: Function) -> Result:
     """All the faults of all classes, of which the first gives the path."""
     faults: dict[tuple[type, Any], Result] = {}
-    for node in (part for each in subject.arguments for part in parts(each.example, each.name)):
+    for node in (part for each in function.arguments for part in parts(each.example, each.name)):
         if not node.is_leaf and type(node.value).__module__ not in ("builtins", "collections"):
             for check in (_keeps_fields, _takes_placeholders):
                 if (type(node.value), check) not in faults and (fault := check(node)):

@@ -13,16 +13,16 @@ import jax
 from jax.tree_util import tree_leaves
 
 from . import compositions, errors, example, leaks, plan, pytrees, scalars, source, state
+from .analysis import Analysis
+from .function import Function
 from .leaves import is_float
 from .options import Misuse, Options
 from .plan import Signature, Step
 from .results import FUNCTION, NOT_APPLICABLE, PASSED, Result
-from .specimen import Specimen
-from .subject import Subject
 
 
 class _Prepared(NamedTuple):
-    specimen: Specimen
+    analysis: Analysis
     leaks: Result
     scalars: Result | None
 
@@ -32,8 +32,8 @@ class Session:
 
     def __init__(self, fn: Callable[..., Any], examples: Sequence[Any], options: Options) -> None:
         self._options = options
-        self._subject = Subject.of(fn, examples, options)
-        live = [each for each in self._subject.arguments if each.free]
+        self._function = Function.of(fn, examples, options)
+        live = [each for each in self._function.arguments if each.free]
         self.signature = Signature(
             [each.variable for each in live],
             [each.variable for each in live if any(is_float(leaf.value) for leaf in each.free)],
@@ -50,14 +50,14 @@ class Session:
         """Of a composition, without tracing anything."""
         if isinstance(self._called, Result):
             return ""
-        specimen = Specimen(self._called.subject, self._options, self._called.result)
-        return specimen.shown(source.composition(step.layers, specimen.facts))
+        analysis = Analysis(self._called.function, self._options, self._called.result)
+        return analysis.shown(source.composition(step.layers, analysis.facts))
 
     def notes(self) -> list[str]:
         if isinstance(self._prepared, Result):
             return []
         held = ", ".join(
-            f"`{name}`" for name in sorted(self._prepared.specimen.subject.held - self._subject.held)
+            f"`{name}`" for name in sorted(self._prepared.analysis.function.held - self._function.held)
         )
         return [f"Held static, since the function cannot be traced otherwise: {held}."] if held else []
 
@@ -67,38 +67,38 @@ class Session:
         if isinstance(self._called, Result):
             return Result(NOT_APPLICABLE, "It fails on its own example.")
         if step == plan.PYTREES:
-            return pytrees.examine(self._called.subject)
+            return pytrees.examine(self._called.function)
         if isinstance(self._prepared, Result):
             return self._prepared if step == plan.ARGUMENTS else Result(NOT_APPLICABLE, "Its arguments fail.")
-        specimen = self._prepared.specimen
+        analysis = self._prepared.analysis
         if step == plan.LEAKS:
             return self._prepared.leaks
         if step == plan.ARGUMENTS:
-            return self._prepared.scalars or example.on_arrays(specimen)
+            return self._prepared.scalars or example.on_arrays(analysis)
         if step.topic == plan.STATE.topic:
-            return state.examine(step.layers[0].kind if step.layers else None, specimen)
+            return state.examine(step.layers[0].kind if step.layers else None, analysis)
         if step.topic == plan.PRIMAL:
-            return compositions.examine_primal(step.layers[0], specimen)
-        return compositions.examine(step.layers, specimen)
+            return compositions.examine_primal(step.layers[0], analysis)
+        return compositions.examine(step.layers, analysis)
 
     @cached_property
     def _called(self) -> example.Called | Result:
-        return example.call(self._subject)
+        return example.call(self._function)
 
     @cached_property
     def _prepared(self) -> _Prepared | Result:
         if isinstance(self._called, Result):
             return self._called
-        subject, result = self._called
+        function, result = self._called
         try:
-            tree_leaves(subject.values)
+            tree_leaves(function.values)
         except Exception as error:
             fault = errors.failure("Its arguments cannot be rebuilt around JAX's arrays:", error)
             return replace(fault, cause=FUNCTION, is_fatal=True)
         # This has to be the first trace: a function that caches a tracer may never work again.
-        cautious = scalars.holding_nested(subject)
+        cautious = scalars.holding_nested(function)
         leaked = Result(NOT_APPLICABLE) if "leaks" in self._options.skip else leaks.examine(cautious)
-        subject, filtering = scalars.settle(subject, result)
-        if not tree_leaves(subject.values) and not filtering:
+        function, filtering = scalars.settle(function, result)
+        if not tree_leaves(function.values) and not filtering:
             raise Misuse("the function takes no tracer for its Python scalars, and has no arrays to trace")
-        return _Prepared(Specimen(subject, self._options, result), leaked, filtering)
+        return _Prepared(Analysis(function, self._options, result), leaked, filtering)

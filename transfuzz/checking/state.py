@@ -11,13 +11,13 @@ import jax.numpy as jnp
 from jax.tree_util import tree_structure
 
 from . import errors, source
+from .analysis import Analysis
 from .compare import Difference, differences, in_types
+from .function import Argument, Function, resolve
 from .leaves import describe, dtype_of, is_traceable
 from .loops import against_loops, mismatch
 from .options import Misuse
 from .results import FAILED, FUNCTION, NOT_APPLICABLE, PASSED, Result
-from .specimen import Specimen
-from .subject import Argument, Subject, resolve
 
 _WHOLE = object()  # the place of a state that is all of the result
 _NAMED = 3  # leaves, after the first
@@ -33,11 +33,11 @@ _CONSEQUENCES = {
 Places = Mapping[str, Any]  # by the name of a state argument, its key in the result
 
 
-def locate(specimen: Specimen) -> Places:
-    arguments = {each.name: each for each in specimen.subject.arguments}
-    items = _items(specimen.result)
+def locate(analysis: Analysis) -> Places:
+    arguments = {each.name: each for each in analysis.function.arguments}
+    items = _items(analysis.result)
     places: dict[str, Any] = {}
-    for declared in sorted(specimen.options.state, key=lambda each: "=" not in each):
+    for declared in sorted(analysis.options.state, key=lambda each: "=" not in each):
         text, _, key = declared.partition("=")
         name = resolve(text, list(arguments))
         free = {place: item for place, item in items.items() if place not in places.values()}
@@ -50,35 +50,35 @@ def locate(specimen: Specimen) -> Places:
     return places
 
 
-def examine(kind: str | None, specimen: Specimen) -> Result:
+def examine(kind: str | None, analysis: Analysis) -> Result:
     """Two steps, under this transformation or none."""
-    subject, places = specimen.subject, locate(specimen)
-    states = [each for each in subject.arguments if each.is_state and each.variable in subject.live]
-    if fault := _drift(subject, specimen.result, places):
+    function, places = analysis.function, locate(analysis)
+    states = [each for each in function.arguments if each.is_state and each.variable in function.live]
+    if fault := _drift(function, analysis.result, places):
         return fault
     if kind is None:
-        return _on_other_sides(subject, places) or _twice(subject, specimen.result, places)
+        return _on_other_sides(function, places) or _twice(function, analysis.result, places)
     if not states:
         return Result(NOT_APPLICABLE, "The state has nothing to trace.")
 
     def step(state: Any) -> Any:
         new = dict(zip((each.variable for each in states), [state] if len(states) == 1 else state))
-        items = _items(subject.call(*{**subject.values, **new}.values()))
+        items = _items(function.call(*{**function.values, **new}.values()))
         after = tuple(each.traced(items[places[each.name]]) for each in states)
         return after[0] if len(after) == 1 else after
 
     code = source.fed_back(kind, [each.variable for each in states])
-    result, shown = against_loops(code, specimen, step=step), source.shown(code, _STEP)
+    result, shown = against_loops(code, analysis, step=step), source.shown(code, _STEP)
     return replace(result, code=shown) if result.status == FAILED else result
 
 
-def dtype_at_fault(subject: Subject) -> str | None:
+def dtype_at_fault(function: Function) -> str | None:
     """For a function that fails on its example: a leaf of the state that only a float32 will do for."""
-    for argument in (each for each in subject.arguments if each.is_state):
+    for argument in (each for each in function.arguments if each.is_state):
         for leaf in argument.free:
             with suppress(Exception):
                 if dtype_of(leaf.value) != (wide := jnp.asarray(leaf.value, float)).dtype:
-                    subject.fn(*_examples(subject, {argument.name: _with(argument, leaf.name, wide)}))
+                    function.fn(*_examples(function, {argument.name: _with(argument, leaf.name, wide)}))
                     return (
                         f"`{leaf.name}` goes in as {describe(leaf.value)}, and with {describe(wide)} there "
                         "the call works. So one side of a branch changes its dtype, and the state cannot "
@@ -110,8 +110,8 @@ def _guess(state: Argument, items: dict[Any, Any]) -> Any:
     return next(iter(alike or same_class[1:] or same_class or [*items][1:] or items))
 
 
-def _drift(subject: Subject, result: Any, places: Places, when: str = "") -> Result | None:
-    for state in (each for each in subject.arguments if each.is_state):
+def _drift(function: Function, result: Any, places: Places, when: str = "") -> Result | None:
+    for state in (each for each in function.arguments if each.is_state):
         new = _items(result).get(places[state.name])
         if found := [*differences(new, state.example, state.name)] or _in_static_parts(new, state):
             difference, *others = found
@@ -119,7 +119,7 @@ def _drift(subject: Subject, result: Any, places: Places, when: str = "") -> Res
             more = [f"Likewise, {_DRIFT.format(**vars(x))}." for x in others[:_NAMED]]
             message = "\n".join([f"{fault.message}{when}, {_CONSEQUENCES[difference.kind]}", *more])
             place = "" if places[state.name] is _WHOLE else f"[{places[state.name]!r}]"
-            code = f"{state.name} = {subject.spelling}{place}"
+            code = f"{state.name} = {function.spelling}{place}"
             return replace(
                 fault, message=message, code=code, cause=FUNCTION, evidence=_EVIDENCE, signature="state"
             )
@@ -131,34 +131,34 @@ def _in_static_parts(new: Any, state: Argument) -> list[Difference]:
     return [] if before == after else [Difference("tree", state.name, str(before), str(after))]
 
 
-def _on_other_sides(subject: Subject, places: Places) -> Result | None:
+def _on_other_sides(function: Function, places: Places) -> Result | None:
     """A Python `if` shows one side at a time, so each flag among the arguments is turned over."""
-    for argument, name, turned in _flags(subject):
+    for argument, name, turned in _flags(function):
         with suppress(Exception):  # the other side may need other arguments
-            result = subject.fn(*_examples(subject, {argument.name: _with(argument, name, turned)}))
-            if fault := _drift(subject, result, places, f" when `{name}` is {bool(turned)}"):
+            result = function.fn(*_examples(function, {argument.name: _with(argument, name, turned)}))
+            if fault := _drift(function, result, places, f" when `{name}` is {bool(turned)}"):
                 return fault
     return None
 
 
-def _flags(subject: Subject) -> Iterator[tuple[Argument, str, Any]]:
-    for argument in subject.arguments:
+def _flags(function: Function) -> Iterator[tuple[Argument, str, Any]]:
+    for argument in function.arguments:
         for leaf in argument.leaves:
             if is_traceable(leaf.value) and str(dtype_of(leaf.value)) == "bool" and not jnp.shape(leaf.value):
                 yield argument, leaf.name, leaf.value ^ True
 
 
-def _twice(subject: Subject, result: Any, places: Places) -> Result:
-    examples = _examples(subject, {name: _items(result)[place] for name, place in places.items()})
+def _twice(function: Function, result: Any, places: Places) -> Result:
+    examples = _examples(function, {name: _items(result)[place] for name, place in places.items()})
     try:
-        second = subject.fn(*examples)
+        second = function.fn(*examples)
     except Exception as error:
         return errors.failure("The first step works, and the second raises", error)
-    return _drift(subject, second, places, " after a second step") or Result(PASSED)
+    return _drift(function, second, places, " after a second step") or Result(PASSED)
 
 
-def _examples(subject: Subject, changes: Mapping[str, Any]) -> Sequence[Any]:
-    return [changes.get(each.name, each.example) for each in subject.arguments]
+def _examples(function: Function, changes: Mapping[str, Any]) -> Sequence[Any]:
+    return [changes.get(each.name, each.example) for each in function.arguments]
 
 
 def _with(argument: Argument, name: str, value: Any) -> Any:

@@ -14,6 +14,7 @@ from transfuzz.bisection.history import failed, ran
 from transfuzz.cli import options
 from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.errors import UserError
+from transfuzz.execution.scripts.endings import Failed, Skipped
 from transfuzz.files import write_text
 from transfuzz.known.adoption import alone, measure
 from transfuzz.known.regression import KINDS
@@ -21,7 +22,6 @@ from transfuzz.known.repro import Repro
 from transfuzz.known.writing import measured, with_header
 from transfuzz.report.history import print_timeline, skipped_rows
 from transfuzz.report.terminal import plain_console
-from transfuzz.scripts.endings import Failed, Skipped
 
 _NUMBERED = re.compile(r"https://github\.com/[\w.-]+/([\w.-]+)/(?:issues|pull|discussions)/(\d+)")
 
@@ -95,9 +95,9 @@ def add(
     last = versions[-1] if newest and not choice.python else None
     witness = choice.target(named or claimed or last, needed=repro.extras)
     elsewhere = any(device != choice.device for each in known.affected for device in each.devices)
-    with alone(repro) as subject:
+    with alone(repro) as runnable:
         bench = Bench(
-            catalog, Trial(subject, timeout), repro.extras, workers or options.all_workers(choice.device)
+            catalog, Trial(runnable, timeout), repro.extras, workers or options.all_workers(choice.device)
         )
         endings = measure(
             bench, versions, witness, must_fail=bool(named or choice.python), fails_elsewhere=elsewhere

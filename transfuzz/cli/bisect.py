@@ -10,7 +10,7 @@ from transfuzz.bisection.bench import Bench, Trial
 from transfuzz.bisection.inquiry import Inquiry, Stage
 from transfuzz.bisection.repository import Repository
 from transfuzz.bisection.versions import Question
-from transfuzz.cli import options, subject
+from transfuzz.cli import options, script_argument
 from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.environments.checkout import Checkout
 from transfuzz.environments.index import without_passwords
@@ -23,8 +23,8 @@ from transfuzz.results import notes, records
 _NOT_REPEATED = "good", "bad", "jax", "python", "workers", "as_json"
 
 
-@click.command(cls=subject.TakesSubject)
-@subject.argument
+@click.command(cls=script_argument.TakesCommand)
+@script_argument.argument
 @click.option("--good", metavar="VERSION|REF", help="One on which it passes.  [default: searched for]")
 @click.option(
     "--bad",
@@ -68,7 +68,7 @@ def bisect(
     as_json: bool,
 ) -> int:
     """Find the release, the nightly and the commit at which something stopped passing."""
-    given, catalog = subject.given(script), choice.catalog
+    given, catalog = script_argument.given(script), choice.catalog
     if bad is not None and (choice.jax or choice.python) and not choice.checkout:
         raise UserError("--jax and --python name the bad end too; give one of the three")
     checkout = choice.checkout or next(filter(None, (Checkout.at(end or "") for end in (bad, good))), None)
@@ -80,12 +80,12 @@ def bisect(
     question = Question(bad_end or given.fails_on or choice.installed(), good_end, find_fix, same_failure)
     catalog.check([question.bad, *filter(None, [question.good])])
 
-    trial = Trial(given.subject, timeout, repeat, match)
+    trial = Trial(given.runnable, timeout, repeat, match)
     bench = Bench(
         catalog,
         trial,
         choice.extras + given.extras,
-        workers or options.workers_for(given.subject, choice.device),
+        workers or options.workers_for(given.runnable, choice.device),
     )
     inquiry = Inquiry.among_releases(bench, question)
     try:
@@ -97,11 +97,11 @@ def bisect(
         result = bisection.summary(inquiry, command)
         if as_json:
             click.echo(json.dumps(result, indent=2))
-        notes.keep(given.subject, records.BISECTION, choice.device, result)
+        notes.keep(given.runnable, records.BISECTION, choice.device, result)
     return 0
 
 
-def _command(inquiry: Inquiry, given: subject.Given, checkout: Checkout | None) -> str:
+def _command(inquiry: Inquiry, given: script_argument.Given, checkout: Checkout | None) -> str:
     """Between releases or commits, since nightlies expire."""
     context, spell = click.get_current_context(), inquiry.bench.catalog.spell
     flags = ["--jax", str(checkout.path)] if checkout else []

@@ -6,17 +6,17 @@ from typing import Any
 
 import click
 
-from transfuzz.checking.conduct import conduct
+from transfuzz.checking.driver import run_checks
 from transfuzz.checking.options import SKIPPABLE, Misuse, Options
 from transfuzz.checking.results import Report
 from transfuzz.cli import options
 from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.environments.extras import from_script
 from transfuzz.errors import UserError
+from transfuzz.execution.check_executor import WorkerExecutor
 from transfuzz.files import read_text
 from transfuzz.printable import printable
 from transfuzz.results import records
-from transfuzz.targets.examiner import RemoteExaminer
 
 FORMAT = 1
 
@@ -64,11 +64,11 @@ def check(
     except Misuse as error:
         raise UserError(str(error)) from error
     target, report = choice.target(choice.version(), needed).on_next_card(), Report(reference)
-    with RemoteExaminer(target, source, name, chosen, timeout) as examiner:
-        identity, is_whole = examiner.identity, False
+    with WorkerExecutor(target, source, name, chosen, timeout) as executor:
+        identity, is_whole = executor.identity, False
         try:
             with contextlib.suppress(KeyboardInterrupt):
-                conduct(examiner, chosen, report)
+                run_checks(executor, chosen, report)
                 is_whole = True
         finally:
             if is_whole or report.faults:

@@ -17,9 +17,9 @@ from transfuzz.environments.catalog import LATEST, Catalog, UnknownJax
 from transfuzz.environments.checkout import Checkout
 from transfuzz.environments.extras import Extras, from_arguments
 from transfuzz.errors import UserError
+from transfuzz.execution.process import identify
+from transfuzz.execution.target import Target
 from transfuzz.report.terminal import plain_console
-from transfuzz.targets.process import identify
-from transfuzz.targets.target import Target
 from transfuzz.versions import parse_version
 
 

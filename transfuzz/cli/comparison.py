@@ -6,9 +6,9 @@ from dataclasses import replace
 from packaging.version import Version
 
 from transfuzz.cli.plan import Plan
+from transfuzz.execution.target import Identity, Target
 from transfuzz.report.terminal import Advice
 from transfuzz.report.words import counted
-from transfuzz.targets.target import Identity, Target
 
 
 def caveats(plan: Plan, identity: Identity, base: Identity) -> Iterator[str]:

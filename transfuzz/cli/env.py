@@ -12,9 +12,9 @@ from rich.filesize import decimal
 from transfuzz.cli import options
 from transfuzz.environments.cache import Cache, Environment
 from transfuzz.environments.catalog import NIGHTLY, Catalog
+from transfuzz.execution.target import DEVICES
 from transfuzz.report.terminal import plain_console
 from transfuzz.report.words import counted
-from transfuzz.targets.target import DEVICES
 
 _versions = click.argument("versions", nargs=-1, metavar="[VERSION]...")
 _jax = click.option("--jax", multiple=True, metavar="VERSION|latest|nightly", help="The same as VERSION.")

@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 from transfuzz.errors import UserError
-from transfuzz.program.language import NAMES, Language
+from transfuzz.execution.target import Identity
+from transfuzz.language import Language, all_names
 from transfuzz.spelling import unknown
-from transfuzz.targets.target import Identity
 
 
 def option(flag: str, help: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -21,8 +21,8 @@ def _names(context: click.Context, parameter: click.Parameter, texts: Sequence[s
     if texts and not words:
         raise click.BadParameter("it needs the name of a construct or an op.")
     names = {word.rpartition(".")[2].lower() for word in words}
-    for name in sorted(names - NAMES):
-        raise click.BadParameter(unknown("construct or op", name, NAMES))
+    for name in sorted(names - all_names()):
+        raise click.BadParameter(unknown("construct or op", name, all_names()))
     return tuple(sorted(names))
 
 

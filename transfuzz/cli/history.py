@@ -8,17 +8,17 @@ from packaging.version import Version
 
 from transfuzz.bisection.bench import Bench, Trial
 from transfuzz.bisection.history import implicates_jax, ran, requirement, skipped
-from transfuzz.cli import options, subject
+from transfuzz.cli import options, script_argument
 from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.errors import UserError
+from transfuzz.execution.scripts.endings import Skipped
 from transfuzz.report.history import print_history, print_timeline, summary
 from transfuzz.report.terminal import plain_console
 from transfuzz.results import notes, records
-from transfuzz.scripts.endings import Skipped
 
 
-@click.command(cls=subject.TakesSubject)
-@subject.argument
+@click.command(cls=script_argument.TakesCommand)
+@script_argument.argument
 @options.oldest
 @options.newest
 @options.match
@@ -39,14 +39,14 @@ def history(
     as_json: bool,
 ) -> int:
     """Try something on every release, and list those on which it fails."""
-    given, catalog = subject.given(script), choice.catalog
+    given, catalog = script_argument.given(script), choice.catalog
     versions = _versions(choice, oldest, newest)
-    trial = Trial(given.subject, timeout, repeat, match)
+    trial = Trial(given.runnable, timeout, repeat, match)
     bench = Bench(
         catalog,
         trial,
         choice.extras + given.extras,
-        workers or options.workers_for(given.subject, choice.device),
+        workers or options.workers_for(given.runnable, choice.device),
     )
     console = plain_console(stderr=as_json)
     # Before an environment is built for each release.
@@ -71,7 +71,7 @@ def history(
     result = summary(bench.tried, affected, excluding)
     if as_json:
         click.echo(json.dumps(result, indent=2))
-    notes.keep(given.subject, records.HISTORY, choice.device, result)
+    notes.keep(given.runnable, records.HISTORY, choice.device, result)
     return 0
 
 

@@ -39,26 +39,26 @@ def merge(
     parts = [reading.read(folder) for path in paths for folder in _folders(path)]
     identity = merging.identity_of(parts)
     options.check_device(identity.device, device)
-    books = merging.merge(parts, outcome.ledger(baseline, out))
-    account = books.ledger.closing_account()
+    state = merging.merge(parts, outcome.ledger(baseline, out))
+    account = state.ledger.closing_account()
     columns, damage = matrix.read(part.path for part in parts)
     with ResultsFolder(out) as folder:
         for part in parts:
             folder.set_aside(part.path, (each.path for each in part.damage))
-        summary = folder.save(books, account)
+        summary = folder.save(state, account)
         if columns:
             matrix.save(out, columns)
-    gaps = [] if is_partial else merging.absent(books.shares) + merging.unfinished(books.shares)
+    gaps = [] if is_partial else merging.absent(state.shares) + merging.unfinished(state.shares)
     damage += [each for part in parts for each in part.damage]
-    is_whole = not (gaps or damage) and books.tally.conclusive >= min_programs and not account.is_undecided
+    is_whole = not (gaps or damage) and state.tally.conclusive >= min_programs and not account.is_undecided
     advice = Advice(bisect=["--device", "gpu"] if identity.device == "gpu" else [])
-    print_summary(plain_console(stderr=as_json), books, account, out, advice, is_whole=is_whole)
+    print_summary(plain_console(stderr=as_json), state, account, out, advice, is_whole=is_whole)
     if as_json:
         click.echo(records.dumps(summary), nl=False)
     outcome.fail_if_damaged(damage)
     if gaps:
         raise UserError(f"{'; '.join(gaps)}; the rest was merged, and --partial accepts that")
-    return outcome.exit_status(books, account, min_programs)
+    return outcome.exit_status(state, account, min_programs)
 
 
 def _folders(path: Path) -> list[Path]:

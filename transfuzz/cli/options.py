@@ -10,10 +10,10 @@ from typing import TypeVar
 import click
 
 from transfuzz.errors import UserError
+from transfuzz.execution import gpus
+from transfuzz.execution.scripts.runnable import Runnable, Script
+from transfuzz.execution.target import DEVICES
 from transfuzz.known.replay import TIMEOUT
-from transfuzz.scripts.subject import Script, Subject
-from transfuzz.targets import gpus
-from transfuzz.targets.target import DEVICES
 
 Command = TypeVar("Command", bound=Callable[..., int])
 
@@ -60,9 +60,9 @@ def check_device(found: str, wanted: str | None) -> None:
         raise UserError(f"these results are from a {found}, not a {wanted}")
 
 
-def workers_for(subject: Subject, device: str) -> int:
+def workers_for(runnable: Runnable, device: str) -> int:
     """A command may write files, or use all cores by itself."""
-    return all_workers(device) if isinstance(subject, Script) else 1
+    return all_workers(device) if isinstance(runnable, Script) else 1
 
 
 def _some_text(context: click.Context, parameter: click.Parameter, text: str | None) -> str | None:

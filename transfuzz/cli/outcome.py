@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from transfuzz.campaign.books import Books
+from transfuzz.campaign.state import CampaignState
 from transfuzz.errors import UserError
 from transfuzz.report.terminal import plain_console
 from transfuzz.report.words import UNDECIDED, counted
@@ -44,17 +44,17 @@ def ledger(baseline: Iterable[Path], out: Path) -> Ledger:
     return Ledger(findings)
 
 
-def exit_status(books: Books, account: Account, min_programs: int) -> int:
+def exit_status(state: CampaignState, account: Account, min_programs: int) -> int:
     """A merge without a base only mentions what is unconfirmed: each run has answered for its own."""
-    judged = books.tally.conclusive
+    judged = state.tally.conclusive
     if judged <= 0:
         raise UserError(
-            "no program was judged" + ("" if books.interrupted else "; allow more time or programs")
+            "no program was judged" + ("" if state.interrupted else "; allow more time or programs")
         )
     if judged < min_programs:
         raise UserError(
             f"too few programs were judged: {counted(judged, 'verdict')}, of {min_programs} required"
         )
-    if account.is_undecided and (books.base or not books.options.get("merged")):
+    if account.is_undecided and (state.base or not state.options.get("merged")):
         raise UserError(UNDECIDED)
     return int(bool(account.new))

@@ -9,15 +9,15 @@ from packaging.version import Version
 from transfuzz.cli import options, outcome
 from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.errors import Unavailable, UserError
+from transfuzz.execution.pool import in_parallel
+from transfuzz.execution.process import identify
+from transfuzz.execution.target import Identity
 from transfuzz.known.header import BUNDLED, files_among
 from transfuzz.known.replay import Replay, Status, replay
 from transfuzz.known.repro import Repro
 from transfuzz.report import replays
 from transfuzz.report.terminal import plain_console
 from transfuzz.results import matrix, records
-from transfuzz.targets.pool import in_parallel
-from transfuzz.targets.process import identify
-from transfuzz.targets.target import Identity
 
 
 @click.command()

@@ -10,8 +10,8 @@ from transfuzz.cli import options, outcome
 from transfuzz.errors import UserError
 from transfuzz.files import write_text
 from transfuzz.report import draft
+from transfuzz.report.contents import Contents
 from transfuzz.report.digest import digest
-from transfuzz.report.dossier import Dossier
 from transfuzz.report.junit import junit
 from transfuzz.report.terminal import plain_console
 from transfuzz.report.words import counted
@@ -46,8 +46,8 @@ def report(
     from transfuzz.report.html import html  # slow to import
 
     folder = folder.parent if folder.is_file() and folder.name == records.SUMMARY else folder
-    dossier = Dossier.open(folder)
-    for found in [dossier.books.identity.device] if dossier.books else [c.device for c in dossier.columns]:
+    contents = Contents.open(folder)
+    for found in [contents.state.identity.device] if contents.state else [c.device for c in contents.columns]:
         options.check_device(found, device)
     chosen = {"html": (page, "report.html", html), "junit": (xml, "junit.xml", junit)}
     chosen["markdown"] = markdown, "report.md", digest
@@ -67,21 +67,21 @@ def report(
 
     files: dict[str, str | None] = dict.fromkeys(chosen)
     for name, (given, default, render) in chosen.items():
-        if write(path := given or folder / default, render(dossier)):
+        if write(path := given or folder / default, render(contents)):
             files[name] = str(path)
             console.print(f"Wrote {path}")
     drafts = []
-    for finding in dossier.account.findings:
+    for finding in contents.account.findings:
         # One that was in triage when its campaign was killed has no folder. The page has its draft.
         path = folder / folder_of(finding) / draft.FILE
-        if path.parent.is_dir() and write(path, draft.draft(dossier, finding)):
+        if path.parent.is_dir() and write(path, draft.draft(contents, finding)):
             drafts.append(path)
     if drafts:
         pattern = folder / records.FINDINGS / "*" / draft.FILE
         console.print(f"Wrote {counted(len(drafts), 'draft')} for JAX's bug form: {pattern}")
     if as_json:
-        damaged = [str(each.path) for each in dossier.damage]
+        damaged = [str(each.path) for each in contents.damage]
         click.echo(json.dumps({**files, "drafts": list(map(str, drafts)), "damaged": damaged}, indent=2))
-    outcome.warn(dossier.caveats[len(dossier.damage) :])
-    outcome.fail_if_damaged(dossier.damage)
+    outcome.warn(contents.caveats[len(contents.damage) :])
+    outcome.fail_if_damaged(contents.damage)
     return 0

@@ -9,9 +9,9 @@ import click
 from transfuzz.campaign import controller
 from transfuzz.campaign.shard import Shard
 from transfuzz.cli import focus, options, outcome
+from transfuzz.cli.campaign_setup import LATEST_FOLDER, Setup, set_up
 from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.cli.plan import Plan
-from transfuzz.cli.sitting import LATEST_FOLDER, Sitting, open_sitting
 from transfuzz.errors import UserError
 from transfuzz.report.terminal import LiveProgress, plain_console, print_summary
 from transfuzz.results import reading, records
@@ -83,50 +83,46 @@ def run(
     **planned: Any,
 ) -> int:
     """Generate programs, judge them, and shrink those that fail."""
-    with open_sitting(
-        Plan.of(choice, **planned), choice.device, seed, shard, scheduler, out, resume
-    ) as sitting:
-        books, folder = sitting.campaign.books, sitting.folder
-        trouble = _fuzz(sitting)
-        account = books.ledger.closing_account()
+    with set_up(Plan.of(choice, **planned), choice.device, seed, shard, scheduler, out, resume) as setup:
+        state, folder = setup.campaign.state, setup.folder
+        trouble = _fuzz(setup)
+        account = state.ledger.closing_account()
         try:
-            summary = folder.save(books, account)
+            summary = folder.save(state, account)
         except UserError as error:
-            raise UserError(f"{trouble or error}; {sitting.how_to_resume}") from error
+            raise UserError(f"{trouble or error}; {setup.how_to_resume}") from error
     lost = reading.lost(folder.path, account.findings)
     is_whole = (
-        not (trouble or books.interrupted or lost)
-        and books.tally.conclusive >= sitting.plan.min_programs
+        not (trouble or state.interrupted or lost)
+        and state.tally.conclusive >= setup.plan.min_programs
         and not account.is_undecided
     )
-    print_summary(
-        plain_console(stderr=as_json), books, account, folder.path, sitting.advice, is_whole=is_whole
-    )
+    print_summary(plain_console(stderr=as_json), state, account, folder.path, setup.advice, is_whole=is_whole)
     if as_json:
         click.echo(records.dumps(summary), nl=False)
     if isinstance(trouble, controller.Breakdown) and trouble.traceback:
         folder.write("traceback.txt", trouble.traceback)
         raise UserError(f"{trouble}; please report it with {folder.path / 'traceback.txt'}")
     if trouble:
-        raise UserError(f"{trouble}; {sitting.how_to_resume}")
+        raise UserError(f"{trouble}; {setup.how_to_resume}")
     outcome.fail_if_damaged(lost)
-    if books.interrupted and not account.new:
-        raise UserError(f"interrupted before its time or its programs were spent; {sitting.how_to_resume}")
-    return outcome.exit_status(books, account, sitting.plan.min_programs)
+    if state.interrupted and not account.new:
+        raise UserError(f"interrupted before its time or its programs were spent; {setup.how_to_resume}")
+    return outcome.exit_status(state, account, setup.plan.min_programs)
 
 
-def _fuzz(sitting: Sitting) -> UserError | None:
+def _fuzz(setup: Setup) -> UserError | None:
     """Gives what stopped it, if that was not its budget or its user."""
-    campaign = sitting.campaign
+    campaign = setup.campaign
     saved_at = campaign.tally.seconds
     try:
         with (
-            LiveProgress(campaign, sitting.workers, sitting.folder.path) as progress,
-            contextlib.closing(controller.run(campaign, sitting.lanes)) as events,
+            LiveProgress(campaign, setup.workers, setup.folder.path) as progress,
+            contextlib.closing(controller.run(campaign, setup.lanes)) as events,
         ):
             for finding in events:
                 if finding or campaign.tally.seconds >= saved_at + _SAVE_SECONDS:
-                    sitting.folder.save(campaign.books, campaign.ledger.account())
+                    setup.folder.save(campaign.state, campaign.ledger.account())
                     saved_at = campaign.tally.seconds
                 progress.show(finding)
     except UserError as error:

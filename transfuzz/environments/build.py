@@ -20,8 +20,8 @@ from transfuzz.environments.index import without_passwords
 from transfuzz.environments.recipe import PYTHONS, Recipe, jaxlib_range
 from transfuzz.environments.uv import Uv
 from transfuzz.errors import Unavailable
-from transfuzz.targets.smoke import smoke_test
-from transfuzz.targets.target import Target
+from transfuzz.execution.smoke import smoke_test
+from transfuzz.execution.target import Target
 
 if TYPE_CHECKING:
     from transfuzz.environments.conda import CondaForge

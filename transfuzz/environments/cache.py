@@ -22,8 +22,8 @@ from typing import IO
 import platformdirs
 
 from transfuzz.errors import UserError
+from transfuzz.execution.target import Target
 from transfuzz.files import write_text
-from transfuzz.targets.target import Target
 
 FORMAT = 1
 _READY = "ready.json"

@@ -17,8 +17,8 @@ from transfuzz.environments.extras import Extras
 from transfuzz.environments.index import File, Index
 from transfuzz.environments.recipe import OLDEST, Recipe, recipe, wheels_by_python
 from transfuzz.errors import Unavailable, UserError
-from transfuzz.targets import gpus
-from transfuzz.targets.smoke import smoke_test
+from transfuzz.execution import gpus
+from transfuzz.execution.smoke import smoke_test
 from transfuzz.versions import by_way_of, parse_version
 
 LATEST, NIGHTLY = "latest", "nightly"

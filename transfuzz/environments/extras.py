@@ -12,8 +12,8 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
 from transfuzz.errors import UserError
+from transfuzz.execution.scripts.blocks import find_block
 from transfuzz.files import read_text
-from transfuzz.scripts.blocks import find_block
 
 JAX_ITSELF = re.compile(r"jax|jaxlib|jax-(cuda|rocm)\d+-(plugin|pjrt)")
 _OPTION = re.compile(r"(-[rce]|--requirement|--constraint|--editable)[\s=]*(.+)")

@@ -5,16 +5,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from transfuzz.execution.runner import Runner
+from transfuzz.execution.target import Identity
 from transfuzz.known.regression import Regression, lookalikes
 from transfuzz.known.rewrites import rewritten
 from transfuzz.oracle.compare import compare
 from transfuzz.oracle.expected import Expected, expect
 from transfuzz.oracle.references import executions
 from transfuzz.oracle.verdict import REFUSED, Failure, Inconclusive
-from transfuzz.program.check import is_valid
 from transfuzz.program.render import render
-from transfuzz.targets.runner import Runner
-from transfuzz.targets.target import Identity
+from transfuzz.program.typecheck import is_valid
 from transfuzz.triage.confirm import repro_fails
 from transfuzz.triage.finding import Case, Recurrence
 from transfuzz.triage.screen import Screen

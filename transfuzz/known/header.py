@@ -9,15 +9,15 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 import transfuzz.regressions
+from transfuzz.constructs import CONSTRUCTS
 from transfuzz.errors import UserError
+from transfuzz.execution.scripts.blocks import Block, find_block
+from transfuzz.execution.target import DEVICES
 from transfuzz.files import read_text
 from transfuzz.known.regression import KINDS, Affected, Pattern, Regression, Tried
 from transfuzz.known.rewrites import REWRITES
-from transfuzz.program.anatomy import KEYWORDS
-from transfuzz.program.traits import TRAITS
-from transfuzz.scripts.blocks import Block, find_block
+from transfuzz.program.traits import all_traits
 from transfuzz.spelling import unknown
-from transfuzz.targets.target import DEVICES
 from transfuzz.versions import parse_version
 from transfuzz.worker.patches import Edit
 
@@ -145,7 +145,7 @@ def _pattern(table: _Table) -> Pattern:
     if not table.data.get("traits"):
         table.get("nesting", str)  # with neither, it would hide every bug that has its signature
     nesting = tuple(
-        frozenset(table.among("nesting", word.strip(), KEYWORDS, "construct") for word in level.split("|"))
+        frozenset(table.among("nesting", word.strip(), CONSTRUCTS, "construct") for word in level.split("|"))
         for level in table.get("nesting", str, default="").split(">")
         if "nesting" in table.data
     )
@@ -153,7 +153,7 @@ def _pattern(table: _Table) -> Pattern:
         signature = re.compile(table.get("signature", str))
     except re.error as error:
         raise table.wrong("signature", f"a pattern's signature is no regular expression: {error}") from error
-    return Pattern(nesting, frozenset(table.words("traits", TRAITS)), signature)
+    return Pattern(nesting, frozenset(table.words("traits", all_traits())), signature)
 
 
 def _edit(table: _Table) -> Edit:

@@ -8,9 +8,9 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from transfuzz.execution.target import Identity
 from transfuzz.oracle.signatures import short_signature
 from transfuzz.program import anatomy
-from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Case
 from transfuzz.worker.patches import Edit
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from transfuzz.execution.scripts.endings import OWN_MISTAKE, Ending, Failed, Skipped
+from transfuzz.execution.scripts.mistakes import intended_name
+from transfuzz.execution.scripts.spawn import Watch
+from transfuzz.execution.target import Identity, Target
 from transfuzz.known.regression import Regression
 from transfuzz.known.repro import Repro
-from transfuzz.scripts.endings import OWN_MISTAKE, Ending, Failed, Skipped
-from transfuzz.scripts.mistakes import intended_name
-from transfuzz.scripts.spawn import Watch
-from transfuzz.targets.target import Identity, Target
 
 TIMEOUT = 120
 

@@ -15,14 +15,15 @@ from packaging.version import Version
 
 from transfuzz.environments.extras import Extras, from_script
 from transfuzz.errors import UserError
+from transfuzz.execution.scripts.blocks import Block, find_block
+from transfuzz.execution.scripts.entry_points import uncalled_tests
+from transfuzz.execution.scripts.runnable import Script
 from transfuzz.files import read_text
 from transfuzz.known import header
 from transfuzz.known.regression import Pattern, Regression
-from transfuzz.program import anatomy, codec
+from transfuzz.program import anatomy
 from transfuzz.program.traits import traits
-from transfuzz.scripts.blocks import Block, find_block
-from transfuzz.scripts.entry_points import uncalled_tests
-from transfuzz.scripts.subject import Script
+from transfuzz.results import codec
 from transfuzz.versions import parse_version
 
 _ALLOWED = {"jax", "jaxlib", "numpy"}

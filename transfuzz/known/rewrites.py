@@ -8,6 +8,10 @@ from dataclasses import replace
 from enum import Enum
 from typing import Any
 
+from transfuzz.constructs.custom_rules import Custom, CustomVjp
+from transfuzz.constructs.devices import ShardMap
+from transfuzz.constructs.jit import Jit
+from transfuzz.constructs.loops import WhileLoop
 from transfuzz.program import syntax as s
 from transfuzz.program import walk
 from transfuzz.program.types import Fill, Origin, Type
@@ -29,7 +33,7 @@ def _resizing(resize: Callable[[int], int]) -> Change:
     def change(part: Any) -> Any:
         if isinstance(part, Type | s.Apply) and part.shape:
             return replace(part, shape=tuple(map(resize, part.shape)))
-        return replace(part, length=resize(part.length)) if isinstance(part, s.Scan) else part
+        return part.with_lengths(resize) if isinstance(part, s.Node) else part
 
     return change
 
@@ -47,12 +51,12 @@ REWRITES: dict[str, Change] = {
     "small arrays": _resizing(lambda size: size if size <= 16 else 5),
     "float32": _setting(s.Program, x64=False),
     "no registered class": _swapping({s.Packing.PARTIAL: s.Packing.PLAIN}),
-    "no donation": _setting(s.Jit, donates=False),
-    "no update in place": _setting(s.WhileLoop, in_place=False),
-    "no check_vma": _setting(s.ShardMap, check_vma=False),
-    "no symbolic_zeros": _setting(s.Custom, symbolic_zeros=False),
-    "no optimize_remat": _setting(s.CustomVjp, optimize_remat=False),
-    "unmarked rules": _setting(s.Custom, mark=None, gain=None),
+    "no donation": _setting(Jit, donates=False),
+    "no update in place": _setting(WhileLoop, in_place=False),
+    "no check_vma": _setting(ShardMap, check_vma=False),
+    "no symbolic_zeros": _setting(Custom, symbolic_zeros=False),
+    "no optimize_remat": _setting(CustomVjp, optimize_remat=False),
+    "unmarked rules": _setting(Custom, mark=None, gain=None),
     "with jax_custom_vjp3": _with_custom_vjp3,
 }
 

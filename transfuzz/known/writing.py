@@ -11,9 +11,9 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from transfuzz.bisection.history import ran
+from transfuzz.execution.scripts.endings import Ending, Failed
 from transfuzz.known.header import BLOCK, FORMAT_1, FORMAT_2
 from transfuzz.known.regression import Affected, Pattern, Regression, Tried
-from transfuzz.scripts.endings import Ending, Failed
 
 # A shebang and a declared encoding count only at the top.
 _OPENING = re.compile(r"((?:#!.*\n)?(?:#.*coding[:=].*\n)?)\n*((?s:.*))")

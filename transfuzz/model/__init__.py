@@ -16,15 +16,15 @@ class Meaning:
     outline: str
     leaves: dict[str, NDArray[Any]]
     margin: float  # how near the nearest predicate came to its edge
-    solves: bool  # whether it calls `odeint`
+    is_approximate: bool  # it would change with more `steps`
 
 
 def evaluate(
-    source: str, *, ode_steps: int = 4, noise: float = 0.0, seed: int = 0, fills_zeros: bool = False
+    source: str, *, steps: int = 4, noise: float = 0.0, seed: int = 0, fills_zeros: bool = False
 ) -> Meaning:
     """With `noise`, every operand is off by about that fraction, as if rounded. May raise `Untame`."""
-    jnp = Arrays(noise, seed, fills_zeros)
-    names = namespace(jnp, ode_steps)
+    jnp = Arrays(noise, seed, fills_zeros, steps)
+    names = namespace(jnp)
     exec(compile(source, "<program>", "exec"), names)
     leaves = {path: np.asarray(leaf) * 1.0 for path, leaf in by_path(names["result"]).items()}
-    return Meaning(outline(names["result"]), leaves, jnp.margin, solves="odeint(" in source)
+    return Meaning(outline(names["result"]), leaves, jnp.margin, jnp.is_approximate)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from transfuzz.model.autodiff import Function, Level, Tracer, concrete, is_inexact, top_level, zeros_like
-from transfuzz.program.ops import Elementwise
-from transfuzz.program.ops.plain import Plain
+from transfuzz.ops import Elementwise
+from transfuzz.ops.plain import Plain
 
 # Beyond this, float32 keeps too few digits after the point, and an ODE solver may never finish.
 LARGEST = 1e4
@@ -32,12 +32,20 @@ def _wide(dtype: Any) -> Any:
 class Arrays(Plain):
     array = staticmethod(np.array)
 
-    def __init__(self, noise: float, seed: int, fills_zeros: bool = False) -> None:
+    def __init__(self, noise: float, seed: int, fills_zeros: bool = False, steps: int = 1) -> None:
+        self.is_approximate = False
+        self.cells: list[Any] = []  # what has a `value` that statements can change
+        self._steps = steps
         self.margin = float("inf")
         self._fills_zeros = fills_zeros
         self._order = 0  # of the derivatives that are being taken
         self._noise = noise
         self._rng = np.random.default_rng(seed)
+
+    def steps(self) -> int:
+        """How many a solver is to take between two points. The result is then only approximate."""
+        self.is_approximate = True
+        return self._steps
 
     @contextmanager
     def differentiating(self) -> Iterator[None]:

@@ -2,11 +2,7 @@
 
 import numpy as np
 
-from transfuzz.oracle.expected import Expected, ExpectedLeaf
-from transfuzz.oracle.signatures import signature
-from transfuzz.oracle.verdict import REFUSED, Failure, Inconclusive, Kind
-from transfuzz.program.executions import AS_WRITTEN, Execution
-from transfuzz.targets.outcomes import (
+from transfuzz.execution.outcomes import (
     DeviceFull,
     Died,
     Excused,
@@ -17,6 +13,10 @@ from transfuzz.targets.outcomes import (
     Returned,
     TimedOut,
 )
+from transfuzz.oracle.expected import Expected, ExpectedLeaf
+from transfuzz.oracle.signatures import signature
+from transfuzz.oracle.verdict import REFUSED, Failure, Inconclusive, Kind
+from transfuzz.program.executions import AS_WRITTEN, Execution
 
 # Bytes that no program of ours has a use for. Below this, it was the limit that was tight.
 _RUNAWAY = 2**30

@@ -3,17 +3,18 @@
 from dataclasses import replace
 from enum import Enum, auto
 
+from transfuzz.constructs.jit import Jit, under_jit
+from transfuzz.execution.runner import Runner
+from transfuzz.ops.table import ARRAY_OPS
 from transfuzz.oracle.expected import expect
-from transfuzz.oracle.glance import glance
+from transfuzz.oracle.interpret import interpret
 from transfuzz.oracle.judge import attempt, judge
 from transfuzz.oracle.verdict import Failure, Inconclusive, Passed, Verdict
 from transfuzz.program import anatomy, walk
+from transfuzz.program.construct import Construct
 from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.program.ops.table import ARRAY_OPS
 from transfuzz.program.render import render
-from transfuzz.program.staged import under_jit
-from transfuzz.program.syntax import Apply, Construct, Jit, Program
-from transfuzz.targets.runner import Runner
+from transfuzz.program.syntax import Apply, Program
 
 _SAMPLE = 100  # with `fast`, one program in so many is judged in full however it looks
 _TINY = 6  # ops
@@ -21,9 +22,9 @@ _REWRITTEN = {op.name for op in ARRAY_OPS}
 
 
 class Treatment(Enum):
-    FULL = auto()  # all the real executions, and a glance
+    FULL = auto()  # all the real executions, and the interpreter
     AS_WRITTEN = auto()
-    GLANCE = auto()
+    INTERPRETED = auto()
 
 
 def examine(program: Program, runner: Runner, *, fast: bool) -> tuple[Program, Verdict]:
@@ -37,7 +38,7 @@ def examine(program: Program, runner: Runner, *, fast: bool) -> tuple[Program, V
         return program, attempt(source, expected, AS_WRITTEN, runner) or Passed(shortened=True)
     is_full = treatment is Treatment.FULL
     verdict = judge(program, runner) if is_full else Passed(shortened=True)
-    if not staged or not isinstance(verdict, Passed) or not glance(staged, expected, runner):
+    if not staged or not isinstance(verdict, Passed) or not interpret(staged, expected, runner):
         return program, verdict
     if isinstance(second := judge(staged, runner), Failure):
         return staged, second
@@ -52,4 +53,4 @@ def when_fast(program: Program) -> Treatment:
     # Array ops that meet under a `jit` are what XLA rewrites, and the interpreter would not.
     if any(sum(x.op in _REWRITTEN for x in walk.find(Apply, jit)) > 1 for jit in walk.find(Jit, program)):
         return Treatment.AS_WRITTEN
-    return Treatment.GLANCE
+    return Treatment.INTERPRETED

@@ -33,7 +33,7 @@ class _Precision:
 _USUAL = _Precision(float(np.finfo(np.float32).eps), samples=2, factor=100, edge=1e-4, loosest=0.02)
 _HALF = _Precision(float(np.finfo(np.float16).eps), samples=4, factor=10, edge=0.01, loosest=0.25)
 
-# `odeint` bounds the error of each step, not of its interpolant or its adjoint. The Python loops take
+# An ODE solver bounds the error of each step, not of its interpolant or its adjoint. The Python loops take
 # half the model's steps, so their error is about the difference between the two.
 _SOLVER_ERROR = 3e-4
 _COARSE_STEPS = 2
@@ -55,7 +55,7 @@ class Expected:
     leaves: dict[str, ExpectedLeaf]
 
 
-@lru_cache(maxsize=4)  # drawing, the glance and the oracle each ask
+@lru_cache(maxsize=4)  # drawing, the interpreter and the oracle each ask
 def expect(source: Source) -> Expected | Inconclusive:
     precision = _HALF if source.has_half else _USUAL
     try:
@@ -64,7 +64,7 @@ def expect(source: Source) -> Expected | Inconclusive:
             model.evaluate(source.meaning, noise=precision.noise, seed=seed)
             for seed in range(precision.samples)
         ]
-        coarse = model.evaluate(source.meaning, ode_steps=_COARSE_STEPS) if exact.solves else None
+        coarse = model.evaluate(source.meaning, steps=_COARSE_STEPS) if exact.is_approximate else None
     except InfiniteSlope:
         return Inconclusive("infinite slope times zero")
     except Untame:
@@ -93,7 +93,7 @@ def has_converged(source: Source, expected: Expected) -> bool:
     Two coarse solutions can agree by chance, where both step over a sharp turn of the dynamics.
     """
     try:
-        fine = model.evaluate(source.meaning, ode_steps=_FINE_STEPS)
+        fine = model.evaluate(source.meaning, steps=_FINE_STEPS)
     except Untame:
         return False
     return all(

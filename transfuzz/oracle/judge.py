@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from transfuzz.execution.runner import Runner
 from transfuzz.oracle.compare import compare
 from transfuzz.oracle.expected import Expected, expect, has_converged
 from transfuzz.oracle.references import executions
@@ -9,7 +10,6 @@ from transfuzz.oracle.verdict import Failure, Inconclusive, Kind, Passed, Verdic
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS, Execution
 from transfuzz.program.render import Source, render
 from transfuzz.program.syntax import Program
-from transfuzz.targets.runner import Runner
 
 
 def judge(program: Program, runner: Runner) -> Verdict:
@@ -21,7 +21,7 @@ def judge(program: Program, runner: Runner) -> Verdict:
     for execution in applicable:
         if execution != AS_WRITTEN and DISABLE_JIT in applicable and runner.target.device == "cpu":
             # Without `jit` a reference is all single primitives, and the interpreter is quicker at those.
-            outcome = runner.run(source, replace(execution, disable_jit=True), hastily=True)
+            outcome = runner.run(source, replace(execution, disable_jit=True), interpreted=True)
             if compare(outcome, expected, execution) is None:
                 continue
         if verdict := attempt(source, expected, execution, runner):

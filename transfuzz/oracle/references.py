@@ -1,51 +1,34 @@
 """Which executions have something to say of a program. Its structure decides, and never an outcome."""
 
-from transfuzz.program import syntax as s
+from transfuzz.constructs.scan import is_mapped_in_turn
 from transfuzz.program import walk
-from transfuzz.program.anatomy import keywords, vocabulary
-from transfuzz.program.check import check
-from transfuzz.program.check.acceptance import is_traced_first
+from transfuzz.program.construct import Construct
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS, Execution
-from transfuzz.program.features import LEAK_CHECK
-
-# These trace their functions, and the Python loops have no stand-in for them.
-_STAGING = (
-    s.ClosureConvert,
-    s.CustomVmap,
-    s.CustomGradient,
-    s.CustomRoot,
-    s.CustomLinearSolve,
-    s.LinearTranspose,
-)
-_MAPPED_IN_TURN = "custom_vmap", "pure_callback"  # `vmap` makes a `scan` of these
+from transfuzz.program.flags import LEAK_CHECK
+from transfuzz.program.syntax import Program
+from transfuzz.program.typecheck import typecheck
 
 
-def executions(program: s.Program) -> list[Execution]:
+def executions(program: Program) -> list[Execution]:
     # The leak checker collects garbage after each trace, so a loop that traces each round seems to hang.
     runs_unjitted = LEAK_CHECK not in program.flags and not _scans_nothing(program)
     applies = {AS_WRITTEN: True, DISABLE_JIT: runs_unjitted, PYTHON_LOOPS: _has_loops(program)}
     return [execution for execution, does in applies.items() if does]
 
 
-def _scans_nothing(program: s.Program) -> bool:
+def _scans_nothing(program: Program) -> bool:
     """`disable_jit` refuses that."""
-    if vocabulary(program).isdisjoint({"scan", "map", *_MAPPED_IN_TURN}):
+    nodes = list(walk.find(Construct, program))
+    if not (any(node.becomes_scan for node in nodes) or is_mapped_in_turn(program)):
         return False
-    return (
-        any(not value.type.size for value in check(program).values.values())
-        or any(not node.length for node in walk.find(s.Scan, program))
-        # Some releases map over the rows that no whole batch takes, even if there are none.
-        or any(
-            node.batch_size and not vocabulary(node).isdisjoint(_MAPPED_IN_TURN)
-            for node in walk.find(s.Map, program)
-        )
-    )
+    is_empty = any(not value.type.size for value in typecheck(program).values.values())
+    return is_empty or any(node.may_scan_no_rows() for node in nodes)
 
 
-def _has_loops(program: s.Program) -> bool:
+def _has_loops(program: Program) -> bool:
     """With nothing to replace they would be the program as written. And Python cannot branch on a tracer."""
-    for node in walk.find(s.Construct, program):
-        is_staged = isinstance(node, _STAGING) or is_traced_first(node, program.flags)
-        if is_staged and any(isinstance(inner, s.Cond | s.Loop) for inner in walk.find(s.Construct, node)):
+    nodes = list(walk.find(Construct, program))
+    for node in (node for node in nodes if node.stages_in_python_loops(program.flags)):
+        if any(inner.branches_in_python for inner in walk.find(Construct, node)):
             return False
-    return not keywords(program).isdisjoint(PYTHON_LOOPS.replaced)
+    return any(node.in_python_loops for node in nodes)

@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
+from transfuzz.execution.outcomes import Raised
 from transfuzz.oracle.verdict import Failure
-from transfuzz.targets.outcomes import Raised
 
 _LONGEST = 100
 # Where a message stops describing the fault and starts describing the program.

@@ -3,36 +3,23 @@
 import hashlib
 from collections.abc import Container, Iterator, Sequence
 
+from transfuzz.ops.table import BASIC
 from transfuzz.program import syntax as s
 from transfuzz.program import walk
-from transfuzz.program.ops.table import BASIC
-from transfuzz.program.syntax import Block, Construct, Program
+from transfuzz.program.construct import CONSTRUCTS, Construct, constructs_in
+from transfuzz.program.syntax import Block, Program
 
 Tower = tuple[str, ...]
 
-KEYWORDS = frozenset(cls.keyword for cls in s.CONSTRUCTS)
 _BASIC = {op.name for op in BASIC}
 _GLUE = {"sum", "mean", "broadcast_to", "as_float"}
-# What JAX builds each of these from, outermost first. A bug in those is a bug in them.
-_MADE_OF = {
-    "jacrev": ("vjp",),
-    "jacfwd": ("jvp",),
-    "linearize": ("jvp",),
-    "hessian": ("jvp", "vjp"),
-    "pmap": ("jit", "shard_map"),
-    "map": ("scan", "vmap"),  # with a `batch_size`
-    "fori_loop": ("scan|while_loop",),
-    "switch": ("cond",),
-    "custom_gradient": ("custom_vjp", "vjp"),  # it differentiates its body, even if nothing asks
-    "custom_root": ("custom_jvp",),
-}
 
 
 def towers(program: Program) -> list[Tower]:
     """Each chain of nested constructs, outermost first, as their keywords."""
 
     def below(block: Block) -> Iterator[Tower]:
-        for node in walk.constructs(block):
+        for node in constructs_in(block):
             inner = [tower for body in walk.blocks(node) for tower in below(body)]
             yield from ((node.keyword, *tower) for tower in inner or [()])
 
@@ -62,9 +49,7 @@ def telling_ops(program: Program) -> tuple[str, ...]:
 
     The shrinker brings some in to convert types, and those count only if one stands alone.
     """
-    used = dict.fromkeys(
-        node.op for node in walk.find(object, program) if isinstance(node, s.Apply | s.Collective)
-    )
+    used = dict.fromkeys(node.op for node in walk.find(object, program) if isinstance(node, s.Operation))
     rare, plain = ([op for op in used if op not in common] for common in (_BASIC, _GLUE))
     return tuple(rare or plain or (used if len(used) == 1 else ()))
 
@@ -73,7 +58,12 @@ def nests(towers: Sequence[Tower], levels: Sequence[Container[str]]) -> bool:
     """Whether some tower holds one keyword of each level, in order, with or without others between."""
 
     def holds(tower: Tower) -> bool:
-        remaining = ({word, *part.split("|")} for word in tower for part in _MADE_OF.get(word, [word]))
+        remaining = ({word, *part.split("|")} for word in tower for part in _parts(word))
         return all(any(name in level for names in remaining for name in names) for level in levels)
 
     return any(map(holds, towers or [()]))
+
+
+def _parts(keyword: str) -> Sequence[str]:
+    """A bug in what JAX builds a construct from is a bug in that construct."""
+    return (keyword in CONSTRUCTS and CONSTRUCTS[keyword].made_of) or [keyword]

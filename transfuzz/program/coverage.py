@@ -6,9 +6,10 @@ from itertools import combinations
 
 from transfuzz.program import walk
 from transfuzz.program.anatomy import towers
-from transfuzz.program.check import check
-from transfuzz.program.syntax import Construct, Custom, Program
+from transfuzz.program.construct import Construct
+from transfuzz.program.syntax import Program
 from transfuzz.program.traces import Kind, Value
+from transfuzz.program.typecheck import typecheck
 
 ROLES = "takes", "closes over"
 ADJECTIVES = "batched", "perturbed", "staged"
@@ -21,25 +22,17 @@ class Coverage:
 
 
 def coverage(program: Program) -> Coverage:
-    values = check(program).values
+    values = typecheck(program).values
     return Coverage(
         frozenset(" > ".join(pair) for tower in towers(program) for pair in combinations(tower, 2)),
         frozenset(
             f"{node.keyword} {role} {adjective}"
             for node in walk.find(Construct, program)
-            for role, ids in zip(
-                ROLES, (set(walk.operands(node)) - closure(node), closure(node)), strict=True
-            )
+            for role, ids in zip(ROLES, (set(walk.operands(node)) - node.held, node.held), strict=True)
             for i in ids
             for adjective in adjectives(values[i])
         ),
     )
-
-
-def closure(node: Construct) -> set[int]:
-    """All that its functions hold without being given it as an array."""
-    nondiff = [arg.value for arg in node.nondiff] if isinstance(node, Custom) else []
-    return walk.captured(node) | {use.id for use in (*node.closure, *nondiff)}
 
 
 def adjectives(value: Value) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The nodes of a program.
+"""The nodes that all programs are made of. Each construct adds its own.
 
 Every value has an id, unique in its program. A `Def` binds an id and a `Use` reads it; a closure is
 simply a `Use` of an id that was bound further out. Whatever belongs to one argument or one output of a
@@ -7,15 +7,53 @@ construct stands in one record, so dropping a record never leaves two lists out 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterable
+from dataclasses import MISSING, dataclass, field
 from enum import Enum
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from transfuzz.program.types import Fill, Origin, Shape, Type
 
+if TYPE_CHECKING:
+    from transfuzz.program.render.writer import Writer
+    from transfuzz.program.traces import Nest
+    from transfuzz.program.typecheck import Checker
 
-class Remembering:
+# What a statement comes to: the pytree of values that it defines, and the expression that computes them.
+Written = tuple[Any, str]
+
+
+def option(plainest: Any, *, trait: str = "", required: bool = False) -> Any:
+    """A field that the shrinker sets to its `plainest` value, which is the default too.
+
+    A program in which it is set has the `trait`.
+    """
+    return field(default=MISSING if required else plainest, metadata={"plainest": plainest, "trait": trait})
+
+
+def choice(default: Any = MISSING, *, tries: Iterable[Any] = (), trait: str = "") -> Any:
+    """A field with no plainest value. The shrinker `tries` these, and keeps one that shortens the text."""
+    return field(default=default, metadata={"tries": tuple(tries), "trait": trait})
+
+
+class Node:
+    """A frozen dataclass that can be stored, under the name of its class."""
+
+    def pruned(self, used: Container[int]) -> Self:
+        """Without what it need not define, if only these values are used."""
+        return self
+
+    def with_lengths(self, change: Callable[[int], int]) -> Self:
+        """When all axes change their sizes, so must a length that a node holds as a number."""
+        return self
+
+
+class Setting(Enum):
+    """An enum that can be stored, under the name of its class."""
+
+
+class Remembering(Node):
     """A node that keeps what traversals have found in it. That is no field, so it is not compared."""
 
     @cached_property
@@ -24,7 +62,7 @@ class Remembering:
 
 
 @dataclass(frozen=True)
-class Def:
+class Def(Node):
     """Binds a value for the rest of the block."""
 
     id: int
@@ -36,7 +74,7 @@ class Param(Def):
 
 
 @dataclass(frozen=True)
-class Use:
+class Use(Node):
     """Reads a value where the statement stands."""
 
     id: int
@@ -47,50 +85,65 @@ class Result(Use):
     """Reads a value inside a construct's function, which returns it."""
 
 
+class Statement(Remembering):
+    """Any but a `Constant` and an `Apply` says for itself how it is typed and written."""
+
+    takes_refs: ClassVar[bool] = False
+    crosses_examples: ClassVar[bool] = False  # its result differs along a named axis, whatever its operands
+
+    def typecheck(self, known: Checker, nest: Nest) -> None:
+        """Binds what it defines. Raises `Invalid`."""
+        raise NotImplementedError
+
+    def write(self, w: Writer) -> Written:
+        raise NotImplementedError
+
+    def functions(self) -> list[tuple[Block, list[Result]]]:
+        """The body of each function that it takes, with what that returns."""
+        return []
+
+    @property
+    def written_ref(self) -> Use | None:
+        return None
+
+    def keeps_varying_types(self, known: Checker) -> bool:
+        """Whether it is well typed however its values vary over the devices of a mesh."""
+        return True
+
+
 @dataclass(frozen=True)
 class Block(Remembering):
     statements: tuple[Statement, ...] = ()
 
 
 @dataclass(frozen=True)
-class Constant(Remembering):
+class Constant(Statement):
     name: Def
     type: Type
-    origin: Origin
-    seed: int
-    fill: Fill = Fill.MIXED
+    origin: Origin = option(Origin.JAX, required=True)
+    seed: int = field()  # type: ignore[misc]  # mypy takes any `option` for a default
+    fill: Fill = option(Fill.MIXED)
 
 
 @dataclass(frozen=True)
-class Apply(Remembering):
+class Operation(Statement):
+    """Computes one value, and has a name that findings go by."""
+
     name: Def
     op: str
-    operands: tuple[Use, ...]
+
+
+@dataclass(frozen=True)
+class Apply(Operation):
+    """Of an op in the table."""
+
+    op: str = choice(tries=["sum", "sin", "add"])
+    operands: tuple[Use, ...] = field()  # type: ignore[misc]
     shape: Shape | None = None  # for the ops that are told the shape of their result
     options: tuple[Any, ...] = ()  # the other static arguments: numbers, strings and tuples of those
 
 
-@dataclass(frozen=True)
-class Collective:
-    """`psum` or its like, over the enclosing map that has an axis name."""
-
-    name: Def
-    op: str
-    operand: Use
-
-
-@dataclass(frozen=True)
-class Access:
-    """Reads a ref if it has a `name`, and writes it if it has a `value`; with both it swaps."""
-
-    ref: Use
-    name: Def | None = None
-    value: Use | None = None
-    row: Use | None = None  # an index of any size, which wraps around; None stands for the whole
-    adds: bool = False
-
-
-class Packing(Enum):
+class Packing(Setting):
     """The pytree in which several values travel."""
 
     PLAIN = "plain"  # separate arguments; one bare result, or a tuple of several
@@ -101,446 +154,37 @@ class Packing(Enum):
     PARTIAL = "partial"  # as `PLAIN`, with each value in an instance of a registered class
 
 
+class Record(Node):
+    """All that belongs to one argument or one output."""
+
+    def falls_with(self, name: int) -> bool:
+        """Whether it has to go if that value does."""
+        return any(isinstance(part, Def) and part.id == name for part in vars(self).values())
+
+
 @dataclass(frozen=True)
-class Arg:
+class Arg(Record):
     param: Param
     value: Use
 
 
 @dataclass(frozen=True)
-class Output:
+class Output(Record):
     name: Def
     value: Result
 
 
-@dataclass(frozen=True, kw_only=True)
-class Construct(Remembering):
-    """A transformation or higher-order function, its function and the one call of it."""
-
-    keyword: ClassVar[str]
-
-    body: Block = Block()
-    takes: Packing = Packing.PLAIN
-    returns: Packing = Packing.PLAIN
-    twice: bool = False  # it is called once before, to no other end than to fill JAX's caches
-
-    @property
-    def closure(self) -> tuple[Use, ...]:
-        """The operands that are not passed, but read by a function that goes with the body."""
-        return ()
-
-
-@dataclass(frozen=True, kw_only=True)
-class Call(Construct):
-    """Stages its function, and means no more than calling it."""
-
-    args: tuple[Arg, ...]
-    static: tuple[Arg, ...] = ()
-    outputs: tuple[Output, ...] = ()
-
-
-@dataclass(frozen=True, kw_only=True)
-class Jit(Call):
-    keyword = "jit"
-
-    inline: bool = False
-    keep_unused: bool = False
-    donates: bool = False  # a copy of its first argument
-
-
-# In `jax.checkpoint_policies`, with their arguments.
-POLICIES = {
-    "everything_saveable": "",
-    "nothing_saveable": "",
-    "checkpoint_dots": "",
-    "checkpoint_dots_with_no_batch_dims": "",
-    "save_only_these_names": '("kept")',
-    "save_any_names_but_these": '("kept")',
-}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Checkpoint(Call):
-    keyword = "checkpoint"
-
-    policy: str | None = None  # one of `POLICIES`
-    prevent_cse: bool = True
-
-
-@dataclass(frozen=True, kw_only=True)
-class ClosureConvert(Call):
-    keyword = "closure_convert"
-
-
-@dataclass(frozen=True, kw_only=True)
-class CustomVmap(Call):
-    """Its rule is `vmap` of the body, or else that of `sequential_vmap`."""
-
-    keyword = "custom_vmap"
-
-    sequential: bool = False
-
-
-@dataclass(frozen=True)
-class Mapped(Arg):
-    axis: int | None
-
-
-@dataclass(frozen=True)
-class Stacked(Output):
-    axis: int | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Vmap(Construct):
-    keyword = "vmap"
-
-    args: tuple[Mapped, ...]
-    outputs: tuple[Stacked, ...] = ()
-    named: bool = False
-
-
-DEVICES = 2
-
-
-@dataclass(frozen=True, kw_only=True)
-class OnDevices(Vmap):
-    """Means what a `vmap` does, and gives each of `DEVICES` examples to a device of its own."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Pmap(OnDevices):
-    keyword = "pmap"
-
-
-@dataclass(frozen=True, kw_only=True)
-class ShardMap(OnDevices):
-    keyword = "shard_map"
-
-    check_vma: bool = True
-
-
-@dataclass(frozen=True)
-class Held(Arg):
-    """Its param is a ref, which starts as `value` and ends as `final`."""
-
-    final: Def | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class NewRef(Construct):
-    """The life of some refs. Its body is no function, and runs where it stands."""
-
-    keyword = "new_ref"
-
-    args: tuple[Held, ...]
-    outputs: tuple[Output, ...] = ()
-
-
-@dataclass(frozen=True)
-class Wrt(Arg):
-    gradient: Def
-
-
-@dataclass(frozen=True, kw_only=True)
-class Jacobian(Construct):
-    """All the derivatives of one result. `fixed` arguments are left out of `argnums`."""
-
-    args: tuple[Wrt, ...]
-    fixed: tuple[Arg, ...] = ()
-    loss: Result
-    aux: tuple[Output, ...] = ()
-
-
-@dataclass(frozen=True, kw_only=True)
-class Grad(Jacobian):
-    """`value_and_grad` if `value` is bound."""
-
-    keyword = "grad"
-
-    value: Def | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Jacrev(Jacobian):
-    keyword = "jacrev"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Jacfwd(Jacobian):
-    keyword = "jacfwd"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Hessian(Jacobian):
-    keyword = "hessian"
-
-
-@dataclass(frozen=True)
-class Pulled(Output):
-    cotangent: Use | None  # None stands for ones
-
-
-@dataclass(frozen=True, kw_only=True)
-class Vjp(Construct):
-    keyword = "vjp"
-
-    args: tuple[Wrt, ...]
-    outputs: tuple[Pulled, ...] = ()
-
-
-@dataclass(frozen=True, kw_only=True)
-class LinearTranspose(Construct):
-    """Its body has to be linear in `args`."""
-
-    keyword = "linear_transpose"
-
-    args: tuple[Wrt, ...]
-    result: Result
-    cotangent: Use | None = None  # None stands for ones
-
-
-@dataclass(frozen=True)
-class Dual(Arg):
-    tangent: Use | None  # None stands for ones
-
-
-@dataclass(frozen=True)
-class Pushed(Output):
-    tangent: Def
-
-
-@dataclass(frozen=True, kw_only=True)
-class Jvp(Construct):
-    keyword = "jvp"
-
-    args: tuple[Dual, ...]
-    outputs: tuple[Pushed, ...] = ()
-
-
-@dataclass(frozen=True, kw_only=True)
-class Linearize(Jvp):
-    keyword = "linearize"
-
-
 @dataclass(frozen=True)
 class State(Arg):
-    """A carry of a loop, or a state of `odeint`. `update` is its next value, or its time derivative."""
+    """A carry of a loop, or a state of a solver. `update` is its next value, or its time derivative."""
 
     update: Result
     name: Def
-
-
-@dataclass(frozen=True, kw_only=True)
-class Scan(Construct):
-    """`args` are the `xs`, and `outputs` the `ys`."""
-
-    keyword = "scan"
-
-    states: tuple[State, ...]
-    args: tuple[Arg, ...]
-    outputs: tuple[Output, ...] = ()
-    length: int
-    reverse: bool = False
-    unroll: int = 1
-
-
-@dataclass(frozen=True, kw_only=True)
-class Map(Construct):
-    keyword = "map"
-
-    args: tuple[Arg, ...]
-    outputs: tuple[Output, ...] = ()
-    batch_size: int | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Loop(Construct):
-    """Counts from `start`, or from 0, up to `stop`."""
-
-    states: tuple[State, ...]
-    counter: Param
-    start: Use | None = None
-    stop: Use
-    stopped: bool = False  # its results go through `stop_gradient`, which lets it stand under reverse mode
-
-
-@dataclass(frozen=True, kw_only=True)
-class ForiLoop(Loop):
-    keyword = "fori_loop"
-
-    unroll: int = 1
-
-
-@dataclass(frozen=True, kw_only=True)
-class WhileLoop(Loop):
-    keyword = "while_loop"
-
-    in_place: bool = False  # it counts with `+=`
-
-    @property
-    def closure(self) -> tuple[Use, ...]:
-        return (self.stop,)
-
-
-@dataclass(frozen=True)
-class Merged(Output):
-    otherwise: Result
-
-
-@dataclass(frozen=True, kw_only=True)
-class Cond(Construct):
-    """`body` is the true branch. Both branches bind the same params."""
-
-    keyword = "cond"
-
-    predicate: Use
-    args: tuple[Arg, ...]
-    otherwise: Block = Block()
-    outputs: tuple[Merged, ...] = ()
-    spread: bool = False  # its operands are separate arguments, and not one pytree
-
-
-@dataclass(frozen=True, kw_only=True)
-class Switch(Cond):
-    """Its predicate is an index into `branches`, each of which is `body` if true, and else `otherwise`."""
-
-    keyword = "switch"
-
-    branches: tuple[bool, ...] = (False, True)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Odeint(Construct):
-    keyword = "odeint"
-
-    states: tuple[State, ...]
-    time: Param
-    args: tuple[Arg, ...]
-    points: int  # how many time points are asked for, the start included
-
-
-@dataclass(frozen=True, kw_only=True)
-class Driven(Construct):
-    """Takes a function of a fixed form, whose one coefficient, `drive`, the body computes from its closure.
-
-    Only so is any body associative, or solvable in one step.
-    """
-
-    operand: Use
-    drive: Result
-    name: Def
-
-
-@dataclass(frozen=True, kw_only=True)
-class AssociativeScan(Driven):
-    """Combines `a` and `b` to `op(op(a, b), drive)`."""
-
-    keyword = "associative_scan"
-
-    op: str = "add"
-    axis: int = 0
-    reverse: bool = False
-
-
-@dataclass(frozen=True)
-class Passed:
-    """A value that a solver returns beside its solution."""
-
-    name: Def
-    value: Use
-
-
-@dataclass(frozen=True, kw_only=True)
-class CustomRoot(Driven):
-    """Solves `sinh(x) = drive`, starting from `operand`."""
-
-    keyword = "custom_root"
-
-    aux: tuple[Passed, ...] = ()
-
-    @property
-    def closure(self) -> tuple[Use, ...]:
-        return tuple(each.value for each in self.aux)
-
-
-@dataclass(frozen=True, kw_only=True)
-class CustomLinearSolve(Driven):
-    """Solves `cosh(drive) * x = operand`."""
-
-    keyword = "custom_linear_solve"
-
-    symmetric: bool = True
-
-
-class Derivation(Enum):
-    """How a custom rule is written. Each gives the true derivative, so a rule follows its shrinking body."""
-
-    BY_HAND = "by hand"  # the chain rule spelled out, for a real, elementwise body; saves the slopes
-    AUTODIFF = "autodiff"  # `jax.jvp` or `jax.vjp` of the body; saves the arguments
-    PULLBACK = "pullback"  # `custom_vjp` only: saves what `jax.vjp` returns
-
-
-@dataclass(frozen=True, kw_only=True)
-class Custom(Construct):
-    """A function with a custom rule.
-
-    A true derivative cannot show that JAX dropped the rule, so `mark`, a scalar that the rule closes
-    over, may scale it, and so may `gain`, which is one of its params. `nondiff` goes in `nondiff_argnums`;
-    with `passes_function`, so does the body.
-    """
-
-    args: tuple[Arg, ...]
-    nondiff: tuple[Arg, ...] = ()
-    outputs: tuple[Output, ...] = ()
-    derivation: Derivation
-    mark: Use | None = None
-    calls_itself: bool = False
-    passes_function: bool = False
-    gain: Result | None = None
-    symbolic_zeros: bool = False
-
-    @property
-    def closure(self) -> tuple[Use, ...]:
-        return (self.mark,) if self.mark else ()
-
-    @property
-    def is_marked(self) -> bool:
-        return bool(self.mark or self.gain)
-
-
-@dataclass(frozen=True, kw_only=True)
-class CustomJvp(Custom):
-    keyword = "custom_jvp"
-
-
-@dataclass(frozen=True, kw_only=True)
-class CustomVjp(Custom):
-    keyword = "custom_vjp"
-
-    saves_output: bool = False
-    none_for_zero: bool = False  # the cotangent of an argument that no output depends on
-    optimize_remat: bool = False
-
-
-@dataclass(frozen=True, kw_only=True)
-class CustomGradient(Custom):
-    keyword = "custom_gradient"
-
-
-Statement = Constant | Apply | Collective | Access | Construct
-
-CONSTRUCTS: tuple[type[Construct], ...] = (
-    *(Jit, Checkpoint, ClosureConvert, Vmap, Pmap, ShardMap, NewRef),
-    *(Grad, Vjp, Jacrev, LinearTranspose, Jvp, Linearize, Jacfwd, Hessian),
-    *(Scan, Map, ForiLoop, WhileLoop, AssociativeScan, Cond, Switch, Odeint),
-    *(CustomJvp, CustomVjp, CustomGradient, CustomVmap, CustomRoot, CustomLinearSolve),
-)
 
 
 @dataclass(frozen=True)
 class Program(Remembering):
     body: Block
     results: tuple[Use, ...]
-    x64: bool = False
-    flags: tuple[str, ...] = ()  # such as `jax_enable_checks=True`
+    x64: bool = option(False)
+    flags: tuple[str, ...] = option(())  # such as `jax_enable_checks=True`

@@ -5,7 +5,7 @@ a program's structure can tell a bug from a refusal. The rules here err towards 
 a bug, while the opposite costs a false alarm. `docs/programs.md` gives the reason for each.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum
 
@@ -32,7 +32,7 @@ class Kind(Enum):
 class Trace:
     depth: int
     kind: Kind
-    hoists: bool = False  # the adjoint of `odeint` differentiates every tracer that its dynamics touch
+    hoists: bool = False  # the adjoint of an ODE differentiates every tracer that its dynamics touch
     hoists_arrays: bool = False  # and the rule of a solver every array, traced or not
     splits: bool = False  # forward mode that is taken apart, as reverse mode always is
     linear: bool = False  # it is transposed as it stands, so only linear ops may touch its tracers
@@ -56,6 +56,11 @@ class Value:
         return any(trace.kind is kind for trace in self.owners)
 
     @property
+    def is_concrete(self) -> bool:
+        """Whether Python can branch on it."""
+        return not (self.owned_by(Kind.STAGING) or self.owned_by(Kind.BATCHING))
+
+    @property
     def passed_origin(self) -> Origin | None:
         """Its origin once it has gone through a construct, which may or may not have converted it."""
         return Origin.JAX if self.origin is Origin.JAX else None
@@ -63,6 +68,17 @@ class Value:
     @property
     def is_linear(self) -> bool:
         return any(trace.linear for trace in self.owners)
+
+
+def array(type: Type) -> Value:
+    """One that is sure to be a JAX array."""
+    return Value(type, origin=Origin.JAX)
+
+
+def accept_choice(deciding: Iterable[Value]) -> None:
+    """Of a branch, a number of rounds or a row that turns on these."""
+    if any(value.owned_by(Kind.SOLVING) for value in deciding):
+        raise Refused("dynamics that jump have no derivative that solvers agree on")
 
 
 @dataclass(frozen=True)
@@ -84,6 +100,9 @@ class Nest:
 
     def push(self, kind: Kind, **traits: bool) -> "Nest":
         return replace(self, traces=(*self.traces, Trace(len(self.traces), kind, **traits)))
+
+    def since(self, outer: "Nest") -> tuple[Trace, ...]:
+        return self.traces[len(outer.traces) :]
 
     def of_kind(self, *kinds: Kind) -> list[Trace]:
         return [trace for trace in self.traces if trace.kind in kinds]
@@ -119,37 +138,3 @@ class Nest:
     def may_split(self, values: Iterable[Value]) -> bool:
         """Whether their derivative may be separated from its primal."""
         return bool(self.perturbing(values)) and any(t.splits or t.kind is Kind.REVERSE for t in self.traces)
-
-    def rule_may_capture(self, value: Value, args: Sequence[Value], *, backward: bool = False) -> bool:
-        """Whether the rule of a custom function of `args` runs while `value` is still alive."""
-        perturbing = self.perturbing(args)
-        if not perturbing or not value.owners:
-            return True
-        start = perturbing[0].depth
-        if any(trace.depth > start for trace in self.of_kind(Kind.STAGING)):
-            return False  # the call is staged first, and its rule runs when the jaxpr is differentiated
-        return not backward or all(trace.depth < start for trace in value.owners)
-
-    def custom_vjp_may_take(self, args: Sequence[Value], *, calls_itself: bool) -> bool:
-        """Forward mode may reach a `custom_vjp` only once a reverse derivative has replaced it."""
-        perturbing = self.perturbing(args)
-        if all(trace.kind is Kind.REVERSE for trace in perturbing):
-            return True
-        innermost = perturbing[-1]
-        replaced = innermost.kind is Kind.REVERSE and any(innermost in arg.surely for arg in args)
-        return replaced and not calls_itself
-
-    def batches_rule(self, args: Sequence[Value], inputs: Sequence[Value]) -> bool:
-        """Whether a `vmap` of any of `inputs` comes between a custom function and a derivative of it."""
-        perturbing, owners = self.perturbing(args), self.owners(inputs)
-        batching = [trace for trace in self.of_kind(Kind.BATCHING) if trace in owners]
-        return bool(perturbing and batching) and perturbing[0].depth < batching[-1].depth
-
-    def odeint_may_read(self, value: Value) -> bool:
-        """Its adjoint calls `odeint` again, so forward mode must reach neither it nor its cotangent."""
-        perturbing = self.perturbing([value])
-        return not perturbing or all(t.depth > perturbing[-1].depth for t in self.of_kind(Kind.FORWARD))
-
-    def rule_may_be_marked(self, *, calls_itself: bool) -> bool:
-        """Whether a rule that is not the true derivative has one meaning here."""
-        return not self.of_kind(Kind.SOLVING) and (calls_itself or len(self.derivatives) < 2)

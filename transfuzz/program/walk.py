@@ -7,18 +7,7 @@ from enum import Enum
 from functools import cache
 from typing import Any, TypeVar
 
-from transfuzz.program.syntax import (
-    Arg,
-    Block,
-    Cond,
-    Construct,
-    Def,
-    Param,
-    Remembering,
-    Result,
-    Statement,
-    Use,
-)
+from transfuzz.program.syntax import Arg, Block, Def, Param, Remembering, Result, Statement, Use
 
 T = TypeVar("T")
 
@@ -32,6 +21,17 @@ def field_names(node: object) -> tuple[str, ...]:
 @cache
 def _field_names(cls: type) -> tuple[str, ...]:
     return tuple(field.name for field in fields(cls)) if is_dataclass(cls) else ()
+
+
+def marks(node: object, name: str) -> dict[str, Any]:
+    """For each field of `node` that `option` or `choice` has marked so, that mark."""
+    cls: type = type(node)
+    return _marks(cls, name)
+
+
+@cache
+def _marks(cls: type, name: str) -> dict[str, Any]:
+    return {f.name: f.metadata[name] for f in fields(cls) if name in f.metadata} if is_dataclass(cls) else {}
 
 
 def find(kind: type[T], node: object, *, into_blocks: bool = True) -> Iterator[T]:
@@ -75,10 +75,6 @@ def blocks(node: Statement) -> list[Block]:
     return list(find(Block, node, into_blocks=False))
 
 
-def constructs(block: Block) -> list[Construct]:
-    return [statement for statement in block.statements if isinstance(statement, Construct)]
-
-
 def arguments(node: Statement) -> list[Arg]:
     return list(find(Arg, node, into_blocks=False))
 
@@ -89,16 +85,6 @@ def params(node: Statement) -> list[int]:
 
 def results(node: Statement) -> list[Result]:
     return list(find(Result, node, into_blocks=False))
-
-
-def functions(node: Statement) -> list[tuple[Block, list[Result]]]:
-    """The body of each function that the statement takes, with what that returns."""
-    if isinstance(node, Cond):
-        return [
-            (node.body, [out.value for out in node.outputs]),
-            (node.otherwise, [out.otherwise for out in node.outputs]),
-        ]
-    return [(node.body, results(node))] if isinstance(node, Construct) else []
 
 
 def defined(node: Statement) -> list[int]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from transfuzz.known.replay import Status
 from transfuzz.markdown import code, fenced, table
 from transfuzz.report.affected import affected_versions
-from transfuzz.report.dossier import Dossier
+from transfuzz.report.contents import Contents
 from transfuzz.report.words import counted, news, only_counted, remarks, seeds, shortened, standing
 from transfuzz.results.headline import headline
 
@@ -14,27 +14,27 @@ _IN_FULL = 20  # new findings; GitHub drops a summary above a megabyte
 _LONGEST_REPRO = 10_000
 
 
-def digest(dossier: Dossier) -> str:
-    caveats = [f"**Incomplete:** {code(caveat)}" for caveat in dossier.caveats]
+def digest(contents: Contents) -> str:
+    caveats = [f"**Incomplete:** {code(caveat)}" for caveat in contents.caveats]
     sections = [
-        f"## transfuzz on {code(dossier.subject)}",
+        f"## transfuzz on {code(contents.subject)}",
         *caveats,
-        *_campaign(dossier),
-        *_regressions(dossier),
+        *_campaign(contents),
+        *_regressions(contents),
     ]
     return "\n\n".join(sections) + "\n"
 
 
-def _campaign(dossier: Dossier) -> Iterator[str]:
-    if not dossier.books:
+def _campaign(contents: Contents) -> Iterator[str]:
+    if not contents.state:
         return
-    tally, new = dossier.books.tally, sorted(dossier.account.new, key=lambda each: -each.count)
+    tally, new = contents.state.tally, sorted(contents.account.new, key=lambda each: -each.count)
     yield (
-        f"**{news(dossier.books, len(new))}** in {counted(tally.programs, 'program')} "
+        f"**{news(contents.state, len(new))}** in {counted(tally.programs, 'program')} "
         f"({tally.inconclusive.total()} inconclusive), "
-        f"in {tally.cpu_seconds / 60:.0f} CPU minutes, {seeds(dossier.books)}."
+        f"in {tally.cpu_seconds / 60:.0f} CPU minutes, {seeds(contents.state)}."
     )
-    yield from only_counted(dossier.books)
+    yield from only_counted(contents.state)
     if tally.shortened:
         yield shortened(tally)
     rows = [
@@ -45,19 +45,19 @@ def _campaign(dossier: Dossier) -> Iterator[str]:
             code(each.case.failure.signature),
             str(each.count),
         )
-        for each in dossier.findings
+        for each in contents.findings
     ]
     if rows:
         yield table(("", "id", "finding", "signature", "programs"), rows)
     for finding in new[:_IN_FULL]:
         yield f"### {code(finding.id)}: {', '.join([code(headline(finding.case)), *remarks(finding)])}"
         yield from affected_versions(finding, None)
-        if len(script := dossier.script(finding)) <= _LONGEST_REPRO:
+        if len(script := contents.script(finding)) <= _LONGEST_REPRO:
             yield fenced(script, "python")
 
 
-def _regressions(dossier: Dossier) -> Iterator[str]:
-    for column in dossier.columns:
+def _regressions(contents: Contents) -> Iterator[str]:
+    for column in contents.columns:
         counts = Counter(row.status for row in column.regressions)
         yield f"### Regression files on {code(f'JAX {column.jax} ({column.device})')}"
         yield ", ".join(f"{counts[status]} {status}" for status in Status if counts[status]) + "."

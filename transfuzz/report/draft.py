@@ -7,7 +7,7 @@ from transfuzz.markdown import code, fenced, table
 from transfuzz.oracle.verdict import Kind
 from transfuzz.program.anatomy import nesting
 from transfuzz.report.affected import affected_versions
-from transfuzz.report.dossier import Dossier
+from transfuzz.report.contents import Contents
 from transfuzz.report.words import remarks
 from transfuzz.results.headline import named_ops
 from transfuzz.results.page import works_if_rows
@@ -28,9 +28,9 @@ _SYMPTOMS = {
 }
 
 
-def draft(dossier: Dossier, finding: Finding) -> str:
-    assert dossier.books
-    case, identity, known = finding.case, dossier.books.identity, dossier.known_as(finding)
+def draft(contents: Contents, finding: Finding) -> str:
+    assert contents.state
+    case, identity, known = finding.case, contents.state.identity, contents.known_as(finding)
     parts = [*nesting(case.program).split(" > "), *filter(None, [named_ops(case)])]
     subject = " of ".join(map(code, parts))
     notes = f" ({', '.join(remarks(finding))})" if remarks(finding) else ""
@@ -47,8 +47,8 @@ def draft(dossier: Dossier, finding: Finding) -> str:
         ),
         "## Description",
         f"On JAX {identity.jax}, this script {_SYMPTOMS[case.failure.kind]}{notes}.",
-        *([f"It passes on JAX {dossier.books.base.jax}."] if dossier.books.base and case.is_news else []),
-        fenced(dossier.script(finding), "python"),
+        *([f"It passes on JAX {contents.state.base.jax}."] if contents.state.base and case.is_news else []),
+        fenced(contents.script(finding), "python"),
         fenced(what_happened(finding), "text"),
         table(("change", "result"), works_if_rows(case).items()),
         *affected_versions(finding, known),

@@ -8,17 +8,17 @@ from dataclasses import dataclass
 
 from packaging.version import InvalidVersion, Version
 
-from transfuzz.campaign.books import Tally
+from transfuzz.campaign.state import Tally
+from transfuzz.constructs import CONSTRUCTS
+from transfuzz.execution.target import Identity
 from transfuzz.known.regression import Regression
 from transfuzz.program.coverage import ADJECTIVES, ROLES
-from transfuzz.program.syntax import CONSTRUCTS
 from transfuzz.results.records import Column
-from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Finding
 
 _TICKS = 5
 _SHADES = 6
-_KEYWORDS = [cls.keyword for cls in CONSTRUCTS]
+_KEYWORDS = list(CONSTRUCTS)
 
 Ticks = list[tuple[float, str]]
 

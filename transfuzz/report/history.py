@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.text import Text
 
 from transfuzz.bisection.history import Stretch, failed, implicates_jax, skipped, stretches
+from transfuzz.execution.scripts.endings import Ending, Failed, Passed, Skipped
 from transfuzz.report.words import counted
-from transfuzz.scripts.endings import Ending, Failed, Passed, Skipped
 
 Endings = Mapping[Version, Ending]
 

@@ -10,13 +10,13 @@ from transfuzz import __version__
 from transfuzz.printable import printable
 from transfuzz.report import draft, figures, words
 from transfuzz.report.affected import affected_versions
-from transfuzz.report.dossier import Dossier
+from transfuzz.report.contents import Contents
 from transfuzz.results.headline import headline
 from transfuzz.results.page import works_if_rows
 from transfuzz.results.recording import folder_of
 
 
-def html(dossier: Dossier) -> str:
+def html(contents: Contents) -> str:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("transfuzz.report"),
         autoescape=True,
@@ -25,11 +25,11 @@ def html(dossier: Dossier) -> str:
         lstrip_blocks=True,
     )
     templates.filters["highlighted"] = _highlighted
-    device = dossier.books.identity.device if dossier.books else dossier.columns[0].device
+    device = contents.state.identity.device if contents.state else contents.columns[0].device
     page = templates.get_template("page.html").render(
-        dossier=dossier,
+        contents=contents,
         version=__version__,
-        matrix=figures.regression_matrix(list(dossier.regressions.values()), dossier.columns, device),
+        matrix=figures.regression_matrix(list(contents.regressions.values()), contents.columns, device),
         figures=figures,
         words=words,
         headline=headline,

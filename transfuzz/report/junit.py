@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from transfuzz.known.replay import Status
 from transfuzz.printable import printable
-from transfuzz.report.dossier import Dossier
+from transfuzz.report.contents import Contents
 from transfuzz.report.words import standing
 from transfuzz.results.headline import numbers, title
 from transfuzz.results.records import Column
@@ -14,11 +14,11 @@ _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-def junit(dossier: Dossier) -> str:
+def junit(contents: Contents) -> str:
     root = Element("testsuites", name="transfuzz")
-    if dossier.books or dossier.caveats:
-        root.append(_campaign(dossier))
-    root.extend([_regressions(column) for column in dossier.columns])
+    if contents.state or contents.caveats:
+        root.append(_campaign(contents))
+    root.extend([_regressions(column) for column in contents.columns])
     for group in [root, *root]:
         group.attrib |= {name: str(len(group.findall(f".//{tag}"))) for name, tag in _COUNTED.items()}
     del root.attrib["skipped"]  # which the schema allows on a suite alone
@@ -28,21 +28,21 @@ def junit(dossier: Dossier) -> str:
     )
 
 
-def _campaign(dossier: Dossier) -> Element:
-    seconds = dossier.books.tally.seconds if dossier.books else 0
-    suite = Element("testsuite", name=f"campaign on {dossier.subject}", time=str(seconds))
+def _campaign(contents: Contents) -> Element:
+    seconds = contents.state.tally.seconds if contents.state else 0
+    suite = Element("testsuite", name=f"campaign on {contents.subject}", time=str(seconds))
     whole = SubElement(
         suite, "testcase", classname="transfuzz.run", name="results are whole", time=str(seconds)
     )
-    if dossier.caveats:
-        SubElement(whole, "error", message="; ".join(dossier.caveats))
-    for finding in dossier.findings:
+    if contents.caveats:
+        SubElement(whole, "error", message="; ".join(contents.caveats))
+    for finding in contents.findings:
         test = SubElement(
             suite, "testcase", classname="transfuzz.run", name=f"{finding.id}: {title(finding.case)}"
         )
         failure = finding.case.failure
-        if finding in dossier.account.new:
-            body = f"{dossier.script(finding)}\n{failure.detail}"
+        if finding in contents.account.new:
+            body = f"{contents.script(finding)}\n{failure.detail}"
             SubElement(
                 test, "failure", message=numbers(finding.case) or failure.signature, type=failure.kind.value
             ).text = body

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
+from transfuzz.execution.target import Identity
 from transfuzz.known.regression import Regression
 from transfuzz.known.replay import Replay, Status
 from transfuzz.results.records import Column, Row
-from transfuzz.targets.target import Identity
 
 _CELL = max(map(len, Status)) + 2
 

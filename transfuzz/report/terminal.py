@@ -12,8 +12,8 @@ from rich.segment import Segment
 from rich.text import Text
 
 from transfuzz.bisection.repository import URL
-from transfuzz.campaign.books import Books
-from transfuzz.campaign.state import Campaign
+from transfuzz.campaign.scheduler import Campaign
+from transfuzz.campaign.state import CampaignState
 from transfuzz.printable import printable
 from transfuzz.report.words import (
     counted,
@@ -71,7 +71,7 @@ class LiveProgress:
 
     def __enter__(self) -> Self:
         campaign, share = self._campaign, self._campaign.share
-        facts = tested(campaign.books), seeds(campaign.books), counted(self._workers, "worker")
+        facts = tested(campaign.state), seeds(campaign.state), counted(self._workers, "worker")
         self._console.print(f"Fuzzing {', '.join(map(str, facts))}, into {self._folder}")
         if share.started:
             done = f"{counted(campaign.tally.programs, 'program')} and {campaign.tally.seconds:.0f} s"
@@ -91,8 +91,8 @@ class LiveProgress:
             self._console.print(_headline(finding))
         new = sum(each.is_new for each in ledger.findings)
         status = f"{counted(tally.programs, 'program')}, "
-        if campaign.books.base:
-            status += f"{news(campaign.books, new)}, {tally.preexisting} failing on the base too"
+        if campaign.state.base:
+            status += f"{news(campaign.state, new)}, {tally.preexisting} failing on the base too"
         else:
             status += f"{new} new, {len(ledger.findings) - new} known"
         status += f", {ledger.backlog} in triage" if ledger.backlog else ""
@@ -108,10 +108,10 @@ class LiveProgress:
 
 
 def print_summary(
-    console: Console, books: Books, account: Account, folder: Path, advice: Advice, *, is_whole: bool
+    console: Console, state: CampaignState, account: Account, folder: Path, advice: Advice, *, is_whole: bool
 ) -> None:
     """Unless it `is_whole`, finding nothing is no good news."""
-    tally = books.tally
+    tally = state.tally
     findings = (
         account.incomparable + sorted(account.findings, key=lambda each: each.is_new) + account.unconfirmed
     )
@@ -125,8 +125,8 @@ def print_summary(
             console.print(f"  works {'; '.join(cures)}")
         console.print(f"  {folder / folder_of(finding) / REPRO}", style="dim")
     console.print(
-        f"\n{'Interrupted after' if books.interrupted else 'Judged'} {counted(tally.programs, 'program')} "
-        f"on {tested(books)} in {tally.seconds:.0f} s ({tally.cpu_seconds:.0f} CPU s); "
+        f"\n{'Interrupted after' if state.interrupted else 'Judged'} {counted(tally.programs, 'program')} "
+        f"on {tested(state)} in {tally.seconds:.0f} s ({tally.cpu_seconds:.0f} CPU s); "
         f"{tally.inconclusive.total()} inconclusive."
     )
     if tally.shortened:
@@ -135,12 +135,12 @@ def print_summary(
         console.print(coverage(tally), style="dim")
     if findings or (is_whole and tally.programs and not tally.preexisting):
         console.print(tally_of(findings))
-    for sentence in only_counted(books):
+    for sentence in only_counted(state):
         console.print(sentence)
     console.print()
     if account.new:
         first = folder / folder_of(account.new[0])
-        console.print(f"{news(books, len(account.new))}. Next:", style="bold red")
+        console.print(f"{news(state, len(account.new))}. Next:", style="bold red")
         console.print(f"  1. See it fail: {shlex.join([*advice.python, str(first / REPRO)])}")
         console.print(
             f"  2. Find since when: {shlex.join(['transfuzz', 'bisect', str(first), *advice.bisect])}"
@@ -148,28 +148,28 @@ def print_summary(
         console.print(
             f"  3. Get a page and a draft report: {shlex.join(['transfuzz', 'report', str(folder)])}"
         )
-        if not books.base:
+        if not state.base:
             console.print(f"  4. Try it on the newest JAX, then search {URL}/issues and report it.")
     elif is_whole:
-        console.print("No regression." if books.base else "Nothing new.", style="bold green", end=" ")
+        console.print("No regression." if state.base else "Nothing new.", style="bold green", end=" ")
         console.print("To search further, run again with a longer --time; each run takes a fresh seed.")
     if any(finding.is_new for finding in account.unconfirmed):
         console.print("Some failures are unconfirmed: their repros were not run, or did not fail.")
-    console.print(f"Results are in {folder}.{_again(books, folder)}")
+    console.print(f"Results are in {folder}.{_again(state, folder)}")
 
 
-def _again(books: Books, folder: Path) -> str:
-    if len(books.shares) != 1:
+def _again(state: CampaignState, folder: Path) -> str:
+    if len(state.shares) != 1:
         return ""
-    [share] = books.shares
-    if books.interrupted:
+    [share] = state.shares
+    if state.interrupted:
         return f" To go on: {shlex.join(['transfuzz', 'run', '--resume', str(folder)])}"
     shard = f" --shard {share.shard}" if share.shard.of > 1 else ""
     programs = share.shard.index(max(share.started, 1) - 1) + 1
     focus = "".join(
-        f" --{key} {','.join(books.options[key])}" for key in ("only", "without") if books.options.get(key)
+        f" --{key} {','.join(state.options[key])}" for key in ("only", "without") if state.options.get(key)
     )
-    fast = " --fast" if books.options.get("fast") else ""
+    fast = " --fast" if state.options.get("fast") else ""
     return f" For the same programs again: --seed {share.seed} --programs {programs}{shard}{focus}{fast}"
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from transfuzz.campaign.books import Books, Tally
+from transfuzz.campaign.state import CampaignState, Tally
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.results.headline import on_base
 from transfuzz.triage.finding import Finding, Recurrence
@@ -15,27 +15,27 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def tested(books: Books) -> str:
-    return f"{books.identity} against {books.base}" if books.base else str(books.identity)
+def tested(state: CampaignState) -> str:
+    return f"{state.identity} against {state.base}" if state.base else str(state.identity)
 
 
-def news(books: Books, count: int) -> str:
-    return counted(count, "regression" if books.base else "new finding")
+def news(state: CampaignState, count: int) -> str:
+    return counted(count, "regression" if state.base else "new finding")
 
 
-def only_counted(books: Books) -> list[str]:
+def only_counted(state: CampaignState) -> list[str]:
     """A sentence for each kind of failure that is in no finding."""
-    tally = books.tally
-    sentences = [f"The base fails alike on {counted(tally.preexisting, 'program')}."] if books.base else []
+    tally = state.tally
+    sentences = [f"The base fails alike on {counted(tally.preexisting, 'program')}."] if state.base else []
     if tally.unexamined:
         dropped = counted(tally.unexamined, "more failure")
         sentences.append(f"Triage never reached {dropped}, each with the signature of a finding.")
     return sentences
 
 
-def seeds(books: Books) -> str:
-    numbers = list(dict.fromkeys(str(share.seed) for share in books.shares))
-    shards = [str(share.shard) for share in books.shares if share.shard.of > 1]
+def seeds(state: CampaignState) -> str:
+    numbers = list(dict.fromkeys(str(share.seed) for share in state.shares))
+    shards = [str(share.shard) for share in state.shares if share.shard.of > 1]
     which = f", shard {shards[0]}" if len(shards) == 1 else f", {len(shards)} shards" if shards else ""
     return f"seed{'s' if len(numbers) > 1 else ''} {', '.join(numbers) or 'unknown'}{which}"
 

@@ -12,12 +12,12 @@ from collections.abc import Iterable
 from pathlib import Path, PurePath
 from typing import Self
 
-from transfuzz.campaign.books import Books
+from transfuzz.campaign.state import CampaignState
 from transfuzz.errors import UserError
+from transfuzz.execution.target import Identity
 from transfuzz.files import write_text
 from transfuzz.results import recording, records
 from transfuzz.results.page import page
-from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Case, Finding
 from transfuzz.triage.ledger import Account
 from transfuzz.triage.repro import script_of
@@ -65,8 +65,8 @@ class ResultsFolder:
     def __exit__(self, *exception: object) -> None:
         self._lock.close()
 
-    def save(self, books: Books, account: Account) -> records.Summary:
-        identity = books.identity
+    def save(self, state: CampaignState, account: Account) -> records.Summary:
+        identity = state.identity
         findings = {
             recording.folder_of(each): each
             for each in (*account.findings, *account.unconfirmed, *account.incomparable)
@@ -81,7 +81,7 @@ class ResultsFolder:
         for place, sighting in pending.items():
             if place not in self._written:
                 self._write_program(place, Finding(place.stem, sighting.case, sighting.at), identity)
-        summary = recording.summary(books, account)
+        summary = recording.summary(state, account)
         self.write(records.SUMMARY, records.dumps(summary))
         self._written = {place: each.case for shelf in (findings, pending) for place, each in shelf.items()}
         self._sweep()

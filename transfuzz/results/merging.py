@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from itertools import combinations, pairwise
 
-from transfuzz.campaign.books import Books, Share, side_by_side
 from transfuzz.campaign.shard import Shard, missing
+from transfuzz.campaign.state import CampaignState, Share, side_by_side
 from transfuzz.errors import UserError
+from transfuzz.execution.target import Identity
 from transfuzz.results.reading import Stored
-from transfuzz.targets.target import Identity
 from transfuzz.triage.ledger import Ledger
 
 
@@ -32,7 +32,7 @@ def identity_of(parts: Sequence[Stored]) -> Identity:
     return identity
 
 
-def merge(parts: Sequence[Stored], ledger: Ledger) -> Books:
+def merge(parts: Sequence[Stored], ledger: Ledger) -> CampaignState:
     """Refuses parts that would count a program twice, or leave some out unnoticed."""
     shares = [(part.path, share) for part in parts for share in part.shares]
     for (here, one), (there, another) in combinations(shares, 2):
@@ -46,7 +46,7 @@ def merge(parts: Sequence[Stored], ledger: Ledger) -> Books:
                 )
     ledger.join(finding for part in parts for finding in part.findings)
     ledger.restore([], [sighting for part in parts for sighting in part.pending])
-    return Books(
+    return CampaignState(
         identity_of(parts),
         sorted((share for _, share in shares), key=lambda share: (share.seed, share.shard)),
         ledger,

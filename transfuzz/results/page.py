@@ -1,8 +1,8 @@
 """The README beside a finding's repro."""
 
+from transfuzz.execution.target import Identity
 from transfuzz.markdown import code, fenced, table
 from transfuzz.results.headline import headline, on_base
-from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Case, Finding
 from transfuzz.triage.works_if import FAILS
 

@@ -8,21 +8,20 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from transfuzz.campaign.books import Books, Share, Tally
 from transfuzz.campaign.shard import Shard, terms_of
+from transfuzz.campaign.state import CampaignState, Share, Tally
+from transfuzz.constructs.devices import SET_DEVICES
 from transfuzz.errors import UserError
+from transfuzz.execution.target import Identity
 from transfuzz.files import read_text
 from transfuzz.oracle.signatures import with_whole_signature
 from transfuzz.oracle.verdict import Failure
-from transfuzz.program import codec
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS
 from transfuzz.program.render import Source, render
-from transfuzz.program.render.devices import SET_DEVICES
 from transfuzz.program.types import Invalid
-from transfuzz.results import records
+from transfuzz.results import codec, records
 from transfuzz.results.recording import folder_of
-from transfuzz.results.records import Damaged, Entry, ProgramFile, Summary
-from transfuzz.targets.target import Identity
+from transfuzz.results.records import Damaged, Earlier, Entry, ProgramFile, Summary
 from transfuzz.triage.dedup import VARIANT
 from transfuzz.triage.finding import Case, Finding, Moment, Recurrence, Sighting, Sketch
 from transfuzz.triage.ledger import Ledger
@@ -75,12 +74,14 @@ class Stored:
             timeline=list(summary.timeline),
         )
 
-    def books(self, ledger: Ledger) -> Books:
+    def state(self, ledger: Ledger) -> CampaignState:
         if self.identity is None:
             raise self.damage[0]
         ledger.restore(self.findings, self.pending)
         interrupted = bool(self.summary and self.summary.interrupted)
-        return Books(self.identity, self.shares, ledger, self.tally, interrupted, self.options, self.base)
+        return CampaignState(
+            self.identity, self.shares, ledger, self.tally, interrupted, self.options, self.base
+        )
 
 
 def holds_campaign(path: Path) -> bool:
@@ -149,7 +150,7 @@ def baseline(paths: Iterable[Path], own: Path) -> tuple[list[Finding], list[Dama
         for stored in (read(folder) for folder in folders if folder.resolve() != own.resolve()):
             damage += stored.damage
             if stored.identity:
-                account = stored.books(Ledger()).ledger.closing_account()
+                account = stored.state(Ledger()).ledger.closing_account()
                 findings += [finding for finding in account.findings if finding.known is None]
     return findings, damage
 
@@ -222,10 +223,7 @@ def _read_case(stored: Stored, file: Path, entry: Entry | None, script: str | No
         details = (fault.detail, fault.path, fault.index) if fault else ("",)
         failure = Failure(own.kind, _EXECUTIONS[own.execution], own.signature, *details)
         failure = with_whole_signature(failure)
-        history = tuple(
-            (Source(each.text.replace(f"{SET_DEVICES}\n", ""), each.x64, {}), _EXECUTIONS[each.execution])
-            for each in (fault.history if fault else [])
-        )
+        history = tuple(map(_earlier, fault.history if fault else []))
         if failure.path and failure.path not in leaves:
             raise KeyError(failure.path)
     except (Invalid, ValueError, LookupError, TypeError, AttributeError) as error:
@@ -236,6 +234,13 @@ def _read_case(stored: Stored, file: Path, entry: Entry | None, script: str | No
     return entry or own, replace(
         case, resembles=own.resembles, on_base=own.on_base, base_detail=own.base_detail
     )
+
+
+def _earlier(stored: Earlier) -> Source:
+    """transfuzz 0.1.0 stored the text as written, with its setup. Python loops cannot be had from that."""
+    text, has_devices = stored.text.replace(f"{SET_DEVICES}\n", ""), SET_DEVICES in stored.text
+    source = Source(text, stored.x64, {}, setup=(SET_DEVICES,) if has_devices else stored.setup)
+    return replace(source, text=DISABLE_JIT.of(source)) if stored.execution == DISABLE_JIT.name else source
 
 
 def _read_script(stored: Stored, file: Path) -> str | None:

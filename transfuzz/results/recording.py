@@ -1,15 +1,16 @@
-"""Turns a campaign's books into the records that are stored."""
+"""Turns a campaign's state into the records that are stored."""
 
 import hashlib
 from pathlib import PurePath
 
 from transfuzz import __version__
-from transfuzz.campaign.books import Books
-from transfuzz.program import anatomy, codec
-from transfuzz.results import records
+from transfuzz.campaign.state import CampaignState
+from transfuzz.execution.target import Identity
+from transfuzz.program import anatomy
+from transfuzz.program.executions import AS_WRITTEN
+from transfuzz.results import codec, records
 from transfuzz.results.headline import headline
 from transfuzz.results.records import Earlier, Entry, Fault, Pending, ProgramFile, Run, Summary, Unshrunk
-from transfuzz.targets.target import Identity
 from transfuzz.triage.finding import Finding, OnBase, Recurrence, Sighting
 from transfuzz.triage.ledger import Account
 
@@ -30,16 +31,16 @@ def pending_name(sighting: Sighting) -> str:
     return f"{sighting.at.index}-{hashlib.sha256(state.encode()).hexdigest()[:8]}"
 
 
-def summary(books: Books, account: Account) -> Summary:
-    tally, seeds = books.tally, {share.seed for share in books.shares}
+def summary(state: CampaignState, account: Account) -> Summary:
+    tally, seeds = state.tally, {share.seed for share in state.shares}
     return Summary(
         format=records.FORMAT,
         transfuzz=__version__,
-        jax=books.identity.jax,
-        jaxlib=books.identity.jaxlib,
-        device=books.identity.device,
-        environment=books.identity.environment,
-        against=records.Base(books.base.jax, books.base.jaxlib) if books.base else None,
+        jax=state.identity.jax,
+        jaxlib=state.identity.jaxlib,
+        device=state.identity.device,
+        environment=state.identity.environment,
+        against=records.Base(state.base.jax, state.base.jaxlib) if state.base else None,
         seed=seeds.pop() if len(seeds) == 1 else None,
         programs=tally.programs,
         programs_fingerprint=f"{tally.fingerprint:016x}",
@@ -52,7 +53,7 @@ def summary(books: Books, account: Account) -> Summary:
         seconds=round(tally.seconds, 1),
         cpu_seconds=round(tally.cpu_seconds, 1),
         triage_cpu_seconds=round(tally.triage_cpu_seconds, 1),
-        interrupted=books.interrupted,
+        interrupted=state.interrupted,
         findings=list(map(_entry, account.findings)),
         unconfirmed=list(map(_entry, account.unconfirmed)),
         incomparable=list(map(_entry, account.incomparable)),
@@ -66,9 +67,9 @@ def summary(books: Books, account: Account) -> Summary:
                 outstanding=sorted(share.outstanding),
                 terms=share.terms,
             )
-            for share in books.shares
+            for share in state.shares
         ],
-        options=books.options,
+        options=state.options,
         nested=dict(sorted(tally.nested.items())),
         operands=dict(sorted(tally.operands.items())),
         timeline=tally.timeline,
@@ -85,7 +86,7 @@ def program_file(finding: Finding, identity: Identity) -> ProgramFile:
         detail=case.failure.detail,
         path=case.failure.path,
         index=case.failure.index,
-        history=[Earlier(source.text, source.x64, execution.name) for source, execution in case.history],
+        history=[Earlier(each.text, each.x64, AS_WRITTEN.name, each.setup) for each in case.history],
     )
     return ProgramFile(**codec.to_json(case.program), fault=fault)
 

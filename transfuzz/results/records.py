@@ -72,6 +72,7 @@ class Earlier(Struct):
     text: str
     x64: bool
     execution: str
+    setup: tuple[str, ...] = ()
 
 
 class Fault(Struct, kw_only=True):

@@ -4,14 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from transfuzz.execution.outcomes import Excused, Outcome, Raised, Returned
+from transfuzz.execution.runner import History, Runner
+from transfuzz.execution.scripts.missing import missing_api
 from transfuzz.oracle.compare import compare
 from transfuzz.oracle.expected import Expected, expect
 from transfuzz.oracle.signatures import signature
 from transfuzz.oracle.verdict import Inconclusive, Kind
+from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import render
-from transfuzz.scripts.missing import missing_api
-from transfuzz.targets.outcomes import Excused, Outcome, Raised, Returned
-from transfuzz.targets.runner import History, Runner
 from transfuzz.triage.confirm import fails_afresh
 from transfuzz.triage.finding import Case, OnBase, Recurrence
 from transfuzz.triage.screen import Screen
@@ -52,8 +53,8 @@ class Base(Screen):
     def _tried_afresh(self, case: Case, history: History) -> Case:
         with self._base.afresh() as fresh:
             fresh.identity = self._base.identity
-            for source, execution in history:
-                fresh.run(source, execution)
+            for source in history:
+                fresh.run(source, AS_WRITTEN)
             return self._tried(case, fresh)
 
     def _tried(self, case: Case, base: Runner) -> Case:

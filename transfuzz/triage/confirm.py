@@ -4,14 +4,15 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from transfuzz.execution.outcomes import FROM_OUTSIDE
+from transfuzz.execution.runner import HANG_PATIENCE, History, Runner
+from transfuzz.execution.scripts.endings import Failed
+from transfuzz.execution.scripts.runnable import Script
+from transfuzz.execution.scripts.spawn import Watch
 from transfuzz.oracle.judge import fails_like
 from transfuzz.oracle.signatures import gist
 from transfuzz.oracle.verdict import Failure, Kind
-from transfuzz.scripts.endings import Failed
-from transfuzz.scripts.spawn import Watch
-from transfuzz.scripts.subject import Script
-from transfuzz.targets.outcomes import FROM_OUTSIDE
-from transfuzz.targets.runner import HANG_PATIENCE, History, Runner
+from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.triage.finding import Case, Recurrence
 from transfuzz.triage.repro import repro
 
@@ -59,8 +60,8 @@ def repro_fails(case: Case, runner: Runner) -> bool:
 def fails_afresh(case: Case, runner: Runner) -> Failure | None:
     """In a new worker, after its history."""
     with runner.afresh() as fresh:
-        for source, execution in case.history:
-            fresh.run(source, execution)
+        for source in case.history:
+            fresh.run(source, AS_WRITTEN)
         return fails_like(case.failure, case.program, fresh)
 
 

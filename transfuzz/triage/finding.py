@@ -6,20 +6,14 @@ from dataclasses import astuple, dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
+from transfuzz.constructs import CONSTRUCTS
+from transfuzz.execution.runner import History
 from transfuzz.oracle.verdict import Failure
 from transfuzz.program import anatomy
 from transfuzz.program.syntax import Program
 from transfuzz.program.traits import traits
-from transfuzz.targets.runner import History
 from transfuzz.triage.works_if import FAILS, ON_THE_CPU, WORKS
 
-# Constructs that can stand in for one another in one bug. A traceback pins a cause down well enough to
-# ignore more differences than a wrong result does.
-_ALIKE = [{"grad", "vjp", "jacrev"}]
-_ALIKE_IF_RAISED = [
-    {"grad", "vjp", "jvp", "jacrev", "linearize"},
-    {"jit", "scan", "cond", "checkpoint", "closure_convert", "while_loop", "fori_loop", "map", "switch"},
-]
 _SKETCHES = 7  # by its eighth program, a finding would have been looked into anyway
 
 
@@ -121,11 +115,16 @@ class Case:
         return self.explains(other) or other.explains(self)
 
     def _nests_in(self, other: Sketch) -> bool:
-        families = _ALIKE_IF_RAISED if self.failure.is_specific else _ALIKE
-        return all(
-            anatomy.nests(other.towers, [next((f for f in families if word in f), {word}) for word in tower])
-            for tower in self.sketch.towers
-        )
+        """A traceback pins a cause down well enough to ignore more differences than a wrong result does."""
+
+        def family(keyword: str) -> str:
+            kind = CONSTRUCTS[keyword]
+            return (kind.wider_family if self.failure.is_specific else kind.family) or keyword
+
+        def alike(keyword: str) -> set[str]:
+            return {other for other in CONSTRUCTS if family(other) == family(keyword)}
+
+        return all(anatomy.nests(other.towers, list(map(alike, tower))) for tower in self.sketch.towers)
 
     def name(self) -> str:
         """The same for the same bug in another campaign, as far as shrinking gets to the same nesting."""

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain
 
-from transfuzz.oracle.glance import when_interpreted
+from transfuzz.execution.runner import Runner
+from transfuzz.oracle.interpret import when_interpreted
 from transfuzz.oracle.judge import fails_like, judge
 from transfuzz.oracle.verdict import Failure, Kind
-from transfuzz.program.check import is_valid
 from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.program.features import LEAK_CHECK, TYPE_CHECKS
+from transfuzz.program.flags import LEAK_CHECK, TYPE_CHECKS
 from transfuzz.program.syntax import Program
-from transfuzz.targets.runner import Runner
+from transfuzz.program.typecheck import is_valid
 from transfuzz.triage.confirm import confirm, repro_fails
 from transfuzz.triage.finding import Case, Recurrence
 from transfuzz.triage.screen import NO_SCREEN, Screen

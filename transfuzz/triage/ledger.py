@@ -85,7 +85,7 @@ class Ledger:
         return self.has_work and not is_red
 
     def restore(self, findings: Iterable[Finding], pending: Iterable[Sighting]) -> None:
-        """Takes over the books of one run."""
+        """Takes over the state of one run."""
         for finding in findings:
             self._found.restore(finding)
             self._duplicates[finding] = finding.count - 1

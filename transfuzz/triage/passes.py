@@ -6,33 +6,23 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from transfuzz.ops import OPS
 from transfuzz.program import walk
-from transfuzz.program.check import Values
-from transfuzz.program.ops import OPS
+from transfuzz.program.construct import Construct, constructs_in
 from transfuzz.program.syntax import (
     Apply,
-    Arg,
     Block,
-    Call,
-    Collective,
-    Cond,
     Constant,
-    Construct,
     Def,
-    Driven,
-    Held,
-    Jit,
-    Loop,
-    Map,
-    OnDevices,
-    Output,
+    Node,
+    Operation,
     Program,
-    Scan,
+    Record,
     Statement,
     Use,
 )
+from transfuzz.program.typecheck import Values
 from transfuzz.program.types import DType, Origin, Shape, Type
-from transfuzz.triage.plainness import ALTERNATIVES, PLAINEST, plainer
 from transfuzz.triage.splice import Splice, inlined
 
 Pass = Callable[[Program, Values], Iterable[Program]]
@@ -40,7 +30,7 @@ Pass = Callable[[Program, Values], Iterable[Program]]
 
 def stop_early(program: Program, values: Values) -> Iterator[Program]:
     """Returns one output of a top-level construct, or all of them, and nothing else."""
-    for node in walk.constructs(program.body):
+    for node in constructs_in(program.body):
         outputs = tuple(map(Use, walk.defined(node)))
         yield from (replace(program, results=(output,)) for output in outputs)
         yield replace(program, results=outputs)
@@ -59,16 +49,14 @@ def cut_construct(program: Program, values: Values) -> Iterator[Program]:
 
 def unwrap_construct(program: Program, values: Values) -> Iterator[Program]:
     """Replaces a construct by its body. Types stay as they were, so what is around it still fits."""
-    for node in _statements(program):
+    for node in _constructs(program):
         yield from (splice.into(program, node) for splice in inlined(node, values))
 
 
 def only_stage(program: Program, values: Values) -> Iterator[Program]:
     """Replaces a construct by a `jit`, in case all that matters is that its body is staged."""
-    for node in _statements(program):
-        if isinstance(node, Call | Scan | Map | Loop | Cond | Driven | OnDevices) and not isinstance(
-            node, Jit
-        ):
+    for node in _constructs(program):
+        if node.only_stages:
             for splice in inlined(node, values):
                 splice.wrap_in_jit(walk.defined(node))
                 yield splice.into(program, node)
@@ -76,8 +64,8 @@ def only_stage(program: Program, values: Values) -> Iterator[Program]:
 
 def plainer_construct(program: Program, values: Values) -> Iterator[Program]:
     """Replaces a construct by the one that JAX builds it from."""
-    for node in _statements(program):
-        for statements in plainer(node, values):
+    for node in _constructs(program):
+        for statements in node.as_plainer(values):
             splice = Splice(values)
             splice.statements += statements
             yield splice.into(program, node)
@@ -86,7 +74,7 @@ def plainer_construct(program: Program, values: Values) -> Iterator[Program]:
 def cut_op(program: Program, values: Values) -> Iterator[Program]:
     """Replaces an op by its first operand in the type of its result, or by a constant."""
     for node in reversed(_statements(program)):
-        if isinstance(node, Apply | Collective):
+        if isinstance(node, Operation):
             splice = Splice(values)
             splice.alias(node.name.id, walk.operands(node)[0])
             yield splice.into(program, node)
@@ -129,7 +117,7 @@ def shrink_all_shapes(program: Program, values: Values) -> Iterator[Program]:
         def edit(node: Any) -> Any:
             if isinstance(node, Type | Apply) and node.shape:
                 return replace(node, shape=change(node.shape))
-            return replace(node, length=length(node.length)) if isinstance(node, Scan) else node
+            return node.with_lengths(length) if isinstance(node, Node) else node
 
         return walk.rewrite(program, edit)
 
@@ -170,25 +158,27 @@ def shrink_constant(program: Program, values: Values) -> Iterator[Program]:
 def plain_options(program: Program, values: Values) -> Iterator[Program]:
     """First all options at once, which often works and saves many attempts, then one at a time."""
 
-    def plainest(node: Any, names: Iterable[str]) -> Any:
-        changes = {name: PLAINEST[name] for name in names if name in walk.field_names(node)}
+    def plainest(node: Any) -> Any:
+        """But for those on which the types or the validity of a program turn."""
+        changes = {
+            k: v for k, v in walk.marks(node, "plainest").items() if k not in ("axis", "stopped", "flags")
+        }
         return replace(node, **changes) if changes else node
 
     def one_option(node: Any) -> Iterator[Any]:
-        for name in walk.field_names(node):
-            if name in PLAINEST and getattr(node, name) != PLAINEST[name]:
-                yield replace(node, **{name: PLAINEST[name]})
+        for name, value in walk.marks(node, "plainest").items():
+            if getattr(node, name) != value:
+                yield replace(node, **{name: value})
 
     yield replace(program, flags=(), x64=False)
-    yield walk.rewrite(program, lambda node: plainest(node, PLAINEST.keys() - {"axis", "stopped", "flags"}))
+    yield walk.rewrite(program, plainest)
     yield from _variants(program, one_option)
 
 
 def other_options(program: Program, values: Values) -> Iterator[Program]:
     def one_option(node: Any) -> Iterator[Any]:
-        for cls, name, settings in ALTERNATIVES:
-            if issubclass(type(node), cls):
-                yield from (replace(node, **{name: setting}) for setting in settings)
+        for name, settings in walk.marks(node, "tries").items():
+            yield from (replace(node, **{name: setting}) for setting in settings)
 
     return _variants(program, one_option)
 
@@ -216,6 +206,10 @@ def _statements(program: Program) -> list[Statement]:
     return [statement for block in walk.find(Block, program) for statement in block.statements]
 
 
+def _constructs(program: Program) -> list[Construct]:
+    return [node for node in _statements(program) if isinstance(node, Construct)]
+
+
 def _variants(node: Any, change: Callable[[Any], Iterable[Any]]) -> Iterator[Any]:
     """`node` with `change` made at one place in it, for each place and each change."""
     yield from change(node)
@@ -230,8 +224,6 @@ def _without(program: Program, name: Def) -> Program:
     """`program` without the argument or output that binds `name`."""
 
     def binds(part: object) -> bool:
-        if isinstance(part, Held):  # a ref can do without its final value
-            return part.param.id == name.id
-        return isinstance(part, Arg | Output) and any(d.id == name.id for d in walk.find(Def, part))
+        return isinstance(part, Record) and part.falls_with(name.id)
 
     return walk.rewrite(program, lambda n: tuple(p for p in n if not binds(p)) if isinstance(n, tuple) else n)

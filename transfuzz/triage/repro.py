@@ -6,13 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from transfuzz.execution.target import FULL_PRECISION, Identity
 from transfuzz.oracle.expected import Expected, ExpectedLeaf, expect
 from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.anatomy import nesting
 from transfuzz.program.executions import AS_WRITTEN, with_imports
 from transfuzz.program.render import render
-from transfuzz.program.render.devices import SET_DEVICES, needs_devices
-from transfuzz.targets.target import FULL_PRECISION, Identity
 from transfuzz.triage.finding import Case, Recurrence
 
 _LARGEST_LITERAL = 24  # elements
@@ -37,12 +36,11 @@ def repro(case: Case, found_on: str, device: str = "cpu") -> str:
         parts.append(f'jax.config.update("jax_default_matmul_precision", "{FULL_PRECISION}")  # no TF32')
     # An unconfirmed case keeps all that its worker ran, which it very rarely needs.
     history = case.history if case.recurrence is Recurrence.STATEFUL else ()
-    if any(needs_devices(each.text) for each in (source, *(x for x, _ in history))):
-        parts.append(SET_DEVICES)  # before any of them starts JAX
-    for earlier, execution in history:
-        statements = textwrap.indent(execution.of(earlier.text), "    ")
+    parts += dict.fromkeys(line for each in (*history, source) for line in each.setup)
+    for earlier in history:
+        statements = textwrap.indent(earlier.text, "    ")
         parts.append(f"with suppress(Exception):  # only the state that it leaves matters\n{statements}")
-    parts += [failure.execution.of(source.text), "\n".join(_assertions(expected, failure))]
+    parts += [failure.execution.of(source), "\n".join(_assertions(expected, failure))]
     script = with_imports("\n\n".join(part.strip("\n") for part in parts))
     return "\n".join([*_comments(case, found_on, device), script, ""])
 

@@ -1,14 +1,14 @@
-"""Shrinks a failure by how it looks at a glance, which takes a fraction of the time of running it."""
+"""Shrinks a failure by tracing or interpreting it, which takes a fraction of the time of running it."""
 
 from collections.abc import Callable
 from functools import partial
 
-from transfuzz.oracle.glance import when_interpreted, when_traced
+from transfuzz.constructs.jit import under_jit
+from transfuzz.execution.runner import Runner
+from transfuzz.oracle.interpret import when_interpreted, when_traced
 from transfuzz.oracle.verdict import Kind
 from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.program.staged import under_jit
 from transfuzz.program.syntax import Program
-from transfuzz.targets.runner import Runner
 from transfuzz.triage.finding import Case
 from transfuzz.triage.shrink import shrink, size
 
@@ -38,7 +38,7 @@ def _shows(
 def _last_real(
     original: Program, steps: list[Program], fails: Callable[[Program], bool]
 ) -> tuple[Program, bool]:
-    """A glance brings a `jit` of its own, so it lets the program lose one that the failure needs."""
+    """Interpreting brings a `jit` of its own, so it lets the program lose one that the failure needs."""
     is_last = True
     while steps:
         if fails(steps[-1]):

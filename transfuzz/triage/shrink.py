@@ -9,25 +9,14 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from transfuzz.ops.table import BASIC
 from transfuzz.program import walk
-from transfuzz.program.check import Values, check, is_valid
-from transfuzz.program.ops.table import BASIC
+from transfuzz.program.construct import Construct
 from transfuzz.program.render import render
-from transfuzz.program.syntax import (
-    Access,
-    Apply,
-    Block,
-    Constant,
-    Construct,
-    Def,
-    Held,
-    Program,
-    Statement,
-    Use,
-)
+from transfuzz.program.syntax import Apply, Block, Constant, Def, Node, Program, Statement, Use
+from transfuzz.program.typecheck import Values, is_valid, typecheck
 from transfuzz.program.types import DType, Origin, Type
 from transfuzz.triage.passes import PASSES
-from transfuzz.triage.plainness import PLAINER, PLAINEST
 
 _BASIC = {op.name for op in BASIC}
 
@@ -42,14 +31,12 @@ def size(program: Program) -> tuple[int, ...]:
     """
     nodes = [program, *walk.find(object, program)]
     unusual = sum(
-        getattr(node, name) != PLAINEST[name]
-        for node in nodes
-        for name in walk.field_names(node)
-        if name in PLAINEST
+        getattr(node, name) != value for node in nodes for name, value in walk.marks(node, "plainest").items()
     )
     unusual += sum(isinstance(node, DType) and node is not DType.FLOAT for node in nodes)
     unusual += sum(node.shape.count(0) for node in nodes if isinstance(node, Type))
-    rare = sum(type(node) in PLAINER or (isinstance(node, Apply) and node.op not in _BASIC) for node in nodes)
+    rare = sum(isinstance(node, Construct) and node.plainer is not None for node in nodes)
+    rare += sum(isinstance(node, Apply) and node.op not in _BASIC for node in nodes)
     elements = sum(node.type.size for node in nodes if isinstance(node, Constant))
     constructs, uses = (sum(isinstance(node, kind) for node in nodes) for kind in (Construct, Use))
     return constructs, rare, uses, unusual, elements.bit_length(), len(render(program, stored=True).text)
@@ -62,7 +49,7 @@ def shrink(program: Program, fails: Callable[[Program], bool]) -> Iterator[Progr
     tidy = _prune if pruned == program or fails(pruned) else lambda candidate: candidate
     if tidy(program) != program:
         yield (program := pruned)
-    values, best = check(program).values, size(program)
+    values, best = typecheck(program).values, size(program)
     tried = {program}
     stuck = False
     while not stuck:
@@ -77,7 +64,7 @@ def shrink(program: Program, fails: Callable[[Program], bool]) -> Iterator[Progr
                     continue
                 tried.add(candidate)
                 if is_valid(candidate) and (measure := size(candidate)) < best and fails(candidate):
-                    program, values, best, stuck = candidate, check(candidate).values, measure, False
+                    program, values, best, stuck = candidate, typecheck(candidate).values, measure, False
                     yield program
                     # What came before this candidate has just been tried, so go on from about here.
                     position -= 1
@@ -95,7 +82,7 @@ def _prune(program: Program) -> Program:
     """Drops the statements that write no ref, and whose results nothing uses."""
 
     def writes(node: Statement) -> bool:
-        written = {access.ref.id for access in walk.find(Access, (node,)) if access.value}
+        written = {each.written_ref.id for each in walk.find(Statement, (node,)) if each.written_ref}
         return bool(written - {name.id for name in walk.find(Def, node)})
 
     while True:
@@ -104,9 +91,7 @@ def _prune(program: Program) -> Program:
         def live(node: Any, used: set[int] = used) -> Any:
             if isinstance(node, Block):
                 return Block(tuple(s for s in node.statements if used & {*walk.defined(s)} or writes(s)))
-            if isinstance(node, Held) and node.final and node.final.id not in used:
-                return replace(node, final=None)
-            return node
+            return node.pruned(used) if isinstance(node, Node) else node
 
         pruned = walk.rewrite(program, live)
         if pruned == program:

@@ -4,24 +4,12 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from transfuzz.constructs.jit import in_jit
 from transfuzz.program import walk
-from transfuzz.program.check import Values
+from transfuzz.program.construct import Construct
 from transfuzz.program.convert import convert
-from transfuzz.program.syntax import (
-    Block,
-    Def,
-    Held,
-    Jit,
-    Loop,
-    Merged,
-    Output,
-    Program,
-    Pushed,
-    Result,
-    State,
-    Statement,
-    Use,
-)
+from transfuzz.program.syntax import Block, Program, Statement, Use
+from transfuzz.program.typecheck import Values
 
 
 class Splice:
@@ -39,8 +27,7 @@ class Splice:
         self._aliases[name] = converted.id
 
     def wrap_in_jit(self, names: Iterable[int]) -> None:
-        outputs = tuple(Output(Def(name), Result(self._aliases.pop(name))) for name in names)
-        self.statements = [Jit(args=(), body=Block(tuple(self.statements)), outputs=outputs)]
+        self.statements = [in_jit(self.statements, {name: self._aliases.pop(name) for name in names})]
 
     def into(self, program: Program, old: Statement) -> Program:
         def edit(node: Any) -> Any:
@@ -52,27 +39,14 @@ class Splice:
         return walk.substitute(walk.rewrite(program, edit), self._aliases)
 
 
-def inlined(node: Statement, values: Values) -> Iterator[Splice]:
+def inlined(node: Construct, values: Values) -> Iterator[Splice]:
     """For each function that `node` takes, its body in place of `node`."""
-    for branch, (body, results) in enumerate(walk.functions(node)):
+    for branch, (body, results) in enumerate(node.functions()):
         splice = Splice(values)
-        for arg in walk.arguments(node):
-            splice.alias(arg.param.id, arg.value.id)
-        if isinstance(node, Loop):
-            splice.alias(node.counter.id, node.stop.id)
+        for param, value in node.params_when_inlined().items():
+            splice.alias(param, value)
         splice.statements += body.statements
-        sources = _sources(node, otherwise=branch > 0)
+        sources = node.outputs_when_inlined(branch)
         for name in walk.defined(node):
             splice.alias(name, sources[name] if name in sources else results[0].id)
         yield splice
-
-
-def _sources(node: Statement, otherwise: bool) -> dict[int, int]:
-    """For the outputs of `node` that stand for one result of its body, that result."""
-    sources = {state.name.id: state.update.id for state in walk.find(State, node, into_blocks=False)}
-    sources |= {x.final.id: x.value.id for x in walk.find(Held, node, into_blocks=False) if x.final}
-    for out in walk.find(Output, node, into_blocks=False):
-        sources[out.name.id] = out.otherwise.id if otherwise and isinstance(out, Merged) else out.value.id
-        if isinstance(out, Pushed):
-            sources[out.tangent.id] = out.value.id
-    return sources

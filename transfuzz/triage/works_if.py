@@ -3,35 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from transfuzz.execution.runner import Runner
 from transfuzz.oracle.compare import compare
 from transfuzz.oracle.expected import expect
 from transfuzz.oracle.references import executions
 from transfuzz.oracle.verdict import Failure, Inconclusive, Kind
-from transfuzz.program import anatomy, walk
-from transfuzz.program.check import check
+from transfuzz.program import walk
+from transfuzz.program.construct import CONSTRUCTS, Construct
 from transfuzz.program.executions import AS_WRITTEN, Execution
 from transfuzz.program.render import render
-from transfuzz.program.syntax import Collective, Cond, Custom, Loop, Program
-from transfuzz.program.traces import Kind as TraceKind
-from transfuzz.targets.runner import Runner
+from transfuzz.program.syntax import Program
+from transfuzz.program.typecheck import typecheck
 
 WORKS, FAILS, FAILS_DIFFERENTLY, NOT_APPLICABLE = "works", "fails", "fails differently", "not applicable"
 ON_THE_CPU = "on the CPU"
-
-_MAPS = "vmap", "pmap", "shard_map"
-_REPLACEMENTS = {
-    "jit": "without the jit",
-    "checkpoint": "without the checkpoint",
-    **{
-        keyword: f"with a Python loop for {keyword}"
-        for keyword in (*_MAPS, "scan", "map", "fori_loop", "while_loop", "associative_scan")
-    },
-    "cond": "with a Python if for cond",
-    "switch": "with a Python if for switch",
-    "odeint": "with a Runge-Kutta loop for odeint",
-    "custom_jvp": "without the custom_jvp",
-    "custom_vjp": "without the custom_vjp",
-}
 
 
 def works_if(program: Program, failure: Failure, runner: Runner) -> dict[str, str]:
@@ -68,25 +53,16 @@ def _changes(program: Program, failing: Execution) -> Iterator[tuple[str, Progra
     for execution in executions(program):
         if execution != failing:
             yield execution.name, program, execution
-    for keyword, label in _REPLACEMENTS.items():
-        if keyword in anatomy.keywords(program) and keyword not in failing.replaced:
-            replaced = replace(failing, replaced=(*failing.replaced, keyword))
-            yield label, program, replaced if _can_replace(program, keyword) else None
+    nodes, values = list(walk.find(Construct, program)), typecheck(program).values
+    for keyword, kind in CONSTRUCTS.items():
+        own = [node for node in nodes if node.keyword == keyword]
+        if own and kind.without and keyword not in failing.replaced:
+            replaced = replace(failing, also_replaced=(keyword,))
+            yield (
+                kind.without,
+                program,
+                replaced if all(x.can_be_replaced(program, values) for x in own) else None,
+            )
     for flag in program.flags:
         yield f"without {flag}", replace(program, flags=()), failing
     yield "in float32" if program.x64 else "in float64", replace(program, x64=not program.x64), failing
-
-
-def _can_replace(program: Program, keyword: str) -> bool:
-    """A Python `if` needs a concrete predicate, and dropping a marked rule changes the right answer."""
-    if keyword in _MAPS:  # their examples wait for one another only if nothing else traces them
-        return not any(walk.find(Collective, program))
-    values = check(program).values
-    deciding = [node.predicate for node in walk.find(Cond, program) if node.keyword == keyword]
-    loops = [node for node in walk.find(Loop, program) if node.keyword == keyword]
-    deciding += [bound for node in loops for bound in (node.start, node.stop) if bound]
-    if any(
-        values[use.id].owned_by(kind) for use in deciding for kind in (TraceKind.STAGING, TraceKind.BATCHING)
-    ):
-        return False
-    return not any(node.is_marked for node in walk.find(Custom, program) if node.keyword == keyword)

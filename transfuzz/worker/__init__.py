@@ -3,3 +3,5 @@
 These files are run by path in that JAX's own interpreter, which may be as old as Python 3.7 and knows
 nothing of transfuzz. So they import only the standard library, NumPy, JAX and, relatively, each other.
 """
+
+CPU_DEVICES = 2  # that a worker for programs starts JAX with

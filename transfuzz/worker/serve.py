@@ -21,9 +21,9 @@ from typing import Any
 
 from . import checks, patches
 from .features import has
-from .glances import interpreted, traced
 from .primitives import interpreted_primitives
 from .trees import by_path, outline
+from .uncompiled import interpreted, traced
 
 REPLY = "transfuzz:"  # starts each line that we send
 _PROGRAM = "<program>"
@@ -107,7 +107,7 @@ def _answer(request: dict[str, Any]) -> dict[str, Any]:
         gc.freeze()
     settings = dict(jax.config.values)
     try:
-        with interpreted_primitives() if request["hastily"] else contextlib.nullcontext():
+        with interpreted_primitives() if request["interpreted"] else contextlib.nullcontext():
             result = _run_source(request["source"])
         leaves = {path: _describe_leaf(leaf) for path, leaf in by_path(result).items()}
         return {"outline": outline(result), "leaves": leaves}

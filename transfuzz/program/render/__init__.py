@@ -3,23 +3,17 @@
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from transfuzz.program import anatomy
-from transfuzz.program.check import Checked, check, describe
+from transfuzz.program import walk
+from transfuzz.program.construct import Construct
 from transfuzz.program.refusals import Refusal
-from transfuzz.program.render import control_flow, devices, refs, rules, transforms  # noqa: F401 (they register)
 from transfuzz.program.render.statements import write_block, write_statement
 from transfuzz.program.render.text import display, pack
-from transfuzz.program.render.writer import Writer
+from transfuzz.program.render.writer import Style, Writer
 from transfuzz.program.syntax import Block, Def, Packing, Program, Use
 from transfuzz.program.traces import Value
+from transfuzz.program.typecheck import Values, describe, typecheck
 from transfuzz.program.types import DType
 from transfuzz.worker.trees import by_path, tree_leaves
-
-# The rest make their carries, branches or rules agree on what is perturbed, by instantiating zeros.
-_KEEP_ZEROS_SYMBOLIC = {
-    *("jit", "checkpoint", "closure_convert", "vmap", "pmap", "shard_map"),
-    *("grad", "vjp", "jvp", "linearize", "jacfwd", "jacrev", "hessian", "linear_transpose"),
-}
 
 
 @dataclass(frozen=True)
@@ -33,36 +27,47 @@ class Source:
     text: str
     x64: bool
     leaves: dict[str, Value] = field(hash=False)  # what stands at each path of `result`
-    refusals: frozenset[Refusal] = frozenset()  # as in `Checked`
+    refusals: frozenset[Refusal] = frozenset()  # as in `Typed`
     meaning: str = ""
     has_half: bool = False
     results: tuple[Use, ...] = ()  # the program's, in the order of `leaves`
     fills_zeros: bool = False  # JAX may give a value that nothing perturbs a real tangent of zeros
+    setup: tuple[str, ...] = ()  # what a repro starts with, and a worker has done
+    program: Program | None = field(default=None, compare=False)  # without one, it has no other text
+
+    def in_style(self, style: Style) -> tuple[str, str]:
+        """The definitions that this other text of the program needs, and that text."""
+        if self.program is None:
+            return "", self.text
+        writer, _ = _write(self.program, describe(self.program).values, style)
+        return writer.definitions(), _settings(self.program) + writer.text()
 
 
 @lru_cache(maxsize=4)
 def render(program: Program, *, stored: bool = False) -> Source:
-    checked = describe(program) if stored else check(program)
-    text, names = _write(program, checked, for_model=False)
+    typed = describe(program) if stored else typecheck(program)
+    writer, names = _write(program, typed.values, Style())
     return Source(
-        "".join(map(_setting, program.flags)) + text,
+        writer.definitions() + _settings(program) + writer.text(),
         program.x64,
-        {path: checked.values[name.id] for path, name in names.items()},
-        checked.refusals,
-        _write(program, checked, for_model=True)[0],
-        any(value.type.dtype is DType.HALF for value in checked.values.values()),
+        {path: typed.values[name.id] for path, name in names.items()},
+        typed.refusals,
+        _write(program, typed.values, Style(for_model=True))[0].text(),
+        any(value.type.dtype is DType.HALF for value in typed.values.values()),
         tuple(Use(name.id) for name in names.values()),
-        not anatomy.keywords(program) <= _KEEP_ZEROS_SYMBOLIC,
+        not all(node.keeps_zeros_symbolic for node in walk.find(Construct, program)),
+        writer.setup,
+        program,
     )
 
 
-def _setting(flag: str) -> str:
-    name, _, value = flag.partition("=")
-    return f'jax.config.update("{name}", {value})\n'
+def _settings(program: Program) -> str:
+    pairs = (flag.split("=") for flag in program.flags)
+    return "".join(f'jax.config.update("{name}", {value})\n' for name, value in pairs)
 
 
-def _write(program: Program, checked: Checked, *, for_model: bool) -> tuple[str, dict[str, Def | Use]]:
-    writer = Writer.for_program(program, checked.values, for_model)
+def _write(program: Program, values: Values, style: Style) -> tuple[Writer, dict[str, Def | Use]]:
+    writer = Writer.for_program(program, values, style)
     *statements, last = program.body.statements
     write_block(writer, Block(tuple(statements)))
     tree, expression = write_statement(writer, last)
@@ -73,4 +78,4 @@ def _write(program: Program, checked: Checked, *, for_model: bool) -> tuple[str,
         tree = pack(Packing.PLAIN, program.results)
         expression = writer.take_back(writer.show(tree))
     writer.emit(f"result = {expression}")
-    return writer.text(), by_path(tree)
+    return writer, by_path(tree)

@@ -1,29 +1,26 @@
-"""The source of blocks, and of the statements that hold no function."""
+"""The source of blocks and ops, and the parts that all constructs are written from."""
 
 from collections.abc import Callable, Sequence
-from functools import singledispatch
 from typing import Any
 
-from transfuzz.program import ops, walk
+from transfuzz import ops
 from transfuzz.program import syntax as s
+from transfuzz.program import walk
+from transfuzz.program.construct import Construct
 from transfuzz.program.render.constants import literal
-from transfuzz.program.render.text import AXIS, call, pack, pack_arguments
+from transfuzz.program.render.text import pack, pack_arguments
 from transfuzz.program.render.writer import Writer
 from transfuzz.worker.trees import by_path, outline
 
-# What a statement comes to: the pytree of values that it defines, and the expression that computes them.
-Written = tuple[Any, str]
 
-
-@singledispatch
-def write(node: object, w: Writer) -> Written:
-    """Each kind of statement registers its own."""
-    raise TypeError(node)
-
-
-def write_statement(w: Writer, node: s.Statement) -> Written:
-    tree, expression = write(node, w)
-    if isinstance(node, s.Construct) and node.twice and not w.for_model:
+def write_statement(w: Writer, node: s.Statement) -> s.Written:
+    match node:
+        case s.Constant():
+            return node.name, literal(node, for_model=w.for_model)
+        case s.Apply():
+            return _apply(node, w)
+    tree, expression = node.write(w)
+    if isinstance(node, Construct) and node.twice and not w.for_model:
         w.emit(expression)
     return tree, expression
 
@@ -33,13 +30,7 @@ def write_block(w: Writer, block: s.Block) -> None:
         w.bind(*write_statement(w, statement), now=w.has_effects(statement))
 
 
-@write.register
-def _constant(node: s.Constant, w: Writer) -> Written:
-    return node.name, literal(node, for_model=w.for_model)
-
-
-@write.register
-def _apply(node: s.Apply, w: Writer) -> Written:
+def _apply(node: s.Apply, w: Writer) -> s.Written:
     op, static = ops.OPS[node.op], [*([] if node.shape is None else [node.shape]), *node.options]
     arguments = [*map(w.show, node.operands), *(repr(each).replace("'", '"') for each in static)]
     if w.for_model:
@@ -47,31 +38,28 @@ def _apply(node: s.Apply, w: Writer) -> Written:
     return node.name, op.spell(arguments, node.options, w.type(node.name))
 
 
-@write.register
-def _collective(node: s.Collective, w: Writer) -> Written:
-    x = w.show(node.operand)
-    match node.op:
-        case "axis_index":
-            return node.name, call("jnp.add", x, call("lax.axis_index", AXIS))
-        case "ppermute":
-            size = call("lax.psum", 1, AXIS)
-            return node.name, call("lax.ppermute", x, AXIS, f"[(i, (i + 1) % {size}) for i in range({size})]")
-    return node.name, call(f"lax.{node.op}", x, AXIS)
-
-
-def params(node: s.Construct, args: Sequence[s.Arg]) -> tuple[Any, ...]:
+def params(node: Construct, args: Sequence[s.Arg]) -> tuple[Any, ...]:
     return pack_arguments(node.takes, [arg.param for arg in args])
 
 
-def values(w: Writer, node: s.Construct, args: Sequence[s.Arg]) -> tuple[Any, ...]:
+def arg_values(w: Writer, node: Construct, args: Sequence[s.Arg]) -> tuple[Any, ...]:
     return pack_arguments(node.takes, [w.show(arg.value) for arg in args])
 
 
-def results(node: s.Construct, outputs: Sequence[s.Output]) -> Any:
+def one_param(node: Construct, args: Sequence[s.Arg]) -> Any:
+    """All of `args`, as one parameter."""
+    return pack(node.takes, [arg.param for arg in args])
+
+
+def one_value(w: Writer, node: Construct, args: Sequence[s.Arg]) -> Any:
+    return pack(node.takes, [w.show(arg.value) for arg in args])
+
+
+def results(node: Construct, outputs: Sequence[s.Output]) -> Any:
     return pack(node.returns, [out.value for out in outputs])
 
 
-def names(node: s.Construct, outputs: Sequence[s.Output]) -> Any:
+def names(node: Construct, outputs: Sequence[s.Output]) -> Any:
     return pack(node.returns, [out.name for out in outputs])
 
 
@@ -93,7 +81,7 @@ def body(w: Writer, block: s.Block, returned: Any) -> tuple[Writer, str]:
 
 def function(
     w: Writer,
-    node: s.Construct,
+    node: Construct,
     stem: str,
     parameters: Sequence[Any],
     returned: Any,

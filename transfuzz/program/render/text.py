@@ -8,7 +8,6 @@ from transfuzz.program.syntax import Packing
 from transfuzz.program.types import DType, Type
 from transfuzz.worker.trees import by_path
 
-AXIS = '"batch"'
 _KEYS = "zyxwvutsrqponmlkjihgfedcba"  # not in the order in which JAX flattens them
 
 

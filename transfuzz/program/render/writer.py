@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from transfuzz.program import walk
-from transfuzz.program.check import Values
-from transfuzz.program.render.text import display
-from transfuzz.program.syntax import Block, Construct, Def, Program, Statement, Use
+from transfuzz.program.construct import Construct
+from transfuzz.program.render.stand_ins import StandIn, definitions
+from transfuzz.program.render.text import call, display
+from transfuzz.program.syntax import Block, Def, Program, Statement, Use
+from transfuzz.program.typecheck import Values
 from transfuzz.program.types import Type
 from transfuzz.worker.trees import by_path, tree_leaves, tree_map
 
@@ -24,6 +27,15 @@ def _letters() -> Iterator[str]:
         yield from (letter + suffix for letter in "xyzabcuvw")
 
 
+@dataclass(frozen=True)
+class Style:
+    """Which of a program's texts is written."""
+
+    for_model: bool = False
+    replaced: frozenset[str] = frozenset()  # the constructs that plain Python stands in for
+    last_callee: str = ""  # what the construct in which the program ends is called, if not by its name
+
+
 @dataclass
 class _Module:
     """What all the scopes of one program share."""
@@ -32,7 +44,10 @@ class _Module:
     uses: Counter[int]
     closed_over: set[int]
     top_level: set[int]
-    for_model: bool
+    style: Style
+    last: Statement
+    stand_ins: list[StandIn] = field(default_factory=list)
+    setup: list[str] = field(default_factory=list)
     preludes: list[str] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
     expressions: dict[int, str] = field(default_factory=dict)
@@ -48,18 +63,32 @@ class Writer:
         self._lines = lines
 
     @classmethod
-    def for_program(cls, program: Program, values: Values, for_model: bool) -> Writer:
+    def for_program(cls, program: Program, values: Values, style: Style) -> Writer:
         statements = [s for block in walk.find(Block, program) for s in block.statements]
         closed_over = {i for statement in statements for i in walk.captured(statement)}
         closed_over.update(use.id for s in statements if isinstance(s, Construct) for use in s.closure)
         top_level = {i for statement in program.body.statements for i in walk.defined(statement)}
         uses = Counter(use.id for use in walk.find(Use, program))
-        module = _Module(values, uses, closed_over, top_level, for_model)
+        module = _Module(values, uses, closed_over, top_level, style, program.body.statements[-1])
         return cls(module, module.lines)
 
     @property
     def for_model(self) -> bool:
-        return self._module.for_model
+        return self._module.style.for_model
+
+    def replaces(self, keyword: str) -> bool:
+        return keyword in self._module.style.replaced
+
+    def stand_in(self, helper: StandIn, *leading: str) -> Callable[..., str]:
+        """Has the script define `helper`, and gives what writes a call of it."""
+        self._module.stand_ins.append(helper)
+        return partial(call, helper.__name__, *leading)
+
+    def callee(self, node: Construct, name: str, helper: StandIn, *leading: str) -> Callable[..., str]:
+        """What writes a call of JAX's function `name`, or in a reference, of the `helper` that stands in."""
+        if self.replaces(node.keyword):
+            return self.stand_in(helper, *leading)
+        return partial(call, (node is self._module.last and self._module.style.last_callee) or name)
 
     def nested(self) -> Writer:
         return Writer(self._module, [])
@@ -76,8 +105,20 @@ class Writer:
         """Puts `line` at the top of the module, once."""
         self._module.preludes.append(line)
 
+    def set_up(self, line: str) -> None:
+        """A line that a repro starts with. A worker has done what it does, and may refuse to do it again."""
+        self._module.setup.append(line)
+
+    @property
+    def setup(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self._module.setup))
+
     def text(self) -> str:
         return "\n".join([*dict.fromkeys(self._module.preludes), *self._lines]) + "\n"
+
+    def definitions(self) -> str:
+        """Of the stand-ins that the text calls."""
+        return definitions(self._module.stand_ins)
 
     def named(self, expression: str, stem: str = "arg") -> str:
         """For an expression that is needed twice."""

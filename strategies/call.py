@@ -1,0 +1,18 @@
+"""What the constructs share that mean no more than a call."""
+
+from dataclasses import replace
+
+from transfuzz.constructs.call import Call
+from transfuzz.program.syntax import Arg, Use
+from transfuzz.program.types import SCALAR, Origin
+from transfuzz.strategies.scope import DrawBody, Scope, inside
+
+
+def draw_static(scope: Scope, feature: str | None = None) -> tuple[Arg, ...]:
+    return scope.args([scope.new_constant(SCALAR, Origin.PYTHON)] if scope.odd(feature, 0.3) else [])
+
+
+def draw_call(scope: Scope, header: Call, closure: list[Use], draw_body: DrawBody) -> list[Use]:
+    inner = scope.enter(header)
+    outputs = scope.outputs(draw_body(inner, inside(header, closure)))
+    return scope.emit(replace(header, body=inner.block(), outputs=outputs))

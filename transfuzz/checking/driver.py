@@ -1,0 +1,58 @@
+"""Takes a function through its checks, wherever they run."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Iterator
+from itertools import chain, takewhile
+from typing import Protocol
+
+from . import plan
+from .options import Options
+from .plan import Signature, Step
+from .results import FAILED, Report, Result
+
+
+class Executor(Protocol):
+    @property
+    def signature(self) -> Signature: ...
+
+    def run(self, step: Step) -> Result: ...
+
+    def notes(self) -> list[str]: ...
+
+
+def run_checks(executor: Executor, options: Options, report: Report) -> None:
+    """Adds to `report` as it goes, so that an interruption loses nothing."""
+    start = time.monotonic()
+    for result in results(executor, chain(plan.steps(executor.signature, options), extra(executor, options))):
+        report.results.append(result)
+        report.seconds = time.monotonic() - start
+        if result.is_fatal:
+            return
+    report.notes = executor.notes()
+
+
+def extra(executor: Executor, options: Options) -> Iterator[Step]:
+    """As many as the budget buys, from when the first is asked for."""
+    deadline = time.monotonic() + options.budget
+    yield from takewhile(lambda _: time.monotonic() < deadline, plan.deeper(executor.signature, options))
+
+
+def results(executor: Executor, steps: Iterable[Step]) -> Iterator[Result]:
+    """Leaves out what holds a composition that has failed, and reports the smallest part that fails."""
+    known: dict[Step, Result] = {}
+    failed: list[Step] = []
+
+    def fails(step: Step) -> bool:
+        if step not in known:
+            known[step] = executor.run(step)
+        return known[step].status == FAILED
+
+    for step in steps:
+        if any(map(step.holds, failed)):
+            continue
+        while fails(step) and (part := next(filter(fails, step.smaller()), None)):
+            step = part
+        failed += [step] if fails(step) else []
+        yield known[step]

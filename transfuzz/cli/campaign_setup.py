@@ -1,0 +1,172 @@
+"""Sets up a new campaign, or one that is resumed: the folder, the JAX, the state and the lanes."""
+
+import contextlib
+import os
+import secrets
+import shlex
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+from transfuzz import __version__
+from transfuzz.campaign.cluster import Cluster
+from transfuzz.campaign.lanes import Lanes, Site
+from transfuzz.campaign.local import ThisMachine
+from transfuzz.campaign.messages import Limits, Orders, Targets
+from transfuzz.campaign.scheduler import Budget, Campaign
+from transfuzz.campaign.shard import Shard, terms_of
+from transfuzz.campaign.state import CampaignState, Share
+from transfuzz.cli import comparison, focus, options, outcome
+from transfuzz.cli.choice import Choice
+from transfuzz.cli.options import was_typed
+from transfuzz.cli.plan import Plan
+from transfuzz.errors import UserError
+from transfuzz.execution.target import Target
+from transfuzz.report.terminal import Advice, plain_console
+from transfuzz.results import reading, records
+from transfuzz.results.folder import ResultsFolder
+from transfuzz.results.reading import Stored
+
+LATEST_FOLDER = ""  # what a bare `--resume` stands for
+_DEFAULT_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Setup:
+    plan: Plan
+    campaign: Campaign
+    folder: ResultsFolder
+    lanes: Lanes
+    workers: int
+    advice: Advice
+
+    @property
+    def how_to_resume(self) -> str:
+        return f"to go on: {shlex.join(['transfuzz', 'run', '--resume', str(self.folder.path)])}"
+
+
+@contextlib.contextmanager
+def set_up(
+    plan: Plan,
+    device: str,
+    seed: int | None,
+    shard: Shard | None,
+    scheduler: str | None,
+    out: Path | None,
+    resume: str | None,
+) -> Iterator[Setup]:
+    """Nothing is written before the options have proved good."""
+    with contextlib.ExitStack() as stack:
+        if path := _to_resume(resume, out):
+            folder = stack.enter_context(ResultsFolder(path))
+            stored = _resumable(path, seed, shard, device)
+            assert stored.summary
+            plan = plan.continuing(stored.options, path / records.SUMMARY)
+            [share], device = stored.shares, stored.summary.device
+        else:
+            stored, share = None, _new_share(seed, shard)
+            path = out or outcome.new_folder(share.seed if shard is None else f"{share.seed}-{shard.number}")
+            _check_vacant(path)
+        plan = plan.pinned(device)
+        site = stack.enter_context(contextlib.closing(_site(plan, device, scheduler)))
+        start, cpu_at_start = time.monotonic(), sum(os.times()[:4])  # installing JAX is no part of it
+        found = site.identify()
+        identity, base = found.identity, found.base
+        language = focus.language(plan.only, plan.without, identity)
+        ledger = outcome.ledger(map(Path, plan.baseline), path)
+        if stored:
+            if identity != stored.identity:
+                raise UserError(
+                    f"{path} is a campaign on {stored.identity}, and this is {identity}; give --jax"
+                )
+            if base != stored.base:
+                raise UserError(f"{path} is a campaign against {stored.base or 'no base'}, not {base}")
+            outcome.warn(stored.damage)
+            folder.set_aside(path, (each.path for each in stored.damage))
+            state = stored.state(ledger)
+        else:
+            folder = stack.enter_context(ResultsFolder(path))
+            _check_vacant(path)  # another run may have come and gone meanwhile
+            state = CampaignState(identity, [share], ledger, base=base)
+        state.options, state.interrupted, share.finished = plan.to_store(), False, False
+        share.terms = terms_of(state.options, __version__) | {"Hypothesis": version("hypothesis")}
+        if scheduler is None:  # on a cluster, that time went on waiting for workers and installing JAX
+            state.tally.seconds += time.monotonic() - start
+        state.tally.cpu_seconds += sum(os.times()[:4]) - cpu_at_start
+        folder.save(state, ledger.account())
+        seconds = _DEFAULT_SECONDS if plan.seconds is None and plan.programs is None else plan.seconds
+        lanes = site.lanes(Orders(identity, share.seed, language, plan.fast, base, plan.ignore_known))
+        for note in comparison.caveats(plan, identity, base) if base else ():
+            plain_console(stderr=True).print(f"transfuzz: warning: {note}")
+        advice = comparison.advice(plan, Target(site.python), identity, base)
+        yield Setup(
+            plan, Campaign(state, Budget(seconds, plan.programs)), folder, lanes, site.workers, advice
+        )
+
+
+def _site(plan: Plan, device: str, scheduler: str | None) -> Site:
+    locate, limits = partial(_locate, plan.choice(device), plan.against), Limits(plan.timeout, plan.memory)
+    if scheduler is None:
+        return ThisMachine(locate(), limits, plan.workers or options.all_workers(device))
+    return Cluster(scheduler, locate, limits, plan.workers, plain_console(stderr=True).print)
+
+
+def _locate(choice: Choice, against: str | None) -> Targets:
+    return Targets(
+        choice.target(choice.version()), choice.base_target(against) if against is not None else None
+    )
+
+
+def _new_share(seed: int | None, shard: Shard | None) -> Share:
+    if seed is None and shard and shard.of > 1:
+        raise UserError("--shard needs --seed, the same for all shards")
+    return Share(secrets.randbelow(10**9) if seed is None else seed, shard or Shard())
+
+
+def _check_vacant(path: Path) -> None:
+    outcome.check_vacant(
+        path, "choose another --out" + (", or add --resume" if reading.holds_campaign(path) else "")
+    )
+
+
+def _to_resume(resume: str | None, out: Path | None) -> Path | None:
+    """With `--out`, a campaign that has not begun is begun, so that a job's command can always say it."""
+    if resume is None:
+        return None
+    if resume != LATEST_FOLDER:
+        path = Path(resume)
+        if out and was_typed("out") and out.resolve() != path.resolve():
+            raise UserError("a campaign goes on in its own folder; give --resume DIR or --out, not both")
+        if not reading.holds_campaign(path):
+            raise UserError(f"there is no campaign to resume in {path}")
+        return path
+    if out:
+        return out if reading.holds_campaign(out) else None
+    if summaries := list(outcome.HOME.glob(f"*/{records.SUMMARY}")):
+        return max(summaries, key=lambda file: file.stat().st_mtime).parent
+    raise UserError(f"there is no campaign to resume in {outcome.HOME}; name its folder: --resume DIR")
+
+
+def _resumable(path: Path, seed: int | None, shard: Shard | None, device: str) -> Stored:
+    stored = reading.read(path)
+    if stored.summary is None:
+        raise UserError(
+            f"{stored.damage[0]}; it cannot be resumed, but `transfuzz report` opens its findings"
+        )
+    if stored.is_merged or not stored.options or len(stored.shares) != 1:
+        raise UserError(
+            f"{path} cannot be resumed: it was merged, or written by a transfuzz without --resume"
+        )
+    [share] = stored.shares
+    pairs = {
+        "seed": (seed, share.seed),
+        "shard": (shard, share.shard),
+        "device": (device, stored.summary.device),
+    }
+    for name, (given, own) in pairs.items():
+        if was_typed(name) and given != own:
+            raise UserError(f"{path} is a campaign with --{name} {own}, not {given}")
+    return stored

@@ -1,0 +1,61 @@
+"""What the constructs share that stage their function, and mean no more than calling it."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from transfuzz.model.arrays import Arrays
+from transfuzz.model.autodiff import Function
+from transfuzz.program.construct import Construct, Outputs
+from transfuzz.program.render.statements import arg_values, function, names, params, results
+from transfuzz.program.render.text import call
+from transfuzz.program.render.writer import Writer
+from transfuzz.program.syntax import Arg, Output, Written
+from transfuzz.program.traces import Kind, Nest, Value
+from transfuzz.program.typecheck import Checker
+from transfuzz.program.types import Origin, require
+
+
+@dataclass(frozen=True, kw_only=True)
+class Call(Construct):
+    args: tuple[Arg, ...]
+    static: tuple[Arg, ...] = ()
+    outputs: tuple[Output, ...] = ()
+
+    takes_static: ClassVar[bool] = False
+    only_stages = True
+
+    def enter(self, known: Checker, nest: Nest) -> Nest:
+        inner = self.around(nest)
+        known.bind(self.args, inner.since(nest))
+        known.bind(self.static)
+        return inner
+
+    def around(self, nest: Nest) -> Nest:
+        return nest.push(Kind.STAGING)
+
+    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+        require(all(x.origin is Origin.PYTHON for x in known.passed(self.static)), "it is not hashable")
+        require(self.takes_static or not self.static, "it has no static arguments")
+        return [(out.name, Value(known.type(out.value))) for out in self.outputs]
+
+    def write(self, w: Writer) -> Written:
+        parameters = [*(arg.param for arg in self.static), *params(self, self.args)]
+        f = function(w, self, "f", parameters, results(self, self.outputs))
+        arguments = [*(w.show(arg.value) for arg in self.static), *arg_values(w, self, self.args)]
+        staged = call(call("jax.jit", f), *arguments) if w.for_model else self.write_call(w, f, arguments)
+        return names(self, self.outputs), staged
+
+    def write_call(self, w: Writer, f: str, arguments: list[Any]) -> str:
+        raise NotImplementedError
+
+    @property
+    def static_argnums(self) -> tuple[int, ...]:
+        return tuple(range(len(self.static)))
+
+    @classmethod
+    def meaning(cls, jnp: Arrays) -> dict[str, Any]:
+        return {"jax.jit": no_jit}
+
+
+def no_jit(f: Function, **_: Any) -> Function:
+    return f

@@ -1,0 +1,62 @@
+"""`jax.checkpoint`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from transfuzz.constructs.call import Call, no_jit
+from transfuzz.constructs.jit import Jit
+from transfuzz.program.construct import holds_refs
+from transfuzz.program.refusals import Refusal
+from transfuzz.program.render.text import call, given
+from transfuzz.program.render.writer import Writer
+from transfuzz.program.syntax import option
+from transfuzz.program.traces import Nest, Value
+from transfuzz.program.typecheck import Checker
+
+POLICY = "jax.checkpoint_policies.save_any_names_but_these"
+STATIC, PREVENT_CSE = "jax.checkpoint(static_argnums)", "jax.checkpoint(prevent_cse)"
+# In `jax.checkpoint_policies`, with their arguments.
+POLICIES = {
+    "everything_saveable": "",
+    "nothing_saveable": "",
+    "checkpoint_dots": "",
+    "checkpoint_dots_with_no_batch_dims": "",
+    "save_only_these_names": '("kept")',
+    "save_any_names_but_these": '("kept")',
+}
+# The first releases with policies had them for only some primitives.
+NO_POLICY = Refusal(
+    "partial_eval_jaxpr_custom_rule_not_implemented", ("partial_eval.py",), ">=0.2.20,<0.3.16"
+)
+# Whether a ref counts as differentiated there turns on what JAX has pruned by then.
+REF_IN_CHECKPOINT = Refusal(
+    "Mutating a reference with unknown/differentiated values is not supported", ("primitives.py",), ">=0.11.2"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checkpoint(Call):
+    keyword = "checkpoint"
+
+    policy: str | None = option(None, trait="policy")  # one of `POLICIES`
+    prevent_cse: bool = option(True)
+
+    may_use = POLICY, STATIC, PREVENT_CSE
+    flags = "jax_log_checkpoint_residuals=True", "jax_remat3=True", "jax_remat_barrier_no_cotangents=True"
+    takes_static = transposable = in_step = in_python_loops = keeps_zeros_symbolic = True
+    without, wider_family, plainer = "without the checkpoint", "staging", Jit
+
+    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+        if self.policy:
+            known.refusals.add(NO_POLICY)
+        if holds_refs(self):
+            known.refusals.add(REF_IN_CHECKPOINT)
+
+    def keeps_varying_types(self, known: Checker) -> bool:
+        return True
+
+    def write_call(self, w: Writer, f: str, arguments: list[Any]) -> str:
+        policy = self.policy and f"jax.checkpoint_policies.{self.policy}{POLICIES[self.policy]}"
+        options = given(policy=policy, static_argnums=self.static_argnums)
+        options |= {} if self.prevent_cse else {"prevent_cse": False}
+        return call(w.callee(self, "jax.checkpoint", no_jit)(f, **options), *arguments)

@@ -1,0 +1,51 @@
+"""What all derivatives share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from transfuzz.program.construct import Construct
+from transfuzz.program.render.text import filled
+from transfuzz.program.render.writer import Writer
+from transfuzz.program.syntax import Arg, Def, Use
+from transfuzz.program.traces import Kind, Nest
+from transfuzz.program.typecheck import Checker
+from transfuzz.program.types import Origin, require
+
+
+@dataclass(frozen=True)
+class Wrt(Arg):
+    gradient: Def
+
+
+@dataclass(frozen=True, kw_only=True)
+class Derivative(Construct):
+    args: tuple[Arg, ...]
+
+    keeps_zeros_symbolic = True
+    modes: ClassVar[tuple[Kind, ...]]  # outermost first
+
+    def enter(self, known: Checker, nest: Nest) -> Nest:
+        require(self.args, "a derivative has arguments")
+        require(all(x.type.is_inexact for x in known.passed(self.args)), "integers have no derivatives")
+        inner = self.around(nest)
+        known.bind(self.args, inner.since(nest))
+        return inner
+
+    def around(self, nest: Nest) -> Nest:
+        for mode in self.modes:
+            nest = nest.push(mode)
+        return nest
+
+
+def check_directions(known: Checker, pairs: Sequence[tuple[Use | None, Use]]) -> Origin | None:
+    """Checks tangents or cotangents against their primals. One may come out again as it went in."""
+    require(all(known.type(primal).is_inexact for _, primal in pairs), "an integer's tangent")
+    chosen = [(known[direction], known[primal]) for direction, primal in pairs if direction]
+    require(all(direction.type == primal.type for direction, primal in chosen), "a tangent of another type")
+    return Origin.JAX if all(direction.origin is Origin.JAX for direction, _ in chosen) else None
+
+
+def write_direction(w: Writer, direction: Use | None, primal: Use) -> str:
+    """None stands for ones."""
+    return w.show(direction) if direction else filled("ones", w.type(primal))

@@ -1,0 +1,92 @@
+"""`jax.jit`."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from transfuzz.constructs.call import Call, no_jit
+from transfuzz.program import walk
+from transfuzz.program.construct import Outputs
+from transfuzz.program.flags import CONSTANT_FOLDING
+from transfuzz.program.render.text import call, given
+from transfuzz.program.render.writer import Writer
+from transfuzz.program.syntax import (
+    Block,
+    Constant,
+    Def,
+    Output,
+    Packing,
+    Program,
+    Result,
+    Statement,
+    Use,
+    option,
+)
+from transfuzz.program.traces import Nest, array
+from transfuzz.program.typecheck import Checker, is_valid
+from transfuzz.program.types import require
+
+INLINE, KEEP_UNUSED = "jax.jit(inline)", "jax.jit(keep_unused)"
+DONATION = "jax.Array"  # before that, no CPU had donation
+
+
+@dataclass(frozen=True, kw_only=True)
+class Jit(Call):
+    keyword = "jit"
+
+    inline: bool = option(False, trait="inline")
+    keep_unused: bool = option(False, trait="keep_unused")
+    donates: bool = option(False, trait="donation")  # a copy of its first argument
+
+    may_use = INLINE, KEEP_UNUSED, DONATION
+    flags = "jax_explain_cache_misses=True", CONSTANT_FOLDING
+    takes_static = transposable = in_step = in_python_loops = keeps_zeros_symbolic = True
+    without, wider_family, only_stages = "without the jit", "staging", False
+
+    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+        if self.donates:
+            is_first = self.args and self.takes is Packing.PLAIN
+            require(is_first and known.type(self.args[0].value).is_inexact, "there is nothing to donate")
+        return [(name, array(value.type)) for name, value in super().output_values(known, inner)]
+
+    def may_read_refs(self, known: Checker, nest: Nest) -> bool:
+        return True
+
+    def may_write_refs(self, known: Checker) -> bool:
+        return True
+
+    def keeps_varying_types(self, known: Checker) -> bool:
+        return True
+
+    def write_call(self, w: Writer, f: str, arguments: list[Any]) -> str:
+        first = len(self.static)
+        if self.donates:
+            arguments[first] = call("jnp.multiply", arguments[first], 1)
+        options = given(
+            static_argnums=self.static_argnums,
+            donate_argnums=self.donates and (first,),
+            inline=self.inline,
+            keep_unused=self.keep_unused,
+        )
+        return call(w.callee(self, "jax.jit", no_jit)(f, **options), *arguments)
+
+
+def in_jit(statements: Iterable[Statement], outputs: Mapping[int, int]) -> Jit:
+    """One without arguments, which defines each key of `outputs` as the value of those statements."""
+    records = tuple(Output(Def(name), Result(value)) for name, value in outputs.items())
+    return Jit(args=(), body=Block(tuple(statements)), outputs=records)
+
+
+def under_jit(program: Program) -> Program | None:
+    """The same values from one computation, which can be looked at without running any of it.
+
+    None if JAX need not accept that. The constants stay outside, since it matters where one is born.
+    """
+    constants = tuple(node for node in program.body.statements if isinstance(node, Constant))
+    rest = (node for node in program.body.statements if not isinstance(node, Constant))
+    unused = max(name.id for name in walk.find(Def, program)) + 1
+    outputs = {i: result.id for i, result in enumerate(program.results, unused)}
+    staged = replace(
+        program, body=Block((*constants, in_jit(rest, outputs))), results=tuple(map(Use, outputs))
+    )
+    return staged if is_valid(staged) else None

@@ -1,0 +1,41 @@
+"""What maps and loops share: going through arrays row by row, and carrying a state."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from transfuzz.program.construct import Construct, Outputs
+from transfuzz.program.render.text import pack
+from transfuzz.program.syntax import State
+from transfuzz.program.traces import Nest, Value, array
+from transfuzz.program.typecheck import Checker
+from transfuzz.program.types import require
+
+
+def take_row(jnp: Any, x: Any, axis: int | None, i: int) -> Any:
+    """An empty axis gives a stand-in, since only running a function shows what it returns."""
+    if axis is not None and not x.shape[axis]:
+        return jnp.ones(x.shape[:axis] + x.shape[axis + 1 :], x.dtype)
+    return x if axis is None else x[(slice(None),) * axis + (i,)]
+
+
+def stack_rows(jnp: Any, rows: Any, axis: int, size: int) -> Any:
+    return jnp.stack(rows, axis) if size else jnp.stack(rows, axis)[(slice(None),) * axis + (slice(0),)]
+
+
+def bind_states(known: Checker, states: Iterable[State], inner: Nest) -> None:
+    for state in states:
+        start = known[state.value]
+        known[state.param] = Value(start.type, start.owners | inner.carried)
+
+
+def final_states(known: Checker, states: Sequence[State]) -> Outputs:
+    require(all(known.type(x.update) == known.type(x.value) for x in states), "a state changes its type")
+    return [(state.name, array(known.type(state.value))) for state in states]
+
+
+def updates(node: Construct, states: Sequence[State]) -> Any:
+    return pack(node.takes, [state.update for state in states])
+
+
+def finals(node: Construct, states: Sequence[State]) -> Any:
+    return pack(node.takes, [state.name for state in states])

@@ -1,0 +1,88 @@
+"""`jax.vjp` and `jax.linear_transpose`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from transfuzz.constructs.derivative import Derivative, Wrt, check_directions, write_direction
+from transfuzz.model import autodiff
+from transfuzz.model.arrays import Arrays
+from transfuzz.program.construct import Outputs
+from transfuzz.program.flags import DIRECT_LINEARIZE
+from transfuzz.program.render.statements import arg_values, function, names, params, results
+from transfuzz.program.render.text import call, pack, pack_arguments
+from transfuzz.program.render.writer import Writer
+from transfuzz.program.syntax import Output, Result, Use, Written, choice
+from transfuzz.program.traces import Kind, Nest, Value
+from transfuzz.program.typecheck import Checker
+from transfuzz.program.types import DType, require
+
+
+@dataclass(frozen=True)
+class Pulled(Output):
+    cotangent: Use | None = choice(tries=[None])  # None stands for ones
+
+
+@dataclass(frozen=True, kw_only=True)
+class Vjp(Derivative):
+    keyword = "vjp"
+
+    args: tuple[Wrt, ...]
+    outputs: tuple[Pulled, ...] = ()
+
+    modes, flags = (Kind.REVERSE,), DIRECT_LINEARIZE
+    family, wider_family = "reverse", "derivative"
+
+    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+        require(self.outputs, "a vjp has outputs")
+        origin = check_directions(known, [(out.cotangent, out.value) for out in self.outputs])
+        pulled = [(arg.gradient, Value(known.type(arg.value), origin=origin)) for arg in self.args]
+        return pulled + [(out.name, known[out.value]) for out in self.outputs]
+
+    def may_read_refs(self, known: Checker, nest: Nest) -> bool:
+        return True
+
+    def write(self, w: Writer) -> Written:
+        f = function(w, self, "f", params(self, self.args), results(self, self.outputs))
+        [out], pull_back = w.parameters([names(self, self.outputs)]), w.fresh("pull_back")
+        w.emit(f"{out}, {pull_back} = {call('jax.vjp', f, *arg_values(w, self, self.args))}")
+        cotangent = pack(self.returns, [write_direction(w, x.cotangent, x.value) for x in self.outputs])
+        return pack_arguments(self.takes, [arg.gradient for arg in self.args]), call(pull_back, cotangent)
+
+    @classmethod
+    def meaning(cls, jnp: Arrays) -> dict[str, Any]:
+        return {"jax.vjp": partial(autodiff.vjp, jnp)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinearTranspose(Derivative):
+    """Its body has to be linear in `args`."""
+
+    keyword = "linear_transpose"
+
+    args: tuple[Wrt, ...]
+    result: Result
+    cotangent: Use | None = choice(None, tries=[None])  # None stands for ones
+
+    def around(self, nest: Nest) -> Nest:
+        return nest.push(Kind.REVERSE, linear=True).push(Kind.STAGING)
+
+    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+        check_directions(known, [(self.cotangent, self.result)])
+        require(known[self.result].is_linear, "the result is not linear")
+        require(all(x.type.dtype is DType.FLOAT for x in known.passed(self.args)), "it takes real arrays")
+        return [(arg.gradient, Value(known.type(arg.value))) for arg in self.args]
+
+    def stages_in_python_loops(self, flags: Sequence[str]) -> bool:
+        return True
+
+    def write(self, w: Writer) -> Written:
+        f = function(w, self, "linear", params(self, self.args), self.result)
+        transposed = call("jax.linear_transpose", f, *arg_values(w, self, self.args))
+        tree = pack_arguments(self.takes, [arg.gradient for arg in self.args])
+        return tree, call(transposed, write_direction(w, self.cotangent, self.result))
+
+    @classmethod
+    def meaning(cls, jnp: Arrays) -> dict[str, Any]:
+        return {"jax.linear_transpose": lambda f, *primals: autodiff.vjp(jnp, f, *primals)[1]}

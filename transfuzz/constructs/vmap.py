@@ -1,0 +1,132 @@
+"""`jax.vmap`."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from transfuzz.constructs.collectives import AXIS, COLLECTIVES, Collective, in_step, loop_collective
+from transfuzz.constructs.rows import stack_rows, take_row
+from transfuzz.model.arrays import Arrays
+from transfuzz.model.autodiff import Function
+from transfuzz.program import walk
+from transfuzz.program.construct import Construct, Outputs
+from transfuzz.program.render.statements import arg_values, function, names, params, results
+from transfuzz.program.render.text import call, pack, pack_arguments
+from transfuzz.program.render.writer import Writer
+from transfuzz.program.syntax import Arg, Output, Program, Written, option
+from transfuzz.program.traces import Axis, Kind, Nest
+from transfuzz.program.typecheck import Checker, Values
+from transfuzz.program.types import require
+from transfuzz.worker.trees import tree_leaves, tree_map
+
+AXIS_NAME = "jax.vmap(axis_size)"  # by then, it had all the collectives
+
+
+@dataclass(frozen=True)
+class Mapped(Arg):
+    axis: int | None = option(0, required=True)
+
+
+@dataclass(frozen=True)
+class Stacked(Output):
+    axis: int | None = option(0, required=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Vmap(Construct):
+    keyword = "vmap"
+
+    args: tuple[Mapped, ...]
+    outputs: tuple[Stacked, ...] = ()
+    named: bool = option(False)
+
+    may_use = (AXIS_NAME,)
+    transposable = in_step = in_python_loops = keeps_zeros_symbolic = True
+    without, more_traits = "with a Python loop for vmap", COLLECTIVES
+
+    def enter(self, known: Checker, nest: Nest) -> Nest:
+        return self.enter_within(nest, known, nest, has_name=self.named)
+
+    def enter_within(self, around: Nest, known: Checker, nest: Nest, *, has_name: bool) -> Nest:
+        """`around` is `nest`, with what else the construct opens before it maps."""
+        inner = around.push(Kind.BATCHING, named=has_name)
+        for arg in self.args:
+            known.bind([arg], (around if arg.axis is None else inner).since(nest), arg.axis)
+        require(not has_name or not any(trace.named for trace in nest.traces), "only one axis has a name")
+        size = self.size(known)
+        require(size or not self.named, "an axis with a name is not empty")
+        return replace(inner, axis=Axis(inner.traces[-1], size)) if self.named else inner
+
+    def size(self, known: Checker) -> int:
+        sizes = {known.type(arg.value).shape[arg.axis] for arg in self.args if arg.axis is not None}
+        require(len(sizes) == 1, "a vmap maps axes of one size")
+        return sizes.pop()
+
+    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+        size, found = self.size(known), []
+        for out in self.outputs:
+            value = known[out.value]
+            if out.axis is None:
+                require(inner.traces[-1] not in value.owners, "a batched output needs an axis")
+            else:
+                value = replace(value, type=value.type.with_axis(out.axis, size))
+            found.append((out.name, value))
+        return found
+
+    def keeps_varying_types(self, known: Checker) -> bool:
+        return True
+
+    def write(self, w: Writer) -> Written:
+        f = function(w, self, "each", params(self, self.args), results(self, self.outputs))
+        options: dict[str, Any] = {}
+        if self.named and w.replaces(self.keyword):
+            w.stand_in(in_step)
+            options["together"] = in_step.__name__
+        elif self.named:
+            options["axis_name"] = AXIS
+        if any(arg.axis != 0 for arg in self.args):
+            options["in_axes"] = pack_arguments(self.takes, [arg.axis for arg in self.args])
+        if any(out.axis != 0 for out in self.outputs):
+            options["out_axes"] = pack(self.returns, [out.axis for out in self.outputs])
+        mapped = w.callee(self, "jax.vmap" if w.for_model else f"jax.{self.keyword}", loop_vmap, "jnp")
+        return names(self, self.outputs), call(mapped(f, **options), *arg_values(w, self, self.args))
+
+    @classmethod
+    def meaning(cls, jnp: Arrays) -> dict[str, Any]:
+        def vmap(f: Function, in_axes: Any = 0, out_axes: Any = 0, axis_name: str = "") -> Function:
+            return loop_vmap(jnp, f, in_axes, out_axes, together=axis_name and in_step)
+
+        return {"jax.vmap": vmap, **{f"lax.{op}": partial(loop_collective, jnp, op) for op in COLLECTIVES}}
+
+    def can_be_replaced(self, program: Program, values: Values) -> bool:
+        """Its examples wait for one another only if nothing else traces them."""
+        return not any(walk.find(Collective, program))
+
+
+def loop_vmap(
+    jnp: Any,
+    f: Function,
+    in_axes: Any = 0,
+    out_axes: Any = 0,
+    axis_size: int = 0,
+    together: Any = None,
+    **_: Any,
+) -> Function:
+    def spread(axes: Any, tree: Any) -> Any:
+        return axes if isinstance(axes, (tuple, list, dict, partial)) else tree_map(lambda _: axes, tree)
+
+    def looped(*args: Any) -> Any:
+        axes = spread(in_axes, args)
+        sizes = tree_leaves(tree_map(lambda x, axis: None if axis is None else x.shape[axis], args, axes))
+        size = sizes[0] if sizes else axis_size
+
+        def run(i: int) -> Any:
+            return f(*tree_map(lambda x, axis: take_row(jnp, x, axis, i), args, axes))
+
+        def stack(first: Any, axis: int | None, *rest: Any) -> Any:
+            return first if axis is None else stack_rows(jnp, [first, *rest], axis, size)
+
+        outs = together(run, size) if together else [run(i) for i in range(size or 1)]
+        return tree_map(stack, outs[0], spread(out_axes, outs[0]), *outs[1:])
+
+    return looped

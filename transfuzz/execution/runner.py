@@ -1,0 +1,184 @@
+"""Runs any number of programs, whatever happens to the workers."""
+
+import contextlib
+import itertools
+import os
+from collections import deque
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Self
+
+from transfuzz.errors import UserError
+from transfuzz.execution import gpus
+from transfuzz.execution.outcomes import DeviceFull, Died, Excused, Outcome, Raised
+from transfuzz.execution.process import NoRoom, Worker, describe, start_worker
+from transfuzz.execution.target import Identity, Target
+from transfuzz.program.executions import Execution, with_imports
+from transfuzz.program.refusals import Refusal
+from transfuzz.program.render import Source
+from transfuzz.worker.patches import Edit
+
+# In bytes of the host's memory, of which CUDA's libraries take much.
+MEMORY_LIMIT = {"cpu": 4 * 2**30, "gpu": 8 * 2**30}
+# JAX never frees its executables. Each takes memory, and memory maps, of which Linux allows 65,530.
+_WORN_OUT = {"cpu": 750 * 2**20, "gpu": 4 * 2**30}
+_MAX_EXECUTIONS = 1500
+_MAX_CACHED = 20_000  # files, of some kilobytes each
+_REMEMBERED = 60
+HANG_PATIENCE = 4  # times the usual limit
+_ATTEMPTS = 4  # of an execution that something else spoils
+
+
+History = tuple[Source, ...]  # each with only the statements that ran
+
+
+class _Slot:
+    def __init__(self, worker: Worker, worn_out: float) -> None:
+        self.worker = worker
+        self.executions = 0
+        self.patch: tuple[Edit, ...] = ()
+        self.recent: deque[Source] = deque(maxlen=_REMEMBERED)
+        self._worn_out = worn_out
+
+    @property
+    def usable(self) -> bool:
+        return (
+            self.worker.alive and self.executions < _MAX_EXECUTIONS and self.worker.memory() < self._worn_out
+        )
+
+
+class Runner:
+    """Keeps a worker for each setting of `jax_enable_x64`, which old JAX caches do not expect to change."""
+
+    def __init__(
+        self, target: Target, timeout: float, memory: int | None = None, *, cache: Path | None = None
+    ) -> None:
+        """Workers leave their executables in `cache` for one another. A repro has none, so a failure has to
+        be confirmed without.
+        """
+        self.target = target
+        self.timeout = timeout  # CPU seconds for one execution
+        self.memory = memory or MEMORY_LIMIT[target.device]  # bytes for one worker
+        self.identity: Identity | None = None  # once it is set, a worker that finds any other JAX is an error
+        self.excuses: Callable[[Refusal], bool] = lambda _: True  # of the refusals that this JAX has
+        self._cache = cache
+        self._slots: dict[bool, _Slot] = {}
+        self._companions: list[Runner] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        for slot in self._slots.values():
+            slot.worker.close()
+        for companion in self._companions:
+            companion.__exit__()
+
+    def companion(self, target: Target) -> "Runner":
+        """One with workers of its own, which ends with this one, and whose time counts as this one's.
+
+        Two builds of jaxlib can have one version, so it shares executables only with the same interpreter.
+        """
+        cache = self._cache
+        if cache and target.python != self.target.python:
+            cache = cache / "other"
+        self._companions.append(Runner(target, self.timeout, self.memory, cache=cache))
+        return self._companions[-1]
+
+    def afresh(self) -> "Runner":
+        """One with new workers and no cache, as a repro has. A slow program must not pass for a hung one."""
+        fresh = Runner(self.target, self.timeout * HANG_PATIENCE, self.memory)
+        fresh.excuses = self.excuses
+        return fresh
+
+    def identify(self) -> Identity:
+        """Asks the worker that will run the first programs, which saves starting one."""
+        return describe(lambda: self._slot(x64=False).worker)
+
+    def run(
+        self, source: Source, execution: Execution, *, interpreted: bool = False, patch: Sequence[Edit] = ()
+    ) -> Outcome:
+        """A kill from outside must neither make a failure nor hide one, so the execution is repeated."""
+        for _ in range(_ATTEMPTS):
+            outcome = self._run_once(source, execution, interpreted, tuple(patch))
+            if not (isinstance(outcome, DeviceFull) or (isinstance(outcome, Died) and outcome.from_outside)):
+                break
+        if isinstance(outcome, Raised) and self._may_refuse(source, outcome):
+            return Excused(outcome)
+        return outcome
+
+    def fitting(self, patch: Sequence[Edit], x64: bool) -> tuple[Edit, ...]:
+        """Those of these edits that can be made to this JAX."""
+        return self._patch(self._slot(x64), tuple(patch))
+
+    def history(self, x64: bool) -> History:
+        """What the worker ran before its latest execution."""
+        return tuple(self._slots[x64].recent)[:-1]
+
+    def cpu_seconds(self) -> float:
+        """Of this process, and of all the workers that it has or has had."""
+        slots = [slot for runner in (self, *self._companions) for slot in runner._slots.values()]
+        return sum(os.times()[:4]) + sum(slot.worker.cpu_seconds() for slot in slots)
+
+    def _may_refuse(self, source: Source, raised: Raised) -> bool:
+        """The refusal may lie earlier in the chain: the leak checker raises anew at the tracers in it."""
+        jax = self._slots[source.x64].worker.identity.jax
+        return any(
+            refusal.matches(*error) and refusal.is_in(jax) and self.excuses(refusal)
+            for refusal in source.refusals
+            for error in [(raised.message, raised.frame), *raised.earlier]
+        )
+
+    def _patch(self, slot: _Slot, patch: tuple[Edit, ...]) -> tuple[Edit, ...]:
+        slot.patch = tuple(itertools.compress(patch, slot.worker.patch(patch) or ()))
+        return slot.patch
+
+    def _run_once(
+        self, source: Source, execution: Execution, interpreted: bool, patch: tuple[Edit, ...]
+    ) -> Outcome:
+        try:
+            slot = self._slot(source.x64)
+        except NoRoom as error:
+            return DeviceFull(error.reason)
+        if slot.patch != patch:
+            self._patch(slot, patch)
+        slot.executions += 1
+        statements = execution.of(source)
+        in_a_repro = source.text if execution.last_callee else statements
+        slot.recent.append(Source(in_a_repro, source.x64, {}, setup=source.setup))
+        script = with_imports(statements)
+        outcome = slot.worker.run_source(script, self.timeout, self.memory, interpreted=interpreted)
+        if self.target.device == "gpu" and isinstance(outcome, Raised | Died):
+            text = outcome.message if isinstance(outcome, Raised) else outcome.stderr
+            if trouble := gpus.trouble_in(text):
+                slot.worker.close()
+                return DeviceFull(trouble)
+            if "CUDA_ERROR" in text:  # such as an illegal address, after which every call fails
+                slot.worker.close()
+        return outcome
+
+    def _slot(self, x64: bool) -> _Slot:
+        slot = self._slots.get(x64)
+        return slot if slot and slot.usable else self._renew(x64)
+
+    def _renew(self, x64: bool) -> _Slot:
+        if old := self._slots.get(x64):
+            old.worker.close()
+            self._trim_cache()
+        worker = start_worker(self.target, x64, self._cache)
+        slot = self._slots[x64] = _Slot(worker, min(_WORN_OUT[self.target.device], 0.8 * self.memory))
+        if self.identity and worker.identity != self.identity:
+            raise UserError(
+                f"{self.target.python} has {worker.identity}, and the campaign is on {self.identity}"
+            )
+        if (used := worker.memory()) > self.memory:
+            raise UserError(f"importing JAX alone takes {used // 2**20}M; allow more with --memory")
+        return slot
+
+    def _trim_cache(self) -> None:
+        """Drops the newest files: the single ops that every program needs were compiled early on."""
+        with contextlib.suppress(FileNotFoundError):  # another lane is at it, or has cleared it away
+            files = list(filter(Path.is_file, self._cache.iterdir())) if self._cache else []
+            if len(files) > _MAX_CACHED:
+                for file in sorted(files, key=lambda file: file.stat().st_mtime)[_MAX_CACHED:]:
+                    file.unlink()

@@ -1,0 +1,181 @@
+"""All that the engine asks of a construct. `transfuzz/constructs/` has the answers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from transfuzz.program import walk
+from transfuzz.program.syntax import (
+    Block,
+    Def,
+    Output,
+    Packing,
+    Program,
+    Result,
+    State,
+    Statement,
+    Use,
+    option,
+)
+from transfuzz.program.traces import Nest, Value
+
+if TYPE_CHECKING:
+    from transfuzz.model.arrays import Arrays
+    from transfuzz.program.typecheck import Checker, Values
+
+C = TypeVar("C", bound="Construct")
+Outputs = list[tuple[Def, Value]]
+
+CONSTRUCTS: dict[str, type[Construct]] = {}  # by keyword, in the order in which they are drawn from
+
+
+def register(kind: type[C]) -> type[C]:
+    CONSTRUCTS[kind.keyword] = kind
+    return kind
+
+
+@dataclass(frozen=True, kw_only=True)
+class Construct(Statement):
+    """A transformation or higher-order function, its function and the one call of it.
+
+    A new one needs a `keyword`, `enter`, `output_values`, `write` and `meaning`. Every other default is the
+    cautious one, with which less is drawn around it and inside it.
+    """
+
+    keyword: ClassVar[str]
+
+    body: Block = Block()
+    takes: Packing = option(Packing.PLAIN)
+    returns: Packing = option(Packing.PLAIN)
+    twice: bool = option(False, trait="called twice")  # it is called once before, only to fill JAX's caches
+
+    # What it needs of JAX. `language.py` says what a feature is.
+
+    needs: ClassVar[tuple[str, ...]] = ()
+    may_use: ClassVar[tuple[str, ...]] = ()  # the features behind its options
+    flags: ClassVar[tuple[str, ...]] = ()  # those that bear on it
+    imports: ClassVar[Mapping[str, str]] = {}  # for each pattern in its text, the line that provides it
+
+    # Its structure.
+
+    @property
+    def closure(self) -> tuple[Use, ...]:
+        """The operands that are not passed, but read by a function that goes with the body."""
+        return ()
+
+    @property
+    def held(self) -> set[int]:
+        """All that its functions hold without being given it as an array."""
+        return walk.captured(self) | {use.id for use in self.closure}
+
+    def functions(self) -> list[tuple[Block, list[Result]]]:
+        return [(self.body, walk.results(self))]
+
+    # Its typing, and what JAX accepts.
+
+    transposable: ClassVar[bool] = False  # as it stands, if its function is linear
+    in_step: ClassVar[bool] = False  # all examples of a map around it run the same statements, underived
+    makes_refs: ClassVar[bool] = False
+
+    def typecheck(self, known: Checker, nest: Nest) -> None:
+        known.construct(self, nest)
+
+    def enter(self, known: Checker, nest: Nest) -> Nest:
+        """Binds its params, and gives the traces around its body, which may not have been drawn yet."""
+        raise NotImplementedError
+
+    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+        """The type of each output, and whether it is sure to be a JAX array."""
+        raise NotImplementedError
+
+    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+        """Raises if JAX refuses it by design, or notes that JAX may. `inputs` are operands and `closure`."""
+
+    def accept_in(self, program: Program, known: Checker) -> None:
+        """The same, for what turns on the whole program."""
+
+    def may_read_refs(self, known: Checker, nest: Nest) -> bool:
+        """Those that its function closes over."""
+        return False
+
+    def may_write_refs(self, known: Checker) -> bool:
+        return False
+
+    def keeps_varying_types(self, known: Checker) -> bool:
+        """Carries, branches, tangents and refs must agree in how they vary."""
+        return False
+
+    # Its meaning, and its references. `write` names the plain Python that stands in for it.
+
+    without: ClassVar[str] = ""  # the row of the "works if" table, if plain Python can stand in
+    in_python_loops: ClassVar[bool] = False  # that stand-in means the same, so the reference uses it
+    branches_in_python: ClassVar[bool] = False  # and needs a concrete predicate
+    becomes_scan: ClassVar[bool] = False  # at least under a map
+    keeps_zeros_symbolic: ClassVar[bool] = False  # or else it may instantiate a zero tangent
+
+    @classmethod
+    def meaning(cls, jnp: Arrays) -> dict[str, Any]:
+        """What the names in its text, such as `lax.scan`, are to the model."""
+        raise NotImplementedError
+
+    def stages_in_python_loops(self, flags: Sequence[str]) -> bool:
+        """Whether it traces its function even there."""
+        return self.is_reimplemented(flags)
+
+    def is_reimplemented(self, flags: Sequence[str]) -> bool:
+        """Whether it gets one of JAX's coming implementations of custom rules, which trace first."""
+        return any(flag.startswith("jax_custom_") for flag in flags if flag in self.flags)
+
+    def may_scan_no_rows(self) -> bool:
+        """Even if no array is empty."""
+        return False
+
+    def can_be_replaced(self, program: Program, values: Values) -> bool:
+        """By its stand-in, while the other constructs stay."""
+        return True
+
+    # Its simplifications.
+
+    plainer: ClassVar[type[Construct] | None] = None  # a commoner construct that may do as well
+    only_stages: ClassVar[bool] = False  # perhaps: all that matters may be that its body is traced
+
+    def as_plainer(self, values: Values) -> Iterator[list[Statement]]:
+        """Statements that define what it does, though perhaps in other types."""
+        if self.plainer:
+            yield [self.turned_into(self.plainer)]
+
+    def turned_into(self, kind: type[C], **changes: Any) -> C:
+        shared = {
+            name: getattr(self, name) for name in walk.field_names(self) if name in kind.__dataclass_fields__
+        }
+        return kind(**shared | changes)
+
+    def params_when_inlined(self) -> dict[int, int]:
+        """The value that stands for each param, if its body takes its place."""
+        return {arg.param.id: arg.value.id for arg in walk.arguments(self)}
+
+    def outputs_when_inlined(self, function: int) -> dict[int, int]:
+        """The result that then stands for each output, where one does."""
+        states = {state.name.id: state.update.id for state in walk.find(State, self, into_blocks=False)}
+        return states | {out.name.id: out.value.id for out in walk.find(Output, self, into_blocks=False)}
+
+    # How findings are told apart.
+
+    made_of: ClassVar[tuple[str, ...]] = ()  # what JAX builds it from, outermost first; `a|b` is either
+    family: ClassVar[str] = ""  # constructs of one family can stand in for one another in one bug
+    wider_family: ClassVar[str] = ""  # and so can these, if a traceback pins the cause down
+    more_traits: ClassVar[tuple[str, ...]] = ()  # besides those of its fields
+
+    def traits(self, values: Values) -> Iterator[str]:
+        """Those of `more_traits` that hold."""
+        yield from ()
+
+
+def constructs_in(block: Block) -> list[Construct]:
+    return [statement for statement in block.statements if isinstance(statement, Construct)]
+
+
+def holds_refs(node: object) -> bool:
+    return any(inner.makes_refs for inner in walk.find(Construct, node))

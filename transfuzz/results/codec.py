@@ -1,0 +1,52 @@
+"""Programs to and from JSON data."""
+
+from collections.abc import Iterator
+from enum import Enum
+from typing import Any
+
+import transfuzz.constructs  # noqa: F401 (it defines their nodes)
+from transfuzz.program import walk
+from transfuzz.program.syntax import Node, Program, Setting
+from transfuzz.program.types import DType, Fill, Origin, Type
+
+FORMAT = 1
+
+
+def to_json(program: Program) -> dict[str, Any]:
+    return {"format": FORMAT, "program": _encode(program)}
+
+
+def from_json(data: dict[str, Any]) -> Program:
+    if data.get("format") != FORMAT:
+        raise ValueError(f"unknown program format {data.get('format')!r}")
+    classes = {
+        cls.__name__: cls for root in (Node, Setting, Type, DType, Fill, Origin) for cls in _family(root)
+    }
+    program: Program = _decode(data["program"], classes)
+    return program
+
+
+def _encode(node: object) -> Any:
+    if isinstance(node, tuple):
+        return [_encode(child) for child in node]
+    if isinstance(node, Enum):
+        return {"is": type(node).__name__, "value": node.value}
+    if names := walk.field_names(node):
+        return {"is": type(node).__name__, **{name: _encode(getattr(node, name)) for name in names}}
+    return node
+
+
+def _decode(data: Any, classes: dict[str, type]) -> Any:
+    if isinstance(data, list):
+        return tuple(_decode(child, classes) for child in data)
+    if isinstance(data, dict):
+        return classes[data["is"]](
+            **{key: _decode(child, classes) for key, child in data.items() if key != "is"}
+        )
+    return data
+
+
+def _family(cls: type[object]) -> Iterator[type]:
+    yield cls
+    for subclass in cls.__subclasses__():
+        yield from _family(subclass)
