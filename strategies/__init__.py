@@ -45,7 +45,9 @@ def programs(draw: st.DrawFn, language: Language = EVERYTHING) -> Program:
     if not swarm.shapes and choose.chance(_FLAGGED):
         program = _with_flag(choose, language, program)
     assume(not language.only or not language.only.isdisjoint(anatomy.vocabulary(program)))
-    if swarm.ops or DType.HALF in swarm.dtypes:
+    if swarm.callee:
+        assume(swarm.callee.name in anatomy.vocabulary(program))
+    elif swarm.ops or DType.HALF in swarm.dtypes:
         # Only the numbers tell whether they hit a pole or a tie, or leave float16 any digits.
         assume(isinstance(expect(render(program)), Expected))
     return program

@@ -13,6 +13,7 @@ from transfuzz.ops.table import PLUMBING
 from transfuzz.program.syntax import Use
 from transfuzz.program.types import REAL, SCALAR, DType, Type, broadcasts
 from transfuzz.strategies.library import draw_op, draw_steps
+from transfuzz.strategies.opaque import draw_invoke
 from transfuzz.strategies.scope import Scope
 
 _BINARY = {"multiply": 3, "add": 1, "subtract": 1}
@@ -26,6 +27,10 @@ def draw_leaf(scope: Scope, threads: Sequence[Use]) -> list[Use]:
     choose = scope.choose
     if choose.chance(scope.swarm.bare):
         return [draw_plumbing(scope, x) if choose.chance(0.5) else x for x in choose.shuffled(threads)]
+    if scope.swarm.callee and (
+        called := scope.attempt(partial(draw_invoke, scope, scope.swarm.callee, [*threads]))
+    ):
+        return draw_steps(scope, called) or called
     computed = draw_steps(scope, threads)
     if computed and scope.swarm.shapes:
         return computed

@@ -12,6 +12,7 @@ from transfuzz.constructs import CONSTRUCTS
 from transfuzz.language import Language
 from transfuzz.ops import OPS, Op
 from transfuzz.ops.table import ARRAY_OPS, FUNCTIONS
+from transfuzz.program.opaque import Callee
 from transfuzz.program.types import DType, Fill, Shape
 from transfuzz.strategies.choices import Choices
 
@@ -47,16 +48,18 @@ class Swarm:
     ops: Sequence[Op] = ()  # those of the library that it uses
     steps: int = 0  # how many of them the top of the tower applies
     chained: float = 0.7  # that each takes the result of the one before
+    callee: Callee | None = None  # an op without a model, which the top of the tower calls
 
 
 def draw_swarm(choose: Choices, language: Language) -> Swarm:
     wanted = choose.one_of(sorted(language.only)) if language.only else None
     kinds = {kind: weight for kind, weight in _KINDS.items() if not wanted or kind in _suiting(wanted)}
-    swarm = choose.weighted(kinds)(choose)
+    callee = choose.one_of(language.callees) if language.callees else None
+    swarm = _around(callee, choose) if callee else choose.weighted(kinds)(choose)
     ops = [op for op in swarm.ops if language.has(op.name)]
     return replace(
         swarm,
-        x64=choose.chance(0.1),
+        x64=callee.x64 if callee else choose.chance(0.1),
         due=(wanted, choose.between(1, swarm.height)) if wanted in CONSTRUCTS and wanted else None,
         ops=ops + [OPS[wanted]] * (len(ops) or 1) if wanted in OPS and wanted else ops,
         steps=max(swarm.steps, wanted in OPS),
@@ -189,6 +192,37 @@ def _functions(choose: Choices) -> Swarm:
         ops=_some(choose, [*FUNCTIONS, *(op for op in ARRAY_OPS if op.name in _SMOOTH_REDUCTIONS)], 6),
         steps=5,
         chained=0.1,
+    )
+
+
+def _around(callee: Callee, choose: Choices) -> Swarm:
+    """Its arguments' shapes, with axes for maps and loops to take away. Options are plain more often than
+    elsewhere, since a failure should be the function's, and not one of JAX's own.
+    """
+    leaves = [leaf for leaf in callee.takes if leaf.can_be_passed]
+    chosen = [choose.one_of(leaves) for _ in range(2 if leaves else 0)]
+    shapes = [list(leaf.shape) for leaf in chosen] or [[], []]
+    for shape in shapes:
+        for _ in range(choose.weighted({0: 3, 1: 4, 2: 1})):
+            shape.insert(choose.between(0, len(shape)), 2)
+    # Some constructs differentiate, or bring a `vmap` of their own, unseen in the nest.
+    unfit = {"odeint", "custom_root", "custom_linear_solve", "linear_transpose"}
+    unfit |= {"jacfwd", "jacrev", "hessian"} if "batching" in callee.refused else set()
+    is_positive = any(leaf.is_positive for leaf in chosen) and choose.chance(0.7)
+    steps = choose.weighted({0: 3, 1: 1})
+    return Swarm(
+        height=choose.weighted({1: 1, 2: 3, 3: 3, 4: 1}),
+        favour=dict.fromkeys(unfit, 0.0),
+        sizes=(2,),
+        shapes=list(map(tuple, shapes)),
+        fill=Fill.POSITIVE if is_positive else choose.weighted({Fill.MIXED: 2, Fill.WIDE: 1}),
+        closure=choose.one_of([0.15, 0.5]),
+        packed=0.1,
+        odd=choose.one_of([0.0, 0.0, 0.3]),
+        arithmetic=choose.one_of([0.0, 0.2]),
+        ops=_some(choose, [*ARRAY_OPS, *FUNCTIONS], steps),
+        steps=steps,
+        callee=callee,
     )
 
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import importlib
-from itertools import islice
+import traceback
 
 import jax
 import jax.numpy as jnp
@@ -11,9 +11,10 @@ import pytest
 import transfuzz
 from support import mistakes
 from support.mistakes import X
-from transfuzz.checking import driver, plan
-from transfuzz.checking.options import TRANSFORMATIONS, Options
-from transfuzz.checking.results import FAILED, PASSED, Result
+from transfuzz.checking.options import TRANSFORMATIONS
+from transfuzz.checking.results import FAILED, PASSED
+
+LOOPS_SOON = 0
 
 
 def only(*kept):
@@ -65,6 +66,14 @@ def test_a_right_rule_passes_everything_but_forward_mode_which_is_not_applicable
         (mistakes.python_branch, ["jit", "vmap"], "jit", None, "if x > 0:"),
         (mistakes.differs_when_traced, ["jit"], "jit", "result[1]", "does something else when it is traced"),
         (mistakes.rule_closes_over_an_argument, ["grad", "jit"], "grad(x) > jit", None, "as arguments"),
+        (mistakes.wrong_on_a_middle_axis, ["vmap"], "vmap(x; axis 1)", "result[0, 0, 0]", "double"),
+        (
+            mistakes.huber_wrong_below_minus_one,
+            ["grad"],
+            "points under grad(x)",
+            "x[2]",
+            "At x = -x, which is [-0.3",
+        ),
         (mistakes.impure, [], "example", "result[0]", "not pure"),
     ],
 )
@@ -129,7 +138,7 @@ def test_a_fault_of_jax_is_laid_on_jax(monkeypatch):
         (mistakes.has_static_floats, ["jvp"]),
         (mistakes.has_a_jit_with_static_floats, ["jit"]),
         (mistakes.rule_closes_over_an_argument, ["grad"]),
-        (mistakes.donates, ["jit", "grad"]),
+        (mistakes.donates, ["jit", "vmap"]),
         (mistakes.all_kinds_of_leaves, ["vmap"]),
         (mistakes.all_kinds_of_leaves, ["jvp", "grad"]),
     ],
@@ -241,6 +250,8 @@ def test_where_the_state_comes_back_can_be_said_and_has_to_be_if_it_is_in_doubt(
         ((X,), {"state": {"x": 3}}, "no item 3"),
         ((X,), {"static": "x.y"}, "nothing at x.y"),
         ((X,), {"skip": "pmap"}, "cannot skip 'pmap'"),
+        ((X,), {"domain": "x is positive"}, "is no domain"),
+        ((X,), {"domain": "y > 0"}, "no argument 'y'"),
         ((X,), {"budget": "1m"}, "must be a number"),
         (("text",), {}, "nothing to transform"),
     ],
@@ -255,13 +266,48 @@ def test_a_budget_buys_deeper_compositions():
     assert names.keys() > statuses(report(mistakes.small, "jit", "cond")).keys()
 
 
-def test_a_deep_failure_is_shrunk_and_reported_once():
-    class FailsInScanOfGrad:
-        def run(self, step):
-            culprit = plan.Step((plan.Layer("scan"), plan.Layer("grad")))
-            return Result(FAILED if step.holds(culprit) else PASSED, name=str(step))
+def test_a_budget_finds_what_only_a_generated_program_reaches_and_shrinks_it():
+    def case():
+        def f(x):
+            is_looping = any(frame.name == "while_loop" for frame in traceback.extract_stack())
+            return x * (1 + is_looping)
 
-    drawn = islice(plan.deeper(plan.Signature(["x"], ["x"]), Options()), 300)
-    deep = [step for step in drawn if len(step.layers) == 4]
-    found = driver.results(FailsInScanOfGrad(), deep)
-    assert [result.name for result in found if result.status == FAILED] == ["scan(x) > grad(x)"]
+        return f, (X[:2],)
+
+    found = fault(case, *TRANSFORMATIONS[:5], budget=120, seed=LOOPS_SOON)
+    assert found.name == "program while_loop"
+    assert "fn(" in found.code
+
+
+def test_a_vector_gets_a_middle_axis_from_a_second_vmap():
+    assert " > " in fault(lambda: mistakes.wrong_on_a_middle_axis((3,)), "vmap").name
+
+
+def test_other_points_stay_within_the_stated_domain():
+    assert report(mistakes.huber_wrong_below_minus_one, "grad", domain="x > -1").faults == []
+    assert report(mistakes.huber_wrong_below_minus_one, "grad", domain="x fixed").faults == []
+    assert fault(mistakes.huber_wrong_below_minus_one, "grad", domain="-5 < x < 5").path == "x[2]"
+
+
+@pytest.mark.parametrize(("kind", "path"), [("jvp", "result[1]"), ("grad", "x[1]")])
+def test_a_small_derivative_that_is_rounded_to_zero_is_a_fault(kind, path):
+    found = fault(mistakes.slope_lost_to_rounding, kind)
+    assert (found.name, found.path, found.actual) == (f"accuracy under {kind}(x)", path, "0")
+    assert abs(float(found.expected)) < 3e-9
+
+
+def test_a_function_that_gives_only_nan_has_not_been_checked():
+    assert "NaN or infinite" in fault(lambda: (lambda x: jnp.log(-jnp.abs(x)), (X,)), "jit").message
+    assert "`result`" in report(lambda: (jnp.log, (X,))).notes[0]
+
+
+def test_a_report_says_what_a_loop_of_jaxs_own_kept_from_being_checked():
+    found = report(
+        lambda: (lambda x: jax.scipy.special.hyp1f1(1.0, 2.0, jax.lax.stop_gradient(x)), (X,)), "grad"
+    )
+    assert found.unchecked == ["reverse mode"]
+    assert "Not checked at all: reverse mode." in str(found)
+
+
+def test_check_and_the_fuzzer_agree_that_a_donated_residual_is_a_fault():
+    assert "has been deleted" in fault(mistakes.donates, "grad").message

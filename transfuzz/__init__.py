@@ -34,6 +34,7 @@ def check(
     rtol: float = 0,
     budget: float = 0,
     seed: int = 0,
+    domain: str | Sequence[str] = (),
 ) -> Report:
     """Checks `fn` under every composition of transformations, in this process.
 
@@ -44,11 +45,13 @@ def check(
             where in the result each one is.
         static: arguments, or paths into them such as `"model.rate"`, that are never traced.
         skip: what it is not meant to support: `"jit"`, `"vmap"`, `"scan"`, `"cond"`, `"checkpoint"`, `"jvp"`,
-            `"grad"`, `"second-order"`, `"pytrees"` or `"leaks"`.
+            `"grad"`, `"second-order"`, `"pytrees"`, `"leaks"`, `"points"` or `"accuracy"`.
         surrogate: its derivative rule differs from the true derivative on purpose.
         rtol: its own accuracy, if that is less than its dtype's, as with an iterative solver.
-        budget: seconds to spend on deeper compositions, after those that every function gets.
-        seed: decides the deeper compositions.
+        budget: seconds to spend on generated programs that call it, after the usual checks.
+        seed: decides those programs.
+        domain: where it is meant to work, such as `"x > 0"`, `"0 < p < 1"` or `"a fixed"`. Points other
+            than the example's stay within that.
 
     Returns:
         The report, which lists what was not applicable.
@@ -60,7 +63,9 @@ def check(
     __tracebackhide__ = True
     from transfuzz.checking import driver, options, results, session
 
-    chosen = options.Options.of(state, static, skip, surrogate=surrogate, rtol=rtol, budget=budget, seed=seed)
+    chosen = options.Options.of(
+        state, static, skip, domain, surrogate=surrogate, rtol=rtol, budget=budget, seed=seed
+    )
     report = results.Report(getattr(getattr(fn, "func", fn), "__name__", type(fn).__name__))
     driver.run_checks(session.Session(fn, example_args, chosen), chosen, report)
     if report.faults:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from transfuzz.constructs import CONSTRUCTS
 from transfuzz.ops.table import BASIC, OPS
 from transfuzz.program.flags import all_flags
+from transfuzz.program.opaque import Callee
 
 
 def all_features() -> frozenset[str]:
@@ -27,6 +28,7 @@ class Language:
     features: frozenset[str] = field(default_factory=all_features)  # of the JAX under test
     only: frozenset[str] = frozenset()  # each program holds one of these, if there are any
     without: frozenset[str] = frozenset()
+    callees: tuple[Callee, ...] = ()  # ops that have no model; each program calls one, if there are any
 
     def has(self, name: str) -> bool:
         """Whether this construct or op may be drawn."""

@@ -12,7 +12,7 @@ import pytest
 
 from transfuzz.checking import driver, loading, plan
 from transfuzz.checking.options import Misuse, Options
-from transfuzz.checking.results import FAILED, INCONCLUSIVE, NOT_APPLICABLE, Result
+from transfuzz.checking.results import FAILED, INCONCLUSIVE, NOT_APPLICABLE, Report, Result
 from transfuzz.checking.session import Session
 
 
@@ -53,24 +53,47 @@ def items_of(origin: pytest.Function) -> list[CheckItem]:
 
 
 def _runs(origin: pytest.Function) -> dict[str, Callable[[], list[Result]]]:
-    marks = list(origin.iter_markers("transfuzz"))
-    if any(mark.args for mark in marks):
-        raise Misuse("the marker takes only keyword arguments")
-    options = Options.of(**{name: value for mark in reversed(marks) for name, value in mark.kwargs.items()})
+    options = _options(origin)
     given = origin.callspec.params if hasattr(origin, "callspec") else {}
     parameters = inspect.signature(origin.obj).parameters
-    for name in (
-        name for name, each in parameters.items() if name not in given and each.default is each.empty
-    ):
-        raise Misuse(f"{origin.name} is called before any fixture exists, so it cannot take {name}")
     factory = partial(origin.obj, **{name: given[name] for name in given.keys() & parameters.keys()})
     session = Session(*loading.made_by(factory, origin.name), options)
     runs: dict[str, Callable[[], list[Result]]] = {
         str(step): partial(_results, session, [step]) for step in plan.steps(session.signature, options)
     }
-    return runs | (
-        {"deeper": partial(_results, session, driver.extra(session, options))} if options.budget else {}
+    return runs | ({"deeper": lambda: list(session.programs())} if options.budget else {})
+
+
+def needs_fixtures(test: pytest.Function) -> bool:
+    """Then its example exists only once it runs, so it stays one test."""
+    own = getattr(getattr(test, "callspec", None), "params", {})
+    definitions = test._fixtureinfo.name2fixturedefs
+    indirect = (
+        name
+        for name in own
+        if name in definitions and definitions[name][-1].func.__module__ != "_pytest.python"
     )
+    parameters = inspect.signature(test.obj).parameters
+    wanted = (name for name, each in parameters.items() if name not in own and each.default is each.empty)
+    return any(wanted) or any(indirect) or test.get_closest_marker("usefixtures") is not None
+
+
+def run_whole(test: pytest.Function) -> None:
+    arguments = {name: test.funcargs[name] for name in test._fixtureinfo.argnames}
+    report = Report(test.name)
+    try:
+        options = _options(test)
+        driver.run_checks(
+            Session(*loading.made_by(partial(test.obj, **arguments), test.name), options), options, report
+        )
+    except Misuse as error:
+        raise pytest.fail.Exception(f"transfuzz: {error}", pytrace=False) from None
+    if report.faults:
+        pytest.fail(str(report), pytrace=False)
+
+
+def _options(test: pytest.Function) -> Options:
+    return Options.from_marks(list(test.iter_markers("transfuzz")))
 
 
 def _results(session: Session, steps: Any) -> list[Result]:

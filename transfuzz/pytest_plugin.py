@@ -16,8 +16,8 @@ import pytest
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
-        "transfuzz(state, static, skip, surrogate, rtol, budget, seed): the test returns (fn, example_args), "
-        "and fn is checked under every composition of JAX's transformations",
+        "transfuzz(state, static, skip, surrogate, rtol, budget, seed, domain): the test returns "
+        "(fn, example_args), and fn is checked under every composition of JAX's transformations",
     )
 
 
@@ -33,9 +33,19 @@ def _expanded(node: pytest.Item | pytest.Collector) -> list[Any]:
     if not isinstance(node, pytest.Function) or node.get_closest_marker("transfuzz") is None:
         return [node]
     _require_recent_jax()
-    from transfuzz.pytest_items import items_of
+    from transfuzz.pytest_items import items_of, needs_fixtures
 
-    return items_of(node)
+    return [node] if needs_fixtures(node) else items_of(node)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
+    if pyfuncitem.get_closest_marker("transfuzz") is None:
+        return None
+    from transfuzz.pytest_items import run_whole
+
+    run_whole(pyfuncitem)
+    return True
 
 
 def _require_recent_jax() -> None:

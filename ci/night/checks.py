@@ -33,7 +33,9 @@ def check(night: Night, wanted: list[str]) -> int:
     for command in wanted:
         status, answer = night.on_jax("check", *shlex.split(command), f"--jax={night.plan.jax}")
         if status in (0, 1) and answer:
-            done.faults[command] = answer["report"] if status else None
+            done.faults[command] = (
+                "\n\n".join(x["report"] for x in answer.get("matrix", [answer]) if x["faults"]) or None
+            )
         write_text(_file(night), records.dumps(done))
     return 0 if done.faults.keys() >= set(wanted) else 2
 

@@ -201,3 +201,33 @@ def rule_closes_over_an_argument():
         return scaled(x)
 
     return f, (X, np.arange(3))
+
+
+def wrong_on_a_middle_axis(shape=(2, 3)):
+    """Its batching rule knows only the first axis and the last."""
+    from jax.extend.core import Primitive
+    from jax.interpreters import ad, batching, mlir
+
+    def batch(args, axes):
+        [x], [axis] = args, axes
+        return double.bind(x if axis in (0, x.ndim - 1) else jnp.flip(x, axis)), axis
+
+    double = Primitive("double")
+    double.def_impl(lambda x: 2 * x)
+    double.def_abstract_eval(lambda x: x)
+    mlir.register_lowering(double, mlir.lower_fun(lambda x: 2 * x, multiple_results=False))
+    ad.deflinear2(double, lambda ct, x: [double.bind(ct)])
+    batching.primitive_batchers[double] = batch
+    return lambda x: double.bind(x), (jnp.arange(1.0, 1 + np.prod(shape)).reshape(shape) / 4,)
+
+
+def huber_wrong_below_minus_one():
+    f = jax.custom_jvp(lambda x: jnp.where(jnp.abs(x) < 1, x * x / 2, jnp.abs(x) - 0.5))
+    f.defjvp(lambda xs, ts: (f(*xs), jnp.where(jnp.abs(xs[0]) < 1, xs[0], 1.0) * ts[0]))
+    return lambda x: f(x), (np.array([0.3, -0.6, 2.0], np.float32),)
+
+
+def slope_lost_to_rounding():
+    f = jax.custom_jvp(jnp.expm1)
+    f.defjvp(lambda xs, ts: (f(*xs), (f(*xs) + 1) * ts[0]))
+    return lambda x: f(x), (np.array([0.5, -20], np.float32),)

@@ -33,4 +33,4 @@ def draw_program(seed: int, index: int, language: Language = EVERYTHING) -> Prog
         _collector(language).hypothesis.fuzz_one_input(rng.randbytes(_BYTES))
         if _drawn:
             return _drawn.pop()
-    raise UserError("no program can be drawn with this --only and --without")
+    raise UserError("no program can be drawn with this --only, --without and --op")

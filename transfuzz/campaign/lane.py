@@ -22,10 +22,12 @@ from transfuzz.campaign.messages import (
     Message,
     Orders,
     Request,
+    Targets,
 )
 from transfuzz.errors import UserError
+from transfuzz.execution.callees import describe_all
+from transfuzz.execution.check_executor import OLDEST
 from transfuzz.execution.runner import Runner
-from transfuzz.execution.target import Target
 from transfuzz.known.cures import KnownBugs
 from transfuzz.known.header import load_all
 from transfuzz.oracle.examine import examine
@@ -36,12 +38,13 @@ from transfuzz.triage.base import Base
 from transfuzz.triage.finding import Case
 from transfuzz.triage.investigate import investigate
 from transfuzz.triage.screen import NO_SCREEN, Screen
+from transfuzz.versions import parse_version
 
 
 class _Lane:
-    def __init__(self, runner: Runner, base: Target | None) -> None:
-        self._runner = runner
-        self._base = runner.companion(base) if base else None
+    def __init__(self, runner: Runner, targets: Targets) -> None:
+        self._runner, self._targets = runner, targets
+        self._base = runner.companion(targets.base) if targets.base else None
         self._screen: Screen | None = None
 
     def answer(self, request: Request) -> Iterator[Message]:
@@ -49,7 +52,7 @@ class _Lane:
         try:
             match request:
                 case None:
-                    yield Identified(self._runner.identify(), self._base.identify() if self._base else None)
+                    yield self._identify()
                 case orders, Case() as case:
                     doing = "investigating a failure"
                     yield from self._investigate(case, self._screen_for(orders))
@@ -62,6 +65,13 @@ class _Lane:
             yield Broke(f"this machine cannot go on: {error}")
         except Exception as error:
             yield Broke(f"a bug in transfuzz while {doing}: {error!r}", traceback.format_exc())
+
+    def _identify(self) -> Identified:
+        identity, base = self._runner.identify(), self._base.identify() if self._base else None
+        targets = self._targets
+        if targets.ops and parse_version(identity.jax) < parse_version(OLDEST):
+            raise UserError(f"--op needs JAX {OLDEST} or later, and this is {identity.jax}")
+        return Identified(identity, base, describe_all(targets.jax, targets.ops, targets.home))
 
     def _screen_for(self, orders: Orders) -> Screen:
         """The orders are the same all through a campaign."""
@@ -95,7 +105,7 @@ def _work(connection: Connection, cache: Path) -> None:
     """Answers requests, each message with the CPU time so far, until it is terminated or left alone."""
     targets, limits = connection.recv()
     with Runner(targets.jax, limits.timeout, limits.memory, cache=cache) as runner:
-        lane = _Lane(runner, targets.base)
+        lane = _Lane(runner, targets)
         while True:
             for message in lane.answer(connection.recv()):
                 connection.send((message, runner.cpu_seconds()))

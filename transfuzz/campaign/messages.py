@@ -1,11 +1,13 @@
 """What a lane is told, and what it answers."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from transfuzz.execution.target import Identity, Target
 from transfuzz.language import Language
 from transfuzz.oracle.verdict import Inconclusive, Passed
 from transfuzz.program.coverage import Coverage
+from transfuzz.program.opaque import Callee
 from transfuzz.triage.finding import Case
 
 
@@ -19,10 +21,12 @@ class Limits:
 class Targets:
     jax: Target
     base: Target | None = None  # the JAX from before the change
+    ops: tuple[str, ...] = ()  # functions of the user's, each as `FILE_OR_MODULE:NAME`
+    home: Path = Path()  # where those are looked for
 
     def on_next_card(self) -> "Targets":
         jax = self.jax.on_next_card()
-        return Targets(jax, self.base and replace(self.base, card=jax.card))
+        return replace(self, jax=jax, base=self.base and replace(self.base, card=jax.card))
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,7 @@ Request = tuple[Orders, Task] | None  # None asks which JAX it is, before there 
 class Identified:
     identity: Identity
     base: Identity | None
+    callees: tuple[Callee, ...] = ()
 
 
 @dataclass(frozen=True)

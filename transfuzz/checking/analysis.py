@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,8 +15,8 @@ import numpy as np
 from jax.tree_util import tree_leaves, tree_map
 
 from . import source
-from .anatomy import Anatomy, dissect, eps_of, trace
 from .function import Function
+from .jaxprs import Anatomy, dissect, eps_of, trace
 from .leaves import dtype_of, is_float, numbers
 from .options import Options
 
@@ -25,6 +25,14 @@ def coarsest(tree: Any) -> float:
     """The largest epsilon of its floats."""
     found = (eps_of(dtype_of(leaf)) for leaf in tree_leaves(tree) if is_float(leaf))
     return max(found, default=eps_of(dtype_of(1.0)))
+
+
+def in_float64() -> Any:
+    return (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(True)
+
+
+def widen(leaf: Any) -> Any:
+    return jnp.asarray(numbers(leaf)) if hasattr(leaf, "dtype") and is_float(leaf) else leaf
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,12 @@ class Analysis:
     def facts(self) -> source.Facts:
         return self.function.facts(self.result)
 
+    def at(self, function: Function, result: Any) -> Analysis:
+        """Of the same function in another form, or at another point. It is not traced again."""
+        other = replace(self, function=function, result=result)
+        vars(other).update(jaxpr=self.jaxpr, anatomy=self.anatomy, eps=self.eps)
+        return other
+
     def names(self, nudge: int | None = None) -> dict[str, Any]:
         """What a composition is given. With a seed to `nudge` by, each float is off by about a rounding."""
         rng = np.random.RandomState(nudge)
@@ -87,14 +101,10 @@ class Analysis:
     @contextmanager
     def widened(self) -> Iterator[Analysis | None]:
         """In float64, if the function takes that. What is wrong there too is no matter of rounding."""
-
-        def wide(leaf: Any) -> Any:
-            return jnp.asarray(numbers(leaf)) if hasattr(leaf, "dtype") and is_float(leaf) else leaf
-
         eps = self.eps
-        with (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(True):
+        with in_float64():
             try:
-                function = self.function.with_leaves(wide)
+                function = self.function.with_leaves(widen)
                 widened = Analysis(function, self.options, function.call(*function.values.values()), eps)
             except Exception:
                 widened = None

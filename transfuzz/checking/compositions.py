@@ -12,9 +12,9 @@ from jax.tree_util import tree_leaves, tree_structure
 
 from . import source
 from .analysis import Analysis
-from .anatomy import dissect, trace
 from .derivatives import against_differences
 from .function import Argument, Function, traceable
+from .jaxprs import dissect, trace
 from .loops import against_loops
 from .plain import execute
 from .plan import DERIVATIVES, Layer
@@ -26,9 +26,9 @@ _HALF = 1e-4  # above this epsilon, finite differences let a factor of 2 pass
 
 
 def examine(layers: Sequence[Layer], analysis: Analysis) -> Result:
-    if reason := _inapplicable(layers, analysis):
+    if reason := inapplicable(layers, analysis):
         return Result(NOT_APPLICABLE, reason)
-    result = _judge(layers, analysis)
+    result = judge(layers, analysis)
     is_coarse = analysis.eps > _HALF and all(layer.kind in DERIVATIVES for layer in layers)
     if (
         result.status == INCONCLUSIVE
@@ -47,7 +47,7 @@ def examine(layers: Sequence[Layer], analysis: Analysis) -> Result:
 
 def examine_primal(layer: Layer, analysis: Analysis) -> Result:
     """What raises is left to the check of the derivative itself."""
-    if reason := _inapplicable([layer], analysis):
+    if reason := inapplicable([layer], analysis):
         return Result(NOT_APPLICABLE, reason)
     code, reference = source.primal(layer, analysis.facts)
     if (result := against_loops(code, analysis, reference)).status != FAILED:
@@ -59,7 +59,7 @@ def examine_primal(layer: Layer, analysis: Analysis) -> Result:
     return replace(result, code=analysis.shown(code), cause=cause, evidence=evidence, signature="primal")
 
 
-def _inapplicable(layers: Sequence[Layer], analysis: Analysis) -> str | None:
+def inapplicable(layers: Sequence[Layer], analysis: Analysis) -> str | None:
     values = analysis.function.values
     for layer in layers:
         is_derivative = layer.kind in DERIVATIVES
@@ -71,7 +71,7 @@ def _inapplicable(layers: Sequence[Layer], analysis: Analysis) -> str | None:
     return None
 
 
-def _judge(layers: Sequence[Layer], analysis: Analysis) -> Result:
+def judge(layers: Sequence[Layer], analysis: Analysis) -> Result:
     code = source.composition(layers, analysis.facts)
     if all(layer.kind in DERIVATIVES for layer in layers):
         return against_differences(code, layers, analysis)
@@ -80,7 +80,7 @@ def _judge(layers: Sequence[Layer], analysis: Analysis) -> Result:
 
 def _with_second_opinion(result: Result, layers: Sequence[Layer], analysis: Analysis) -> Result:
     with analysis.widened() as widened:
-        wide = result if widened is None else _judge(layers, widened)
+        wide = result if widened is None else judge(layers, widened)
     if result.status == FAILED and wide.status == PASSED:
         return Result(INCONCLUSIVE, "It differs in its own precision and not in float64, as rounding would.")
     if result.status != FAILED and (wide.status == PASSED or wide.signature in _NUMERICAL):
@@ -107,7 +107,7 @@ def _blame(layers: Sequence[Layer], analysis: Analysis, result: Result) -> tuple
         return FUNCTION, f"it says for itself how to batch {' and '.join(opaque)}"
     if anatomy.opaque or (not anatomy.is_all_jax and not kinds.isdisjoint(DERIVATIVES)):
         return None, _listed(anatomy.rules) if anatomy.rules else ""
-    again = _judge(layers, _replayed(analysis))
+    again = judge(layers, _replayed(analysis))
     if again.signature.split()[:1] == result.signature.split()[:1]:
         return JAX, "its jaxpr fails alike, and no rule of its own takes part"
     if again.status == PASSED:

@@ -30,7 +30,7 @@ _SENTENCE = "{lead} is {actual}, where finite differences give {expected}."
 
 def against_differences(code: str, layers: Sequence[Layer], analysis: Analysis) -> Result:
     try:
-        trial = _Trial(execute(code, analysis.names()), layers, analysis)
+        trial = Trial(execute(code, analysis.names()), layers, analysis)
     except Exception as error:
         return raised(error)
     if analysis.options.surrogate:
@@ -43,8 +43,8 @@ def against_differences(code: str, layers: Sequence[Layer], analysis: Analysis) 
     return mismatch(verdict, _SENTENCE)
 
 
-class _Trial:
-    """The outermost derivative is on trial. The function under it, a derivative or not, is the witness."""
+class Trial:
+    """Compares the outermost derivative with finite differences of the function inside it."""
 
     def __init__(self, scope: dict[str, Any], layers: Sequence[Layer], analysis: Analysis) -> None:
         self._analysis, self._chosen = analysis, layers[0].chosen
@@ -53,21 +53,30 @@ class _Trial:
         values = analysis.function.values
         self._primals = [values[name] for name in self._chosen]
         self._point = [numbers(leaf) for leaf in floats(self._primals)]
-        self._symmetric = not analysis.facts.symmetric.isdisjoint(self._chosen)
+        self.is_symmetric = not analysis.facts.symmetric.isdisjoint(self._chosen)
         self._rtol = max(analysis.precision ** (1 / 3) / 2, analysis.options.rtol)
         inner = scope[f"f{len(layers) - 1}" if layers[1:] else "f"]
         self._outputs = inner(*values.values())
 
-        def witness(flat: list[Any]) -> list[Any]:
+        def inner_of_floats(flat: list[Any]) -> list[Any]:
             return floats(inner(*{**values, **dict(zip(self._chosen, refill(self._primals, flat)))}.values()))
 
-        self._plain_witness = witness
+        self._plain_inner = inner_of_floats
+
+    @property
+    def output_names(self) -> list[str]:
+        return [leaf.name for leaf in leaves(self._outputs, "result") if is_float(leaf.value)]
+
+    @property
+    def input_names(self) -> list[str]:
+        arguments = {each.variable: each for each in self._analysis.function.arguments}
+        return [x.name for name in self._chosen for x in arguments[name].free if is_float(x.value)]
 
     def forward(self) -> Difference | bool:
-        verdict = weigh(self._claimed, self._ladder(self._direction()), self._rtol)
+        verdict = weigh(self._claimed, self.ladder(self.direction()), self._rtol)
         if isinstance(verdict, bool):
             return verdict
-        name = [leaf.name for leaf in leaves(self._outputs, "result") if is_float(leaf.value)][verdict.leaf]
+        name = self.output_names[verdict.leaf]
         return self._difference(name + subscript(verdict.index), f"The {self._order} of `{{}}`", verdict)
 
     def reverse(self) -> Difference | bool:
@@ -82,40 +91,42 @@ class _Trial:
         return is_confirmed
 
     def _units(self, leaf: int) -> Iterator[tuple[tuple[int, ...], list[Array]]]:
-        for index in islice(np.ndindex(self._point[leaf].shape), 0 if self._symmetric else _ELEMENTS):
-            way = [np.zeros_like(x) for x in self._point]
-            way[leaf][index] = 1
-            yield index, way
+        for index in islice(np.ndindex(self._point[leaf].shape), 0 if self.is_symmetric else _ELEMENTS):
+            yield index, self.unit(leaf, index)
+
+    def unit(self, leaf: int, index: tuple[int, ...]) -> list[Array]:
+        way = [np.zeros_like(x) for x in self._point]
+        way[leaf][index] = 1
+        return way
 
     def _ways(self, group: Sequence[int]) -> Iterator[list[Array]]:
         """A random one shows what a gradient lacks, and its own signs what it has too much of."""
-        random = [v * (i in group) for i, v in enumerate(self._direction())]
+        random = [v * (i in group) for i, v in enumerate(self.direction())]
         yield random
-        if not self._symmetric and sum(np.count_nonzero(v) for v in random) > 1:
+        if not self.is_symmetric and sum(np.count_nonzero(v) for v in random) > 1:
             yield [np.where((v * g).real < 0, -v, v) for v, g in zip(random, self._claimed)]
 
     def _along(self, way: Sequence[Array]) -> Miss | bool:
         if not any(map(np.any, way)):
             return False
-        factors = [numbers(each) for each in weights(floats(self._outputs))]
+        terms = np.concatenate([g[v != 0] * v[v != 0] for g, v in zip(self._claimed, way)]).real
+        slack = self._rtol * float(np.linalg.norm(terms[np.isfinite(terms)]))
+        return weigh([np.asarray(terms.sum())], self.projected(way, slack), self._rtol)
 
-        def projected(rung: list[Estimate]) -> list[Estimate]:
+    def projected(self, way: Sequence[Array], slack: float = 0) -> Iterator[list[Estimate]]:
+        """Finite differences of the weighted sum that `grad` is taken of."""
+        factors = [numbers(each) for each in weights(floats(self._outputs))]
+        for rung in self.ladder(way):
             value = sum(np.sum(w * x.value).real for w, x in zip(factors, rung))
             truncation, rounding = (
                 np.asarray(sum(np.sum(np.abs(w) * error) for w, error in zip(factors, errors)))
                 for errors in zip(*((x.truncation, x.rounding) for x in rung))
             )
-            slack = self._rtol * float(np.linalg.norm(terms))
-            return [Estimate(np.asarray(value), truncation, rounding, rung[0].step, slack)]
-
-        terms = np.concatenate([g[v != 0] * v[v != 0] for g, v in zip(self._claimed, way)]).real
-        claim, terms = np.asarray(terms.sum()), terms[np.isfinite(terms)]
-        return weigh([claim], map(projected, self._ladder(way)), self._rtol)
+            yield [Estimate(np.asarray(value), truncation, rounding, rung[0].step, slack)]
 
     def _narrowed(self, group: Sequence[int], miss: Miss) -> Difference:
         """To one element if it can be, and else to one leaf."""
-        arguments = {each.variable: each for each in self._analysis.function.arguments}
-        names = [x.name for name in self._chosen for x in arguments[name].free if is_float(x.value)]
+        names = self.input_names
         lead = f"The {self._order} with respect to `{{}}`"
         for leaf in group:
             if not isinstance(own := self._along(next(self._ways([leaf]))), bool):
@@ -127,28 +138,34 @@ class _Trial:
                 return self._difference(names[leaf] + subscript(index), lead, own)
         return self._difference(names[leaf], f"{lead}, along one direction,", miss)
 
-    def _direction(self) -> list[Array]:
-        return [numbers(each) for each in direction(floats(self._primals), self._symmetric)]
+    def direction(self) -> list[Array]:
+        return [numbers(each) for each in direction(floats(self._primals), self.is_symmetric)]
 
-    def _ladder(self, way: Sequence[Array]) -> Iterator[list[Estimate]]:
+    def ladder(self, way: Sequence[Array]) -> Iterator[list[Estimate]]:
         dtypes = [leaf.dtype for leaf in floats(self._primals)]
 
         def f(point: list[Array]) -> list[Array]:
             flat = [jnp.asarray(np.asarray(x, dtype)) for x, dtype in zip(point, dtypes)]
-            return [numbers(out) for out in self._witness(flat)]
+            return [numbers(out) for out in self._inner(flat)]
 
         return estimates(f, self._point, way, self._analysis.eps)
 
     @cached_property
-    def _witness(self) -> Callable[[list[Any]], list[Any]]:
+    def _inner(self) -> Callable[[list[Any]], list[Any]]:
         """Under `jit`, if that changes nothing: a plain call compiles each loop in it anew."""
-        witness = self._plain_witness
-        jitted: Callable[[list[Any]], list[Any]] = jax.jit(witness)
+        inner_of_floats = self._plain_inner
+        if self._analysis.function.is_jitted:
+            return inner_of_floats
+        jitted: Callable[[list[Any]], list[Any]] = jax.jit(inner_of_floats)
         try:
             outputs = jitted([jnp.asarray(np.asarray(leaf)) for leaf in floats(self._primals)])
-            return witness if in_values(outputs, floats(self._outputs), self._analysis.eps, 0) else jitted
+            return (
+                inner_of_floats
+                if in_values(outputs, floats(self._outputs), self._analysis.eps, 0)
+                else jitted
+            )
         except Exception:
-            return witness
+            return inner_of_floats
 
     @staticmethod
     def _difference(path: str, lead: str, miss: Miss) -> Difference:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable, Iterator
-from itertools import chain, takewhile
 from typing import Protocol
 
 from . import plan
@@ -19,24 +18,27 @@ class Executor(Protocol):
 
     def run(self, step: Step) -> Result: ...
 
+    def programs(self) -> Iterator[Result]:
+        """Of generated programs that call the function, for as long as the budget lasts."""
+
     def notes(self) -> list[str]: ...
 
 
 def run_checks(executor: Executor, options: Options, report: Report) -> None:
     """Adds to `report` as it goes, so that an interruption loses nothing."""
     start = time.monotonic()
-    for result in results(executor, chain(plan.steps(executor.signature, options), extra(executor, options))):
+
+    def every() -> Iterator[Result]:
+        yield from results(executor, plan.steps(executor.signature, options))
+        if options.budget and not report.faults:  # or else the programs would show those again
+            yield from executor.programs()
+
+    for result in every():
         report.results.append(result)
         report.seconds = time.monotonic() - start
         if result.is_fatal:
             return
     report.notes = executor.notes()
-
-
-def extra(executor: Executor, options: Options) -> Iterator[Step]:
-    """As many as the budget buys, from when the first is asked for."""
-    deadline = time.monotonic() + options.budget
-    yield from takewhile(lambda _: time.monotonic() < deadline, plan.deeper(executor.signature, options))
 
 
 def results(executor: Executor, steps: Iterable[Step]) -> Iterator[Result]:

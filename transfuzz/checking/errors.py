@@ -9,27 +9,13 @@ import traceback
 from dataclasses import replace
 from pathlib import Path
 
-from .anatomy import JAX_HOME
+from .jaxprs import JAX_HOME
 from .plain import FILE
+from .refusals import reason_for
 from .results import FAILED, FUNCTION, Result
 
 _HERE = str(Path(__file__).parent) + "/"
 _LONGEST = 500  # characters of a message
-_REFUSALS = {
-    r"forward-mode autodiff \(jvp\) to a custom_vjp|for 'custom_lin' not implemented": (
-        "JAX has no forward mode for a custom_vjp."
-    ),
-    "differentiation does not work for lax.while_loop": "JAX has no reverse mode for a while_loop.",
-    "callbacks do not support JVP|cannot be differentiated": "JAX does not differentiate a callback.",
-    "Linearization failed to produce known values": "JAX has no reverse mode for a custom_vmap, or the like.",
-    "Cannot `vmap` ordered|Effects not supported in|effect not supported in": (
-        "JAX does not allow the function's side effects there."
-    ),
-    "has been deleted": "It donates an array that JAX still needs there.",
-    "primal output that is shared across the batch": (
-        "JAX does not differentiate a custom_vjp with an output that the examples of a vmap share."
-    ),
-}
 _MISTAKES = {
     "TracerBoolConversionError": "it branches in Python on a traced value; use jnp.where or lax.cond",
     "TracerArrayConversionError": "it hands a traced value to NumPy",
@@ -43,7 +29,7 @@ _MISTAKES = {
 
 def refusal(error: Exception, *, works_plainly: bool = False) -> str | None:
     """Why JAX refuses this by design, if it does. Only `vmap` needs rules that plain calls do not."""
-    reason = next((reason for pattern, reason in _REFUSALS.items() if re.search(pattern, str(error))), None)
+    reason = reason_for(str(error))
     is_missing = re.search("(?i)batch|vmap" if works_plainly else ".", str(error))
     return reason or (gist(error) if isinstance(error, NotImplementedError) and is_missing else None)
 

@@ -8,17 +8,20 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.tree_util import tree_leaves, tree_map
 
 from . import errors, scalars, state
 from .analysis import Analysis, coarsest
 from .compare import in_types, in_values
 from .function import Function, traceable
-from .leaves import is_scalar
+from .leaves import is_float, is_scalar, numbers
 from .loops import differs, mismatch
-from .results import FUNCTION, PASSED, Result
+from .results import FAILED, FUNCTION, PASSED, Result
 
 _UNSTEADY = "Called twice on its example, it gives {expected} at `{path}`, and then {actual}."
+_NOT_FINITE = "On its own example arguments, every float of its result is NaN or infinite."
+_UNCHECKED = "it does not work on these arguments, so nothing else was checked"
 _REBUILT = "With its arguments rebuilt around JAX arrays, as at any transformation,"
 
 
@@ -36,6 +39,11 @@ def call(function: Function) -> Called | Result:
         return _diagnosis(function, error)
     if any(array.is_deleted() for array in arrays):
         function = _sparing(function, spare)
+    floats = [numbers(leaf) for leaf in tree_leaves(first) if is_float(leaf) and np.size(leaf)]
+    if floats and not any(np.isfinite(each).any() for each in floats):
+        return Result(
+            FAILED, _NOT_FINITE, code=function.spelling, cause=FUNCTION, evidence=_UNCHECKED, is_fatal=True
+        )
     try:
         second = function.fn(*function.examples)
     except Exception as error:
@@ -85,7 +93,7 @@ def _diagnosis(function: Function, error: Exception) -> Result:
         message=f"{fault.message}\n{hint}" if hint else fault.message,
         code=function.spelling,
         cause=FUNCTION,
-        evidence="it does not work on these arguments, so nothing else was checked",
+        evidence=_UNCHECKED,
         is_fatal=True,
     )
 

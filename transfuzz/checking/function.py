@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import keyword
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Callable
@@ -14,6 +14,7 @@ import numpy as np
 from jax import tree_util
 
 from . import source
+from .domain import Bounds
 from .leaves import Part, is_array, is_float, is_key, is_scalar, is_traceable, leaves, numbers, parts
 from .options import Misuse, Options
 
@@ -62,6 +63,7 @@ class Function:
     fn: Callable[..., Any]
     arguments: tuple[Argument, ...]
     live: tuple[str, ...]  # the variables of those that `f` takes
+    is_jitted: bool = False  # by us
 
     @classmethod
     def of(cls, fn: Callable[..., Any], examples: Sequence[Any], options: Options) -> Function:
@@ -80,7 +82,26 @@ class Function:
         arguments = [replace(each, held=frozenset(_static(each, declared))) for each in arguments]
         if not any(each.free for each in arguments):
             raise Misuse("the example arguments hold no array or float, so there is nothing to transform")
-        return cls(fn, tuple(arguments), tuple(each.variable for each in arguments if each.free))
+        function = cls(fn, tuple(arguments), tuple(each.variable for each in arguments if each.free))
+        function.bounds(options)  # which refuses an unknown name
+        return function
+
+    def bounds(self, options: Options) -> dict[str, list[Bounds]]:
+        """Those that the user has stated, by the name of each leaf."""
+        found: dict[str, list[Bounds]] = {}
+        for bounds in filter(None, map(Bounds.parse, options.domain)):
+            for name in _leaves_at(bounds.name, self.arguments):
+                found.setdefault(name, []).append(bounds)
+        return found
+
+    def with_values(self, new: Mapping[str, Any]) -> Function:
+        """With other values at the leaves of these names."""
+
+        def changed(each: Argument) -> Argument:
+            flat = [new.get(leaf.name, leaf.value) for leaf in each.leaves]
+            return replace(each, example=tree_util.tree_structure(each.example).unflatten(flat))
+
+        return replace(self, arguments=tuple(map(changed, self.arguments)))
 
     @property
     def examples(self) -> list[Any]:
@@ -130,7 +151,7 @@ class Function:
         return source.Facts(
             self.live,
             mixed=frozenset(name for name in free if not all(map(is_float, free[name]))),
-            symmetric=frozenset(name for name in free if any(map(_is_symmetric, free[name]))),
+            symmetric=frozenset(name for name in free if any(map(is_symmetric, free[name]))),
             returns_mixed=not all(map(is_float, tree_util.tree_leaves(traceable(result)))),
         )
 
@@ -188,7 +209,7 @@ def _static(argument: Argument, declared: set[str]) -> list[str]:
     ]
 
 
-def _is_symmetric(leaf: Any) -> bool:
+def is_symmetric(leaf: Any) -> bool:
     if not is_float(leaf) or leaf.ndim < 2 or not 1 < leaf.shape[-1] == leaf.shape[-2]:
         return False
     matrix = numbers(leaf)

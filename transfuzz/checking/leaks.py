@@ -16,8 +16,8 @@ from typing import Any, Callable
 
 import jax
 
-from .anatomy import trace
 from .function import Function
+from .jaxprs import trace
 from .probes import project
 from .results import FAILED, FUNCTION, PASSED, Result
 

@@ -2,28 +2,73 @@
 
 from __future__ import annotations
 
+import ast
 import importlib
 import importlib.util
+import inspect
 import sys
+import textwrap
 from collections.abc import Sequence
 from functools import reduce
 from pathlib import Path
 from typing import Any, Callable
 
 from . import errors
-from .options import Misuse
+from .options import Misuse, Options
 
 
-def load(source: str, name: str) -> tuple[Callable[..., Any], Sequence[Any]]:
-    try:
-        module = _run_file(Path(source)) if source.endswith(".py") else _import(source)
-    except (Exception, SystemExit) as error:
-        raise Misuse(f"cannot import {source}: {errors.summary(error)}") from error
+def load(source: str, name: str, typed: Options) -> tuple[Callable[..., Any], Sequence[Any], Options]:
+    """The options are those of its pytest marker, if it has one, under those that were `typed`."""
+    module = _module(source)
     try:
         factory = reduce(getattr, name.split("."), module)
     except AttributeError as error:
         raise Misuse(f"{source} has no {name}") from error
-    return made_by(factory, name)
+    return *made_by(factory, name), typed.over(Options.from_marks(_marks(factory)))
+
+
+def cases_in(source: str) -> list[str]:
+    """Its functions of no arguments that have the marker, or else that are public and return a pair."""
+    module = _module(source)
+
+    def is_case(name: str, value: Any) -> bool:
+        if not inspect.isfunction(value) or value.__module__ != module.__name__:
+            return False
+        if any(each.default is each.empty for each in inspect.signature(value).parameters.values()):
+            return False
+        return bool(_marks(value)) or (not name.startswith("_") and _returns_a_pair(value, module))
+
+    if names := [name for name, value in vars(module).items() if is_case(name, value)]:
+        return names
+    raise Misuse(
+        f"{source} has no function of no arguments that returns (fn, example_args); name one after a colon"
+    )
+
+
+def _returns_a_pair(function: Any, module: Any, seen: tuple[Any, ...] = ()) -> bool:
+    """By its source, since calling a function such as `main` to find out could do harm."""
+    [definition] = ast.parse(textwrap.dedent(inspect.getsource(function))).body
+    last = getattr(definition, "body", [None])[-1]
+    value = last.value if isinstance(last, ast.Return) else None
+    if isinstance(value, ast.Call) and isinstance(value.func, ast.Name):
+        helper = getattr(module, value.func.id, None)
+        return (
+            inspect.isfunction(helper)
+            and helper not in seen
+            and _returns_a_pair(helper, module, (*seen, helper))
+        )
+    return isinstance(value, ast.Tuple) and len(value.elts) == 2
+
+
+def _marks(factory: Any) -> list[Any]:
+    return [mark for mark in getattr(factory, "pytestmark", ()) if mark.name == "transfuzz"]
+
+
+def _module(source: str) -> Any:
+    try:
+        return _run_file(Path(source)) if source.endswith(".py") else _import(source)
+    except (Exception, SystemExit) as error:
+        raise Misuse(f"cannot import {source}: {errors.summary(error)}") from error
 
 
 def made_by(factory: Any, name: str) -> tuple[Callable[..., Any], Sequence[Any]]:

@@ -16,7 +16,7 @@ Array = Any
 _STEPS = 1, 8, 1 / 8, 1 / 64, 64, 1 / 512, 512
 _SHARP = 0.01  # an estimate with this share of error ends the search
 _USEFUL = 0.1  # and one with this counts as a check
-_CERTAIN = 3  # tolerances, by which a derivative has to be off
+CERTAIN = 3  # tolerances, by which a derivative has to be off
 
 
 class Estimate(NamedTuple):
@@ -93,7 +93,7 @@ def weigh(claimed: Sequence[Array], ladder: Iterator[list[Estimate]], rtol: floa
         for i, claim in enumerate(claimed):
             column = [rung[i] for rung in rungs]
             for estimate in sorted(column, key=lambda each: largest(each.error)):
-                is_off = np.abs(claim - estimate.value) > _CERTAIN * estimate.error
+                is_off = np.abs(claim - estimate.value) > CERTAIN * estimate.error
                 wrong = np.where(np.isfinite(claim), is_off, is_smooth)
                 if (wrong := wrong & _is_trusted(estimate, column, claim)).any():
                     at = tuple(map(int, np.argwhere(wrong)[0]))

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
+from .domain import Bounds
+
 TRANSFORMATIONS = "jit", "vmap", "scan", "cond", "checkpoint", "jvp", "grad"
-SKIPPABLE = *TRANSFORMATIONS, "second-order", "pytrees", "leaks"
+SKIPPABLE = *TRANSFORMATIONS, "second-order", "pytrees", "leaks", "points", "accuracy"
 
 
 class Misuse(ValueError):
@@ -23,21 +25,36 @@ class Options:
     rtol: float = 0
     budget: float = 0  # seconds
     seed: int = 0
+    domain: tuple[str, ...] = ()  # each such as `x > 0`
 
     @classmethod
-    def of(cls, state: Any = (), static: Any = (), skip: Any = (), **rest: Any) -> Options:
+    def of(cls, state: Any = (), static: Any = (), skip: Any = (), domain: Any = (), **rest: Any) -> Options:
         """From the looser forms that people write."""
         for name in rest.keys() - cls.__dataclass_fields__.keys():
             raise Misuse(f"there is no option {name!r}; there are {', '.join(cls.__dataclass_fields__)}")
         if isinstance(state, Mapping):
             state = [f"{argument}={key}" for argument, key in state.items()]
-        options = cls(_words(state), _words(static), _words(skip), **rest)
+        options = cls(_words(state), _words(static), _words(skip), domain=_words(domain), **rest)
         for name in set(options.skip).difference(SKIPPABLE):
             raise Misuse(f"cannot skip {name!r}; choose from {', '.join(SKIPPABLE)}")
+        for text in (text for text in options.domain if Bounds.parse(text) is None):
+            raise Misuse(f"{text!r} is no domain, such as 'x > 0', '0 < p < 1' or 'a fixed'")
         for name in ("rtol", "budget"):
             if not isinstance(number := getattr(options, name), (int, float)) or not number >= 0:
                 raise Misuse(f"{name} must be a number that is not negative, not {number!r}")
         return options
+
+    def over(self, marked: Options) -> Options:
+        """These where they are not the defaults, and else those."""
+        chosen = {name: value for name, value in vars(self).items() if value != getattr(Options, name)}
+        return replace(marked, **chosen)
+
+    @classmethod
+    def from_marks(cls, marks: Sequence[Any]) -> Options:
+        """Of pytest's, the nearest first."""
+        if any(mark.args for mark in marks):
+            raise Misuse("the marker takes only keyword arguments")
+        return cls.of(**{name: value for mark in reversed(marks) for name, value in mark.kwargs.items()})
 
 
 def _words(given: Any) -> tuple[str, ...]:

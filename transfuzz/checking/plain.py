@@ -7,7 +7,7 @@ from typing import Any, Callable
 
 import jax
 import jax.numpy as jnp
-from jax.tree_util import tree_leaves, tree_map
+from jax.tree_util import tree_flatten, tree_leaves, tree_map
 
 from . import probes
 
@@ -24,8 +24,13 @@ def execute(code: str, names: dict[str, Any], *, plainly: bool = False) -> Any:
     return scope
 
 
-def _row(tree: Any, index: int, axis: int = 0) -> Any:
-    return tree_map(lambda leaf: leaf[index] if axis == 0 else leaf[..., index], tree)
+def _row(tree: Any, index: int, axes: Any = 0) -> Any:
+    """`axes` is one for all leaves, or a tree of them."""
+    flat, structure = tree_flatten(tree)
+    each = [axes] * len(flat) if isinstance(axes, int) else tree_leaves(axes)
+    return structure.unflatten(
+        [x[(slice(None),) * (axis % x.ndim) + (index,)] for x, axis in zip(flat, each)]
+    )
 
 
 def _stacked(rows: list[Any]) -> Any:
@@ -35,7 +40,12 @@ def _stacked(rows: list[Any]) -> Any:
 def _vmap(f: Function, in_axes: Any = 0) -> Function:
     def looped(*args: Any) -> Any:
         pairs = list(zip(args, in_axes if isinstance(in_axes, tuple) else [in_axes] * len(args)))
-        size = next(leaf.shape[axis] for arg, axis in pairs if axis is not None for leaf in tree_leaves(arg))
+        size = next(
+            leaf.shape[tree_leaves(axes)[0]]
+            for arg, axes in pairs
+            if axes is not None
+            for leaf in tree_leaves(arg)
+        )
         rows = ([arg if axis is None else _row(arg, i, axis) for arg, axis in pairs] for i in range(size))
         return _stacked([f(*row) for row in rows])
 

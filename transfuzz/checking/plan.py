@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import combinations, product
 from typing import Any
 
@@ -13,8 +13,6 @@ from .options import TRANSFORMATIONS, Options
 DERIVATIVES = "jvp", "grad"
 _LOOPS = "vmap", "scan"
 _EVERY_SUBSET = 5  # arguments, above which `vmap` gets only each alone, each left out, and all
-_DEEPEST = 4
-_EXHAUSTED = 1000  # draws in a row that give nothing new
 
 
 @dataclass(frozen=True)
@@ -23,6 +21,7 @@ class Signature:
 
     traced: Sequence[str]
     differentiable: Sequence[str]
+    ranks: Mapping[str, int] = field(default_factory=dict)  # the highest among the leaves of each
 
 
 @dataclass(frozen=True)
@@ -30,11 +29,12 @@ class Layer:
     kind: str
     chosen: tuple[str, ...] = ()  # the arguments that it maps, scans or differentiates
     closed: tuple[str, ...] = ()  # those that it closes over and could have passed
-    axis: int = 0
+    axis: int = 0  # -1 for the last, which a leaf of too few axes gets too
 
     def __str__(self) -> str:
         closed = [f"closes over {','.join(self.closed)}"] if self.closed else []
-        details = "; ".join(filter(None, [",".join(self.chosen), *closed, "last axis" if self.axis else ""]))
+        axis = {0: "", -1: "last axis"}.get(self.axis, f"axis {self.axis}")
+        details = "; ".join(filter(None, [",".join(self.chosen), *closed, axis]))
         return f"{self.kind}({details})" if details else self.kind
 
 
@@ -60,7 +60,8 @@ class Step:
     def holds(self, other: Step) -> bool:
         """Whether the transformations of `other` are among these, in their order."""
         kinds = (layer.kind for layer in self.layers)
-        return self.topic == other.topic and all(layer.kind in kinds for layer in other.layers)
+        topics = (self.topic, "") if self.topic in (POINTS, ACCURACY) else (self.topic,)
+        return other.topic in topics and all(layer.kind in kinds for layer in other.layers)
 
     def smaller(self) -> list[Step]:
         rest = (self.layers[:i] + self.layers[i + 1 :] for i in range(len(self.layers)))
@@ -70,7 +71,7 @@ class Step:
 EXAMPLE, PYTREES, LEAKS, ARGUMENTS, STATE = (
     Step(topic=topic) for topic in ("example", "pytrees", "leaks", "arguments", "state")
 )
-PRIMAL = "primal"
+PRIMAL, POINTS, ACCURACY, PROGRAMS = "primal", "points", "accuracy", "programs"
 
 
 def steps(signature: Signature, options: Options) -> list[Step]:
@@ -79,20 +80,11 @@ def steps(signature: Signature, options: Options) -> list[Step]:
     found = [EXAMPLE, PYTREES, LEAKS, ARGUMENTS, *([STATE, *fed_back] if options.state else [])]
     found += [Step((layer,)) for layer in _single(signature)]
     found += [Step((_whole(kind, signature),), PRIMAL) for kind in _kinds(signature) if kind in DERIVATIVES]
+    if signature.differentiable:
+        found += [Step((_whole(kind, signature),), POINTS) for kind in (*DERIVATIVES, "vmap")]
+        found += [Step((_whole(kind, signature),), ACCURACY) for kind in DERIVATIVES]
     found += _pairs(signature)
     return [step for step in dict.fromkeys(found) if _is_wanted(step, options)]
-
-
-def deeper(signature: Signature, options: Options) -> Iterator[Step]:
-    """Further compositions, at random."""
-    rng, seen, barren = random.Random(options.seed), set(steps(signature, options)), 0
-    while (barren := barren + 1) < _EXHAUSTED:
-        kinds = rng.choices(_kinds(signature), k=rng.randint(2, _DEEPEST))
-        step = Step(tuple(_draw(kind, signature, rng) for kind in kinds))
-        if step not in seen and step.order <= 2 and _is_wanted(step, options):
-            seen.add(step)
-            barren = 0
-            yield step
 
 
 def _is_wanted(step: Step, options: Options) -> bool:
@@ -125,6 +117,16 @@ def _single(signature: Signature) -> Iterator[Layer]:
             sizes = range(1, len(names)) if len(names) <= _EVERY_SUBSET else (1, len(names) - 1)
             yield from (Layer(kind, subset) for size in sizes for subset in combinations(names, size))
             yield replace(whole, axis=-1)
+            yield from _other_axes(signature)
+
+
+def _other_axes(signature: Signature) -> Iterator[Layer]:
+    """Each argument alone on each of its axes, and all together on each middle one."""
+    ranks = {name: signature.ranks.get(name, 0) for name in signature.traced}
+    for axis in range(1, max(ranks.values())):
+        yield Layer("vmap", tuple(ranks), axis=axis)
+    for name, rank in ranks.items():
+        yield from (Layer("vmap", (name,), axis=axis) for axis in [*range(1, rank), *([-1] if rank else [])])
 
 
 def _pairs(signature: Signature) -> Iterator[Step]:
@@ -136,6 +138,14 @@ def _pairs(signature: Signature) -> Iterator[Step]:
             yield Step(tuple(_whole(kind, signature) for kind in kinds))
         if has_derivative and ("vmap" in kinds or kinds == ("grad", "scan")):  # and for only some arguments
             yield Step(tuple(_draw(kind, signature, rng) for kind in kinds))
+    # A vector has no middle axis, until another `vmap` has given it one more.
+    if 1 in signature.ranks.values():
+        vectors = tuple(name for name, rank in signature.ranks.items() if rank)
+        yield Step((Layer("vmap", vectors, axis=1), Layer("vmap", vectors, axis=-1)))
+    if rank := max((signature.ranks.get(name, 0) for name in signature.differentiable), default=0):
+        yield Step(
+            (_whole("grad", signature), replace(_whole("vmap", signature), axis=1 if rank > 1 else -1))
+        )
 
 
 def _draw(kind: str, signature: Signature, rng: random.Random) -> Layer:

@@ -11,20 +11,26 @@ from jax.tree_util import tree_flatten, tree_leaves, tree_map
 
 from .leaves import dtype_of, is_float, is_key
 
-__all__ = ["direction", "floats", "project", "refill", "stack"]
+__all__ = ["axes_of", "direction", "floats", "project", "refill", "stack"]
 
 
 def stack(tree: Any, axis: int = 0) -> Any:
     """Two examples. Scaling keeps the second positive, sorted or symmetric if the first is."""
 
     def rows(leaf: Any) -> Any:
+        place = min(axis, jnp.ndim(leaf))
         if is_key(leaf):
             others = jax.random.wrap_key_data(~jax.random.key_data(leaf), impl=jax.random.key_impl(leaf))
-            return jnp.stack([leaf, others], axis)
+            return jnp.stack([leaf, others], place)
         first = np.asarray(leaf, dtype_of(leaf))
-        return jnp.asarray(np.stack([first, first * 0.875 if is_float(leaf) else first], axis), first.dtype)
+        return jnp.asarray(np.stack([first, first * 0.875 if is_float(leaf) else first], place), first.dtype)
 
     return tree_map(rows, tree)
+
+
+def axes_of(stacked: Any, axis: int) -> Any:
+    """The `in_axes` for what `stack` gives: a leaf that has too few axes is stacked on its last."""
+    return tree_map(lambda leaf: min(axis, jnp.ndim(leaf) - 1), stacked)
 
 
 def direction(tree: Any, symmetric: bool = False, seed: int = 0) -> Any:

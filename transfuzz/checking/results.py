@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
+
+from .options import TRANSFORMATIONS
 
 PASSED, FAILED, NOT_APPLICABLE, INCONCLUSIVE = "passed", "failed", "not applicable", "inconclusive"
 FUNCTION, JAX = "function", "JAX"
@@ -14,6 +17,7 @@ _CAUSES = {
     JAX: "The cause is in JAX",
     None: "The cause may be in the function or in JAX",
 }
+_MODES = {"jvp": "forward mode", "grad": "reverse mode"}
 _INTERNAL = "signature", "is_fatal"
 _WIDTH = 110
 _NAMED = 3  # checks in a list, before "and 5 more"
@@ -53,6 +57,19 @@ class Report:
         """The first, and so the smallest, of the failures of each kind."""
         return [alike[0] for alike in _grouped(self._with(FAILED), "signature")]
 
+    @property
+    def unchecked(self) -> list[str]:
+        """The transformations on which no check gave a verdict, though they were not skipped."""
+        statuses: dict[str, set[str]] = {}
+        for result in self.results:
+            if alone := re.fullmatch(r"(\w+)(\([^>]*\))?", result.name):
+                statuses.setdefault(alone[1], set()).add(result.status)
+        return [
+            _MODES.get(kind, kind)
+            for kind in TRANSFORMATIONS
+            if statuses.get(kind, {PASSED}).isdisjoint({PASSED, FAILED})
+        ]
+
     def __str__(self) -> str:
         parts = [self._headline()]
         for first, *others in _grouped(self._with(FAILED), "signature"):
@@ -73,6 +90,7 @@ class Report:
             "function": self.function,
             "seconds": round(self.seconds, 1),
             "faults": [fault.name for fault in self.faults],
+            "unchecked": self.unchecked,
             "checks": checks,
             "notes": self.notes,
             "report": str(self),
@@ -88,7 +106,8 @@ class Report:
             status: len(self._with(status)) for status in (PASSED, FAILED, NOT_APPLICABLE, INCONCLUSIVE)
         }
         tally = ", ".join(f"{count} {status}" for status, count in counts.items() if count)
-        return f"{self.function}: {verdict}. Checks: {tally}, in {self.seconds:.1f} s."
+        gaps = f"\nNot checked at all: {', '.join(self.unchecked)}." if self.unchecked else ""
+        return f"{self.function}: {verdict}. Checks: {tally}, in {self.seconds:.1f} s.{gaps}"
 
 
 def _grouped(results: Iterable[Result], by: str) -> list[list[Result]]:

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Callable, NamedTuple
 
 import jax
+import jax.numpy as jnp
+import numpy as np
 from jax.tree_util import tree_leaves
 
-from . import compositions, errors, example, leaks, plan, pytrees, scalars, source, state
+from . import accuracy, compositions, errors, example, leaks, plan, points, pytrees, scalars, source, state
 from .analysis import Analysis
 from .function import Function
-from .leaves import is_float
+from .leaves import is_float, leaves, numbers
 from .options import Misuse, Options
-from .plan import Signature, Step
+from .plan import PROGRAMS, Signature, Step
+from .refusals import WHILE_LOOP
 from .results import FUNCTION, NOT_APPLICABLE, PASSED, Result
 
 
@@ -25,6 +28,11 @@ class _Prepared(NamedTuple):
     analysis: Analysis
     leaks: Result
     scalars: Result | None
+
+
+def _full_precision() -> Any:
+    """A GPU would multiply float32 matrices with ten bits, which no tolerance allows for."""
+    return nullcontext() if jax.default_backend() == "cpu" else jax.default_matmul_precision("float32")
 
 
 class Session:
@@ -37,14 +45,36 @@ class Session:
         self.signature = Signature(
             [each.variable for each in live],
             [each.variable for each in live if any(is_float(leaf.value) for leaf in each.free)],
+            {each.variable: max(jnp.ndim(leaf.value) for leaf in each.free) for each in live},
         )
 
     def run(self, step: Step) -> Result:
-        # A GPU would multiply float32 matrices with ten bits, which no tolerance allows for.
-        exact = nullcontext() if jax.default_backend() == "cpu" else jax.default_matmul_precision("float32")
-        with warnings.catch_warnings(), exact:
+        with warnings.catch_warnings(), _full_precision():
             warnings.simplefilter("ignore")  # a caller's filter must not turn one into a fault
-            return replace(self._run(step), name=str(step))
+            return replace(self._explained(self._run(step)), name=str(step))
+
+    def programs(self) -> Iterator[Result]:
+        """In a worker, the process that directs it does this instead."""
+        try:
+            from transfuzz.campaign import around_function
+            from transfuzz.execution.in_process import calling
+        except (ImportError, SyntaxError) as error:  # this environment has only been lent the plugin
+            yield Result(NOT_APPLICABLE, f"They need transfuzz to be installed here: {error}", PROGRAMS)
+            return
+        with ExitStack() as stack, warnings.catch_warnings(), _full_precision():
+            warnings.simplefilter("ignore")
+            try:
+                runner, callee = stack.enter_context(
+                    calling(self._function.fn, self._examples(), self._options)
+                )
+            except Misuse as error:
+                yield Result(NOT_APPLICABLE, str(error), PROGRAMS)
+                return
+            yield from around_function.results(runner, callee, self._options)
+
+    def _examples(self) -> list[Any]:
+        """The first call may have donated those that were given."""
+        return (self._function if isinstance(self._called, Result) else self._called.function).examples
 
     def code(self, step: Step) -> str:
         """Of a composition, without tracing anything."""
@@ -59,7 +89,21 @@ class Session:
         held = ", ".join(
             f"`{name}`" for name in sorted(self._prepared.analysis.function.held - self._function.held)
         )
-        return [f"Held static, since the function cannot be traced otherwise: {held}."] if held else []
+        results = (leaf for leaf in leaves(self._prepared.analysis.result, "result") if is_float(leaf.value))
+        spoilt = ", ".join(f"`{leaf.name}`" for leaf in results if not np.isfinite(numbers(leaf.value)).all())
+        notes = {
+            "Held static, since the function cannot be traced otherwise": held,
+            "Not checked where it is NaN or infinite on the example": spoilt,
+        }
+        return [f"{note}: {names}." for note, names in notes.items() if names]
+
+    def _explained(self, result: Result) -> Result:
+        if result.message != WHILE_LOOP or isinstance(self._prepared, Result):
+            return result
+        if not (places := self._prepared.analysis.anatomy.own_while_loops):
+            return result
+        gap = f"This one is JAX's own, in {places[0]}, so that is a gap in JAX, and no choice of yours."
+        return replace(result, message=f"{WHILE_LOOP} {gap}")
 
     def _run(self, step: Step) -> Result:
         if step == plan.EXAMPLE:
@@ -79,6 +123,11 @@ class Session:
             return state.examine(step.layers[0].kind if step.layers else None, analysis)
         if step.topic == plan.PRIMAL:
             return compositions.examine_primal(step.layers[0], analysis)
+        if step.topic in (plan.POINTS, plan.ACCURACY):
+            if reason := compositions.inapplicable(step.layers, analysis):
+                return Result(NOT_APPLICABLE, reason)
+            examine = points.examine if step.topic == plan.POINTS else accuracy.examine
+            return examine(step.layers[0], analysis)
         return compositions.examine(step.layers, analysis)
 
     @cached_property

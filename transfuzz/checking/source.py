@@ -101,7 +101,8 @@ def _cond(layer: Layer, inner: str, names: Sequence[str]) -> str:
 
 def _vmap(layer: Layer, inner: str, names: Sequence[str]) -> str:
     passed = _passed(layer, names)
-    axes = [str(layer.axis if name in layer.chosen else None) for name in passed]
+    axis = f"axes_of({{}}, {layer.axis})" if layer.axis > 0 else str(layer.axis)
+    axes = [axis.format(name) if name in layer.chosen else "None" for name in passed]
     in_axes = "" if set(axes) == {"0"} else f", in_axes={_tuple(axes)}"
     return f"return jax.vmap({_taking(passed, inner, names)}{in_axes})({', '.join(passed)})"
 

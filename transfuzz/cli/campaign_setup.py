@@ -6,7 +6,7 @@ import secrets
 import shlex
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -20,11 +20,13 @@ from transfuzz.campaign.scheduler import Budget, Campaign
 from transfuzz.campaign.shard import Shard, terms_of
 from transfuzz.campaign.state import CampaignState, Share
 from transfuzz.cli import comparison, focus, options, outcome
-from transfuzz.cli.choice import Choice
 from transfuzz.cli.options import was_typed
 from transfuzz.cli.plan import Plan
+from transfuzz.environments.extras import Extras, from_script
 from transfuzz.errors import UserError
+from transfuzz.execution import callees
 from transfuzz.execution.target import Target
+from transfuzz.files import read_text
 from transfuzz.report.terminal import Advice, plain_console
 from transfuzz.results import reading, records
 from transfuzz.results.folder import ResultsFolder
@@ -75,7 +77,7 @@ def set_up(
         start, cpu_at_start = time.monotonic(), sum(os.times()[:4])  # installing JAX is no part of it
         found = site.identify()
         identity, base = found.identity, found.base
-        language = focus.language(plan.only, plan.without, identity)
+        language = replace(focus.language(plan.only, plan.without, identity), callees=found.callees)
         ledger = outcome.ledger(map(Path, plan.baseline), path)
         if stored:
             if identity != stored.identity:
@@ -108,16 +110,18 @@ def set_up(
 
 
 def _site(plan: Plan, device: str, scheduler: str | None) -> Site:
-    locate, limits = partial(_locate, plan.choice(device), plan.against), Limits(plan.timeout, plan.memory)
+    locate, limits = partial(_locate, plan, device), Limits(plan.timeout, plan.memory)
     if scheduler is None:
         return ThisMachine(locate(), limits, plan.workers or options.all_workers(device))
     return Cluster(scheduler, locate, limits, plan.workers, plain_console(stderr=True).print)
 
 
-def _locate(choice: Choice, against: str | None) -> Targets:
-    return Targets(
-        choice.target(choice.version()), choice.base_target(against) if against is not None else None
-    )
+def _locate(plan: Plan, device: str) -> Targets:
+    choice, home = plan.choice(device), Path(plan.home)
+    files = [home / source for source, _ in map(callees.split, plan.ops) if source.endswith(".py")]
+    needed = sum((from_script(file, read_text(file)) for file in files), Extras())
+    base = None if plan.against is None else choice.base_target(plan.against, needed)
+    return Targets(choice.target(choice.version(), needed), base, plan.ops, home)
 
 
 def _new_share(seed: int | None, shard: Shard | None) -> Share:

@@ -73,11 +73,11 @@ class Choice:
             hint = "" if self.checkout else "; for a git ref, name its checkout with --jax"
             raise UserError(f"--against: {error}, nor an interpreter{hint}") from error
 
-    def base_target(self, text: str) -> Target:
+    def base_target(self, text: str, needed: Extras) -> Target:
         base = self.base(text)
         if isinstance(base, str):
             return Target(base, self.device)
-        return self.catalog.environment(base, self.extras).target()
+        return self.catalog.environment(base, self.extras + needed).target()
 
     def python_version(self) -> Version | None:
         return parse_version(identify(Target(self.python)).jax) if self.python else None

@@ -31,6 +31,8 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     ignore_known: bool = False
     only: tuple[str, ...] = ()
     without: tuple[str, ...] = ()
+    ops: tuple[str, ...] = ()
+    home: str = ""  # the folder in which those are looked for
     baseline: tuple[str, ...] = ()
     jax: tuple[str, ...] = ()
     python: str | None = None
@@ -42,6 +44,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     @classmethod
     def of(cls, choice: Choice, baseline: tuple[Path, ...], **others: Any) -> "Plan":
         return cls(
+            home=str(Path.cwd()) if others["ops"] else "",
             baseline=tuple(map(str, baseline)),
             jax=choice.jax,
             python=choice.python,
@@ -58,10 +61,10 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         except msgspec.ValidationError as error:
             raise Damaged(file, f"in its options: {error}") from error
         changes = {name: getattr(self, name) for name in self.__struct_fields__ if was_typed(name)}
-        for name in changes.keys() & {"only", "without"}:
+        for name in changes.keys() & {"only", "without", "ops"}:
             if changes[name] != getattr(earlier, name):
                 raise UserError(
-                    f"{file.parent} is a campaign with another --{name}, which decides its programs"
+                    f"{file.parent} is a campaign with another --{name.rstrip('s')}, which decides programs"
                 )
         if earlier.jax and {word.strip().lower() for word in self.jax} & {LATEST, NIGHTLY}:
             changes.pop("jax", None)

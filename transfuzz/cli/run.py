@@ -49,6 +49,13 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str | None)
     "--only", "Draw only programs that hold one of these constructs or ops, such as scan,while_loop."
 )
 @focus.option("--without", "Never draw these.")
+@click.option(
+    "--op",
+    "ops",
+    multiple=True,
+    metavar="FILE_OR_MODULE:NAME",
+    help="Have each program call a function of yours. NAME returns (fn, example_args), as for check.",
+)
 @options.baseline
 @options.out
 @click.option(

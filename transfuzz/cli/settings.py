@@ -135,6 +135,7 @@ class _Settings:
             isinstance(option.type, click.Path)
             or (option.name == "python" and word != "" and ("/" in word or (home / word).is_dir()))
             or (option.name in ("jax", "against") and _names_a_place(word, home))
+            or (option.name == "ops" and word.rpartition(":")[0].endswith(".py"))
             or (option.name == "packages" and word.startswith("."))
         )
         return str(home / Path(word).expanduser()) if is_path else word

@@ -1,16 +1,19 @@
 """Checks a user's function in a worker, so that a crash or a hang is one more result."""
 
-import os
+from collections.abc import Iterator
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, Self
 
 from transfuzz.checking.options import Options
-from transfuzz.checking.plan import EXAMPLE, Signature, Step
-from transfuzz.checking.results import FAILED, Result
+from transfuzz.checking.plan import EXAMPLE, PROGRAMS, Signature, Step
+from transfuzz.checking.results import FAILED, NOT_APPLICABLE, Result
 from transfuzz.errors import UserError
+from transfuzz.execution.callees import describe
 from transfuzz.execution.outcomes import Died, OutOfMemory, TimedOut
 from transfuzz.execution.process import start_worker
-from transfuzz.execution.target import Target
+from transfuzz.execution.runner import Runner
+from transfuzz.execution.target import Target, inherits_x64
 from transfuzz.versions import parse_version
 
 OLDEST = "0.4.13"
@@ -22,7 +25,7 @@ _Mishap = Died | TimedOut | OutOfMemory
 class WorkerExecutor:
     def __init__(self, target: Target, source: str, name: str, options: Options, timeout: float) -> None:
         self._target, self._timeout = target, timeout
-        self._opening = {"open": [source, name], "options": asdict(options)}
+        self._opening: dict[str, Any] = {"open": [source, name], "options": asdict(options)}
         self._start()
 
     def __enter__(self) -> Self:
@@ -47,6 +50,17 @@ class WorkerExecutor:
         code = self._code(step)
         return Result(FAILED, message, str(step), code, signature=_verb(reply), is_fatal=step == EXAMPLE)
 
+    def programs(self) -> Iterator[Result]:
+        from transfuzz.campaign import around_function  # slow to import
+
+        try:
+            callee = describe(self._target, ":".join(self._opening["open"]), Path.cwd(), self.options)
+        except UserError as error:
+            yield Result(NOT_APPLICABLE, str(error), PROGRAMS)
+            return
+        with Runner(self._target, self._timeout) as runner:
+            yield from around_function.results(runner, callee, self.options)
+
     def notes(self) -> list[str]:
         reply = self._ask({"notes": True}) if self._worker.alive else None
         return reply["notes"] if isinstance(reply, dict) else []
@@ -59,8 +73,7 @@ class WorkerExecutor:
         return reply["code"] if isinstance(reply, dict) else ""
 
     def _start(self) -> None:
-        x64 = os.environ.get("JAX_ENABLE_X64", "").lower() in ("1", "true", "t", "yes", "y", "on")
-        self._worker = start_worker(self._target, x64, for_programs=False)
+        self._worker = start_worker(self._target, inherits_x64(), for_programs=False)
         self.identity = self._worker.identity
         try:
             if parse_version(self.identity.jax) < parse_version(OLDEST):
@@ -70,7 +83,7 @@ class WorkerExecutor:
         except BaseException:
             self._worker.close()
             raise
-        self.signature = Signature(**reply)
+        self.signature, self.options = Signature(**reply["signature"]), Options.of(**reply["options"])
 
     def _ask(self, request: dict[str, Any]) -> dict[str, Any] | _Mishap:
         reply = self._worker.check(request, self._timeout)
@@ -79,6 +92,19 @@ class WorkerExecutor:
         if isinstance(reply, dict) and "bug" in reply:
             raise RuntimeError(reply["bug"])
         return reply
+
+
+def cases_in(target: Target, source: str, timeout: float) -> list[str]:
+    with start_worker(target, inherits_x64(), for_programs=False) as worker:
+        reply = worker.check({"list": source}, timeout)
+    if not isinstance(reply, dict):
+        raise UserError(f"{source} {_verb(reply)} as it is loaded")
+    if "misuse" in reply:
+        raise UserError(reply["misuse"])
+    if "bug" in reply:
+        raise RuntimeError(reply["bug"])
+    names: list[str] = reply["names"]
+    return names
 
 
 def _verb(mishap: _Mishap) -> str:

@@ -91,10 +91,24 @@ class Worker:
         """A wrapper script's children would be dear to find at every poll, so it has to `exec`."""
         return self._stats.memory_info().rss
 
-    def run_source(self, source: str, seconds: float, memory: int, *, interpreted: bool = False) -> Outcome:
+    def run_source(
+        self, source: str, seconds: float, memory: int, *, interpreted: bool = False, preamble: str = ""
+    ) -> Outcome:
         """If `interpreted`, the interpreter stands in for XLA on single primitives."""
-        reply = self._ask({"source": source, "interpreted": interpreted}, seconds, memory)
+        reply = self._with_preamble({"source": source, "interpreted": interpreted}, preamble, seconds, memory)
         return from_reply(reply) if isinstance(reply, dict) else reply
+
+    def plain_call(
+        self, question: dict[str, Any], preamble: str, seconds: float, memory: int
+    ) -> dict[str, Any]:
+        reply = self._with_preamble({"question": question}, preamble, seconds, memory)
+        return reply if isinstance(reply, dict) else {"undefined": "it crashes or hangs"}
+
+    def _with_preamble(self, request: dict[str, Any], preamble: str, seconds: float, memory: int) -> _Reply:
+        reply = self._ask({**request, "preamble": preamble}, seconds, memory)
+        if isinstance(reply, dict) and "unloadable" in reply:
+            raise UserError(f"{self.python} cannot load a function of --op: {reply['unloadable']}")
+        return reply
 
     def check(self, request: dict[str, Any], seconds: float) -> _Reply:
         """A request of `transfuzz check`. How much memory a user's function may take is not for us to say."""

@@ -2,11 +2,12 @@
 
 import contextlib
 import itertools
+import json
 import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from transfuzz.errors import UserError
 from transfuzz.execution import gpus
@@ -25,6 +26,7 @@ _WORN_OUT = {"cpu": 750 * 2**20, "gpu": 4 * 2**30}
 _MAX_EXECUTIONS = 1500
 _MAX_CACHED = 20_000  # files, of some kilobytes each
 _REMEMBERED = 60
+_MAX_ANSWERS = 2000
 HANG_PATIENCE = 4  # times the usual limit
 _ATTEMPTS = 4  # of an execution that something else spoils
 
@@ -63,6 +65,7 @@ class Runner:
         self.excuses: Callable[[Refusal], bool] = lambda _: True  # of the refusals that this JAX has
         self._cache = cache
         self._slots: dict[bool, _Slot] = {}
+        self._answers: dict[tuple[str, str], dict[str, Any]] = {}
         self._companions: list[Runner] = []
 
     def __enter__(self) -> Self:
@@ -103,9 +106,25 @@ class Runner:
             outcome = self._run_once(source, execution, interpreted, tuple(patch))
             if not (isinstance(outcome, DeviceFull) or (isinstance(outcome, Died) and outcome.from_outside)):
                 break
-        if isinstance(outcome, Raised) and self._may_refuse(source, outcome):
+        if isinstance(outcome, Raised) and self._may_refuse(source, outcome, self._jax(source)):
             return Excused(outcome)
         return outcome
+
+    def plain_call(self, source: Source, question: dict[str, Any]) -> dict[str, Any]:
+        """For the model. The shrinker's candidates, and the rounds of a loop, often ask the same."""
+        key = source.preamble, json.dumps(question)
+        if key not in self._answers:
+            if len(self._answers) > _MAX_ANSWERS:
+                self._answers.clear()
+            self._answers[key] = self._ask_plainly(source, question)
+        return self._answers[key]
+
+    def _ask_plainly(self, source: Source, question: dict[str, Any]) -> dict[str, Any]:
+        try:
+            worker = self._slot(source.x64).worker
+        except NoRoom as error:
+            return {"undefined": error.reason}
+        return worker.plain_call(question, source.preamble, self.timeout * HANG_PATIENCE, self.memory)
 
     def fitting(self, patch: Sequence[Edit], x64: bool) -> tuple[Edit, ...]:
         """Those of these edits that can be made to this JAX."""
@@ -120,9 +139,11 @@ class Runner:
         slots = [slot for runner in (self, *self._companions) for slot in runner._slots.values()]
         return sum(os.times()[:4]) + sum(slot.worker.cpu_seconds() for slot in slots)
 
-    def _may_refuse(self, source: Source, raised: Raised) -> bool:
+    def _jax(self, source: Source) -> str:
+        return self._slots[source.x64].worker.identity.jax
+
+    def _may_refuse(self, source: Source, raised: Raised, jax: str) -> bool:
         """The refusal may lie earlier in the chain: the leak checker raises anew at the tracers in it."""
-        jax = self._slots[source.x64].worker.identity.jax
         return any(
             refusal.matches(*error) and refusal.is_in(jax) and self.excuses(refusal)
             for refusal in source.refusals
@@ -145,9 +166,11 @@ class Runner:
         slot.executions += 1
         statements = execution.of(source)
         in_a_repro = source.text if execution.last_callee else statements
-        slot.recent.append(Source(in_a_repro, source.x64, {}, setup=source.setup))
+        slot.recent.append(Source(in_a_repro, source.x64, {}, setup=source.setup, preamble=source.preamble))
         script = with_imports(statements)
-        outcome = slot.worker.run_source(script, self.timeout, self.memory, interpreted=interpreted)
+        outcome = slot.worker.run_source(
+            script, self.timeout, self.memory, interpreted=interpreted, preamble=source.preamble
+        )
         if self.target.device == "gpu" and isinstance(outcome, Raised | Died):
             text = outcome.message if isinstance(outcome, Raised) else outcome.stderr
             if trouble := gpus.trouble_in(text):

@@ -73,6 +73,11 @@ class Target:
         return _without(_MAKE_FAILURES, self.environment(x64, cache))
 
 
+def inherits_x64() -> bool:
+    """A user's own function runs in the precision that they have asked for."""
+    return os.environ.get("JAX_ENABLE_X64", "").lower() in ("1", "true", "t", "yes", "y", "on")
+
+
 def _without(names: Container[str], variables: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in variables.items() if name not in names}
 

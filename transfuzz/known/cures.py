@@ -99,7 +99,7 @@ class KnownBugs(Screen):
 
     def _run(self, case: Case, patch: Patch) -> Failure | Inconclusive | None:
         source, execution = render(case.program), case.failure.execution
-        if not isinstance(expected := expect(source), Expected):
+        if not isinstance(expected := expect(source, self._spare), Expected):
             return expected
         return compare(self._spare.run(source, execution, patch=patch), expected, execution)
 

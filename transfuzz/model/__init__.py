@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.namespace import namespace
+from transfuzz.model.opaque import PlainCalls
 from transfuzz.worker.trees import by_path, outline
 
 
@@ -20,10 +21,16 @@ class Meaning:
 
 
 def evaluate(
-    source: str, *, steps: int = 4, noise: float = 0.0, seed: int = 0, fills_zeros: bool = False
+    source: str,
+    *,
+    steps: int = 4,
+    noise: float = 0.0,
+    seed: int = 0,
+    fills_zeros: bool = False,
+    plain_calls: PlainCalls | None = None,
 ) -> Meaning:
-    """With `noise`, every operand is off by about that fraction, as if rounded. May raise `Untame`."""
-    jnp = Arrays(noise, seed, fills_zeros, steps)
+    """With `noise`, every operand is off by about that fraction. May raise `Untame` or `Undefined`."""
+    jnp = Arrays(noise, seed, fills_zeros, steps, plain_calls)
     names = namespace(jnp)
     exec(compile(source, "<program>", "exec"), names)
     leaves = {path: np.asarray(leaf) * 1.0 for path, leaf in by_path(names["result"]).items()}

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from transfuzz.model import opaque as black_box
 from transfuzz.model.autodiff import Function, Level, Tracer, concrete, is_inexact, top_level, zeros_like
 from transfuzz.ops import Elementwise
 from transfuzz.ops.plain import Plain
@@ -32,7 +33,15 @@ def _wide(dtype: Any) -> Any:
 class Arrays(Plain):
     array = staticmethod(np.array)
 
-    def __init__(self, noise: float, seed: int, fills_zeros: bool = False, steps: int = 1) -> None:
+    def __init__(
+        self,
+        noise: float,
+        seed: int,
+        fills_zeros: bool = False,
+        steps: int = 1,
+        plain_calls: black_box.PlainCalls | None = None,
+    ) -> None:
+        self.plain_calls = plain_calls
         self.is_approximate = False
         self.cells: list[Any] = []  # what has a `value` that statements can change
         self._steps = steps
@@ -41,6 +50,22 @@ class Arrays(Plain):
         self._order = 0  # of the derivatives that are being taken
         self._noise = noise
         self._rng = np.random.default_rng(seed)
+
+    def opaque(self, question: dict[str, Any], *operands: Any) -> tuple[Any, ...]:
+        return black_box.call(self, question, *operands)
+
+    @property
+    def zeros_filled_to_order(self) -> int:
+        """Up to which order JAX may take derivatives here of what nothing perturbs."""
+        return self._order if self._fills_zeros else 0
+
+    def rounded(self, x: Any) -> np.ndarray[Any, Any]:
+        return np.asarray(self._compute(lambda v: v, x))
+
+    def measured(self, value: Any, error: Any) -> Any:
+        """A tolerance is a hundred times the noise, so this makes it a few times the `error`."""
+        noise = self._rng.choice([-1, 1], np.shape(value)) * error / 50 if self._noise else 0
+        return self._compute(lambda v: v, value + noise)
 
     def steps(self) -> int:
         """How many a solver is to take between two points. The result is then only approximate."""
@@ -90,8 +115,8 @@ class Arrays(Plain):
             arrays = [concrete(x) for x in operands]
             if op.edge and is_inexact(arrays[0]):
                 self.near_jump(op.edge(*arrays))
-            if self._fills_zeros and self._order and op.slopes:
-                _check_slopes(op, arrays, self._order)
+            if self.zeros_filled_to_order and op.slopes:
+                _check_slopes(op, arrays, self.zeros_filled_to_order)
             return self._compute(op.value, *arrays)
         primals = [level.primal(x) for x in operands]
         out = self.elementwise(op, *primals)

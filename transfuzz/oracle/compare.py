@@ -1,5 +1,7 @@
 """Compares one execution's outcome with what is expected."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from transfuzz.execution.outcomes import (
@@ -13,6 +15,7 @@ from transfuzz.execution.outcomes import (
     Returned,
     TimedOut,
 )
+from transfuzz.oracle.assertions import assertions
 from transfuzz.oracle.expected import Expected, ExpectedLeaf
 from transfuzz.oracle.signatures import signature
 from transfuzz.oracle.verdict import REFUSED, Failure, Inconclusive, Kind
@@ -24,6 +27,13 @@ _RUNAWAY = 2**30
 
 def compare(outcome: Outcome, expected: Expected, execution: Execution) -> Failure | Inconclusive | None:
     """None if the outcome is right."""
+    verdict = _compare(outcome, expected, execution)
+    if isinstance(verdict, Failure) and expected.is_measured:
+        return replace(verdict, assertions=assertions(expected, verdict))
+    return verdict
+
+
+def _compare(outcome: Outcome, expected: Expected, execution: Execution) -> Failure | Inconclusive | None:
     match outcome:
         case Excused():
             return REFUSED

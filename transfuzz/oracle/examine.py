@@ -30,7 +30,7 @@ class Treatment(Enum):
 def examine(program: Program, runner: Runner, *, fast: bool) -> tuple[Program, Verdict]:
     """The verdict, and the program that it is on: this one, or if only that fails, this one under a `jit`."""
     source = render(program)
-    if isinstance(expected := expect(source), Inconclusive):
+    if isinstance(expected := expect(source, runner), Inconclusive):
         return program, expected
     staged = under_jit(replace(program, results=source.results))
     treatment = when_fast(program) if fast and staged else Treatment.FULL

@@ -1,15 +1,17 @@
 """The right result of a program, and how far from it a correct JAX may land."""
 
 import math
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from transfuzz import model
 from transfuzz.model.arrays import InfiniteSlope, Untame
+from transfuzz.model.opaque import Undefined
 from transfuzz.oracle.verdict import Inconclusive
 from transfuzz.program.render import Source
 from transfuzz.program.types import Origin
@@ -53,25 +55,43 @@ class ExpectedLeaf:
 class Expected:
     outline: str
     leaves: dict[str, ExpectedLeaf]
+    is_approximate: bool = False
+    is_measured: bool = False  # with plain calls, so it cannot be had again without a JAX
+
+
+class Plainly(Hashable, Protocol):
+    """What can make plain calls of an op that has no model."""
+
+    def plain_call(self, source: Source, question: dict[str, Any]) -> dict[str, Any]: ...
+
+
+def expect(source: Source, runner: Plainly | None = None) -> Expected | Inconclusive:
+    """Only a program with an op that has no model needs a `runner`."""
+    return _expect(source, runner if source.preamble else None)
 
 
 @lru_cache(maxsize=4)  # drawing, the interpreter and the oracle each ask
-def expect(source: Source) -> Expected | Inconclusive:
+def _expect(source: Source, runner: Plainly | None) -> Expected | Inconclusive:
     precision = _HALF if source.has_half else _USUAL
+    if source.eps > precision.noise:
+        precision = replace(_HALF, noise=source.eps, edge=10 * source.eps)
+    evaluate = partial(
+        model.evaluate, source.meaning, plain_calls=partial(runner.plain_call, source) if runner else None
+    )
     try:
-        exact = model.evaluate(source.meaning, fills_zeros=source.fills_zeros)
-        noisy = [
-            model.evaluate(source.meaning, noise=precision.noise, seed=seed)
-            for seed in range(precision.samples)
-        ]
-        coarse = model.evaluate(source.meaning, steps=_COARSE_STEPS) if exact.is_approximate else None
+        exact = evaluate(fills_zeros=source.fills_zeros)
+        noisy = [evaluate(noise=precision.noise, seed=seed) for seed in range(precision.samples)]
+        coarse = evaluate(steps=_COARSE_STEPS) if exact.is_approximate else None
+    except Undefined:
+        return Inconclusive("the plain call fails")
     except InfiniteSlope:
         return Inconclusive("infinite slope times zero")
     except Untame:
         return Inconclusive("numbers too large")
     if exact.margin < precision.edge * (10 if coarse else 1):
         return Inconclusive("predicate on its edge")
-    eps = float(np.finfo(np.float64).eps) if source.x64 and not source.has_half else precision.noise
+    is_wide = source.x64 and not (source.has_half or source.preamble)
+    eps = float(np.finfo(np.float64).eps) if is_wide else precision.noise
     leaves = {}
     for path, values in exact.leaves.items():
         scale = max(1.0, _largest(values))
@@ -84,17 +104,21 @@ def expect(source: Source) -> Expected | Inconclusive:
         value = source.leaves[path]
         dtype = value.type.dtype.numpy_name(source.x64)
         leaves[path] = ExpectedLeaf(values, _round_up(tolerance), dtype, value.origin is Origin.JAX)
-    return Expected(exact.outline, leaves)
+    return Expected(exact.outline, leaves, exact.is_approximate, is_measured=bool(source.preamble))
 
 
-def has_converged(source: Source, expected: Expected) -> bool:
+def has_converged(source: Source, expected: Expected, runner: Plainly) -> bool:
     """Whether many more steps of its ODEs leave `expected` as it is. Too slow to ask of every program.
 
     Two coarse solutions can agree by chance, where both step over a sharp turn of the dynamics.
     """
+    if not expected.is_approximate:
+        return True
     try:
-        fine = model.evaluate(source.meaning, steps=_FINE_STEPS)
-    except Untame:
+        fine = model.evaluate(
+            source.meaning, steps=_FINE_STEPS, plain_calls=partial(runner.plain_call, source)
+        )
+    except (Untame, Undefined):
         return False
     return all(
         _largest(fine.leaves[path] - leaf.values) <= leaf.tolerance / 2

@@ -34,7 +34,9 @@ def when_traced(program: Program, runner: Runner) -> str | None:
 
 def when_interpreted(program: Program, runner: Runner) -> str | None:
     """The signature of how it fails in the interpreter."""
-    if not (staged := under_jit(program)) or isinstance(expected := expect(render(staged)), Inconclusive):
+    if not (staged := under_jit(program)) or isinstance(
+        expected := expect(render(staged), runner), Inconclusive
+    ):
         return None
     failure = interpret(staged, expected, runner)
     return failure.signature if isinstance(failure, Failure) else None

@@ -14,7 +14,7 @@ from transfuzz.program.syntax import Program
 
 def judge(program: Program, runner: Runner) -> Verdict:
     source = render(program)
-    expected = expect(source)
+    expected = expect(source, runner)
     if isinstance(expected, Inconclusive):
         return expected
     applicable = executions(program)
@@ -42,7 +42,7 @@ def attempt(
         return Inconclusive("Python loops out of time")
     if failure.kind is Kind.OUT_OF_MEMORY and execution == PYTHON_LOOPS:
         return Inconclusive("memory limit")
-    if failure.kind is Kind.WRONG_VALUE and not has_converged(source, expected):
+    if failure.kind is Kind.WRONG_VALUE and not has_converged(source, expected, runner):
         return Inconclusive("ill-conditioned")
     if failure.kind is Kind.WRONG_VALUE and execution != PYTHON_LOOPS:
         witness = compare(runner.run(source, PYTHON_LOOPS), expected, PYTHON_LOOPS)
@@ -54,7 +54,7 @@ def attempt(
 def fails_like(failure: Failure, program: Program, runner: Runner) -> Failure | None:
     """How `program` fails, if it does so in the same way. Runs only the execution that failed."""
     source = render(program)
-    expected = expect(source)
+    expected = expect(source, runner)
     if isinstance(expected, Inconclusive):
         return None
     if failure.execution not in executions(program):

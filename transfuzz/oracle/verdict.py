@@ -1,6 +1,6 @@
 """What the oracle can say of a program."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from transfuzz.program.executions import Execution
@@ -40,6 +40,7 @@ class Failure:
     detail: str
     path: str = ""  # of the leaf that is wrong
     index: int = 0  # of its worst element, flattened
+    assertions: str = field(default="", compare=False)  # for its repro, if the model alone cannot give them
 
     @property
     def bucket(self) -> tuple[str, str]:

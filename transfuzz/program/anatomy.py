@@ -41,7 +41,7 @@ def nesting(program: Program) -> str:
 
 def vocabulary(program: Program | Construct) -> set[str]:
     """Its constructs and its ops."""
-    return keywords(program) | {node.op for node in walk.find(s.Apply, program)}
+    return keywords(program) | {*_ops(program)}
 
 
 def telling_ops(program: Program) -> tuple[str, ...]:
@@ -49,7 +49,7 @@ def telling_ops(program: Program) -> tuple[str, ...]:
 
     The shrinker brings some in to convert types, and those count only if one stands alone.
     """
-    used = dict.fromkeys(node.op for node in walk.find(object, program) if isinstance(node, s.Operation))
+    used = dict.fromkeys(_ops(program))
     rare, plain = ([op for op in used if op not in common] for common in (_BASIC, _GLUE))
     return tuple(rare or plain or (used if len(used) == 1 else ()))
 
@@ -67,3 +67,7 @@ def nests(towers: Sequence[Tower], levels: Sequence[Container[str]]) -> bool:
 def _parts(keyword: str) -> Sequence[str]:
     """A bug in what JAX builds a construct from is a bug in that construct."""
     return (keyword in CONSTRUCTS and CONSTRUCTS[keyword].made_of) or [keyword]
+
+
+def _ops(program: Program | Construct) -> Iterator[str]:
+    return filter(None, (node.op_name for node in walk.find(s.Statement, program)))

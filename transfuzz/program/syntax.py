@@ -103,6 +103,11 @@ class Statement(Remembering):
         return []
 
     @property
+    def op_name(self) -> str:
+        """If it applies an op, the name that findings go by."""
+        return ""
+
+    @property
     def written_ref(self) -> Use | None:
         return None
 
@@ -127,10 +132,14 @@ class Constant(Statement):
 
 @dataclass(frozen=True)
 class Operation(Statement):
-    """Computes one value, and has a name that findings go by."""
+    """Computes one value."""
 
     name: Def
     op: str
+
+    @property
+    def op_name(self) -> str:
+        return self.op
 
 
 @dataclass(frozen=True)

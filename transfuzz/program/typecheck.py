@@ -55,6 +55,7 @@ class Checker:
         self.flags = flags
         self.values: Values = {}
         self.refusals: set[Refusal] = set()
+        self.x64_needed: bool | None = None
         self._overlooked = () if strict else (Refused, Limitation)
 
     def __getitem__(self, name: Def | Use) -> Value:
@@ -89,6 +90,7 @@ class Checker:
         require(not program.flags or set(program.flags) <= set(all_flags()), "no such flag")
         _check_scopes(program.body, program.results, set())
         self.block(program.body, Nest())
+        require(self.x64_needed in (None, program.x64), "an op has the other precision")
         for node in walk.find(Construct, program):
             with self.acceptance():
                 node.accept_in(program, self)

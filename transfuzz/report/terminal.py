@@ -169,6 +169,7 @@ def _again(state: CampaignState, folder: Path) -> str:
     focus = "".join(
         f" --{key} {','.join(state.options[key])}" for key in ("only", "without") if state.options.get(key)
     )
+    focus += "".join(f" --op {shlex.quote(each)}" for each in state.options.get("ops") or ())
     fast = " --fast" if state.options.get("fast") else ""
     return f" For the same programs again: --seed {share.seed} --programs {programs}{shard}{focus}{fast}"
 

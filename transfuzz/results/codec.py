@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import Any
 
+import msgspec
+
 import transfuzz.constructs  # noqa: F401 (it defines their nodes)
 from transfuzz.program import walk
+from transfuzz.program.opaque import Callee
 from transfuzz.program.syntax import Node, Program, Setting
 from transfuzz.program.types import DType, Fill, Origin, Type
 
@@ -31,6 +34,8 @@ def _encode(node: object) -> Any:
         return [_encode(child) for child in node]
     if isinstance(node, Enum):
         return {"is": type(node).__name__, "value": node.value}
+    if isinstance(node, Callee):
+        return {"is": "Callee", **msgspec.to_builtins(node)}
     if names := walk.field_names(node):
         return {"is": type(node).__name__, **{name: _encode(getattr(node, name)) for name in names}}
     return node
@@ -39,6 +44,8 @@ def _encode(node: object) -> Any:
 def _decode(data: Any, classes: dict[str, type]) -> Any:
     if isinstance(data, list):
         return tuple(_decode(child, classes) for child in data)
+    if isinstance(data, dict) and data["is"] == "Callee":
+        return msgspec.convert(data, Callee)
     if isinstance(data, dict):
         return classes[data["is"]](
             **{key: _decode(child, classes) for key, child in data.items() if key != "is"}

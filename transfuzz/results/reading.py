@@ -220,7 +220,7 @@ def _read_case(stored: Stored, file: Path, entry: Entry | None, script: str | No
     try:
         program = codec.from_json({"format": record.format, "program": record.program})
         leaves = render(program, stored=True).leaves
-        details = (fault.detail, fault.path, fault.index) if fault else ("",)
+        details = (fault.detail, fault.path, fault.index, fault.assertions) if fault else ("",)
         failure = Failure(own.kind, _EXECUTIONS[own.execution], own.signature, *details)
         failure = with_whole_signature(failure)
         history = tuple(map(_earlier, fault.history if fault else []))
@@ -239,7 +239,9 @@ def _read_case(stored: Stored, file: Path, entry: Entry | None, script: str | No
 def _earlier(stored: Earlier) -> Source:
     """transfuzz 0.1.0 stored the text as written, with its setup. Python loops cannot be had from that."""
     text, has_devices = stored.text.replace(f"{SET_DEVICES}\n", ""), SET_DEVICES in stored.text
-    source = Source(text, stored.x64, {}, setup=(SET_DEVICES,) if has_devices else stored.setup)
+    source = Source(
+        text, stored.x64, {}, setup=(SET_DEVICES,) if has_devices else stored.setup, preamble=stored.preamble
+    )
     return replace(source, text=DISABLE_JIT.of(source)) if stored.execution == DISABLE_JIT.name else source
 
 

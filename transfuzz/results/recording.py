@@ -86,7 +86,10 @@ def program_file(finding: Finding, identity: Identity) -> ProgramFile:
         detail=case.failure.detail,
         path=case.failure.path,
         index=case.failure.index,
-        history=[Earlier(each.text, each.x64, AS_WRITTEN.name, each.setup) for each in case.history],
+        history=[
+            Earlier(each.text, each.x64, AS_WRITTEN.name, each.setup, each.preamble) for each in case.history
+        ],
+        assertions=case.failure.assertions,
     )
     return ProgramFile(**codec.to_json(case.program), fault=fault)
 

@@ -73,6 +73,7 @@ class Earlier(Struct):
     x64: bool
     execution: str
     setup: tuple[str, ...] = ()
+    preamble: str = ""
 
 
 class Fault(Struct, kw_only=True):
@@ -86,6 +87,7 @@ class Fault(Struct, kw_only=True):
     path: str
     index: Count
     history: list[Earlier]
+    assertions: str = ""
 
     def __post_init__(self) -> None:
         Version(self.jax)

@@ -64,8 +64,8 @@ class Base(Screen):
 
     def _compared(self, case: Case, outcome: Outcome) -> tuple[OnBase, str]:
         source, failure = render(case.program), case.failure
-        expected = expect(source)
-        assert isinstance(expected, Expected)
+        if isinstance(expected := expect(source, self._change), Inconclusive):  # its plain call is unsteady
+            return OnBase.UNCLEAR, expected.reason
         other = compare(outcome, expected, failure.execution)
         if other is None:
             return OnBase.PASSES, ""

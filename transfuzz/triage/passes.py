@@ -9,6 +9,7 @@ from typing import Any
 from transfuzz.ops import OPS
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct, constructs_in
+from transfuzz.program.opaque import Invoke
 from transfuzz.program.syntax import (
     Apply,
     Block,
@@ -37,9 +38,9 @@ def stop_early(program: Program, values: Values) -> Iterator[Program]:
 
 
 def cut_construct(program: Program, values: Values) -> Iterator[Program]:
-    """Replaces a construct, and all that it holds, by one of the values that it reads."""
+    """Replaces a whole construct, or an op that has no model, by one of the values that it reads."""
     for node in _statements(program):
-        if isinstance(node, Construct):
+        if isinstance(node, Construct | Invoke):
             for source in sorted({*walk.operands(node), *walk.captured(node)}):
                 splice = Splice(values)
                 for name in walk.defined(node):

@@ -12,6 +12,7 @@ from typing import Any
 from transfuzz.ops.table import BASIC
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct
+from transfuzz.program.opaque import Invoke
 from transfuzz.program.render import render
 from transfuzz.program.syntax import Apply, Block, Constant, Def, Node, Program, Statement, Use
 from transfuzz.program.typecheck import Values, is_valid, typecheck
@@ -36,7 +37,7 @@ def size(program: Program) -> tuple[int, ...]:
     unusual += sum(isinstance(node, DType) and node is not DType.FLOAT for node in nodes)
     unusual += sum(node.shape.count(0) for node in nodes if isinstance(node, Type))
     rare = sum(isinstance(node, Construct) and node.plainer is not None for node in nodes)
-    rare += sum(isinstance(node, Apply) and node.op not in _BASIC for node in nodes)
+    rare += sum(isinstance(node, Apply | Invoke) and node.op_name not in _BASIC for node in nodes)
     elements = sum(node.type.size for node in nodes if isinstance(node, Constant))
     constructs, uses = (sum(isinstance(node, kind) for node in nodes) for kind in (Construct, Use))
     return constructs, rare, uses, unusual, elements.bit_length(), len(render(program, stored=True).text)

@@ -36,7 +36,7 @@ def on_the_cpu(program: Program, failure: Failure, runner: Runner) -> dict[str, 
 
 def _result(program: Program, execution: Execution, failure: Failure, runner: Runner) -> str:
     source = render(program)
-    expected = expect(source)
+    expected = expect(source, runner)
     if isinstance(expected, Inconclusive):
         return NOT_APPLICABLE
     # If the fault is a missing conversion, hold every row to the promises of the program as written.
@@ -65,4 +65,5 @@ def _changes(program: Program, failing: Execution) -> Iterator[tuple[str, Progra
             )
     for flag in program.flags:
         yield f"without {flag}", replace(program, flags=()), failing
-    yield "in float32" if program.x64 else "in float64", replace(program, x64=not program.x64), failing
+    if not render(program).preamble:  # a function that has no model keeps the precision of its example
+        yield "in float32" if program.x64 else "in float64", replace(program, x64=not program.x64), failing

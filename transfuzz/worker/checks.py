@@ -1,8 +1,9 @@
-"""Answers the requests of `transfuzz check`."""
+"""Answers the requests about a user's function."""
 
 from __future__ import annotations
 
 import importlib
+import os
 import sys
 import traceback
 import types
@@ -22,14 +23,29 @@ def _checking(module: str) -> Any:
     return importlib.import_module(f"{_PACKAGE}.{module}")
 
 
+def _load(reference: list[str], typed: dict[str, Any] | None) -> Any:
+    return _checking("loading").load(*reference, _checking("options").Options.of(**(typed or {})))
+
+
+def plain_call(question: dict[str, Any], names: dict[str, Any]) -> dict[str, Any]:
+    found: dict[str, Any] = _checking("plain_calls").answer(question, names)
+    return found
+
+
 def answer(request: dict[str, Any]) -> dict[str, Any]:
     try:
-        if "open" in request:
-            options = _checking("options").Options.of(**request["options"])
-            _sessions.append(
-                _checking("session").Session(*_checking("loading").load(*request["open"]), options)
+        if "list" in request:
+            return {"names": _checking("loading").cases_in(request["list"])}
+        if "describe" in request:
+            os.chdir(request["home"])
+            facts: dict[str, Any] = _checking("signatures").describe(
+                *_load(request["describe"], request["options"])
             )
-            return asdict(_sessions[-1].signature)
+            return facts
+        if "open" in request:
+            fn, examples, options = _load(request["open"], request["options"])
+            _sessions.append(_checking("session").Session(fn, examples, options))
+            return {"signature": asdict(_sessions[-1].signature), "options": asdict(options)}
         if "step" in request:
             return asdict(_sessions[-1].run(_checking("plan").Step.from_json(request["step"])))
         if "code" in request:

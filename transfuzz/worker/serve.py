@@ -8,6 +8,7 @@ from __future__ import annotations
 import base64
 import contextlib
 import faulthandler
+import functools
 import gc
 import json
 import os
@@ -45,7 +46,7 @@ def serve() -> None:
         replies.write(f"\n{REPLY}{json.dumps(message)}\n")
 
     try:
-        reply(_identify())
+        reply(identify())
     except Exception as error:
         reply({"error": f"{type(error).__name__}: {error}"})
         return
@@ -56,7 +57,7 @@ def serve() -> None:
         reply(_answer(json.loads(line)))
 
 
-def _identify() -> dict[str, str]:
+def identify() -> dict[str, str]:
     import jax
     import jaxlib.version
 
@@ -93,36 +94,48 @@ def _environment() -> str:
 
 
 def _answer(request: dict[str, Any]) -> dict[str, Any]:
-    import jax
-
     if "check" in request:
         return checks.answer(request["check"])
     if "features" in request:
         return {"features": list(filter(has, request["features"]))}
     if "patch" in request:
         return {"fits": patches.apply(request["patch"])}
+    try:
+        names = _names(request["preamble"])
+    except (Exception, SystemExit) as error:
+        return {"unloadable": f"{type(error).__name__}: {error}"}
+    if "question" in request:
+        return checks.plain_call(request["question"], names)
     if "jax_check_tracer_leaks" in request["source"]:
         # The leak checker collects after each trace, and would walk all that JAX has cached each time.
         gc.collect()
         gc.freeze()
+    with interpreted_primitives() if request["interpreted"] else contextlib.nullcontext():
+        return run_program(request["source"], names)
+
+
+@functools.lru_cache(maxsize=None)
+def _names(preamble: str) -> dict[str, Any]:
+    names: dict[str, Any] = {}
+    exec(preamble, names)
+    return names
+
+
+def run_program(source: str, given: dict[str, Any]) -> dict[str, Any]:
+    import jax
+
     settings = dict(jax.config.values)
+    names = {**given, "__name__": "__main__", "interpreted": interpreted, "traced": traced}
     try:
-        with interpreted_primitives() if request["interpreted"] else contextlib.nullcontext():
-            result = _run_source(request["source"])
-        leaves = {path: _describe_leaf(leaf) for path, leaf in by_path(result).items()}
-        return {"outline": outline(result), "leaves": leaves}
+        exec(compile(source, _PROGRAM, "exec"), names)
+        leaves = {path: _describe_leaf(leaf) for path, leaf in by_path(names["result"]).items()}
+        return {"outline": outline(names["result"]), "leaves": leaves}
     except (Exception, SystemExit) as error:
         return {"raised": _describe_error(error)}
     finally:
         for name, value in settings.items():
             if jax.config.values[name] != value:
                 jax.config.update(name, value)
-
-
-def _run_source(source: str) -> Any:
-    names = {"__name__": "__main__", "interpreted": interpreted, "traced": traced}
-    exec(compile(source, _PROGRAM, "exec"), names)
-    return names["result"]
 
 
 def _describe_leaf(leaf: Any) -> dict[str, Any]:

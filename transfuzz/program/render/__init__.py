@@ -33,6 +33,8 @@ class Source:
     results: tuple[Use, ...] = ()  # the program's, in the order of `leaves`
     fills_zeros: bool = False  # JAX may give a value that nothing perturbs a real tangent of zeros
     setup: tuple[str, ...] = ()  # what a repro starts with, and a worker has done
+    preamble: str = ""  # gives it the ops that have no model
+    eps: float = 0  # of the coarsest dtype in those
     program: Program | None = field(default=None, compare=False)  # without one, it has no other text
 
     def in_style(self, style: Style) -> tuple[str, str]:
@@ -57,6 +59,8 @@ def render(program: Program, *, stored: bool = False) -> Source:
         tuple(Use(name.id) for name in names.values()),
         not all(node.keeps_zeros_symbolic for node in walk.find(Construct, program)),
         writer.setup,
+        "\n".join(writer.preambles),
+        max(writer.preambles.values(), default=0),
         program,
     )
 

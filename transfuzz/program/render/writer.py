@@ -48,6 +48,7 @@ class _Module:
     last: Statement
     stand_ins: list[StandIn] = field(default_factory=list)
     setup: list[str] = field(default_factory=list)
+    preambles: dict[str, float] = field(default_factory=dict)
     preludes: list[str] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
     expressions: dict[int, str] = field(default_factory=dict)
@@ -108,6 +109,14 @@ class Writer:
     def set_up(self, line: str) -> None:
         """A line that a repro starts with. A worker has done what it does, and may refuse to do it again."""
         self._module.setup.append(line)
+
+    def require(self, preamble: str, eps: float) -> None:
+        """Statements that define a function whose precision is `eps`. A worker runs them only once."""
+        self._module.preambles[preamble] = eps
+
+    @property
+    def preambles(self) -> dict[str, float]:
+        return self._module.preambles
 
     @property
     def setup(self) -> tuple[str, ...]:

@@ -26,6 +26,7 @@ class Anatomy:
     has_unknown_rules: bool = False  # which may be its own or JAX's
     opaque: tuple[str, ...] = ()  # primitives whose batching is not JAX's
     stops_gradients: bool = False
+    own_while_loops: tuple[str, ...] = ()  # the functions of JAX's library that call one
     eps: float = 0  # of the coarsest dtype in it
 
     @property
@@ -51,6 +52,9 @@ def dissect(*jaxprs: Any) -> Anatomy:
         has_unknown_rules=any(len(each) < 2 or "custom_derivatives.py" in each[-1] for each in places),
         opaque=tuple(sorted({*filter(_OPAQUE.search, names), *foreign})),
         stops_gradients="stop_gradient" in names,
+        own_while_loops=tuple(
+            dict.fromkeys(filter(None, (_in_jax(x) for x in equations if x.primitive.name == "while")))
+        ),
         eps=max(map(eps_of, dtypes), default=0),
     )
 
@@ -74,6 +78,18 @@ def _places(equation: Any) -> list[str]:
     parts = (equation.params.get(key) for key in ("call_jaxpr", "fun_jaxpr", "jvp_jaxpr_fun", "bwd"))
     infos = (getattr(getattr(part, "jaxpr", part), "debug_info", None) for part in parts)
     return [place for info in infos if " at " in (place := getattr(info, "func_src_info", None) or "")]
+
+
+def _in_jax(loop: Any) -> str | None:
+    """The function that called this loop, if that is JAX's."""
+    frames = getattr(loop.source_info.traceback, "frames", ())
+    callers = (
+        x for x in frames if not re.search(r"lax/control_flow|_src/\w*(util|core|api)\w*\.py", x.file_name)
+    )
+    caller = next(callers, None)
+    if caller is None or not caller.file_name.startswith(JAX_HOME):
+        return None
+    return f"{caller.function_name} of jax/{caller.file_name[len(JAX_HOME) :]}"
 
 
 def _jax_primitives() -> set[Any]:

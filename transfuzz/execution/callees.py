@@ -1,0 +1,89 @@
+"""Makes an op of a function that `FILE_OR_MODULE:NAME` gives."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import msgspec
+
+from transfuzz.checking.options import Options
+from transfuzz.errors import UserError
+from transfuzz.execution.process import start_worker
+from transfuzz.execution.target import Target, inherits_x64
+from transfuzz.program.opaque import Callee
+
+_SECONDS = 300
+
+
+def split(reference: str) -> tuple[str, str]:
+    """The file or module, and the name, which is empty if there is none."""
+    source, colon, name = reference.strip().rpartition(":")
+    source, name = (source, name) if colon else (name, "")
+    if not source or not all(map(str.isidentifier, name.split(".") if colon else ())):
+        raise UserError(f"{reference!r} is not FILE_OR_MODULE:NAME, such as tests/cases.py:my_step")
+    if not source.endswith(".py") and not all(map(str.isidentifier, source.split("."))):
+        raise UserError(f"{source} is neither a .py file nor the name of a module")
+    return source, name
+
+
+def describe_all(target: Target, references: Sequence[str], home: Path) -> tuple[Callee, ...]:
+    callees: list[Callee] = []
+    for reference in dict.fromkeys(references):
+        callees.append(describe(target, reference, home, taken=[each.name for each in callees]))
+    return tuple(callees)
+
+
+def describe(
+    target: Target, reference: str, home: Path, options: Options | None = None, taken: Sequence[str] = ()
+) -> Callee:
+    """Modules are looked for in `home` too. Two processes are asked, since all must have the same example."""
+    source, factory = split(reference)
+    if not factory:
+        raise UserError(f"{reference!r} is not FILE_OR_MODULE:NAME, such as tests/cases.py:my_step")
+    name = _name_in_programs(factory, taken)
+    preamble = _preamble(source, factory, name, home)
+    request = {"describe": [source, factory], "home": str(home), "options": options and asdict(options)}
+    answers = []
+    for _ in range(2):
+        with start_worker(target, inherits_x64()) as worker:
+            reply = worker.check(request, _SECONDS)
+        if not isinstance(reply, dict):
+            raise UserError(f"{reference} crashes or hangs on its own example")
+        if "misuse" in reply:
+            raise UserError(f"{reference}: {reply['misuse']}")
+        if "bug" in reply:
+            raise RuntimeError(reply["bug"])
+        answers.append(msgspec.convert({**reply, "name": name, "preamble": preamble}, Callee))
+    if answers[0] != answers[1]:
+        raise UserError(f"{reference} gives another example in each process; seed its random numbers")
+    return answers[0]
+
+
+def _name_in_programs(factory: str, taken: Sequence[str]) -> str:
+    """No name of a program's own ends in this way."""
+    stem = re.sub(r"^test_|_case$", "", factory.rpartition(".")[2])
+    stem = stem if stem.isidentifier() else "own"
+    names = (f"{stem}{number or ''}_op" for number in range(len(taken) + 1))
+    return next(name for name in names if name not in taken)
+
+
+def _preamble(source: str, factory: str, name: str, home: Path) -> str:
+    """What a repro starts with. It finds a file as `checking/loading.py` does."""
+    root, module = home, source
+    if source.endswith(".py"):
+        path = (home / source).resolve()
+        root, parts = path.parent, [path.stem]
+        while (root / "__init__.py").exists() and root != root.parent:
+            root, parts = root.parent, [root.name, *parts]
+        module = ".".join(parts)
+    lines = ["import sys", f"sys.path.insert(0, {str(root)!r})"]
+    if all(map(str.isidentifier, module.split("."))):
+        lines.append(f"from {module} import {factory.partition('.')[0]} as make_{name}")
+    else:
+        lines += [
+            "import runpy",
+            f"make_{name} = runpy.run_path({str(path)!r})[{factory.partition('.')[0]!r}]",
+        ]
+    attributes = "".join(f".{part}" for part in factory.split(".")[1:])
+    return "\n".join([*lines, f"{name}, {name}_example = make_{name}{attributes}()"])

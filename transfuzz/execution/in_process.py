@@ -1,0 +1,55 @@
+"""Runs programs in this very process, for `transfuzz.check`, whose function no other process can import."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import msgspec
+
+from transfuzz.checking import plain_calls, signatures
+from transfuzz.checking.options import Options
+from transfuzz.execution.outcomes import Excused, Outcome, Raised, from_reply
+from transfuzz.execution.runner import Runner
+from transfuzz.execution.target import Identity, Target
+from transfuzz.language import all_features
+from transfuzz.program.executions import Execution, with_imports
+from transfuzz.program.opaque import Callee
+from transfuzz.program.render import Source
+from transfuzz.worker import features, serve
+
+_NAME = "fn"
+_PREAMBLE = "# fn is your function, and fn_example its example arguments"
+
+
+class InProcess(Runner):
+    """Nothing here limits time or memory."""
+
+    def __init__(self, names: dict[str, Any]) -> None:
+        identity = Identity(**serve.identify(), features=frozenset(filter(features.has, all_features())))
+        super().__init__(Target(device=identity.device), timeout=0)
+        self.identity, self._names = identity, names
+
+    def identify(self) -> Identity:
+        assert self.identity
+        return self.identity
+
+    def run(self, source: Source, execution: Execution, *, interpreted: bool = False, **_: Any) -> Outcome:
+        outcome = from_reply(serve.run_program(with_imports(execution.of(source)), self._names))
+        is_refused = isinstance(outcome, Raised) and self._may_refuse(source, outcome, self.identify().jax)
+        return Excused(outcome) if isinstance(outcome, Raised) and is_refused else outcome
+
+    def _ask_plainly(self, source: Source, question: dict[str, Any]) -> dict[str, Any]:
+        return plain_calls.answer(question, self._names)
+
+
+@contextlib.contextmanager
+def calling(
+    fn: Callable[..., Any], examples: Sequence[Any], options: Options
+) -> Iterator[tuple[Runner, Callee]]:
+    """Raises `Misuse` if no program can call it."""
+    facts = signatures.describe(fn, examples, options)
+    try:
+        runner = InProcess({_NAME: fn, f"{_NAME}_example": tuple(examples)})
+        yield runner, msgspec.convert({**facts, "name": _NAME, "preamble": _PREAMBLE}, Callee)
+    finally:
+        plain_calls.forget()

@@ -1,0 +1,44 @@
+"""What is expected of a program, as the last lines of a script."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from transfuzz.oracle.expected import Expected, ExpectedLeaf
+from transfuzz.oracle.verdict import Failure, Kind
+
+_LARGEST_LITERAL = 24  # elements
+
+
+def assertions(expected: Expected, failure: Failure) -> str:
+    return "\n".join(_assertions(expected, failure))
+
+
+def _assertions(expected: Expected, failure: Failure) -> Iterator[str]:
+    """The one that fails, if the result is to blame; and always the values, so that a fix has to be right."""
+    subject = f"result{failure.path}"
+    match failure.kind:
+        case Kind.WRONG_TREE:
+            yield f"assert jax.tree_util.tree_map(lambda _: 0, result) == {expected.outline}, result"
+        case Kind.WRONG_SHAPE:
+            shape = expected.leaves[failure.path].values.shape
+            yield f"assert np.shape({subject}) == {shape}, np.shape({subject})"
+        case Kind.WRONG_DTYPE:
+            yield f'assert jnp.result_type({subject}) == "{expected.leaves[failure.path].dtype}", {subject}'
+        case Kind.WRONG_TYPE:
+            yield f"assert isinstance({subject}, jax.Array), type({subject})"
+    for path, leaf in expected.leaves.items():
+        yield _close_to(f"result{path}", leaf, failure.index if path == failure.path else 0)
+
+
+def _close_to(subject: str, leaf: ExpectedLeaf, worst: int) -> str:
+    values = leaf.values
+    if not values.size:
+        return f"assert np.shape({subject}) == {values.shape}, np.shape({subject})"
+    if values.size > _LARGEST_LITERAL:
+        sample = sorted({0, worst, values.size // 2, values.size - 1})
+        subject, values = f"np.ravel({subject})[{sample}]", values.ravel()[sample]
+    decimals = 2 - math.floor(math.log10(leaf.tolerance))
+    literal = (np.round(values, decimals) + 0).tolist()
+    return f"np.testing.assert_allclose({subject}, {literal}, rtol=0, atol={leaf.tolerance:g})"
