@@ -6,6 +6,7 @@ import traceback
 
 import jax
 import jax.numpy as jnp
+import jax.scipy.special
 import pytest
 
 import transfuzz
@@ -14,7 +15,7 @@ from support.mistakes import X
 from transfuzz.checking.options import TRANSFORMATIONS
 from transfuzz.checking.results import FAILED, PASSED
 
-LOOPS_SOON = 0
+LOOPS_SOON = 35  # a seed whose first program has a while_loop; with another, the test only takes longer
 
 
 def only(*kept):
@@ -302,11 +303,11 @@ def test_a_function_that_gives_only_nan_has_not_been_checked():
 
 
 def test_a_report_says_what_a_loop_of_jaxs_own_kept_from_being_checked():
-    found = report(
-        lambda: (lambda x: jax.scipy.special.hyp1f1(1.0, 2.0, jax.lax.stop_gradient(x)), (X,)), "grad"
-    )
+    found = report(lambda: (lambda x: jax._src.scipy.special._hyp1f1_serie(1.0, 2.0, x), (0.5,)), "grad")
     assert found.unchecked == ["reverse mode"]
     assert "Not checked at all: reverse mode." in str(found)
+    assert "JAX's own, in _hyp1f1_serie of" in " ".join(str(found).split())
+    assert "JAX's own" not in str(report(mistakes.loops_until_done, "grad"))
 
 
 def test_check_and_the_fuzzer_agree_that_a_donated_residual_is_a_fault():

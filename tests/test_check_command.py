@@ -31,6 +31,14 @@ def test_misspelt():
 def test_skipped():
     raise RuntimeError
 
+@pytest.fixture
+def gain():
+    return 2
+
+@pytest.mark.transfuzz(skip=["vmap", "scan", "cond", "checkpoint"])
+def test_with_a_fixture(gain):
+    return lambda x: x if x > 0 else gain * x, (jnp.int32(1),)
+
 def test_ordinary():
     pass
 """
@@ -62,6 +70,23 @@ def test_a_sound_function_in_a_module_is_status_0_whatever_it_prints(tmp_path, w
     assert (result.returncode, "no fault" in result.stdout, "hello" in result.stdout) == (0, True, False)
 
 
+def test_a_whole_file_on_several_versions_gives_a_matrix(cli, write):
+    write(
+        "import jax, jax.numpy as jnp\n"
+        "def sound(): return lambda n: n + 1, (jnp.int32(0),)\n"
+        "def newer(): return lambda n: n + 1 if jax.__version__ == '0.6.0' or n else n, (jnp.int32(1),)\n"
+        "def main(): raise SystemExit('never called')",
+        "cases.py",
+    )
+    result = cli("check", "cases.py", "--jax=0.6.0", "--jax=0.6.1", "--skip=scan", *FEW, "--json")
+    assert [line.split() for line in result.stderr.splitlines()[-3:]] == [
+        ["0.6.0", "0.6.1"],
+        ["cases.py:sound", "no", "fault", "no", "fault"],
+        ["cases.py:newer", "no", "fault", "1", "fault"],
+    ]
+    assert (result.returncode, len(json.loads(result.stdout)["matrix"])) == (1, 4)
+
+
 @pytest.mark.parametrize(("name", "words"), [("crashes_in_scan", "SIGSEGV"), ("hangs_in_scan", "hangs")])
 def test_a_crash_or_a_hang_is_a_fault_and_the_checks_go_on(tmp_path, name, words):
     flags = "--timeout=4", "--json", "--skip=jit", "--skip=vmap", "--skip=checkpoint"
@@ -75,7 +100,8 @@ def test_a_crash_or_a_hang_is_a_fault_and_the_checks_go_on(tmp_path, name, words
 @pytest.mark.parametrize(
     ("reference", "cause"),
     [
-        ("mine.py", "is not FILE_OR_MODULE:NAME"),
+        ("mine.py:", "is not FILE_OR_MODULE:NAME"),
+        ("json", "has no function of no arguments"),
         ("absent.py:case", "absent.py"),
         ("absent:case", "No module named 'absent'"),
         ("mine.py:absent", "mine.py has no absent"),
@@ -97,11 +123,13 @@ def test_the_marker_makes_a_test_of_each_check_under_xdist(tmp_path, write):
         "test_mine[branching][jit]",
         "test_mine[branching][jit(closes over x)]",
         "test_misspelt[example]",
+        "test_with_a_fixture",
         "test_skipped[example]",
     }
     assert {"test_mine[sound][jit]", "test_mine[sound][leaks]", "test_ordinary"} < outcomes.keys()
     assert outcomes["test_skipped[example]"] == "SKIPPED"
     assert "branches in Python" in result.stdout
+    assert "test_with_a_fixture: 1 fault" in result.stdout
     assert "there is no option 'stat'" in result.stdout
 
 

@@ -1,6 +1,7 @@
 """`transfuzz.check` on the real flax, jmp, equinox and optax. It needs the `libraries` extra."""
 
 import cases
+import numpy as np
 import pytest
 
 import transfuzz
@@ -49,3 +50,17 @@ def test_a_right_usage_passes(case):
     fn, args = case()
     report = transfuzz.check(fn, *args, state="state", skip=(*SKIP, "cond"))
     assert {result.status for result in report.results} == {"passed"}
+
+
+def test_a_flax_module_that_keeps_statistics_passes_as_an_argument_and_gets_the_remedy_as_a_closure():
+    from flax import nnx
+
+    norm, x, skip = (
+        nnx.BatchNorm(2, rngs=nnx.Rngs(0)),
+        np.eye(3, 2, dtype="f4"),
+        ("vmap", "scan", "cond", *SKIP),
+    )
+    assert transfuzz.check(lambda norm, x: norm(x), norm, x, skip=skip).faults == []
+    with pytest.raises(transfuzz.CheckFailed, match=r"Pass\s+the\s+module\s+as\s+an") as caught:
+        transfuzz.check(norm, x, skip=skip)
+    assert len(caught.value.report.faults) == 1

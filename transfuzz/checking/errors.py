@@ -22,6 +22,10 @@ _MISTAKES = {
     "TracerIntegerConversionError": "it uses a traced value as a Python int",
     "ConcretizationTypeError": "it needs the concrete value of something traced",
     "NonConcreteBooleanIndexError": "the shape of a result depends on a traced mask",
+    "TraceContextError": (
+        "it changes a flax module that it closes over, which flax forbids under any transformation. Pass the "
+        "module as an argument, as in check(lambda model, x: model(x), model, x), or call its eval() first"
+    ),
     "CustomJVPException": "a custom_jvp closes over a value that is differentiated",
     "CustomVJPException": "a custom_vjp closes over a value that is differentiated",
 }

@@ -136,7 +136,8 @@ class Function:
         return {x.variable: x.traced(x.example) for x in self.arguments if x.variable in self.live}
 
     def call(self, *traced: Any) -> Any:
-        given = dict(zip(self.live, traced))
+        """On trees of its own, which it may change, as it does a flax module that keeps statistics."""
+        given = dict(zip(self.live, tree_util.tree_map(lambda leaf: leaf, traced)))
         return self.fn(
             *(x.whole(given[x.variable]) if x.variable in given else x.example for x in self.arguments)
         )

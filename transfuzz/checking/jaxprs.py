@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any, Callable
 
@@ -83,10 +84,8 @@ def _places(equation: Any) -> list[str]:
 def _in_jax(loop: Any) -> str | None:
     """The function that called this loop, if that is JAX's."""
     frames = getattr(loop.source_info.traceback, "frames", ())
-    callers = (
-        x for x in frames if not re.search(r"lax/control_flow|_src/\w*(util|core|api)\w*\.py", x.file_name)
-    )
-    caller = next(callers, None)
+    around = dropwhile(lambda frame: frame.function_name != "while_loop", frames)
+    caller = next((x for x in around if not re.search("control_flow|traceback_util", x.file_name)), None)
     if caller is None or not caller.file_name.startswith(JAX_HOME):
         return None
     return f"{caller.function_name} of jax/{caller.file_name[len(JAX_HOME) :]}"
