@@ -303,7 +303,9 @@ def test_a_function_that_gives_only_nan_has_not_been_checked():
 
 
 def test_a_report_says_what_a_loop_of_jaxs_own_kept_from_being_checked():
-    found = report(lambda: (lambda x: jax._src.scipy.special._hyp1f1_serie(1.0, 2.0, x), (0.5,)), "grad")
+    found = report(
+        lambda: (lambda x: jax._src.scipy.special._hyp1f1_serie(1.0, 2.0, x), (jnp.array(0.5),)), "grad"
+    )
     assert found.unchecked == ["reverse mode"]
     assert "Not checked at all: reverse mode." in str(found)
     assert "JAX's own, in _hyp1f1_serie of" in " ".join(str(found).split())

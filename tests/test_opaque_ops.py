@@ -48,6 +48,15 @@ def test_finite_differences_show_a_wrong_rule_and_the_repro_expects_the_true_der
     assert "[-1.0, -1.0, -1.0]" in failure.assertions
 
 
+def test_a_rule_that_raises_is_a_failure_and_no_excuse():
+    def case():
+        f = jax.custom_jvp(lambda x: jnp.sin(x))
+        f.defjvp(lambda xs, ts: 1 / 0)
+        return f, (mistakes.X,)
+
+    assert verdict(case, lambda b, op: b.grad(op, b.const(3))).signature.startswith("ZeroDivisionError")
+
+
 def test_python_loops_show_a_wrong_batching_rule():
     def nested(b, op):
         return b.vmap(lambda x: b.vmap(op, x), b.const(2, 2, 3))
@@ -62,7 +71,7 @@ def test_python_loops_show_a_wrong_batching_rule():
 
 def test_reverse_mode_has_to_agree_with_forward_mode_even_for_a_surrogate():
     def case():
-        f = jax.custom_jvp(jnp.round)
+        f = jax.custom_jvp(lambda x: jnp.round(x))
         scaled = lambda t: jax.custom_derivatives.linear_call(lambda _, v: v, lambda _, v: 2 * v, (), t)  # noqa: E731
         f.defjvp(lambda xs, ts: (f(*xs), scaled(*ts)))
         return f, (mistakes.X,)

@@ -60,6 +60,11 @@ class Analysis:
         return max(self.anatomy.eps, coarsest([self.function.values, self.result]))
 
     @property
+    def may_not_end(self) -> bool:
+        """At other points. What cannot be traced may loop in Python."""
+        return self.jaxpr is None or self.anatomy.has_while_loop
+
+    @property
     def precision(self) -> float:
         """The epsilon that tolerances go by. A rule need not be more exact than the dtype that it is for."""
         return max(self.eps, self.native_eps)

@@ -27,6 +27,7 @@ class Anatomy:
     has_unknown_rules: bool = False  # which may be its own or JAX's
     opaque: tuple[str, ...] = ()  # primitives whose batching is not JAX's
     stops_gradients: bool = False
+    has_while_loop: bool = False
     own_while_loops: tuple[str, ...] = ()  # the functions of JAX's library that call one
     eps: float = 0  # of the coarsest dtype in it
 
@@ -53,6 +54,7 @@ def dissect(*jaxprs: Any) -> Anatomy:
         has_unknown_rules=any(len(each) < 2 or "custom_derivatives.py" in each[-1] for each in places),
         opaque=tuple(sorted({*filter(_OPAQUE.search, names), *foreign})),
         stops_gradients="stop_gradient" in names,
+        has_while_loop="while" in names,
         own_while_loops=tuple(
             dict.fromkeys(filter(None, (_in_jax(x) for x in equations if x.primitive.name == "while")))
         ),

@@ -21,6 +21,7 @@ from . import errors
 from .analysis import in_float64, widen
 from .leaves import numbers
 from .numerical import CERTAIN, Array, Miss, estimates, weigh
+from .termination import ends
 
 _MOST_CALLS = 2500  # for one array of derivatives
 
@@ -50,6 +51,8 @@ def forget() -> None:
 def _checked(request: dict[str, Any], names: dict[str, Any], point: Array) -> tuple[Array, Array]:
     """The derivatives of that order, and how far those that are finite differences may be off."""
     order = request["order"]
+    if request["may_not_end"] and not order and not ends(lambda: _flat(request, names).derivatives(point, 0)):
+        raise _Undefined("it does not end")
     claimed = _flat(request, names).derivatives(point, order)
     exact = np.zeros(claimed.shape)
     if not order or request["surrogate"] or not (misses := _misses(_flat(request, names), point, request)):
@@ -76,12 +79,11 @@ def _misses(flat: _Flat, point: Array, request: dict[str, Any]) -> list[tuple[in
                 lambda xs: [flat.derivatives(xs[0], order - 1, jitted=True)], [point], [way], step_eps
             )
 
-        if isinstance(miss := weigh([claimed[..., column]], ladder(), rtol), Miss):
-            best = min(
-                (rung[0] for rung in ladder()),
-                key=lambda each: np.nan_to_num(each.error[miss.index], nan=np.inf),
-            )
-            found.append((column, best.value, best.error + rtol * np.abs(best.value)))
+        if isinstance(weigh([claimed[..., column]], ladder(), rtol), Miss):
+            values, spreads = map(np.array, zip(*((rung[0].value, rung[0].error) for rung in ladder())))
+            best = np.argmin(np.nan_to_num(spreads, nan=np.inf), axis=0)[None]
+            value, error = (np.take_along_axis(each, best, axis=0)[0] for each in (values, spreads))
+            found.append((column, value, error + rtol * np.abs(value)))
     return found
 
 
@@ -126,7 +128,12 @@ class _Flat:
         sizes = [point.size] * order if self._forward else [self._size] + [point.size] * (order - 1)
         if np.prod(sizes) > _MOST_CALLS:
             raise _Undefined("it has too many derivatives")
-        rows = [self._call(point, *ways) for ways in product(*map(np.eye, sizes))]
+        try:
+            rows = [self._call(point, *ways) for ways in product(*map(np.eye, sizes))]
+        except Exception as error:
+            if errors.refusal(error) or self.is_wide:
+                raise
+            return np.full((self._size, *[point.size] * order), np.nan)  # for finite differences to replace
         stacked = np.reshape(rows, (*sizes, -1))
         return np.moveaxis(stacked, -1, 0) if self._forward else stacked
 
@@ -142,10 +149,10 @@ class _Flat:
     def _along(self, x: Any, *ways: Any) -> Any:
         """The derivative along `ways`. In reverse mode they are cotangents."""
         if not ways:
-            ends = np.cumsum([np.prod(shape, dtype=int) for shape in self._shapes])
+            stops = np.cumsum([np.prod(shape, dtype=int) for shape in self._shapes])
             parts = (
                 x[end - np.prod(shape, dtype=int) : end].reshape(shape)
-                for end, shape in zip(ends, self._shapes)
+                for end, shape in zip(stops, self._shapes)
             )
             return jnp.concatenate([jnp.ravel(out).astype(x.dtype) for out in tree_leaves(self._f(*parts))])
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, Callable
 
 import jax
@@ -16,6 +17,7 @@ from .function import Argument, Function
 from .leaves import Part, dtype_of, is_array, is_float, numbers
 from .plan import Layer
 from .results import FAILED, NOT_APPLICABLE, PASSED, Result
+from .termination import ends
 
 # Scaling keeps an array sorted, symmetric or triangular. Only the shift moves zeros.
 _MOVES: dict[str, Callable[[Any], Any]] = {
@@ -37,6 +39,8 @@ def examine(layer: Layer, analysis: Analysis) -> Result:
         return first
     tried = 0
     for words, moved in _points(analysis):
+        if analysis.may_not_end and not ends(partial(moved.f, *moved.values.values())):
+            continue
         if (there := _where_it_works(quick, replace(analysis, function=moved))) is None:
             continue
         tried += 1

@@ -41,8 +41,9 @@ def describe(fn: Callable[..., Any], examples: Sequence[Any], options: Options) 
         "gives": gives,
         "is_flat": all(map(is_traceable, examples)),
         "arity": len(examples),
-        "returns_array": is_array(called.result),
+        "returns_array": is_traceable(called.result),
         "refused": sorted({_SKIPS[name] for name in options.skip if name in _SKIPS} | _refused(analysis)),
+        "may_not_end": analysis.may_not_end,
         "eps": analysis.eps,
         "rtol": options.rtol,
         "surrogate": options.surrogate or (analysis.anatomy.stops_gradients and not analysis.anatomy.rules),
@@ -74,7 +75,7 @@ def _takes(function: Function, options: Options) -> list[dict[str, Any]]:
 
 def _gives(result: Any) -> list[dict[str, Any]]:
     leaves = enumerate(tree_leaves(result))
-    return [_leaf(i, leaf) for i, leaf in leaves if is_array(leaf) and not is_key(leaf) and leaf.size]
+    return [_leaf(i, leaf) for i, leaf in leaves if is_traceable(leaf) and not is_key(leaf) and np.size(leaf)]
 
 
 def _leaf(position: int, value: Any) -> dict[str, Any]:

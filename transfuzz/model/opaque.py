@@ -26,7 +26,7 @@ def call(jnp: "Arrays", question: dict[str, Any], *operands: Any) -> tuple[Any, 
         ):
             raise Undefined("outside its domain")
     point = jnp.rearrange(lambda *arrays: np.concatenate([np.ravel(each) for each in arrays]), *operands)
-    for order in range(1, min(jnp.zeros_filled_to_order, 2) + 1):
+    for order in range(min(jnp.zeros_filled_to_order, 2) + 1):
         _at(jnp, question, concrete(point), order)
     flat, results, start = _derivatives(jnp, question, point, 0), [], 0
     for dtype, shape in question["results"]:

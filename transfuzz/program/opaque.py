@@ -14,9 +14,9 @@ import msgspec
 from transfuzz.checking.refusals import reason_for
 from transfuzz.program.refusals import Refusal
 from transfuzz.program.render.stand_ins import StandIn, definitions
-from transfuzz.program.render.text import call, display
+from transfuzz.program.render.text import call, display, pack
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Def, Record, Statement, Use, Written, option
+from transfuzz.program.syntax import Def, Packing, Record, Statement, Use, Written, option
 from transfuzz.program.traces import Kind, Nest, Refused, Value
 from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import SCALAR, DType, Origin, Shape, Type, require
@@ -57,6 +57,7 @@ class Callee(msgspec.Struct, frozen=True, kw_only=True):
     is_flat: bool  # each argument is one leaf
     returns_array: bool
     refused: tuple[str, ...]  # of batching, forward, reverse, second-order and staging
+    may_not_end: bool
     eps: float  # of the coarsest dtype in it
     rtol: float
     surrogate: bool
@@ -138,15 +139,17 @@ class Invoke(Statement):
         return False
 
     def write(self, w: Writer) -> Written:
-        tree = tuple(out.name for out in self.outputs)
+        tree = pack(Packing.PLAIN, [out.name for out in self.outputs])
         operands = [w.show(each.value) for each in self.operands]
         w.require(self.callee.preamble, self.callee.eps)
         if w.for_model:
-            return tree, call("jnp.opaque", repr(self._question()), *operands)
+            return tree, call("jnp.opaque", repr(self._question()), *operands) + "[0]" * (
+                len(self.outputs) == 1
+            )
         expression, helpers = self._expression(operands)
         for helper in helpers:
             w.stand_in(helper)
-        return (tree[0] if len(tree) == 1 else tree), expression
+        return tree, expression
 
     def _question(self) -> dict[str, Any]:
         """All that the model and `plain_calls.py` need to know of this call."""
@@ -162,7 +165,7 @@ class Invoke(Statement):
             "bounds": [(leaf.low, leaf.high) for leaf in leaves],
             "results": [(type.dtype.value, type.shape) for type in types],
             "forward": "forward" not in callee.refused,
-            **{name: getattr(callee, name) for name in ("eps", "rtol", "surrogate")},
+            **{name: getattr(callee, name) for name in ("may_not_end", "eps", "rtol", "surrogate")},
         }
 
     def _expression(self, operands: list[str]) -> tuple[str, list[StandIn]]:
@@ -188,7 +191,7 @@ class Invoke(Statement):
         if callee.returns_array:
             return self._converted(result, gives[0]), helpers
         converted = [self._converted(f"out[{leaf.position}]", leaf) for leaf in gives]
-        picked = display(converted[0] if len(converted) == 1 else tuple(converted))
+        picked = display(pack(Packing.PLAIN, converted))
         return f"(lambda out: {picked})({call('jax.tree_util.tree_leaves', result)})", helpers
 
     def _converted(self, text: str, leaf: Leaf) -> str:
