@@ -9,8 +9,8 @@ from transfuzz.cli.choice import Choice
 from transfuzz.errors import UserError
 from transfuzz.execution.process import identify
 from transfuzz.execution.target import DEVICES, Target
+from transfuzz.known.given_repro import Repro
 from transfuzz.known.replay import Status, replay
-from transfuzz.known.repro import Repro
 
 # Hypothesis only generates, since transfuzz shrinks for itself. Both profiles say whether they are
 # derandomized, because Hypothesis would otherwise decide that by whether it runs in CI.

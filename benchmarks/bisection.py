@@ -14,8 +14,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from transfuzz.known.given_repro import Repro
 from transfuzz.known.header import BUNDLED
-from transfuzz.known.repro import Repro
 
 EVERY_RELEASE = ["--good", "0.2.8", "--bad", "0.12.1"]
 # The script, the ends, and what the answer must be.

@@ -17,8 +17,8 @@ from transfuzz.constructs.custom_rules.closures import (
     rule_may_be_marked,
     rule_may_capture,
 )
+from transfuzz.constructs.custom_rules.rule_text import Derivation
 from transfuzz.constructs.custom_rules.slopes import is_elementwise
-from transfuzz.constructs.custom_rules.text import Derivation
 from transfuzz.program.syntax import Packing, Result, Use
 from transfuzz.program.traces import Nest, Value
 from transfuzz.program.types import SCALAR, DType, Origin

@@ -8,7 +8,7 @@ from support import commands
 from support.indexes import listing, serving
 from support.releases import RELEASES
 from support.repositories import History
-from transfuzz.environments import settings
+from transfuzz.environments import index_settings
 from transfuzz.environments.catalog import Catalog
 from transfuzz.environments.extras import Extras
 from transfuzz.environments.index import Index
@@ -18,7 +18,7 @@ from transfuzz.execution.target import Target
 
 @pytest.fixture(scope="session")
 def real_index():
-    return Index(settings.index_url())
+    return Index(index_settings.index_url())
 
 
 @pytest.fixture(scope="session")

@@ -10,9 +10,9 @@ from support.build import program
 from support.commands import answer, assert_refused
 from support.releases import BUG, BY_VERSION, RELEASES
 from transfuzz.execution.target import Identity
+from transfuzz.known.given_repro import Repro
 from transfuzz.known.header import load
 from transfuzz.known.regression import lookalikes
-from transfuzz.known.repro import Repro
 from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.results import codec

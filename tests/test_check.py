@@ -12,7 +12,7 @@ import pytest
 import transfuzz
 from support import mistakes
 from support.mistakes import X
-from transfuzz.checking.options import TRANSFORMATIONS
+from transfuzz.checking.declarations import TRANSFORMATIONS
 from transfuzz.checking.results import FAILED, PASSED
 
 LOOPS_SOON = 35  # a seed whose first program has a while_loop; with another, the test only takes longer

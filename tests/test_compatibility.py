@@ -12,7 +12,7 @@ from support import mistakes
 from support.commands import answer, transfuzz
 from support.results import summary
 from transfuzz.checking import plan
-from transfuzz.checking.options import TRANSFORMATIONS, Options
+from transfuzz.checking.declarations import TRANSFORMATIONS, Options
 from transfuzz.cli import settings
 from transfuzz.cli.main import transfuzz as group
 from transfuzz.known.header import load

@@ -16,7 +16,7 @@ from packaging.version import Version
 from support.commands import TRANSFUZZ, answer, assert_refused, transfuzz
 from support.indexes import recipe_of, serving
 from support.releases import BUG
-from transfuzz.environments import cuda, settings
+from transfuzz.environments import cuda, index_settings
 from transfuzz.environments.extras import from_arguments, from_script
 from transfuzz.environments.index import Index
 from transfuzz.environments.recipe import recipe
@@ -66,9 +66,9 @@ def test_the_index_is_the_one_set_up_for_uv_or_else_pip(monkeypatch, write, tmp_
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     write("[[index]]\nurl = 'https://uv.example'\ndefault = true", "uv/uv.toml")
     write("[global]\nindex-url = https://pip.example", "pip/pip.conf")
-    assert settings.index_url() == "https://uv.example"
+    assert index_settings.index_url() == "https://uv.example"
     monkeypatch.setenv("PIP_INDEX_URL", "https://variable.example")
-    assert settings.index_url() == "https://variable.example"
+    assert index_settings.index_url() == "https://variable.example"
 
 
 def test_pips_settings_are_found_in_a_virtual_environment_and_on_macos(monkeypatch, write, tmp_path):
@@ -78,9 +78,9 @@ def test_pips_settings_are_found_in_a_virtual_environment_and_on_macos(monkeypat
     monkeypatch.setattr("platformdirs.PlatformDirs", platformdirs.macos.MacOS)
     (tmp_path / "Library/Application Support").mkdir(parents=True)
     write("[global]\ncert = of the user", "Library/Application Support/pip/pip.conf")
-    assert settings.certificates() == "of the user"
+    assert index_settings.certificates() == "of the user"
     monkeypatch.setattr("sys.prefix", str(write("[global]\ncert = of the venv", "venv/pip.conf").parent))
-    assert settings.certificates() == "of the venv"
+    assert index_settings.certificates() == "of the venv"
 
 
 def test_an_index_that_is_busy_for_a_moment_is_asked_again():

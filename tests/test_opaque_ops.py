@@ -11,7 +11,7 @@ import pytest
 from support import mistakes
 from support.build import program
 from support.commands import assert_refused, run_script, transfuzz
-from transfuzz.checking.options import Options
+from transfuzz.checking.declarations import Options
 from transfuzz.execution.in_process import calling
 from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Inconclusive, Kind, Passed

@@ -18,10 +18,10 @@ from support.commands import assert_refused, transfuzz
 from transfuzz.errors import UserError
 from transfuzz.execution.scripts.endings import Failed, Passed, Skipped
 from transfuzz.execution.target import Identity
+from transfuzz.known.given_repro import Repro
 from transfuzz.known.header import load, load_all
 from transfuzz.known.regression import Regression, lookalikes
 from transfuzz.known.replay import Status, assess
-from transfuzz.known.repro import Repro
 from transfuzz.known.writing import measured, with_header
 from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.executions import AS_WRITTEN

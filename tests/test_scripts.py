@@ -8,7 +8,7 @@ from transfuzz.execution.scripts.endings import Failed, Passed, Skipped, alike
 from transfuzz.execution.scripts.runnable import Command, Script
 from transfuzz.execution.scripts.spawn import Watch
 from transfuzz.execution.target import Target
-from transfuzz.known.repro import Repro
+from transfuzz.known.given_repro import Repro
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from transfuzz.bisection.history import requirement
 from transfuzz.bisection.search import Verdict, boundary
+from transfuzz.bisection.version_spans import requirement
 
 SAME, DIFFERS, CANNOT_TELL = Verdict
 

@@ -8,7 +8,7 @@ import pytest
 from support.build import program
 from transfuzz.constructs.checkpoint import NO_POLICY, Checkpoint
 from transfuzz.constructs.custom_rules import BATCHED_RULE, SHARED_OUTPUT
-from transfuzz.constructs.custom_rules.text import Derivation
+from transfuzz.constructs.custom_rules.rule_text import Derivation
 from transfuzz.constructs.custom_vmap import CustomVmap
 from transfuzz.constructs.devices import Pmap, ShardMap
 from transfuzz.constructs.vmap import Mapped, Stacked, Vmap

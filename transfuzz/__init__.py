@@ -61,9 +61,9 @@ def check(
         ValueError: if the options do not fit the function.
     """
     __tracebackhide__ = True
-    from transfuzz.checking import driver, options, results, session
+    from transfuzz.checking import declarations, driver, results, session
 
-    chosen = options.Options.of(
+    chosen = declarations.Options.of(
         state, static, skip, domain, surrogate=surrogate, rtol=rtol, budget=budget, seed=seed
     )
     report = results.Report(getattr(getattr(fn, "func", fn), "__name__", type(fn).__name__))

@@ -11,7 +11,7 @@ from typing import Any
 import pytest
 
 from transfuzz.checking import driver, loading, plan
-from transfuzz.checking.options import Misuse, Options
+from transfuzz.checking.declarations import Misuse, Options
 from transfuzz.checking.results import FAILED, INCONCLUSIVE, NOT_APPLICABLE, Report, Result
 from transfuzz.checking.session import Session
 

@@ -6,7 +6,7 @@ from functools import partial
 from transfuzz.constructs.branches import Cond, Merged
 from transfuzz.constructs.collectives import Collective
 from transfuzz.constructs.custom_rules import CustomJvp, CustomVjp
-from transfuzz.constructs.custom_rules.text import Derivation
+from transfuzz.constructs.custom_rules.rule_text import Derivation
 from transfuzz.constructs.derivative import Wrt
 from transfuzz.constructs.jacobians import Grad
 from transfuzz.constructs.jit import Jit

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import requests
 
-from transfuzz.environments import settings
+from transfuzz.environments import index_settings
 from transfuzz.environments.recipe import recipe
 
 
@@ -95,7 +95,9 @@ def renumbered(file, version, folder, *, calls_itself=None, ending_in=""):
     old, name = str(file.version), listing(file)["filename"]
     wheel = folder / name.replace(old, version)
     with tempfile.TemporaryFile() as download:
-        download.write(requests.get(file.url, verify=settings.certificates() or True, timeout=120).content)
+        download.write(
+            requests.get(file.url, verify=index_settings.certificates() or True, timeout=120).content
+        )
         with zipfile.ZipFile(download) as source, zipfile.ZipFile(wheel, "w") as copy:
             record = []
             for member in source.infolist():

@@ -13,7 +13,7 @@ from transfuzz.execution.pool import in_parallel
 from transfuzz.execution.scripts.endings import OWN_MISTAKE, Ending, Failed, Passed, Skipped
 from transfuzz.execution.scripts.runnable import Runnable
 from transfuzz.execution.scripts.spawn import Watch
-from transfuzz.execution.smoke import smoke_test
+from transfuzz.execution.smoke_check import smoke_test
 from transfuzz.execution.target import Target
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from packaging.version import Version
 
 from transfuzz.bisection.bench import Bench
-from transfuzz.bisection.source import jax_source
-from transfuzz.bisection.versions import Ends
+from transfuzz.bisection.release_search import Ends
+from transfuzz.bisection.source_tree import jax_source
 from transfuzz.environments.cache import Environment
 from transfuzz.environments.extras import Extras
 from transfuzz.errors import Unavailable

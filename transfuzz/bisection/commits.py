@@ -7,15 +7,15 @@ from packaging.version import Version
 
 from transfuzz.bisection.bench import Bench
 from transfuzz.bisection.blame import Blame, outside_jax
+from transfuzz.bisection.release_search import WIDEST, Ends, Judge, verdict
 from transfuzz.bisection.repository import Commit, Repository
 from transfuzz.bisection.search import Boundary, Verdict, boundary
-from transfuzz.bisection.source import jax_source
-from transfuzz.bisection.versions import WIDEST, Ends, Judge, verdict
+from transfuzz.bisection.source_tree import jax_source
 from transfuzz.environments.cache import Environment
 from transfuzz.errors import Unavailable
 from transfuzz.execution.pool import in_parallel
 from transfuzz.execution.scripts.endings import Ending, Failed, Skipped, alike
-from transfuzz.execution.smoke import smoke_test
+from transfuzz.execution.smoke_check import smoke_test
 
 _PATIENCE = 16  # commits tried amid broken ones
 

@@ -5,12 +5,12 @@ from enum import StrEnum
 
 from packaging.version import Version
 
-from transfuzz.bisection import versions
+from transfuzz.bisection import release_search
 from transfuzz.bisection.bench import Bench
 from transfuzz.bisection.blame import Blame, cross_check
 from transfuzz.bisection.commits import Culprit, Inconclusive, find_culprit
+from transfuzz.bisection.release_search import Ends, Judge, Question
 from transfuzz.bisection.repository import Repository
-from transfuzz.bisection.versions import Ends, Judge, Question
 from transfuzz.environments.checkout import commit_in
 from transfuzz.errors import Unavailable
 from transfuzz.execution.scripts.endings import Skipped
@@ -41,13 +41,13 @@ class Inquiry:
 
     @classmethod
     def among_releases(cls, bench: Bench, question: Question) -> "Inquiry":
-        is_bad = versions.check_ends(bench, question)
-        ends = versions.among_releases(bench, question, is_bad)
+        is_bad = release_search.check_ends(bench, question)
+        ends = release_search.among_releases(bench, question, is_bad)
         return cls(bench, question, is_bad, releases=ends, ends=ends)
 
     def deepen(self, stop_at: Stage, repository: Repository | None) -> None:
         """What the user has not named, JAX's nightly index or a clone, may be out of reach."""
-        versions.trace_failure(self.bench, self.question, self.releases)
+        release_search.trace_failure(self.bench, self.question, self.releases)
         if stop_at is Stage.COMMIT and self._blames_the_work_tree():
             return
         if stop_at is not Stage.RELEASE and not (self.ends.older.local or self.ends.newer.local):
@@ -89,7 +89,9 @@ class Inquiry:
             self.notes.append(f"Nightlies were not tried: {error}.")
             return
         if nightlies:
-            self.ends = versions.among(self.bench, [*nightlies, *self.ends.between], self.ends, self.is_bad)
+            self.ends = release_search.among(
+                self.bench, [*nightlies, *self.ends.between], self.ends, self.is_bad
+            )
         else:
             self.notes.append(f"The index has no nightlies between {self.ends.older} and {self.ends.newer}.")
 

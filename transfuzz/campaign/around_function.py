@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 
 from transfuzz.campaign.drawing import draw_program
-from transfuzz.checking.options import Options
+from transfuzz.checking.declarations import Options
 from transfuzz.checking.results import FAILED, INCONCLUSIVE, NOT_APPLICABLE, PASSED, Result
 from transfuzz.execution.runner import Runner
 from transfuzz.language import Language

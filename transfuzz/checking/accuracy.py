@@ -16,15 +16,15 @@ import numpy as np
 from jax.tree_util import tree_leaves, tree_map
 
 from . import source
+from .against_loops import mismatch, raised
 from .analysis import Analysis
-from .compare import Difference, show, subscript
+from .composition_runner import execute
 from .derivatives import Trial
 from .leaves import is_float, numbers
-from .loops import mismatch, raised
 from .numerical import Estimate
-from .plain import execute
 from .plan import Layer
 from .results import NOT_APPLICABLE, PASSED, Result
+from .tree_difference import Difference, show, subscript
 
 _ELEMENTS = 16  # of a gradient, each of which takes finite differences of its own
 _SMALLEST = 1e-30  # far enough from the end of float32's range

@@ -15,10 +15,10 @@ import numpy as np
 from jax.tree_util import tree_leaves, tree_map
 
 from . import source
+from .declarations import Options
 from .function import Function
 from .jaxprs import Anatomy, dissect, eps_of, trace
 from .leaves import dtype_of, is_float, numbers
-from .options import Options
 
 
 def coarsest(tree: Any) -> float:

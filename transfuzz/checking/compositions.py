@@ -11,12 +11,12 @@ import jax
 from jax.tree_util import tree_leaves, tree_structure
 
 from . import source
+from .against_loops import against_loops
 from .analysis import Analysis
+from .composition_runner import execute
 from .derivatives import against_differences
 from .function import Argument, Function, traceable
 from .jaxprs import dissect, trace
-from .loops import against_loops
-from .plain import execute
 from .plan import DERIVATIVES, Layer
 from .probes import floats
 from .results import FAILED, FUNCTION, INCONCLUSIVE, JAX, NOT_APPLICABLE, PASSED, Result

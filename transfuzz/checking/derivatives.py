@@ -12,15 +12,15 @@ import jax.numpy as jnp
 import numpy as np
 from jax.tree_util import tree_leaves
 
+from .against_loops import mismatch, raised
 from .analysis import Analysis
-from .compare import Difference, in_values, show, subscript
+from .composition_runner import execute
 from .leaves import is_float, leaves, numbers
-from .loops import mismatch, raised
 from .numerical import Array, Estimate, Miss, estimates, weigh
-from .plain import execute
 from .plan import Layer
 from .probes import direction, floats, refill, weights
 from .results import INCONCLUSIVE, NOT_APPLICABLE, PASSED, Result
+from .tree_difference import Difference, in_values, show, subscript
 
 _GROUPS = 8  # of leaves, each with directions of its own, so that a large gradient hides no small one
 _ELEMENTS = 32  # of a leaf, that may be tried one by one

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 from . import plan
-from .options import Options
+from .declarations import Options
 from .plan import Signature, Step
 from .results import FAILED, Report, Result
 

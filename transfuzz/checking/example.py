@@ -11,13 +11,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax.tree_util import tree_leaves, tree_map
 
-from . import errors, scalars, state
+from . import raised_errors, scalars, step_state
+from .against_loops import differs, mismatch
 from .analysis import Analysis, coarsest
-from .compare import in_types, in_values
 from .function import Function, traceable
 from .leaves import is_float, is_scalar, numbers
-from .loops import differs, mismatch
 from .results import FAILED, FUNCTION, PASSED, Result
+from .tree_difference import in_types, in_values
 
 _UNSTEADY = "Called twice on its example, it gives {expected} at `{path}`, and then {actual}."
 _NOT_FINITE = "On its own example arguments, every float of its result is NaN or infinite."
@@ -47,7 +47,7 @@ def call(function: Function) -> Called | Result:
     try:
         second = function.fn(*function.examples)
     except Exception as error:
-        fault = errors.failure("It works on its example once, and then raises", error)
+        fault = raised_errors.failure("It works on its example once, and then raises", error)
     else:
         difference = in_types(second, first, "result") or in_values(second, first, coarsest(first), 0)
         if difference is None:
@@ -67,7 +67,7 @@ def on_arrays(analysis: Analysis) -> Result:
     try:
         difference = differs(traceable(analysis.result), run(), run, analysis)
     except Exception as error:
-        fault = errors.failure(f"{_REBUILT} it raises", error)
+        fault = raised_errors.failure(f"{_REBUILT} it raises", error)
     else:
         if difference is None:
             return Result(PASSED)
@@ -81,13 +81,13 @@ def on_arrays(analysis: Analysis) -> Result:
 
 def _diagnosis(function: Function, error: Exception) -> Result:
     """A function with a `jit` or a branch of its own shows its faults already here."""
-    fault = errors.failure("It fails on its own example arguments, with no transformation:", error)
+    fault = raised_errors.failure("It fails on its own example arguments, with no transformation:", error)
     nested = [x for each in function.arguments for x in each.leaves if is_scalar(x.value) and x.key]
     hint = None
-    if nested and errors.is_about_trees(error):
+    if nested and raised_errors.is_about_trees(error):
         hint = scalars.explanation(function, nested)
     elif re.search(r"dtype|equal .*types", str(error)):
-        hint = state.dtype_at_fault(function)
+        hint = step_state.dtype_at_fault(function)
     return replace(
         fault,
         message=f"{fault.message}\n{hint}" if hint else fault.message,

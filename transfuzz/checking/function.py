@@ -14,9 +14,9 @@ import numpy as np
 from jax import tree_util
 
 from . import source
+from .declarations import Misuse, Options
 from .domain import Bounds
 from .leaves import Part, is_array, is_float, is_key, is_scalar, is_traceable, leaves, numbers, parts
-from .options import Misuse, Options
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from functools import reduce
 from pathlib import Path
 from typing import Any, Callable
 
-from . import errors
-from .options import Misuse, Options
+from . import raised_errors
+from .declarations import Misuse, Options
 
 
 def load(source: str, name: str, typed: Options) -> tuple[Callable[..., Any], Sequence[Any], Options]:
@@ -68,7 +68,7 @@ def _module(source: str) -> Any:
     try:
         return _run_file(Path(source)) if source.endswith(".py") else _import(source)
     except (Exception, SystemExit) as error:
-        raise Misuse(f"cannot import {source}: {errors.summary(error)}") from error
+        raise Misuse(f"cannot import {source}: {raised_errors.summary(error)}") from error
 
 
 def made_by(factory: Any, name: str) -> tuple[Callable[..., Any], Sequence[Any]]:
@@ -78,7 +78,7 @@ def made_by(factory: Any, name: str) -> tuple[Callable[..., Any], Sequence[Any]]
     try:
         made = factory()
     except (Exception, SystemExit) as error:
-        raise Misuse(f"{contract}, and it raises {errors.summary(error)}") from error
+        raise Misuse(f"{contract}, and it raises {raised_errors.summary(error)}") from error
     if not (isinstance(made, (tuple, list)) and len(made) == 2 and callable(made[0])):
         raise Misuse(f"{contract}, and it returns a {type(made).__name__}")
     if type(made[1]) not in (tuple, list):

@@ -9,7 +9,7 @@ from typing import Any, Callable, NamedTuple
 
 import numpy as np
 
-from .compare import largest
+from .tree_difference import largest
 
 Array = Any
 # In units of the cube root of the dtype's epsilon, which balances rounding against curvature at a scale of 1.

@@ -17,7 +17,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.tree_util import tree_leaves, tree_map
 
-from . import errors
+from . import raised_errors
 from .analysis import in_float64, widen
 from .leaves import numbers
 from .numerical import CERTAIN, Array, Miss, estimates, weigh
@@ -38,7 +38,7 @@ def answer(request: dict[str, Any], names: dict[str, Any]) -> dict[str, Any]:
     try:
         value, error = _checked(request, names, point)
     except Exception as trouble:
-        return {"undefined": errors.gist(trouble)}
+        return {"undefined": raised_errors.gist(trouble)}
     if not np.isfinite(value).all():
         return {"undefined": "it is not finite"}
     return {"value": value.tolist(), "error": error.tolist()}
@@ -131,7 +131,7 @@ class _Flat:
         try:
             rows = [self._call(point, *ways) for ways in product(*map(np.eye, sizes))]
         except Exception as error:
-            if errors.refusal(error) or self.is_wide:
+            if raised_errors.refusal(error) or self.is_wide:
                 raise
             return np.full((self._size, *[point.size] * order), np.nan)  # for finite differences to replace
         stacked = np.reshape(rows, (*sizes, -1))

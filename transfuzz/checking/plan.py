@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations, product
 from typing import Any
 
-from .options import TRANSFORMATIONS, Options
+from .declarations import TRANSFORMATIONS, Options
 
 DERIVATIVES = "jvp", "grad"
 _LOOPS = "vmap", "scan"

@@ -13,7 +13,7 @@ import jax
 import numpy as np
 from jax.tree_util import tree_flatten, tree_map
 
-from . import errors
+from . import raised_errors
 from .function import Function
 from .leaves import Part, attributes, is_array, is_key, is_scalar, numbers, parts
 from .results import FAILED, FUNCTION, PASSED, Result
@@ -59,7 +59,7 @@ def _takes_placeholders(node: Part) -> Result | None:
                 "convert leaves. It raises"
             )
             code = f"jax.tree_util.tree_map(lambda _: {text}, {node.name})"
-            return replace(errors.failure(lead, error), path=node.name, code=code, signature="")
+            return replace(raised_errors.failure(lead, error), path=node.name, code=code, signature="")
     return None
 
 

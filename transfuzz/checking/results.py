@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from .options import TRANSFORMATIONS
+from .declarations import TRANSFORMATIONS
 
 PASSED, FAILED, NOT_APPLICABLE, INCONCLUSIVE = "passed", "failed", "not applicable", "inconclusive"
 FUNCTION, JAX = "function", "JAX"

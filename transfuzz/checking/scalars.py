@@ -12,12 +12,12 @@ from typing import Any
 
 import jax
 
-from . import errors
-from .compare import Difference, in_types
+from . import raised_errors
+from .against_loops import mismatch
 from .function import Function
 from .leaves import Part, describe, is_scalar, parts
-from .loops import mismatch
 from .results import FUNCTION, Result
+from .tree_difference import Difference, in_types
 
 _NAMED = 4
 _WHY = (
@@ -49,12 +49,12 @@ def settle(function: Function, result: Any) -> tuple[Function, Result | None]:
         if _trouble(function.holding(set(names) - {name}), result) is None:
             names = [other for other in names if other != name]
     held = function.holding(names)
-    if is_declared or not (isinstance(trouble, Difference) or errors.is_about_trees(trouble)):
+    if is_declared or not (isinstance(trouble, Difference) or raised_errors.is_about_trees(trouble)):
         return held, None
     if isinstance(trouble, Difference):
         fault = mismatch(trouble, "`{path}` is {expected} eagerly, and {actual} under jit.")
     else:
-        fault = errors.failure("It works eagerly, and under jit raises", trouble)
+        fault = raised_errors.failure("It works eagerly, and under jit raises", trouble)
     culprits = [leaf for leaf in among(function) if leaf.name in names]
     return held, replace(
         fault,

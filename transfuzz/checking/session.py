@@ -14,13 +14,25 @@ import jax.numpy as jnp
 import numpy as np
 from jax.tree_util import tree_leaves
 
-from . import accuracy, compositions, errors, example, leaks, plan, points, pytrees, scalars, source, state
+from . import (
+    accuracy,
+    compositions,
+    example,
+    leaks,
+    plan,
+    points,
+    pytrees,
+    raised_errors,
+    scalars,
+    source,
+    step_state,
+)
 from .analysis import Analysis
+from .declarations import Misuse, Options
 from .function import Function
 from .leaves import is_float, leaves, numbers
-from .options import Misuse, Options
 from .plan import PROGRAMS, Signature, Step
-from .refusals import WHILE_LOOP
+from .refused_modes import WHILE_LOOP
 from .results import FUNCTION, NOT_APPLICABLE, PASSED, Result
 
 
@@ -120,7 +132,7 @@ class Session:
         if step == plan.ARGUMENTS:
             return self._prepared.scalars or example.on_arrays(analysis)
         if step.topic == plan.STATE.topic:
-            return state.examine(step.layers[0].kind if step.layers else None, analysis)
+            return step_state.examine(step.layers[0].kind if step.layers else None, analysis)
         if step.topic == plan.PRIMAL:
             return compositions.examine_primal(step.layers[0], analysis)
         if step.topic in (plan.POINTS, plan.ACCURACY):
@@ -142,7 +154,7 @@ class Session:
         try:
             tree_leaves(function.values)
         except Exception as error:
-            fault = errors.failure("Its arguments cannot be rebuilt around JAX's arrays:", error)
+            fault = raised_errors.failure("Its arguments cannot be rebuilt around JAX's arrays:", error)
             return replace(fault, cause=FUNCTION, is_fatal=True)
         # This has to be the first trace: a function that caches a tracer may never work again.
         cautious = scalars.holding_nested(function)

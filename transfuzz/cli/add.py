@@ -10,17 +10,17 @@ from pathlib import Path
 import click
 
 from transfuzz.bisection.bench import Bench, Trial
-from transfuzz.bisection.history import failed, ran
+from transfuzz.bisection.version_spans import failed, ran
 from transfuzz.cli import options
 from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.errors import UserError
 from transfuzz.execution.scripts.endings import Failed, Skipped
 from transfuzz.files import write_text
 from transfuzz.known.adoption import alone, measure
+from transfuzz.known.given_repro import Repro
 from transfuzz.known.regression import KINDS
-from transfuzz.known.repro import Repro
 from transfuzz.known.writing import measured, with_header
-from transfuzz.report.history import print_timeline, skipped_rows
+from transfuzz.report.history_table import print_timeline, skipped_rows
 from transfuzz.report.terminal import plain_console
 
 _NUMBERED = re.compile(r"https://github\.com/[\w.-]+/([\w.-]+)/(?:issues|pull|discussions)/(\d+)")

@@ -8,8 +8,8 @@ import click
 
 from transfuzz.bisection.bench import Bench, Trial
 from transfuzz.bisection.inquiry import Inquiry, Stage
+from transfuzz.bisection.release_search import Question
 from transfuzz.bisection.repository import Repository
-from transfuzz.bisection.versions import Question
 from transfuzz.cli import options, script_argument
 from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.environments.checkout import Checkout

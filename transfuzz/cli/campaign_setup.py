@@ -21,7 +21,7 @@ from transfuzz.campaign.shard import Shard, terms_of
 from transfuzz.campaign.state import CampaignState, Share
 from transfuzz.cli import comparison, focus, options, outcome
 from transfuzz.cli.options import was_typed
-from transfuzz.cli.plan import Plan
+from transfuzz.cli.stored_options import Plan
 from transfuzz.environments.extras import Extras, from_script
 from transfuzz.errors import UserError
 from transfuzz.execution import callees

@@ -9,8 +9,8 @@ from typing import Any
 import click
 from packaging.version import Version
 
+from transfuzz.checking.declarations import SKIPPABLE, Misuse, Options
 from transfuzz.checking.driver import run_checks
-from transfuzz.checking.options import SKIPPABLE, Misuse, Options
 from transfuzz.checking.results import Report
 from transfuzz.cli import options, outcome
 from transfuzz.cli.choice import Choice, which_jax
@@ -20,7 +20,7 @@ from transfuzz.execution import callees
 from transfuzz.execution.check_executor import WorkerExecutor, cases_in
 from transfuzz.execution.target import Identity, Target
 from transfuzz.files import read_text
-from transfuzz.report.checks import Cell, print_matrix
+from transfuzz.report.check_matrix import Cell, print_matrix
 from transfuzz.report.terminal import plain_console
 from transfuzz.results import records
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from packaging.version import Version
 
-from transfuzz.cli.plan import Plan
+from transfuzz.cli.stored_options import Plan
 from transfuzz.execution.target import Identity, Target
 from transfuzz.report.terminal import Advice
 from transfuzz.report.words import counted

@@ -7,12 +7,12 @@ import click
 from packaging.version import Version
 
 from transfuzz.bisection.bench import Bench, Trial
-from transfuzz.bisection.history import implicates_jax, ran, requirement, skipped
+from transfuzz.bisection.version_spans import implicates_jax, ran, requirement, skipped
 from transfuzz.cli import options, script_argument
 from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.errors import UserError
 from transfuzz.execution.scripts.endings import Skipped
-from transfuzz.report.history import print_history, print_timeline, summary
+from transfuzz.report.history_table import print_history, print_timeline, summary
 from transfuzz.report.terminal import plain_console
 from transfuzz.results import notes, records
 

@@ -12,9 +12,9 @@ from transfuzz.errors import Unavailable, UserError
 from transfuzz.execution.pool import in_parallel
 from transfuzz.execution.process import identify
 from transfuzz.execution.target import Identity
+from transfuzz.known.given_repro import Repro
 from transfuzz.known.header import BUNDLED, files_among
 from transfuzz.known.replay import Replay, Status, replay
-from transfuzz.known.repro import Repro
 from transfuzz.report import replays
 from transfuzz.report.terminal import plain_console
 from transfuzz.results import matrix, records

@@ -11,7 +11,7 @@ from transfuzz.campaign.shard import Shard
 from transfuzz.cli import focus, options, outcome
 from transfuzz.cli.campaign_setup import LATEST_FOLDER, Setup, set_up
 from transfuzz.cli.choice import Choice, which_jax
-from transfuzz.cli.plan import Plan
+from transfuzz.cli.stored_options import Plan
 from transfuzz.errors import UserError
 from transfuzz.report.terminal import LiveProgress, plain_console, print_summary
 from transfuzz.results import reading, records

@@ -9,7 +9,7 @@ from packaging.version import Version
 from transfuzz.environments.extras import Extras
 from transfuzz.errors import UserError
 from transfuzz.execution.scripts.runnable import Command, Runnable
-from transfuzz.known.repro import Repro
+from transfuzz.known.given_repro import Repro
 
 _AFTER_DASHES = "transfuzz.command"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from transfuzz.constructs.collectives import AXIS, in_step
-from transfuzz.constructs.rows import take_row
+from transfuzz.constructs.row_by_row import take_row
 from transfuzz.constructs.vmap import Mapped, Stacked, Vmap, loop_vmap
 from transfuzz.model.autodiff import Function
 from transfuzz.program import walk

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from transfuzz.constructs.rows import bind_states, final_states, finals, updates
+from transfuzz.constructs.row_by_row import bind_states, final_states, finals, updates
 from transfuzz.constructs.scan import Scan
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function

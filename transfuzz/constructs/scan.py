@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
-from transfuzz.constructs.rows import bind_states, final_states, finals, stack_rows, take_row, updates
+from transfuzz.constructs.row_by_row import bind_states, final_states, finals, stack_rows, take_row, updates
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function
 from transfuzz.program import walk

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from transfuzz.constructs.rows import take_row
+from transfuzz.constructs.row_by_row import take_row
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function, concrete
 from transfuzz.program.construct import Construct, Outputs

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from transfuzz.constructs.collectives import AXIS, COLLECTIVES, Collective, in_step, loop_collective
-from transfuzz.constructs.rows import stack_rows, take_row
+from transfuzz.constructs.row_by_row import stack_rows, take_row
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function
 from transfuzz.program import walk

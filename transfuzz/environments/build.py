@@ -20,7 +20,7 @@ from transfuzz.environments.index import without_passwords
 from transfuzz.environments.recipe import PYTHONS, Recipe, jaxlib_range
 from transfuzz.environments.uv import Uv
 from transfuzz.errors import Unavailable
-from transfuzz.execution.smoke import smoke_test
+from transfuzz.execution.smoke_check import smoke_test
 from transfuzz.execution.target import Target
 
 if TYPE_CHECKING:

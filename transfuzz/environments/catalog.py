@@ -9,7 +9,7 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
-from transfuzz.environments import cuda, settings
+from transfuzz.environments import cuda, index_settings
 from transfuzz.environments.build import Builder
 from transfuzz.environments.cache import FORMAT, Cache, Environment
 from transfuzz.environments.checkout import Checkout, Tree
@@ -18,7 +18,7 @@ from transfuzz.environments.index import File, Index
 from transfuzz.environments.recipe import OLDEST, Recipe, recipe, wheels_by_python
 from transfuzz.errors import Unavailable, UserError
 from transfuzz.execution import gpus
-from transfuzz.execution.smoke import smoke_test
+from transfuzz.execution.smoke_check import smoke_test
 from transfuzz.versions import by_way_of, parse_version
 
 LATEST, NIGHTLY = "latest", "nightly"
@@ -38,8 +38,8 @@ class Catalog:
         self.device = device
         self.cache = Cache()
         self.announce = announce
-        self._index = Index(settings.index_url())
-        self._nightly_index = Index(nightly_url or settings.NIGHTLIES)
+        self._index = Index(index_settings.index_url())
+        self._nightly_index = Index(nightly_url or index_settings.NIGHTLIES)
         self.nightly_index_is_chosen = nightly_url is not None
         self.trees: dict[Version, Tree] = {}  # the states of checkouts that have been resolved
 

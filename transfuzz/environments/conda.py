@@ -12,7 +12,7 @@ import rattler
 from packaging.version import Version
 from rattler.exceptions import GatewayError, InstallerError, SolverError
 
-from transfuzz.environments import settings
+from transfuzz.environments import index_settings
 from transfuzz.environments.index import without_passwords
 from transfuzz.errors import Unavailable
 
@@ -22,7 +22,7 @@ T = TypeVar("T")
 class CondaForge:
     def __init__(self, downloads: Path) -> None:
         self._downloads = downloads
-        self._channels = [settings.conda_forge()]
+        self._channels = [index_settings.conda_forge()]
         self._gateway = rattler.Gateway(cache_dir=downloads / "repodata")
         self._lock = threading.Lock()
 

@@ -9,7 +9,7 @@ from packaging.tags import Tag
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
 from packaging.version import Version
 
-from transfuzz.environments import settings
+from transfuzz.environments import index_settings
 from transfuzz.errors import Unavailable
 
 _SECONDS = 10, 60  # to connect, and to answer
@@ -50,7 +50,7 @@ class Index:
 
         try:
             with pypi_simple.PyPISimple(self.url) as client:
-                client.s.verify = settings.certificates() or True
+                client.s.verify = index_settings.certificates() or True
                 retry = requests.adapters.Retry(
                     _RETRIES, connect=2, backoff_factor=0.5, status_forcelist=_BUSY
                 )

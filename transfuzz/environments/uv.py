@@ -7,7 +7,7 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from transfuzz.environments import settings
+from transfuzz.environments import index_settings
 from transfuzz.environments.index import without_passwords
 from transfuzz.errors import Unavailable, UserError
 
@@ -30,7 +30,7 @@ _OVERRULED = (
 class Uv:
     def __init__(self, downloads: Path, index_url: str) -> None:
         defaults = {"UV_CACHE_DIR": str(downloads), "UV_SYSTEM_CERTS": "1", "UV_HTTP_RETRIES": "5"}
-        if certificates := settings.certificates():
+        if certificates := index_settings.certificates():
             defaults["SSL_CERT_FILE"] = certificates
         inherited = {name: value for name, value in os.environ.items() if name not in _OVERRULED}
         self._variables = {**defaults, **inherited, "UV_DEFAULT_INDEX": index_url}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from transfuzz.checking.options import Options
+from transfuzz.checking.declarations import Options
 from transfuzz.errors import UserError
 from transfuzz.execution.process import start_worker
 from transfuzz.execution.target import Target, inherits_x64

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
-from transfuzz.checking.options import Options
+from transfuzz.checking.declarations import Options
 from transfuzz.checking.plan import EXAMPLE, PROGRAMS, Signature, Step
 from transfuzz.checking.results import FAILED, NOT_APPLICABLE, Result
 from transfuzz.errors import UserError

@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from transfuzz.checking import plain_calls, signatures
-from transfuzz.checking.options import Options
+from transfuzz.checking import call_types, plain_calls
+from transfuzz.checking.declarations import Options
 from transfuzz.execution.outcomes import Excused, Outcome, Raised, from_reply
 from transfuzz.execution.runner import Runner
 from transfuzz.execution.target import Identity, Target
@@ -47,7 +47,7 @@ def calling(
     fn: Callable[..., Any], examples: Sequence[Any], options: Options
 ) -> Iterator[tuple[Runner, Callee]]:
     """Raises `Misuse` if no program can call it."""
-    facts = signatures.describe(fn, examples, options)
+    facts = call_types.describe(fn, examples, options)
     try:
         runner = InProcess({_NAME: fn, f"{_NAME}_example": tuple(examples)})
         yield runner, msgspec.convert({**facts, "name": _NAME, "preamble": _PREAMBLE}, Callee)

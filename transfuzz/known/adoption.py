@@ -8,13 +8,13 @@ from pathlib import Path
 from packaging.version import Version
 
 from transfuzz.bisection.bench import Bench, Trial
-from transfuzz.bisection.history import failed, ran, skipped
+from transfuzz.bisection.version_spans import failed, ran, skipped
 from transfuzz.errors import UserError
 from transfuzz.execution.process import identify
 from transfuzz.execution.scripts.endings import OWN_MISTAKE, Ending, Failed, Skipped, alike
 from transfuzz.execution.scripts.runnable import Script
 from transfuzz.execution.target import Target
-from transfuzz.known.repro import Repro
+from transfuzz.known.given_repro import Repro
 from transfuzz.versions import parse_version
 
 

@@ -7,8 +7,8 @@ from transfuzz.execution.scripts.endings import OWN_MISTAKE, Ending, Failed, Ski
 from transfuzz.execution.scripts.mistakes import intended_name
 from transfuzz.execution.scripts.spawn import Watch
 from transfuzz.execution.target import Identity, Target
+from transfuzz.known.given_repro import Repro
 from transfuzz.known.regression import Regression
-from transfuzz.known.repro import Repro
 
 TIMEOUT = 120
 

@@ -10,7 +10,7 @@ import tomlkit
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from transfuzz.bisection.history import ran
+from transfuzz.bisection.version_spans import ran
 from transfuzz.execution.scripts.endings import Ending, Failed
 from transfuzz.known.header import BLOCK, FORMAT_1, FORMAT_2
 from transfuzz.known.regression import Affected, Pattern, Regression, Tried

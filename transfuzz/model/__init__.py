@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from transfuzz.model.arrays import Arrays
+from transfuzz.model.black_box import PlainCalls
 from transfuzz.model.namespace import namespace
-from transfuzz.model.opaque import PlainCalls
 from transfuzz.worker.trees import by_path, outline
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from transfuzz.model import opaque as black_box
+from transfuzz.model import black_box as black_box
 from transfuzz.model.autodiff import Function, Level, Tracer, concrete, is_inexact, top_level, zeros_like
 from transfuzz.ops import Elementwise
 from transfuzz.ops.plain import Plain

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from transfuzz import model
 from transfuzz.model.arrays import InfiniteSlope, Untame
-from transfuzz.model.opaque import Undefined
+from transfuzz.model.black_box import Undefined
 from transfuzz.oracle.verdict import Inconclusive
 from transfuzz.program.render import Source
 from transfuzz.program.types import Origin

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from transfuzz.checking.refusals import reason_for
+from transfuzz.checking.refused_modes import reason_for
 from transfuzz.program.refusals import Refusal
 from transfuzz.program.render.stand_ins import StandIn, definitions
 from transfuzz.program.render.text import call, display, pack

@@ -5,12 +5,12 @@ from typing import Any
 
 from packaging.version import Version
 
-from transfuzz.bisection.history import Stretch, ran, skipped, stretches
 from transfuzz.bisection.inquiry import Inquiry
 from transfuzz.bisection.repository import URL
+from transfuzz.bisection.version_spans import Stretch, ran, skipped, stretches
 from transfuzz.execution.scripts.endings import Ending, Failed
 from transfuzz.markdown import code, fenced
-from transfuzz.report.history import skipped_lines, skipped_rows, stretch_row
+from transfuzz.report.history_table import skipped_lines, skipped_rows, stretch_row
 
 _PARTIES = {
     "jaxlib": "jaxlib (which holds XLA), not a JAX commit",

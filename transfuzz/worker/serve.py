@@ -20,7 +20,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from . import checks, patches
+from . import check_requests, patches
 from .features import has
 from .primitives import interpreted_primitives
 from .trees import by_path, outline
@@ -95,7 +95,7 @@ def _environment() -> str:
 
 def _answer(request: dict[str, Any]) -> dict[str, Any]:
     if "check" in request:
-        return checks.answer(request["check"])
+        return check_requests.answer(request["check"])
     if "features" in request:
         return {"features": list(filter(has, request["features"]))}
     if "patch" in request:
@@ -105,7 +105,7 @@ def _answer(request: dict[str, Any]) -> dict[str, Any]:
     except (Exception, SystemExit) as error:
         return {"unloadable": f"{type(error).__name__}: {error}"}
     if "question" in request:
-        return checks.plain_call(request["question"], names)
+        return check_requests.plain_call(request["question"], names)
     if "jax_check_tracer_leaks" in request["source"]:
         # The leak checker collects after each trace, and would walk all that JAX has cached each time.
         gc.collect()

@@ -12,8 +12,8 @@ from transfuzz.constructs.custom_rules.closures import (
     rule_may_capture,
 )
 from transfuzz.constructs.custom_rules.meaning import MEANINGS
+from transfuzz.constructs.custom_rules.rule_text import Derivation, Rules
 from transfuzz.constructs.custom_rules.slopes import is_elementwise
-from transfuzz.constructs.custom_rules.text import Derivation, Rules
 from transfuzz.constructs.devices import EAGER_ZEROS
 from transfuzz.model.arrays import Arrays
 from transfuzz.program.construct import Construct, Outputs

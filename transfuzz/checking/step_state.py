@@ -10,14 +10,14 @@ from typing import Any
 import jax.numpy as jnp
 from jax.tree_util import tree_structure
 
-from . import errors, source
+from . import raised_errors, source
+from .against_loops import against_loops, mismatch
 from .analysis import Analysis
-from .compare import Difference, differences, in_types
+from .declarations import Misuse
 from .function import Argument, Function, resolve
 from .leaves import describe, dtype_of, is_traceable
-from .loops import against_loops, mismatch
-from .options import Misuse
 from .results import FAILED, FUNCTION, NOT_APPLICABLE, PASSED, Result
+from .tree_difference import Difference, differences, in_types
 
 _WHOLE = object()  # the place of a state that is all of the result
 _NAMED = 3  # leaves, after the first
@@ -153,7 +153,7 @@ def _twice(function: Function, result: Any, places: Places) -> Result:
     try:
         second = function.fn(*examples)
     except Exception as error:
-        return errors.failure("The first step works, and the second raises", error)
+        return raised_errors.failure("The first step works, and the second raises", error)
     return _drift(function, second, places, " after a second step") or Result(PASSED)
 
 

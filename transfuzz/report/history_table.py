@@ -7,7 +7,7 @@ from packaging.version import Version
 from rich.console import Console
 from rich.text import Text
 
-from transfuzz.bisection.history import Stretch, failed, implicates_jax, skipped, stretches
+from transfuzz.bisection.version_spans import Stretch, failed, implicates_jax, skipped, stretches
 from transfuzz.execution.scripts.endings import Ending, Failed, Passed, Skipped
 from transfuzz.report.words import counted
 

@@ -24,7 +24,7 @@ def _checking(module: str) -> Any:
 
 
 def _load(reference: list[str], typed: dict[str, Any] | None) -> Any:
-    return _checking("loading").load(*reference, _checking("options").Options.of(**(typed or {})))
+    return _checking("loading").load(*reference, _checking("declarations").Options.of(**(typed or {})))
 
 
 def plain_call(question: dict[str, Any], names: dict[str, Any]) -> dict[str, Any]:
@@ -38,7 +38,7 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
             return {"names": _checking("loading").cases_in(request["list"])}
         if "describe" in request:
             os.chdir(request["home"])
-            facts: dict[str, Any] = _checking("signatures").describe(
+            facts: dict[str, Any] = _checking("call_types").describe(
                 *_load(request["describe"], request["options"])
             )
             return facts
@@ -51,7 +51,7 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
         if "code" in request:
             return {"code": _sessions[-1].code(_checking("plan").Step.from_json(request["code"]))}
         return {"notes": _sessions[-1].notes()}
-    except _checking("options").Misuse as error:
+    except _checking("declarations").Misuse as error:
         return {"misuse": str(error)}
     except Exception:
         return {"bug": traceback.format_exc()}

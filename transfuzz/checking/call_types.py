@@ -11,12 +11,12 @@ import jax
 import numpy as np
 from jax.tree_util import tree_leaves
 
-from . import errors, example, source
+from . import example, raised_errors, source
 from .analysis import Analysis
+from .composition_runner import execute
+from .declarations import Misuse, Options
 from .function import Function, is_symmetric
 from .leaves import dtype_of, is_array, is_float, is_key, is_traceable, numbers
-from .options import Misuse, Options
-from .plain import execute
 from .plan import Layer
 from .results import Result
 
@@ -96,7 +96,7 @@ def _refused(analysis: Analysis) -> set[str]:
         try:
             jax.jit(run).lower(*values.values())
         except Exception as error:
-            return errors.refusal(error) is not None
+            return raised_errors.refusal(error) is not None
         return False
 
     refused = {_SKIPS[kind] for kind in ("vmap", "jvp", "grad") if refuses(kind)}

@@ -8,8 +8,8 @@ from itertools import pairwise
 from packaging.version import Version
 
 from transfuzz.bisection.bench import Bench
-from transfuzz.bisection.history import ran, skipped
 from transfuzz.bisection.search import Boundary, Verdict, boundary
+from transfuzz.bisection.version_spans import ran, skipped
 from transfuzz.errors import UserError
 from transfuzz.execution.scripts.endings import Ending, Failed, Skipped, alike
 from transfuzz.versions import by_way_of

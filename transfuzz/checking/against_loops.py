@@ -5,11 +5,11 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Any, Callable
 
-from . import errors
+from . import raised_errors
 from .analysis import Analysis
-from .compare import Difference, in_types, in_values
-from .plain import execute
+from .composition_runner import execute
 from .results import FAILED, INCONCLUSIVE, NOT_APPLICABLE, PASSED, Result
+from .tree_difference import Difference, in_types, in_values
 
 _NUDGES = 3
 
@@ -25,9 +25,9 @@ def against_loops(code: str, analysis: Analysis, reference: str = "", **more: An
     try:
         expected = run()
     except Exception as error:
-        if reason := errors.refusal(error):
+        if reason := raised_errors.refusal(error):
             return Result(NOT_APPLICABLE, reason)
-        return Result(INCONCLUSIVE, f"The plain calls raise {errors.gist(error)}")
+        return Result(INCONCLUSIVE, f"The plain calls raise {raised_errors.gist(error)}")
     try:
         actual = run(plainly=False)
     except Exception as error:
@@ -52,8 +52,8 @@ def differs(actual: Any, expected: Any, rerun: Callable[[int], Any], analysis: A
 
 
 def raised(error: Exception, *, works_plainly: bool = False) -> Result:
-    reason = errors.refusal(error, works_plainly=works_plainly)
-    return Result(NOT_APPLICABLE, reason) if reason else errors.failure("It raises", error)
+    reason = raised_errors.refusal(error, works_plainly=works_plainly)
+    return Result(NOT_APPLICABLE, reason) if reason else raised_errors.failure("It raises", error)
 
 
 def mismatch(difference: Difference, sentence: str) -> Result:

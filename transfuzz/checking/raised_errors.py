@@ -9,9 +9,9 @@ import traceback
 from dataclasses import replace
 from pathlib import Path
 
+from .composition_runner import FILE
 from .jaxprs import JAX_HOME
-from .plain import FILE
-from .refusals import reason_for
+from .refused_modes import reason_for
 from .results import FAILED, FUNCTION, Result
 
 _HERE = str(Path(__file__).parent) + "/"
