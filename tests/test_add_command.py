@@ -41,6 +41,7 @@ def test_a_script_becomes_a_regression_file_that_holds_on_each_release(cli, writ
     assert result.returncode == 1
 
 
+@pytest.mark.slow
 def test_a_bug_of_the_gpu_can_be_measured_on_the_cpu_where_it_never_shows(cli, write):
     header = 'format = 1\n# measured_on = ["gpu"]\n# affected = [{first = "0.6.0", signature = "there"}]'
     script = write(f"# /// transfuzz\n# {header}\n# ///\npass\n", "regressions/bug.py")

@@ -18,6 +18,7 @@ def ends(found):
     return found["last_good"], found["first_bad"]
 
 
+@pytest.mark.slow
 def test_it_finds_a_good_start_and_prints_a_command_that_repeats_it(cli, write):
     write("\ufeff" + BUG.read_text().replace("\n", "\r\n"), "my repros/it's.py")
     result = cli("bisect", "my repros/it's.py", "--timeout=1.5m", *RELEASES_ONLY)

@@ -267,6 +267,7 @@ def test_a_budget_buys_deeper_compositions():
     assert names.keys() > statuses(report(mistakes.small, "jit", "cond")).keys()
 
 
+@pytest.mark.slow
 def test_a_budget_finds_what_only_a_generated_program_reaches_and_shrinks_it():
     def case():
         def f(x):

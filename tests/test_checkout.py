@@ -79,6 +79,7 @@ def test_a_checkout_in_the_settings_is_relative_to_their_file(bare_bones, write,
     assert_refused(transfuzz("run", cwd=bare_bones.path), f"nor a git ref of {bare_bones.path}")
 
 
+@pytest.mark.slow
 def test_an_uncommitted_mistake_is_a_regression_against_main_and_the_advice_bisects_it(cli, history):
     with (history.path / "jax/__init__.py").open("a") as file:
         file.write(BROKEN_VMAP)

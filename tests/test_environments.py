@@ -142,6 +142,7 @@ def test_a_jax_that_cannot_be_had_is_refused_with_the_cause(cli, arguments, caus
     assert "secret" not in result.stderr
 
 
+@pytest.mark.slow
 def test_a_built_environment_fuzzes_and_needs_no_network(cli):
     assert answer(cli("regress", BUG, "--jax", "latest", "--json"))["jax"] == "0.6.1"
     offline = {"UV_DEFAULT_INDEX": "http://127.0.0.1:1/"}

@@ -74,6 +74,7 @@ def test_without_a_gpu_a_command_stops(target, write, tmp_path, command):
     assert_refused(result, "finds no gpu")
 
 
+@pytest.mark.slow
 def test_a_finding_says_that_the_cpu_is_spared_and_workers_take_turns_with_the_cards(on_gpu, tmp_path):
     log = """
         with pathlib.Path(__file__).with_name("cards").open("a") as file:

@@ -84,6 +84,7 @@ def test_a_bad_focus_is_refused(tmp_path, args, cause):
     assert_refused(transfuzz("run", *args, cwd=tmp_path), cause)
 
 
+@pytest.mark.slow
 def test_a_focused_campaign_shows_its_coverage_and_keeps_its_focus(tmp_path):
     others = ",".join(sorted({*CONSTRUCTS} - {"vmap", "jit"}))
     run = "run", "--workers=1", "--out=out", "--json", "--resume"

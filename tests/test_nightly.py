@@ -127,6 +127,7 @@ def test_a_night_whose_check_did_not_run_is_incomplete(tmp_path):
     assert (result.returncode, "check mine.py:step could not run" in result.stdout) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_finding_is_new_for_one_night_however_often_that_night_is_concluded(tmp_path):
     def conclude():
         return step("conclude", "--min-programs=20", "--baseline=nights", "--follow-up=0.0001", cwd=tmp_path)

@@ -80,6 +80,7 @@ def test_reverse_mode_has_to_agree_with_forward_mode_even_for_a_surrogate():
     assert verdict(case, lambda b, op: b.grad(op, wide(b)), surrogate=True).kind is Kind.WRONG_VALUE
 
 
+@pytest.mark.slow
 def test_trees_several_results_and_any_dtype_pass_to_second_order():
     def case():
         def f(tree, key):
@@ -103,6 +104,7 @@ def test_where_the_plain_call_fails_or_the_domain_ends_a_program_is_inconclusive
     assert verdict(lambda: (lambda x: jnp.sin(x), (abs(mistakes.X),)), at_a_negative, domain="x > 0") == fails
 
 
+@pytest.mark.slow
 def test_a_campaign_finds_a_users_mistake_and_its_repro_imports_the_function(write, tmp_path):
     source = "import jax\ndef case(): return lambda x: x * (1 + isinstance(x, jax.core.Tracer)), (0.5,)"
     write(source, "my cases/layers.py")

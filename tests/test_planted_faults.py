@@ -70,6 +70,7 @@ def test_a_wrong_batching_rule_is_a_wrong_value_that_a_loop_cures(planted, tmp_p
     assert_repro_shows_the_fault(case, runner, tmp_path)
 
 
+@pytest.mark.slow
 def test_a_wrong_collective_of_shard_map_keeps_its_devices_in_the_repro(planted, tmp_path):
     def summed(b):
         return b.vmap(lambda x: b.collective("psum", b.sin(x)), b.const(2), cls=ShardMap, named=True)
@@ -87,6 +88,7 @@ def test_a_fault_of_pmap_is_cured_by_its_loop(planted):
         assert judge(source, runner).signature == "wrong value"
 
 
+@pytest.mark.slow
 def test_a_lost_write_is_a_wrong_value_and_the_shrinker_keeps_the_write(planted, tmp_path):
     def accumulate(b):
         return b.new_ref(lambda ref: b.scan(lambda x: b.add_to(ref, b.sin(x)), b.const()), b.const())
@@ -98,6 +100,7 @@ def test_a_lost_write_is_a_wrong_value_and_the_shrinker_keeps_the_write(planted,
     assert_repro_shows_the_fault(case, runner, tmp_path)
 
 
+@pytest.mark.slow
 def test_an_exception_that_a_wrong_shape_causes_is_reported_as_that(planted):
     source = program(lambda b: b.add(b.vmap(b.sin, b.const(2)), b.const(2)))
     with planted("wrap_call(jax, 'vmap', lambda f: lambda x: jax.numpy.tile(f(x), 2))") as runner:
@@ -105,6 +108,7 @@ def test_an_exception_that_a_wrong_shape_causes_is_reported_as_that(planted):
         assert investigated(source, runner).failure.kind is Kind.WRONG_SHAPE
 
 
+@pytest.mark.slow
 def test_an_exception_that_the_leak_checker_hides_is_reported_as_itself(planted):
     source = replace(program(lambda b: b.jit(lambda x: b.grad(b.sin, x), b.const())), flags=(LEAK_CHECK,))
     with planted("wrap(ad.primitive_linearizations, lax.sin_p, fail)") as runner:
@@ -164,6 +168,7 @@ def test_a_failure_whose_repro_passes_is_not_confirmed(planted):
         assert investigated(VMAP_SIN, runner).recurrence is Recurrence.UNCONFIRMED
 
 
+@pytest.mark.slow
 def test_python_loops_out_of_time_are_inconclusive(planted):
     with planted("wrap_call(jax.numpy, 'stack', spin)", timeout=3) as runner:
         assert judge(VMAP_SIN, runner) == Inconclusive("Python loops out of time")
@@ -208,6 +213,7 @@ def test_a_fault_in_a_reference_alone_is_a_finding_too(planted, tmp_path, fault,
     assert_repro_shows_the_fault(Case(VMAP_SIN, failure), runner, tmp_path)
 
 
+@pytest.mark.slow
 def test_a_fault_that_needs_an_earlier_program_is_stateful(planted, tmp_path):
     fault = """
         seen = []

@@ -80,6 +80,7 @@ def test_rules_and_dynamics_close_over_tracers(drawn):
     assert set().union(*map(traits, drawn)) >= {*wanted, "odeint closes over perturbed"}
 
 
+@pytest.mark.slow
 def test_few_programs_are_wasted(drawn):
     """A sample this small shows only a share that is well above its limit. The benchmark measures it."""
     measure = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "program_quality.py"))["measure"]

@@ -17,6 +17,7 @@ from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Inconclusive, Kind, Passed
 
 
+@pytest.mark.slow
 def test_kills_a_full_disk_and_a_cancelled_job_lose_nothing_and_double_nothing(tmp_path):
     target, out = faults.plant(tmp_path, faults.EVERY_PROGRAM_FAILS), tmp_path / "out"
     first = "run", "--python", target.python, "--seed=1", "--workers=1", "--ignore-known"
@@ -74,6 +75,7 @@ def test_a_killed_worker_neither_makes_a_failure_nor_hides_one(tmp_path):
     assert (tmp_path / "killed").exists()
 
 
+@pytest.mark.slow
 def test_runaway_memory_is_a_finding_and_a_tight_limit_is_a_skip(tmp_path):
     hungry = """
         def eat(result, hoard=[]):
