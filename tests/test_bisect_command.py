@@ -43,6 +43,7 @@ def test_it_finds_the_fix(cli):
         (["--match", "ValueError: late"], "0.6.1", ["ValueError: late"]),
     ],
 )
+@pytest.mark.slow
 def test_any_failure_is_bad_unless_one_is_meant(cli, write, flags, first_bad, failures):
     found = answer(cli("bisect", write(CHANGES), "--jax=latest", *flags, *RELEASES_ONLY))
     assert found["first_bad"] == first_bad

@@ -113,6 +113,7 @@ def test_bad_input_is_refused(tmp_path, write, reference, cause):
     assert_refused(transfuzz("check", reference, cwd=tmp_path), cause)
 
 
+@pytest.mark.slow
 def test_the_marker_makes_a_test_of_each_check_under_xdist(tmp_path, write):
     write(CASES, "test_mine.py")
     result = pytest_in(tmp_path, "-n2", "-v", "--strict-markers")

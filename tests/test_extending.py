@@ -92,6 +92,7 @@ def test_a_new_construct(named_call, runner, tmp_path):
         assert anatomy.nesting(found_and_shrunk(language, runner, broken)) == named_call
 
 
+@pytest.mark.slow
 def test_a_new_op_in_a_new_namespace_needs_no_model(runner, write, tmp_path):
     write("import jax.nn, numpy as np\ndef glu(): return jax.nn.glu, (np.ones((2, 2), 'f4'),)", "mine.py")
     fault = "wrap_call(jax.nn, 'glu', lambda y: y + isinstance(y, batching.BatchTracer))"

@@ -112,6 +112,7 @@ def test_coverage_tells_operands_from_closures():
     }
 
 
+@pytest.mark.slow
 def test_a_finding_names_the_flag_that_it_needs_and_the_flag_does_not_outlast_its_program(tmp_path):
     fault = "wrap_call(jax, 'vmap', lambda out: fail(out) if jax.config.jax_enable_checks else out)"
     plain = program(lambda b: b.jit(lambda x: b.vmap(b.sin, x), b.const(2)))
