@@ -110,7 +110,10 @@ def test_a_campaign_finds_a_users_mistake_and_its_repro_imports_the_function(wri
     write(source, "my cases/layers.py")
     write("[tool.transfuzz]\nop = ['my cases/layers.py:case']", "pyproject.toml")
     run = "run", "--programs=1", "--seed=1", "--only=jit", "--workers=1", "--out=out", "--json"
-    [finding] = json.loads(transfuzz(*run, cwd=tmp_path).stdout)["findings"]
+    result = transfuzz(*run, cwd=tmp_path)
+    assert "JAX or your op failed" in result.stderr
+    assert "It needs your op" in result.stderr
+    [finding] = json.loads(result.stdout)["findings"]
     assert (finding["ops"], finding["recurrence"]) == (["case_op"], "reliable")
     assert "AssertionError" in run_script(sys.executable, tmp_path / "out" / finding["repro"]).stderr
     write(source.replace("1 + isinstance", "1 + 0 * isinstance"), "my cases/layers.py")

@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from transfuzz.checking.refused_modes import reason_for
+from transfuzz.program import walk
 from transfuzz.program.refusals import Refusal
 from transfuzz.program.render.stand_ins import StandIn, definitions
 from transfuzz.program.render.text import call, display, pack
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Def, Packing, Record, Statement, Use, Written, option
+from transfuzz.program.syntax import Def, Packing, Program, Record, Statement, Use, Written, option
 from transfuzz.program.traces import Kind, Nest, Refused, Value
 from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import SCALAR, DType, Origin, Shape, Type, require
@@ -203,6 +204,10 @@ class Invoke(Statement):
             text = f"jnp.real({text} * (1 + 2j))"
         is_default = leaf.dtype == type.dtype.numpy_name(self.callee.x64)
         return text if is_default else call("jnp.asarray", text, type.dtype.spelling)
+
+
+def calls_users_function(program: Program) -> bool:
+    return any(walk.find(Invoke, program))
 
 
 def _type_of(leaf: Leaf) -> Type:

@@ -15,6 +15,7 @@ from transfuzz.bisection.repository import URL
 from transfuzz.campaign.scheduler import Campaign
 from transfuzz.campaign.state import CampaignState
 from transfuzz.printable import printable
+from transfuzz.program.opaque import calls_users_function
 from transfuzz.report.words import (
     counted,
     coverage,
@@ -148,7 +149,9 @@ def print_summary(
         console.print(
             f"  3. Get a page and a draft report: {shlex.join(['transfuzz', 'report', str(folder)])}"
         )
-        if not state.base:
+        if not state.base and calls_users_function(account.new[0].case.program):
+            console.print("  4. It needs your op, so look at that function and its rules before blaming JAX.")
+        elif not state.base:
             console.print(f"  4. Try it on the newest JAX, then search {URL}/issues and report it.")
     elif is_whole:
         console.print("No regression." if state.base else "Nothing new.", style="bold green", end=" ")

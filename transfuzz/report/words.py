@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from transfuzz.campaign.state import CampaignState, Tally
 from transfuzz.program.executions import AS_WRITTEN
+from transfuzz.program.opaque import calls_users_function
 from transfuzz.results.headline import on_base
 from transfuzz.triage.finding import Finding, Recurrence
 
@@ -62,7 +63,9 @@ def tally_of(findings: Sequence[Finding]) -> str:
         for word, count in sorted(standings.items())
     )
     programs = counted(sum(finding.count for finding in findings), "program")
-    return f"JAX failed on {programs}, in {counted(len(findings), 'way')}: {kinds}."
+    is_all_jax = not any(calls_users_function(finding.case.program) for finding in findings)
+    culprit = "JAX" if is_all_jax else "JAX or your op"
+    return f"{culprit} failed on {programs}, in {counted(len(findings), 'way')}: {kinds}."
 
 
 def standing(finding: Finding) -> str:
