@@ -8,7 +8,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 import jax.numpy as jnp
@@ -80,12 +79,11 @@ def _not_zero(
         places = places[: 0 if trial.is_symmetric else _ELEMENTS]
         columns = ([rung[0] for rung in trial.projected(trial.unit(*place))] for place in places)
     for (leaf, index), column in zip(places, columns):
-        sharp = (x for x in column if abs(x.value) > _SMALLEST and x.error < 0.1 * abs(x.value))
+        sharp = [x for x in column if abs(x.value) > _SMALLEST and x.error < 0.1 * abs(x.value)]
         # A coarse step may reach over a kink, and so two have to agree.
-        for one, other in islice(zip(found := list(sharp), found[1:]), 1):
-            if abs(one.value - other.value) <= one.error + other.error:
-                path, value = names[leaf] + subscript(index), min(found, key=lambda x: x.error).value
-                yield leaf, index, Difference("accuracy", path, show(value.item()), "0", lead.format(path))
+        if len(sharp) > 1 and abs(sharp[0].value - sharp[1].value) <= sharp[0].error + sharp[1].error:
+            path, value = names[leaf] + subscript(index), min(sharp, key=lambda x: x.error).value
+            yield leaf, index, Difference("accuracy", path, show(value.item()), "0", lead.format(path))
 
 
 def _element(estimate: Estimate, index: tuple[int, ...]) -> Estimate:

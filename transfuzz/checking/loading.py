@@ -15,6 +15,7 @@ from typing import Any, Callable
 
 from . import raised_errors
 from .declarations import Misuse, Options
+from .module_paths import import_path
 
 
 def load(source: str, name: str, typed: Options) -> tuple[Callable[..., Any], Sequence[Any], Options]:
@@ -95,9 +96,7 @@ def _import(module: str) -> Any:
 
 def _run_file(path: Path) -> Any:
     """As a module beside its neighbours, or as part of the package that it is in."""
-    root, names = path.resolve().parent, [path.stem]
-    while (root / "__init__.py").exists() and root != root.parent:
-        root, names = root.parent, [root.name, *names]
+    root, names = import_path(path)
     sys.path.insert(0, str(root))
     if len(names) > 1 and all(map(str.isidentifier, names)):
         return importlib.import_module(".".join(names))

@@ -7,8 +7,6 @@ rule is wrong, if reverse mode disagrees with forward mode, or if any construct 
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import product
 from typing import Any, Callable
 
@@ -50,15 +48,16 @@ def forget() -> None:
 
 def _checked(request: dict[str, Any], names: dict[str, Any], point: Array) -> tuple[Array, Array]:
     """The derivatives of that order, and how far those that are finite differences may be off."""
-    order = request["order"]
-    if request["may_not_end"] and not order and not ends(lambda: _flat(request, names).derivatives(point, 0)):
+    order, flat = request["order"], _flat(request, names)
+    if request["may_not_end"] and not order and not ends(lambda: flat.derivatives(point, 0)):
         raise _Undefined("it does not end")
-    claimed = _flat(request, names).derivatives(point, order)
+    claimed = flat.derivatives(point, order)
     exact = np.zeros(claimed.shape)
-    if not order or request["surrogate"] or not (misses := _misses(_flat(request, names), point, request)):
+    if not order or request["surrogate"] or not (misses := _misses(flat, claimed, point, request)):
         return claimed, exact
-    with _widened(request, names, point) as wide:
-        if wide and not (misses := _misses(wide, point, request)):
+    with in_float64():  # what is wrong there too is no matter of rounding
+        wide = _widened(request, names, point)
+        if wide and not (misses := _misses(*wide, point, request)):
             raise _Undefined("its derivative is off by rounding alone")
     for column, measured, error in misses:
         is_wrong = ~(np.abs(claimed[..., column] - measured) <= CERTAIN * error)
@@ -67,10 +66,12 @@ def _checked(request: dict[str, Any], names: dict[str, Any], point: Array) -> tu
     return claimed, exact
 
 
-def _misses(flat: _Flat, point: Array, request: dict[str, Any]) -> list[tuple[int, Array, Array]]:
+def _misses(
+    flat: _Flat, claimed: Array, point: Array, request: dict[str, Any]
+) -> list[tuple[int, Array, Array]]:
     """For each input along which a derivative is surely wrong, the best finite differences."""
     order, eps, found = request["order"], request["eps"], []
-    claimed, rtol = flat.derivatives(point, order), max(eps ** (1 / 3) / 2, request["rtol"])
+    rtol = max(eps ** (1 / 3) / 2, request["rtol"])
     step_eps = float(np.finfo(float).eps) if flat.is_wide and eps < 1e-6 else eps
     for column, way in enumerate(np.eye(point.size)):
 
@@ -87,17 +88,13 @@ def _misses(flat: _Flat, point: Array, request: dict[str, Any]) -> list[tuple[in
     return found
 
 
-@contextmanager
-def _widened(request: dict[str, Any], names: dict[str, Any], point: Array) -> Iterator[_Flat | None]:
-    """In float64, if the function takes that. What is wrong there too is no matter of rounding."""
-    with in_float64():
-        try:
-            wide: _Flat | None = _flat(request, names, is_wide=True)
-            assert wide
-            wide.derivatives(point, request["order"])
-        except Exception:
-            wide = None
-        yield wide
+def _widened(request: dict[str, Any], names: dict[str, Any], point: Array) -> tuple[_Flat, Array] | None:
+    """The function and its derivatives in float64, if it takes that."""
+    try:
+        wide = _flat(request, names, is_wide=True)
+        return wide, wide.derivatives(point, request["order"])
+    except Exception:
+        return None
 
 
 def _flat(request: dict[str, Any], names: dict[str, Any], is_wide: bool = False) -> _Flat:

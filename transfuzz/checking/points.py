@@ -34,8 +34,8 @@ _SHOWN = 8  # elements
 
 
 def examine(layer: Layer, analysis: Analysis) -> Result:
-    quick = _jitted(layer, analysis)
-    if (first := compositions.judge([layer], quick(analysis))).status == NOT_APPLICABLE:
+    quick, first = _jitted(layer, analysis)
+    if first.status == NOT_APPLICABLE:
         return first
     tried = 0
     for words, moved in _points(analysis):
@@ -55,8 +55,11 @@ def examine(layer: Layer, analysis: Analysis) -> Result:
     return Result(PASSED) if tried else Result(NOT_APPLICABLE, "The plain call works at no other point.")
 
 
-def _jitted(layer: Layer, analysis: Analysis) -> Callable[[Analysis], Analysis]:
-    """Puts the function under one `jit` for all points, if that changes nothing on the example."""
+def _jitted(layer: Layer, analysis: Analysis) -> tuple[Callable[[Analysis], Analysis], Result]:
+    """Puts the function under one `jit` for all points, if that changes nothing on the example.
+
+    The verdict on the example comes with it.
+    """
     f = jax.jit(analysis.function.f)
 
     def quick(there: Analysis) -> Analysis:
@@ -64,8 +67,9 @@ def _jitted(layer: Layer, analysis: Analysis) -> Callable[[Analysis], Analysis]:
         return analysis.at(Function(f, arguments, there.function.live, is_jitted=True), there.result)
 
     may_jit = "jit" not in analysis.options.skip and analysis.jaxpr is not None
-    is_same = may_jit and compositions.judge([layer], quick(analysis)).status != FAILED
-    return quick if is_same else lambda there: there
+    if may_jit and (first := compositions.judge([layer], quick(analysis))).status != FAILED:
+        return quick, first
+    return lambda there: there, compositions.judge([layer], analysis)
 
 
 def _where_it_works(quick: Callable[[Analysis], Analysis], there: Analysis) -> Analysis | None:

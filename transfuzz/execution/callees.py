@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from transfuzz.checking.declarations import Options
+from transfuzz.checking.module_paths import import_path
 from transfuzz.errors import UserError
 from transfuzz.execution.process import start_worker
 from transfuzz.execution.target import Target, inherits_x64
@@ -69,13 +70,11 @@ def _name_in_programs(factory: str, taken: Sequence[str]) -> str:
 
 
 def _preamble(source: str, factory: str, name: str, home: Path) -> str:
-    """What a repro starts with. It finds a file as `checking/loading.py` does."""
+    """What a repro starts with."""
     root, module = home, source
     if source.endswith(".py"):
         path = (home / source).resolve()
-        root, parts = path.parent, [path.stem]
-        while (root / "__init__.py").exists() and root != root.parent:
-            root, parts = root.parent, [root.name, *parts]
+        root, parts = import_path(path)
         module = ".".join(parts)
     lines = ["import sys", f"sys.path.insert(0, {str(root)!r})"]
     if all(map(str.isidentifier, module.split("."))):
