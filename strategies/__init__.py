@@ -21,8 +21,9 @@ from transfuzz.program.syntax import Program, Use
 from transfuzz.program.typecheck import is_valid
 from transfuzz.program.types import INT, DType, Fill, Type
 from transfuzz.strategies.choices import Choices
+from transfuzz.strategies.kinds import draw_swarm
+from transfuzz.strategies.placing import placed_anew, summed
 from transfuzz.strategies.scope import Scope
-from transfuzz.strategies.swarm import draw_swarm
 from transfuzz.strategies.towers import draw_tower
 
 __all__ = ["programs"]
@@ -39,12 +40,18 @@ def programs(draw: st.DrawFn, language: Language = EVERYTHING) -> Program:
     scope = Scope.top_level(choose, swarm, language)
     threads = _draw_threads(scope)
     scope.cost = max(1, scope[threads[0]].type.size / _ELEMENTS_PER_COST)
-    results = scope.attempt(lambda: draw_tower(scope, threads, swarm.height))
+    if swarm.mesh and language.has("sharding"):
+        threads = [placed_anew(scope, x, "device_put") if choose.chance(0.8) else x for x in threads]
+    results = scope.attempt(lambda: [summed(scope, x) for x in draw_tower(scope, threads, swarm.height)])
     assume(results)
-    program = Program(scope.block(), tuple(results or ()), swarm.x64)
+    program = Program(scope.block(), tuple(results or ()), swarm.x64, mesh=swarm.mesh, old=language.old)
+    assume(is_valid(program))
     if not swarm.shapes and choose.chance(_FLAGGED):
         program = _with_flag(choose, language, program)
-    assume(not language.only or not language.only.isdisjoint(anatomy.vocabulary(program)))
+    assume(
+        not language.only
+        or not language.only.isdisjoint(anatomy.vocabulary(program) | anatomy.areas(program))
+    )
     if swarm.callee:
         assume(swarm.callee.name in anatomy.vocabulary(program))
     elif swarm.ops or DType.HALF in swarm.dtypes:

@@ -8,12 +8,13 @@ from dataclasses import replace
 from functools import partial, reduce
 
 from transfuzz import ops
-from transfuzz.constructs.collectives import COLLECTIVES, Collective
 from transfuzz.ops.table import PLUMBING
 from transfuzz.program.syntax import Use
 from transfuzz.program.types import REAL, SCALAR, DType, Type, broadcasts
+from transfuzz.strategies.collectives import draw_collective
 from transfuzz.strategies.library import draw_op, draw_steps
 from transfuzz.strategies.opaque import draw_invoke
+from transfuzz.strategies.placing import replicated
 from transfuzz.strategies.scope import Scope
 
 _BINARY = {"multiply": 3, "add": 1, "subtract": 1}
@@ -68,7 +69,7 @@ def curve(scope: Scope, value: Use) -> Use:
 
 
 def draw_unary(scope: Scope, value: Use) -> Use:
-    if scope.nest.axis and scope.choose.chance(0.7):
+    if scope.nest.axes and scope.choose.chance(0.7):
         return draw_collective(scope, value)
     if scope.choose.chance(scope.swarm.plumbing):
         return draw_plumbing(scope, value)
@@ -81,15 +82,6 @@ def draw_plumbing(scope: Scope, value: Use) -> Use:
     names = [op.name for op in PLUMBING if scope.language.has(op.name)] + ["as_float", "as_int"]
     fitting = [name for name in names if scope[value].type.dtype in ops.OPS[name].takes[0]]
     return scope.attempt(partial(scope.apply, scope.choose.one_of(fitting or ["real"]), value)) or value
-
-
-def draw_collective(scope: Scope, value: Use) -> Use:
-    def emit() -> Use:
-        return scope.emit(
-            Collective(scope.name(), scope.choose.one_of(COLLECTIVES), scope.cast(value, DType.FLOAT))
-        )[0]
-
-    return scope.attempt(emit) or value
 
 
 def combine(scope: Scope, values: Sequence[Use]) -> Use:
@@ -148,7 +140,7 @@ def _next(scope: Scope, count: Use) -> Use:
 def draw_predicate(scope: Scope, values: Sequence[Use]) -> Use:
     if not values or scope.choose.chance(0.2):
         return scope.constant(Type(DType.BOOL))
-    value = scope.choose.one_of(values)
+    [value] = replicated(scope, [scope.choose.one_of(values)])
     if scope[value].type == Type(DType.BOOL):
         return value
     return scope.apply(scope.choose.one_of(["greater", "less"]), to_scalar(scope, value))
@@ -159,7 +151,7 @@ def draw_count(scope: Scope, values: Sequence[Use]) -> Use:
     if not values or scope.choose.chance(0.5):
         return scope.constant(Type(DType.INT))
     if whole := [value for value in values if scope[value].type == Type(DType.INT)]:
-        return scope.choose.one_of(whole)
+        return replicated(scope, [scope.choose.one_of(whole)])[0]
     step = scope.apply("as_int", draw_predicate(scope, values))
     return scope.apply("add", step, scope.constant(Type(DType.INT))) if scope.choose.chance(0.7) else step
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from transfuzz.constructs.branches import SEVERAL_OPERANDS, Cond, Merged, Switch
 from transfuzz.program.syntax import Result, Use
 from transfuzz.strategies.arithmetic import draw_count, draw_leaf, draw_predicate
+from transfuzz.strategies.placing import like, settled
 from transfuzz.strategies.registry import draws
 from transfuzz.strategies.rows import deciding
 from transfuzz.strategies.scope import DrawBody, Scope, inside
@@ -24,10 +25,10 @@ def draw_branch(kind: type[Cond], scope: Scope, threads: list[Use], draw_body: D
         )
     tall, short = scope.enter(header), scope.enter(header)
     threads = inside(header, closure)
-    results = draw_body(tall, threads)
+    results = [settled(tall, x) for x in draw_body(tall, threads)]
     others = draw_leaf(short, threads) + (threads if choose.chance(scope.swarm.plumbing) else [])
     others = [x for x in others if scope[x].is_linear == scope.has_linear(threads)]
-    pairs = [(result, short.convert(choose.one_of(others), scope[result].type)) for result in results]
+    pairs = [(x, like(short, short.convert(choose.one_of(others), scope[x].type), x)) for x in results]
     if choose.chance(0.5):
         tall, short, pairs = short, tall, [(b, a) for a, b in pairs]
     outputs = tuple(Merged(scope.name(), Result(a.id), Result(b.id)) for a, b in pairs)

@@ -46,7 +46,7 @@ def draw_custom_jvp(
         derivation=Derivation.AUTODIFF,
         calls_itself=scope.choose.chance(0.5),
         passes_function=scope.choose.chance(0.2),
-        symbolic_zeros=scope.odd(JVP_SYMBOLIC_ZEROS, 1.3),
+        symbolic_zeros=scope.odd(JVP_SYMBOLIC_ZEROS, 1.3) and not scope.has_mesh_types,
         **scope.manners(),
     )
     return _finish(scope, header, closure, draw_body, may_capture, may_capture)
@@ -62,7 +62,7 @@ def draw_custom_vjp(
     may_capture = in_bwd if derivation is Derivation.AUTODIFF else in_fwd
     passed, closure = _route(scope, threads, may_capture)
     may_call_itself = custom_vjp_may_take(scope.nest, [scope[x] for x in passed], calls_itself=True)
-    symbolic_zeros = scope.odd(VJP_SYMBOLIC_ZEROS)
+    symbolic_zeros = scope.odd(VJP_SYMBOLIC_ZEROS) and not scope.has_mesh_types
     header = kind(
         args=scope.args(passed),
         nondiff=scope.args([scope.new_constant(SCALAR, Origin.PYTHON)] if choose.chance(0.15) else []),
@@ -112,7 +112,7 @@ def _finish(
     choose, is_plain = scope.choose, isinstance(header, CustomGradient)
     inner = scope.enter(header, cost=2, may_capture=may_capture)
     is_marked = rule_may_be_marked(scope.nest, calls_itself=header.calls_itself) and choose.chance(
-        scope.swarm.marked
+        0 if scope.has_mesh_types else scope.swarm.marked
     )
     threads = inside(header, closure)
     gains = [
@@ -125,7 +125,7 @@ def _finish(
     others = [x if inner[x].type.dtype is DType.INT and not is_plain else inexact(inner, x) for x in others]
     outputs = scope.outputs(choose.shuffled([inexact(inner, first), *others]))
     node = replace(header, body=inner.block(), outputs=outputs)
-    if not is_plain and is_elementwise(node, scope.checker) and choose.chance(0.7):
+    if not (is_plain or scope.has_mesh_types) and is_elementwise(node, scope.checker) and choose.chance(0.7):
         node = replace(node, derivation=Derivation.BY_HAND)
     ends = [*(arg.value for arg in node.args), *(out.value for out in outputs)]
     if is_marked and all(scope[end].type.dtype is not DType.HALF for end in ends):

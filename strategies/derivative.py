@@ -5,6 +5,7 @@ from collections.abc import Callable
 from transfuzz.constructs.derivative import Derivative, Wrt
 from transfuzz.program.syntax import Use
 from transfuzz.program.types import SCALAR, Fill, Type
+from transfuzz.strategies.placing import varied
 from transfuzz.strategies.registry import D, draws
 from transfuzz.strategies.scope import Scope
 
@@ -25,7 +26,7 @@ def perturbed_among(
 
 
 def with_gradients(scope: Scope, values: list[Use]) -> tuple[Wrt, ...]:
-    return tuple(Wrt(scope.param(), value, scope.name()) for value in values)
+    return tuple(Wrt(scope.param(), varied(scope, value), scope.name()) for value in values)
 
 
 def draw_direction(scope: Scope, threads: list[Use], type: Type) -> Use:

@@ -7,6 +7,7 @@ from transfuzz.program.syntax import Output, Packing, Result, Use
 from transfuzz.program.types import DType
 from transfuzz.strategies.arithmetic import combine, curve, real, to_scalar
 from transfuzz.strategies.derivative import DERIVATIVE_COST, draws_derivative, perturbed_among, with_gradients
+from transfuzz.strategies.placing import varied
 from transfuzz.strategies.scope import DrawBody, Scope, inside
 
 _WIDEST_JACOBIAN = 4  # elements on either side, each of which costs the model one more run
@@ -26,7 +27,7 @@ def draw_grad(kind: type[Grad], scope: Scope, threads: list[Use], draw_body: Dra
     results = draw_body(inner, inside(header, closure))
     # What a library op returns is not yet curved, and a plain sum would weigh all its elements alike.
     terms = [curve(inner, result) for result in results] if scope.swarm.shapes else results
-    loss = combine(inner, [to_scalar(inner, term) for term in terms])
+    loss = varied(inner, combine(inner, [to_scalar(inner, term) for term in terms]))
     value = scope.name() if scope.choose.chance(0.35) else None
     node = replace(header, body=inner.block(), loss=Result(loss.id), value=value, aux=_aux(scope, results))
     return scope.emit(node)

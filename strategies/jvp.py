@@ -6,6 +6,7 @@ from transfuzz.constructs.jvp import Dual, Jvp, Linearize, Pushed
 from transfuzz.program.syntax import Result, Use
 from transfuzz.strategies.arithmetic import inexact
 from transfuzz.strategies.derivative import DERIVATIVE_COST, draw_direction, draws_derivative, perturbed_among
+from transfuzz.strategies.placing import like, settled
 from transfuzz.strategies.scope import DrawBody, Scope, inside
 
 
@@ -13,7 +14,10 @@ from transfuzz.strategies.scope import DrawBody, Scope, inside
 @draws_derivative(Linearize, 0.6)
 def draw_jvp(kind: type[Jvp], scope: Scope, threads: list[Use], draw_body: DrawBody) -> list[Use]:
     perturbed, closure = perturbed_among(scope, threads)
-    args = tuple(Dual(scope.param(), x, draw_direction(scope, threads, scope[x].type)) for x in perturbed)
+    primals = [settled(scope, x) for x in perturbed]
+    args = tuple(
+        Dual(scope.param(), x, like(scope, draw_direction(scope, threads, scope[x].type), x)) for x in primals
+    )
     header = kind(args=args, **scope.manners())
     inner = scope.enter(header, DERIVATIVE_COST)
     results = [inexact(inner, result) for result in draw_body(inner, inside(header, closure))]

@@ -1,13 +1,16 @@
 """The ops beyond arithmetic."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
+from transfuzz.constructs.sharding import axes_for
 from transfuzz.ops import Op
 from transfuzz.ops.rows import Composite, Rest
 from transfuzz.program import walk
 from transfuzz.program.syntax import Apply, Use
 from transfuzz.program.types import DType, Fill, Type
+from transfuzz.strategies.placing import draw_spec
 from transfuzz.strategies.scope import Scope
 
 
@@ -35,7 +38,12 @@ def draw_op(scope: Scope, op: Op, candidates: Sequence[Use], pool: Sequence[Use]
         _operand(scope, Type(type.dtype if dtypes == op.takes[0] else next(iter(dtypes)), shape), first, pool)
         for dtypes, shape in zip(op.takes[1:], shapes, strict=True)
     ]
-    return scope.emit(Apply(scope.name(), op.name, (first, *others), rest.shape, rest.options))[0]
+    node = Apply(scope.name(), op.name, (first, *others), rest.shape, rest.options)
+    if op.shardable and scope.nest.mesh and scope.nest.mesh.explicit and scope.choose.chance(0.7):
+        scope.checker.statement(node, scope.nest)
+        axes = axes_for("reshard", scope.nest.mesh)
+        node = replace(node, out_sharding=draw_spec(scope, scope.checker.type(node.name).shape, axes))
+    return scope.emit(node)[0]
 
 
 def _first_operand(scope: Scope, op: Op, candidates: Sequence[Use]) -> Use:
@@ -54,21 +62,8 @@ def _operand(scope: Scope, type: Type, first: Use, pool: Sequence[Use]) -> Use:
     exact = [x for x in alike if scope[x].type == type and (x != first or choose.chance(0.3))]
     if exact and choose.chance(0.85):
         return choose.one_of(exact)
-    if scope.language.has("slice") and choose.chance(0.7):
-        for value in [x for x in (first, *alike) if scope[x].type.dtype is type.dtype]:
-            if crop := _crop(scope[value].type, type, at_end=choose.chance(0.5)):
-                return scope.emit(Apply(scope.name(), "slice", (value,), options=crop))[0]
+    if alike and type.size > 1 and choose.chance(0.3):
+        return scope.convert(choose.one_of(alike), type)
     if type.dtype is DType.BOOL and type.size < 30:
         return scope.convert(choose.one_of(pool), type)
     return scope.constant(type, Fill.WIDE if type.dtype is DType.INT and choose.chance(0.5) else None)
-
-
-def _crop(have: Type, want: Type, at_end: bool) -> tuple[int | None, ...] | None:
-    """The slice of one axis that makes one shape of the other."""
-    if len(have.shape) != len(want.shape):
-        return None
-    excess = {axis: a - b for axis, (a, b) in enumerate(zip(have.shape, want.shape, strict=True)) if a != b}
-    if len(excess) != 1 or min(excess.values()) < 0:
-        return None
-    [(axis, extra)] = excess.items()
-    return (axis, None, -extra, None) if at_end else (axis, extra, None, None)

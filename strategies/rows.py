@@ -6,6 +6,7 @@ from transfuzz.program.syntax import Result, State, Use
 from transfuzz.program.traces import Kind
 from transfuzz.program.types import Type
 from transfuzz.strategies.arithmetic import shaped_like
+from transfuzz.strategies.placing import like, settled
 from transfuzz.strategies.scope import Scope
 
 _LONGEST_AXIS = 8  # that is mapped or scanned, which the model does row by row
@@ -29,7 +30,8 @@ def draw_sliceable(scope: Scope, threads: list[Use], length: int | None = None) 
 def states(scope: Scope, values: list[Use]) -> tuple[State, ...]:
     """States that stay as they are, until their body is drawn."""
     return tuple(
-        State(arg.param, arg.value, Result(arg.param.id), scope.name()) for arg in scope.args(values)
+        State(arg.param, arg.value, Result(arg.param.id), scope.name())
+        for arg in scope.args([settled(scope, x) for x in values])
     )
 
 
@@ -43,10 +45,12 @@ def with_updates(
             update = left[0] if choose.chance(0.2) else left.pop(0)
         else:  # a carry that is forwarded, moves to another's place, or shares a result
             update = choose.one_of([*results, *(Use(other.param.id) for other in carries)])
-        updated.append(replace(state, update=Result(shaped_like(scope, update, Use(state.param.id)).id)))
+        update = like(scope, shaped_like(scope, update, Use(state.param.id)), state.value)
+        updated.append(replace(state, update=Result(update.id)))
     return tuple(updated), left
 
 
 def deciding(scope: Scope, threads: list[Use]) -> list[Use]:
     """Those that a branch or a number of rounds may turn on."""
-    return [x for x in threads if not (scope[x].owned_by(Kind.SOLVING) or scope[x].is_linear)]
+    steady = [x for x in threads if not (scope[x].owned_by(Kind.SOLVING) or scope[x].is_linear)]
+    return [x for x in steady if not scope.nest.may_part_ways(scope[x])]

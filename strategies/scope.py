@@ -12,6 +12,7 @@ from transfuzz.program import walk
 from transfuzz.program.applying import constant
 from transfuzz.program.construct import Construct
 from transfuzz.program.convert import convert
+from transfuzz.program.mesh import MeshContext, Spec
 from transfuzz.program.syntax import (
     Apply,
     Arg,
@@ -50,10 +51,18 @@ class Scope:
 
     @classmethod
     def top_level(cls, choose: Choices, swarm: Swarm, language: Language) -> Scope:
-        return cls(choose, swarm, language, Checker(), itertools.count())
+        nest = Nest(mesh=MeshContext.of(swarm.mesh))
+        return cls(choose, swarm, language, Checker(old=language.old), itertools.count(), nest)
 
     def __getitem__(self, use: Use) -> Value:
         return self.checker[use]
+
+    def spec(self, use: Use) -> Spec | None:
+        return self.checker.placed.spec(use)
+
+    @property
+    def has_mesh_types(self) -> bool:
+        return bool(self.nest.mesh and (self.nest.mesh.explicit or self.nest.mesh.varying))
 
     def enter(
         self, header: Construct, cost: float = 1, may_capture: Callable[[Value], bool] = lambda value: True
@@ -85,7 +94,7 @@ class Scope:
             return None
 
     def has(self, feature: str) -> bool:
-        return feature in self.language.features
+        return self.language.has_feature(feature)
 
     def odd(self, feature: str | None = None, weight: float = 1) -> bool:
         """Whether to set an option, which may need a feature."""

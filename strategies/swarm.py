@@ -4,19 +4,13 @@ With one fixed set, every program has a little of everything, and none has enoug
 make them meet. See Groce et al., "Swarm Testing" (ISSTA 2012).
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from math import prod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
-from transfuzz.constructs import CONSTRUCTS
-from transfuzz.language import Language
-from transfuzz.ops import OPS, Op
-from transfuzz.ops.table import ARRAY_OPS, FUNCTIONS
+from transfuzz.ops import Op
+from transfuzz.program.mesh import Mesh, Names
 from transfuzz.program.opaque import Callee
 from transfuzz.program.types import DType, Fill, Shape
-from transfuzz.strategies.choices import Choices
-
-_LARGEST = 150_000  # elements
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +20,7 @@ class Swarm:
     x64: bool = False
     favour: Mapping[str, float] = field(default_factory=dict)  # a factor on the weight of each construct
     even: bool = False  # those factors are the weights
+    all_alike: bool = False  # and a construct is no rarer inside itself
     due: tuple[str, int] | None = None  # a construct that is to be drawn, from this height down
 
     sizes: tuple[int, ...] = (2, 3)  # of axes; few and small, so that shapes agree and executables are reused
@@ -50,182 +45,9 @@ class Swarm:
     chained: float = 0.7  # that each takes the result of the one before
     callee: Callee | None = None  # an op without a model, which the top of the tower calls
 
-
-def draw_swarm(choose: Choices, language: Language) -> Swarm:
-    wanted = choose.one_of(sorted(language.only)) if language.only else None
-    kinds = {kind: weight for kind, weight in _KINDS.items() if not wanted or kind in _suiting(wanted)}
-    callee = choose.one_of(language.callees) if language.callees else None
-    swarm = _around(callee, choose) if callee else choose.weighted(kinds)(choose)
-    ops = [op for op in swarm.ops if language.has(op.name)]
-    return replace(
-        swarm,
-        x64=callee.x64 if callee else choose.chance(0.1),
-        due=(wanted, choose.between(1, swarm.height)) if wanted in CONSTRUCTS and wanted else None,
-        ops=ops + [OPS[wanted]] * (len(ops) or 1) if wanted in OPS and wanted else ops,
-        steps=max(swarm.steps, wanted in OPS),
-    )
-
-
-def _suiting(name: str) -> set[Callable[[Choices], Swarm]]:
-    return {_tower, _even_tower, _shallow} if name in CONSTRUCTS else set(_KINDS)
-
-
-def _some(choose: Choices, ops: Sequence[Op], count: int) -> list[Op]:
-    return [choose.one_of(ops) for _ in range(count)]
-
-
-def _dtypes(choose: Choices, chance: float) -> dict[DType, float]:
-    shares = {DType.COMPLEX: 0.5, DType.INT: 1.5, DType.BOOL: 0.3, DType.HALF: 0.4}
-    return {DType.FLOAT: 1} | {dtype: 0.6 for dtype, share in shares.items() if choose.chance(chance * share)}
-
-
-def _tower(choose: Choices) -> Swarm:
-    """Deep, and mostly of the constructs that JAX's machinery has the most to do for."""
-    steps = choose.weighted({0: 8, 1: 1, 2: 1})
-    return Swarm(
-        height=choose.weighted({3: 2, 4: 7, 5: 5, 6: 1}),
-        order=choose.weighted({2: 9, 3: 1}),
-        favour={keyword: choose.weighted({1.0: 3, 0.05: 1}) for keyword in CONSTRUCTS},
-        sizes=choose.weighted({(2,): 7, (2, 3): 3, (1, 2): 1, (0, 2, 2): 0.6}),
-        dtypes=_dtypes(choose, 0.2),
-        host=choose.one_of([0.0, 0.15, 0.5]),
-        closure=choose.one_of([0.15, 0.4, 0.7]),
-        packed=choose.one_of([0.0, 0.0, 0.15, 0.5]),
-        odd=choose.one_of([0.0, 0.3, 0.7]),
-        marked=choose.one_of([0.0, 0.4, 0.8]),
-        arithmetic=choose.one_of([0.0, 0.1, 0.3]),
-        plumbing=choose.one_of([0.0, 0.1, 0.3]),
-        bare=0.04,
-        apart=choose.one_of([0.1, 0.3, 0.8]),
-        wide=choose.weighted({0.0: 8, 0.2: 1}),
-        ops=_some(choose, [*ARRAY_OPS, *FUNCTIONS], 2 * steps),
-        steps=steps,
-    )
-
-
-def _even_tower(choose: Choices) -> Swarm:
-    """Of all constructs alike, so that the rare ones meet too."""
-    return replace(_tower(choose), height=choose.between(4, 5), order=4, favour={}, even=True, scalars=0.5)
-
-
-def _shallow(choose: Choices) -> Swarm:
-    """Costs little, and tries what a few constructs make of each kind of input and output."""
-    return Swarm(
-        height=choose.weighted({1: 3, 2: 3, 3: 2}),
-        even=choose.chance(0.5),
-        sizes=choose.weighted({(2,): 4, (1, 2): 1, (0, 2, 2): 2}),
-        scalars=choose.one_of([0.2, 0.9]),
-        dtypes=_dtypes(choose, 0.3),
-        host=choose.one_of([0.5, 1.0]),
-        closure=0.2,
-        packed=choose.one_of([0.0, 0.8]),
-        odd=0.6,
-        marked=0.4,
-        arithmetic=0.1,
-        plumbing=0.7,
-        bare=0.25,
-        apart=0.5,
-    )
-
-
-def _favouring(**factors: float) -> dict[str, float]:
-    return dict.fromkeys(CONSTRUCTS, 0.0) | factors
-
-
-def _array_ops(choose: Choices) -> Swarm:
-    """A few ops again and again, so that XLA meets the pairs that it rewrites."""
-    shape = tuple(
-        choose.weighted({1: 1, 2: 2, 3: 3, 5: 3}) for _ in range(choose.weighted({1: 3, 2: 4, 3: 2}))
-    )
-    ops = _some(choose, ARRAY_OPS, choose.between(2, 4))
-    return Swarm(
-        height=choose.weighted({1: 3, 2: 4, 3: 2}),
-        favour=_favouring(
-            jit=5, vmap=3, grad=1, vjp=2, jvp=1, scan=0.3, checkpoint=0.2, linear_transpose=0.3
-        ),
-        even=True,
-        shapes=[shape, choose.one_of([shape, shape[1:]])],
-        dtypes={DType.FLOAT: 12, DType.INT8: 2, DType.INT: 1, DType.COMPLEX: 1},
-        fill=choose.weighted({Fill.MIXED: 3, Fill.ZEROS: 1}),
-        ops=[*ops, *ops, *_some(choose, _arithmetic(), 2)],
-        steps=choose.between(3, 7),
-    )
-
-
-def _arithmetic() -> list[Op]:
-    return [OPS[name] for name in ("multiply", "add", "square", "abs", "sum", "transpose", "broadcast_to")]
-
-
-def _large_arrays(choose: Choices) -> Swarm:
-    """XLA tiles, vectorises and calls libraries only at such sizes and ranks."""
-    shape = choose.one_of(
-        [
-            (choose.one_of([10_000, 20_000, 33_000, 45_000]), choose.between(1, 3)),
-            (choose.one_of([64, 96, 130, 256]), choose.one_of([64, 96, 130])),
-            tuple(choose.one_of([1, 2, 2, 3, 4, 5, 8, 8]) for _ in range(choose.between(6, 8))),
-        ]
-    )
-    while prod(shape) > _LARGEST:
-        shape = shape[1:]
-    ops = [*_some(choose, ARRAY_OPS, 3), *(OPS[name] for name in ("multiply", "square", "sum", "sum", "dot"))]
-    return Swarm(
-        height=choose.weighted({1: 4, 2: 1}),
-        favour=_favouring(jit=12, vmap=1, vjp=1),
-        even=True,
-        shapes=[shape, shape],
-        closure=0,
-        ops=ops,
-        steps=choose.between(2, 4),
-        chained=0.9,
-    )
-
-
-def _functions(choose: Choices) -> Swarm:
-    """Derivatives where a function's formula has a special case."""
-    return Swarm(
-        height=choose.between(1, 2),
-        favour=_favouring(jit=0.4, vmap=0.2, grad=1, vjp=1, jvp=2),
-        even=True,
-        shapes=[(4,), (4,)],
-        fill=choose.weighted({Fill.ZEROS: 4, Fill.ONES: 2, Fill.TINY: 2, Fill.WIDE: 1, Fill.MIXED: 1}),
-        closure=0.2,
-        ops=_some(choose, [*FUNCTIONS, *(op for op in ARRAY_OPS if op.name in _SMOOTH_REDUCTIONS)], 6),
-        steps=5,
-        chained=0.1,
-    )
-
-
-def _around(callee: Callee, choose: Choices) -> Swarm:
-    """Its arguments' shapes, with axes for maps and loops to take away. Options are plain more often than
-    elsewhere, since a failure should be the function's, and not one of JAX's own.
-    """
-    leaves = [leaf for leaf in callee.takes if leaf.can_be_passed]
-    chosen = [choose.one_of(leaves) for _ in range(2 if leaves else 0)]
-    shapes = [list(leaf.shape) for leaf in chosen] or [[], []]
-    for shape in shapes:
-        for _ in range(choose.weighted({0: 3, 1: 4, 2: 1})):
-            shape.insert(choose.between(0, len(shape)), 2)
-    # Some constructs differentiate, or bring a `vmap` of their own, unseen in the nest.
-    unfit = {"odeint", "custom_root", "custom_linear_solve", "linear_transpose"}
-    unfit |= {"jacfwd", "jacrev", "hessian"} if "batching" in callee.refused else set()
-    is_positive = any(leaf.is_positive for leaf in chosen) and choose.chance(0.7)
-    steps = choose.weighted({0: 3, 1: 1})
-    return Swarm(
-        height=choose.weighted({1: 1, 2: 3, 3: 3, 4: 1}),
-        favour=dict.fromkeys(unfit, 0.0),
-        sizes=(2,),
-        shapes=list(map(tuple, shapes)),
-        fill=Fill.POSITIVE if is_positive else choose.weighted({Fill.MIXED: 2, Fill.WIDE: 1}),
-        closure=choose.one_of([0.15, 0.5]),
-        packed=0.1,
-        odd=choose.one_of([0.0, 0.0, 0.3]),
-        arithmetic=choose.one_of([0.0, 0.2]),
-        ops=_some(choose, [*ARRAY_OPS, *FUNCTIONS], steps),
-        steps=steps,
-        callee=callee,
-    )
-
-
-_SMOOTH_REDUCTIONS = "prod", "cumprod", "norm", "softmax", "logsumexp", "weighted_logsumexp", "cumlogsumexp"
-# By number of programs. The towers take most of the time.
-_KINDS = {_tower: 34, _even_tower: 11, _shallow: 33, _array_ops: 12, _large_arrays: 4, _functions: 6}
+    mesh: Mesh | None = None
+    homes: Mapping[str, int] = field(
+        default_factory=dict
+    )  # the dimension that each axis shards, from the last
+    reduced: Names = ()  # the axes over which values are reduced or unreduced, where they are not sharded
+    resharded: float = 0  # that a level gives a value another sharding

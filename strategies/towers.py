@@ -8,6 +8,7 @@ from transfuzz.program.syntax import Use
 from transfuzz.program.types import SCALAR
 from transfuzz.strategies import refs
 from transfuzz.strategies.arithmetic import combine, draw_leaf, draw_plumbing, draw_unary
+from transfuzz.strategies.placing import placed_anew, replicated, summed
 from transfuzz.strategies.registry import ROWS, Row
 from transfuzz.strategies.scope import Scope
 
@@ -24,15 +25,15 @@ for _kind in CONSTRUCTS.values():
 def draw_tower(scope: Scope, threads: list[Use], height: int) -> list[Use]:
     """Draws up to `height` nested constructs over `threads`, and gives results that depend on them all."""
     choose, swarm = scope.choose, scope.swarm
-    if choose.chance(swarm.arithmetic + 0.5 * bool(scope.nest.axis)):
+    if choose.chance(swarm.arithmetic + 0.5 * bool(scope.nest.axes)):
         first, *rest = choose.shuffled(threads)
         threads = [draw_unary(scope, first), *rest]
     threads = refs.with_access(scope, threads)
+    threads = [placed_anew(scope, x) if choose.chance(swarm.resharded) else x for x in threads]
     passed = _misrouted(scope, threads) if choose.chance(swarm.plumbing / 3) else threads
     results = _draw_construct(scope, passed, height) if height else draw_leaf(scope, passed)
     if height and choose.chance(swarm.wide):
-        fed, kept = choose.split(results, 0.5, at_least=1)
-        results = kept + _draw_construct(scope, [combine(scope, fed), choose.one_of(threads)], min(height, 2))
+        results = _widened(scope, threads, results, min(height, 2))
     if height:  # an integer has no derivative, and must not seem to have one to the op that takes it
         results = [
             draw_plumbing(scope, x) if not scope[x].type.is_inexact and choose.chance(0.5) else x
@@ -47,6 +48,16 @@ def draw_tower(scope: Scope, threads: list[Use], height: int) -> list[Use]:
         results = [x if scope[x].is_linear else combine(scope, [x, choose.one_of(linear)]) for x in results]
     most = MAX_RESULTS + swarm.steps
     return [*results[: most - 1], combine(scope, rest)] if (rest := results[most - 1 :]) else results
+
+
+def _widened(scope: Scope, threads: list[Use], results: list[Use], height: int) -> list[Use]:
+    """A second construct goes on from some results, or starts from the same values and meets the first."""
+    choose = scope.choose
+    fed, kept = choose.split(results, 0.5, at_least=1)
+    if choose.chance(0.4):
+        return kept + _draw_construct(scope, [combine(scope, fed), choose.one_of(threads)], height)
+    first, *others = _draw_construct(scope, threads, choose.between(1, height))
+    return [combine(scope, [first, *fed]), *kept, *others]
 
 
 def _misrouted(scope: Scope, threads: list[Use]) -> list[Use]:
@@ -80,7 +91,15 @@ def _draw_construct(scope: Scope, threads: list[Use], height: int) -> list[Use]:
 def _draw_row(row: Row, scope: Scope, threads: list[Use], height: int) -> list[Use]:
     if not row.kind.transposable:  # then it can only compute a coefficient
         threads = [thread for thread in threads if not scope[thread].is_linear] or [scope.constant(SCALAR)]
-    return row.draw(row.kind, scope, threads, lambda inner, inputs: draw_tower(inner, inputs, height - 1))
+
+    def draw_body(inner: Scope, inputs: list[Use]) -> list[Use]:
+        results = draw_tower(inner, inputs, height - 1)
+        return results if row.kind.on_mesh else replicated(inner, results)
+
+    results = row.draw(
+        row.kind, scope, threads if row.kind.on_mesh else replicated(scope, threads), draw_body
+    )
+    return [summed(scope, x) if scope.spec(x) and scope.choose.chance(0.9) else x for x in results]
 
 
 def _weights(scope: Scope, threads: list[Use], height: int) -> dict[Row, float]:
@@ -91,6 +110,7 @@ def _weights(scope: Scope, threads: list[Use], height: int) -> dict[Row, float]:
         row
         for row in map(ROWS.__getitem__, CONSTRUCTS)
         if scope.language.has(row.kind.keyword)
+        and (row.kind.on_mesh or not (scope.nest.mesh and scope.nest.mesh.varying))
         and row.fits(scope.nest, values)
         and (row.cost == 1 or scope.cost * row.cost <= most)
         and order + row.order <= max(swarm.order, order)
@@ -101,7 +121,7 @@ def _weights(scope: Scope, threads: list[Use], height: int) -> dict[Row, float]:
     def weight(row: Row) -> float:
         usual = 1 if swarm.even else row.weight_under_derivative if order else row.weight
         # A construct's second appearance teaches less than another's first.
-        repeats = 0 if swarm.even and not swarm.favour else scope.enclosing.count(row.kind.keyword)
+        repeats = 0 if swarm.all_alike else scope.enclosing.count(row.kind.keyword)
         return usual * swarm.favour.get(row.kind.keyword, 1) / (1 + 3 * repeats)
 
     return {row: weight(row) for row in rows if weight(row)}

@@ -13,6 +13,7 @@ from transfuzz.strategies.derivative import (
     perturbed_among,
     with_gradients,
 )
+from transfuzz.strategies.placing import like, settled
 from transfuzz.strategies.scope import DrawBody, Scope, inside
 
 
@@ -21,9 +22,13 @@ def draw_vjp(kind: type[Vjp], scope: Scope, threads: list[Use], draw_body: DrawB
     perturbed, closure = perturbed_among(scope, threads)
     header = kind(args=with_gradients(scope, perturbed), **scope.manners())
     inner = scope.enter(header, DERIVATIVE_COST)
-    results = [inexact(inner, result) for result in draw_body(inner, inside(header, closure))]
+    results = [settled(inner, inexact(inner, result)) for result in draw_body(inner, inside(header, closure))]
     outputs = tuple(
-        Pulled(scope.name(), Result(result.id), draw_direction(scope, threads, scope[result].type))
+        Pulled(
+            scope.name(),
+            Result(result.id),
+            like(scope, draw_direction(scope, threads, scope[result].type), result, cotangent=True),
+        )
         for result in results
     )
     scope.emit(replace(header, body=inner.block(), outputs=outputs))

@@ -3,9 +3,11 @@
 from dataclasses import replace
 from typing import TypeVar
 
-from transfuzz.constructs.vmap import AXIS_NAME, Mapped, Stacked, Vmap
+from transfuzz.constructs.vmap import AXIS_NAME, SPMD, Mapped, Stacked, Vmap
+from transfuzz.program.mesh import Names
 from transfuzz.program.syntax import Result, Use
-from transfuzz.strategies.arithmetic import draw_collective
+from transfuzz.strategies.collectives import draw_collective
+from transfuzz.strategies.placing import stated
 from transfuzz.strategies.registry import draws
 from transfuzz.strategies.rows import draw_sliceable, is_sliceable
 from transfuzz.strategies.scope import DrawBody, Scope, inside
@@ -27,16 +29,20 @@ def mapping(
     shape = scope[first].type.shape
     axis = choose.one_of([axis for axis, each in enumerate(shape) if is_sliceable(each, length)])
     size = shape[axis]
-    args = [Mapped(scope.param(), first, axis)]
+    over, spmd = _draw_mesh_axes(scope, first, axis)
+    hidden = tuple(name for name in over if name in scope.nest.context.explicit)
+    args = [Mapped(scope.param(), stated(scope, first, dim=axis, over=hidden), axis)]
     passed, closure = scope.route(others)
+    closure = [stated(scope, value, without=hidden) if hidden else value for value in closure]
     for value in passed:
         axes = [axis for axis, each in enumerate(scope[value].type.shape) if each == size]
-        args.append(
-            Mapped(scope.param(), value, choose.one_of(axes) if axes and choose.chance(0.4) else None)
-        )
-    may_name = size > 0 and not any(trace.named for trace in scope.nest.traces)
+        dim = choose.one_of(axes) if axes and choose.chance(0.4) else None
+        if hidden or dim is not None:
+            value = stated(scope, value, without=hidden, dim=dim, over=hidden)
+        args.append(Mapped(scope.param(), value, dim))
+    may_name = size > 0 and not over and not any(trace.named for trace in scope.nest.traces)
     named = may_name and (choose.chance(0.5) if length else scope.odd(AXIS_NAME, 0.35))
-    header = kind(args=tuple(choose.shuffled(args)), named=named, **scope.manners())
+    header = kind(args=tuple(choose.shuffled(args)), named=named, over=over, spmd=spmd, **scope.manners())
     inner = scope.enter(header, cost=max(size, 1) * (2 if named else 1))
     results = draw_body(inner, inside(header, closure))
     if named:
@@ -47,3 +53,19 @@ def mapping(
         unmapped = inner.nest.traces[-1] not in scope[result].owners and choose.chance(0.5)
         outputs.append(Stacked(scope.name(), Result(result.id), None if unmapped else axis))
     return replace(header, body=inner.block(), outputs=tuple(outputs))
+
+
+def _draw_mesh_axes(scope: Scope, mapped: Use, dim: int) -> tuple[Names, bool]:
+    """Those that shard the mapped dimension, and whether `spmd_axis_name` names them."""
+    choose, context = scope.choose, scope.nest.mesh
+    if not context:
+        return (), False
+    size, spec = scope[mapped].type.shape[dim], scope.spec(mapped)
+    over = spec.at(dim) if spec else ()
+    fitting = [name for name in context.free if size and size % context.mesh.sizes[name] == 0]
+    if not over and fitting and choose.chance(0.6):
+        over = (choose.one_of(fitting),)
+    if not over:
+        return (), False
+    spmd = scope.has(SPMD) and (over[0] not in context.explicit or choose.chance(0.15))
+    return over if spmd or over[0] in context.explicit else (), spmd

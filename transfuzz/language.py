@@ -6,21 +6,34 @@ version number.
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from transfuzz.constructs import CONSTRUCTS
+from transfuzz.constructs.sharding import REDUCED
 from transfuzz.ops.table import BASIC, OPS
 from transfuzz.program.flags import all_flags
+from transfuzz.program.old_names import OLD_NAMES, RESHARD, SET_MESH, SHARD_MAP, lacking
 from transfuzz.program.opaque import Callee
+
+# The parts of JAX, with what each needs. Every construct is in one.
+AREAS = {
+    "core": (),
+    "sharding": (SET_MESH, RESHARD),
+    "shard_map": (SHARD_MAP,),
+    "pmap": (),
+}
+DEVICES = "2 devices", "4 devices"
 
 
 def all_features() -> frozenset[str]:
     of_constructs = (feature for kind in CONSTRUCTS.values() for feature in kind.needs + kind.may_use)
-    return frozenset({*of_constructs, *all_flags()}).union(*(op.needs for op in OPS.values()))
+    others = *all_flags(), *OLD_NAMES, *OLD_NAMES.values(), *DEVICES, REDUCED
+    return frozenset({*of_constructs, *others}).union(*AREAS.values(), *(op.needs for op in OPS.values()))
 
 
 def all_names() -> set[str]:
-    """What `--only` and `--without` take. No program can do without the basic ops."""
-    return {*CONSTRUCTS, *OPS} - {op.name for op in BASIC}
+    """What `--only` and `--without` take. No program can do without the basic ops, or the core."""
+    return {*AREAS, *CONSTRUCTS, *OPS} - {op.name for op in BASIC}
 
 
 @dataclass(frozen=True)
@@ -30,10 +43,20 @@ class Language:
     without: frozenset[str] = frozenset()
     callees: tuple[Callee, ...] = ()  # ops that have no model; each program calls one, if there are any
 
+    @cached_property
+    def old(self) -> tuple[str, ...]:
+        return lacking(self.features)
+
+    def has_feature(self, feature: str) -> bool:
+        """Under any name."""
+        return feature in self.features or feature in self.old
+
     def has(self, name: str) -> bool:
-        """Whether this construct or op may be drawn."""
+        """Whether this area, construct or op may be drawn."""
+        if name in CONSTRUCTS and CONSTRUCTS[name].area in self.without:
+            return False
         needs = CONSTRUCTS[name].needs if name in CONSTRUCTS else OPS[name].needs if name in OPS else ()
-        return name not in self.without and self.features.issuperset(needs)
+        return name not in self.without and all(map(self.has_feature, [*needs, *AREAS.get(name, ())]))
 
 
 EVERYTHING = Language()

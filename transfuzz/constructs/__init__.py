@@ -8,7 +8,7 @@ from transfuzz.constructs.checkpoint import Checkpoint
 from transfuzz.constructs.closure_convert import ClosureConvert
 from transfuzz.constructs.custom_rules import CustomGradient, CustomJvp, CustomVjp
 from transfuzz.constructs.custom_vmap import CustomVmap
-from transfuzz.constructs.devices import Pmap, ShardMap
+from transfuzz.constructs.devices import Pmap
 from transfuzz.constructs.jacobians import Grad, Hessian, Jacfwd, Jacrev
 from transfuzz.constructs.jit import Jit
 from transfuzz.constructs.jvp import Jvp, Linearize
@@ -16,6 +16,8 @@ from transfuzz.constructs.loops import ForiLoop, WhileLoop
 from transfuzz.constructs.odeint import Odeint
 from transfuzz.constructs.refs import NewRef
 from transfuzz.constructs.scan import Map, Scan
+from transfuzz.constructs.shard_map import BlockMap
+from transfuzz.constructs.sharding import AutoAxes
 from transfuzz.constructs.solvers import AssociativeScan, CustomLinearSolve, CustomRoot
 from transfuzz.constructs.vjp import LinearTranspose, Vjp
 from transfuzz.constructs.vmap import Vmap
@@ -25,7 +27,7 @@ __all__ = ["CONSTRUCTS", "register"]
 
 # A seed's programs depend on this order, so it is not left to that of the imports.
 for _kind in (
-    *(Jit, Checkpoint, ClosureConvert, Vmap, Pmap, ShardMap, NewRef),
+    *(Jit, Checkpoint, ClosureConvert, Vmap, Pmap, BlockMap, AutoAxes, NewRef),
     *(Grad, Vjp, Jacrev, LinearTranspose, Jvp, Linearize, Jacfwd, Hessian),
     *(Scan, Map, ForiLoop, WhileLoop, AssociativeScan, Cond, Switch, Odeint),
     *(CustomJvp, CustomVjp, CustomGradient, CustomVmap, CustomRoot, CustomLinearSolve),

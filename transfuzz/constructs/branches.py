@@ -1,6 +1,6 @@
 """`lax.cond` and `lax.switch`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -11,25 +11,14 @@ from transfuzz.model.autodiff import Function
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct, Outputs
 from transfuzz.program.flags import CONSTANT_FOLDING
+from transfuzz.program.mesh import MeshContext, Spec
+from transfuzz.program.nodes import choice, option
 from transfuzz.program.refusals import Refusal
 from transfuzz.program.render.statements import arg_values, function, names, one_param, one_value, params
 from transfuzz.program.render.text import pack
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import (
-    Apply,
-    Arg,
-    Block,
-    Def,
-    Output,
-    Program,
-    Result,
-    Statement,
-    Use,
-    Written,
-    choice,
-    option,
-)
-from transfuzz.program.traces import Kind, Nest, Value, accept_choice, array
+from transfuzz.program.syntax import Apply, Arg, Block, Def, Output, Program, Result, Statement, Use, Written
+from transfuzz.program.traces import Kind, Nest, Value, array
 from transfuzz.program.typecheck import Checker, Values
 from transfuzz.program.types import DType, Type, require
 
@@ -57,7 +46,7 @@ class Cond(Construct):
 
     may_use = (SEVERAL_OPERANDS,)
     flags: ClassVar[tuple[str, ...]] = (CONSTANT_FOLDING,)
-    transposable = in_python_loops = branches_in_python = only_stages = True
+    on_mesh = transposable = in_python_loops = branches_in_python = only_stages = True
     without, wider_family = "with a Python if for cond", "staging"
     decided_by: ClassVar[DType] = DType.BOOL
 
@@ -78,9 +67,15 @@ class Cond(Construct):
         return [(out.name, array(known.type(out.value))) for out in self.outputs]
 
     def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
-        accept_choice([known[self.predicate]])
+        known.accept_branching([self.predicate], nest)
         if any(inner.takes_refs for inner in walk.find(Statement, self)):
             known.refusals.add(REF_IN_BRANCH)
+
+    def alike(self) -> Iterator[Sequence[Use]]:
+        return ((out.value, out.otherwise) for out in self.outputs)
+
+    def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
+        return {out.name.id: known.placed.spec(out.value) for out in self.outputs}
 
     def may_read_refs(self, known: Checker, nest: Nest) -> bool:
         """JAX does not batch a choice that has effects."""

@@ -1,11 +1,13 @@
 """What the constructs share that stage their function, and mean no more than calling it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function
 from transfuzz.program.construct import Construct, Outputs
+from transfuzz.program.mesh import MeshContext, Spec
 from transfuzz.program.render.statements import arg_values, function, names, params, results
 from transfuzz.program.render.text import call
 from transfuzz.program.render.writer import Writer
@@ -37,6 +39,9 @@ class Call(Construct):
         require(all(x.origin is Origin.PYTHON for x in known.passed(self.static)), "it is not hashable")
         require(self.takes_static or not self.static, "it has no static arguments")
         return [(out.name, Value(known.type(out.value))) for out in self.outputs]
+
+    def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
+        return {out.name.id: known.placed.spec(out.value) for out in self.outputs}
 
     def write(self, w: Writer) -> Written:
         parameters = [*(arg.param for arg in self.static), *params(self, self.args)]

@@ -6,10 +6,10 @@ from typing import Any
 from transfuzz.constructs.call import Call, no_jit
 from transfuzz.constructs.jit import Jit
 from transfuzz.program.construct import holds_refs
+from transfuzz.program.nodes import option
 from transfuzz.program.refusals import Refusal
 from transfuzz.program.render.text import call, given
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import option
 from transfuzz.program.traces import Nest, Value
 from transfuzz.program.typecheck import Checker
 
@@ -43,7 +43,7 @@ class Checkpoint(Call):
 
     may_use = POLICY, STATIC, PREVENT_CSE
     flags = "jax_log_checkpoint_residuals=True", "jax_remat3=True", "jax_remat_barrier_no_cotangents=True"
-    takes_static = transposable = in_step = in_python_loops = keeps_zeros_symbolic = True
+    on_mesh = takes_static = transposable = in_step = in_python_loops = keeps_zeros_symbolic = True
     without, wider_family, plainer = "without the checkpoint", "staging", Jit
 
     def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:

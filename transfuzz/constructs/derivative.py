@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from transfuzz.program.construct import Construct
+from transfuzz.program.mesh import Spec
 from transfuzz.program.render.text import filled
 from transfuzz.program.render.writer import Writer
 from transfuzz.program.syntax import Arg, Def, Use
@@ -44,6 +45,10 @@ def check_directions(known: Checker, pairs: Sequence[tuple[Use | None, Use]]) ->
     chosen = [(known[direction], known[primal]) for direction, primal in pairs if direction]
     require(all(direction.type == primal.type for direction, primal in chosen), "a tangent of another type")
     return Origin.JAX if all(direction.origin is Origin.JAX for direction, _ in chosen) else None
+
+
+def gradient_specs(known: Checker, args: Sequence[Wrt]) -> dict[int, Spec | None]:
+    return {arg.gradient.id: (spec := known.placed.spec(arg.value)) and spec.cotangent for arg in args}
 
 
 def write_direction(w: Writer, direction: Use | None, primal: Use) -> str:

@@ -1,4 +1,4 @@
-"""`jax.pmap` and `jax.shard_map`, which mean what a `vmap` does, with a device for each example."""
+"""`jax.pmap`, which means what a `vmap` does, with a device for each example."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,42 +10,38 @@ from transfuzz.constructs.vmap import Mapped, Stacked, Vmap, loop_vmap
 from transfuzz.model.autodiff import Function
 from transfuzz.program import walk
 from transfuzz.program.construct import holds_refs
-from transfuzz.program.refusals import Refusal
+from transfuzz.program.nodes import option
+from transfuzz.program.refusals import REF_ON_ONE_DEVICE, Refusal
+from transfuzz.program.render.on_mesh import SET_DEVICES
 from transfuzz.program.render.statements import arg_values, names, params, write_block
 from transfuzz.program.render.text import call, display, pack, pack_arguments
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Block, Program, Statement, Written, option
+from transfuzz.program.syntax import Block, Program, Statement, Written
 from transfuzz.program.traces import Kind, Nest, Refused, Value
 from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import require
-from transfuzz.worker import CPU_DEVICES
 from transfuzz.worker.trees import tree_map
 
-SET_DEVICES = f'jax.config.update("jax_num_cpu_devices", {CPU_DEVICES})'
+PMAP_DEVICES = 2
 # Whether a `shard_map` runs eagerly turns on the execution as well as on the program.
 EAGER_ZEROS = Refusal(
     "symbolic_zeros support with shard_map is not implemented", ("shard_map.py",), ">=0.7.0"
 )
 EAGER_REF = Refusal("Eager shard_map cannot return a `jax.Ref`", ("shard_map.py",), ">=0.10.0")
-# What is read from a ref outside any trace is committed to the first device.
-REF_ON_ONE_DEVICE = (
-    Refusal("Received incompatible devices for jitted computation", ("pjit.py", "stages.py"), ">=0.7.2"),
-    Refusal("_device_assignment", ("pxla.py",), ">=0.7.2"),
-)
 
 
 @dataclass(frozen=True, kw_only=True)
 class OnDevices(Vmap):
-    needs = "jax.P", f"{CPU_DEVICES} devices"  # `jax.P` came after `jax.shard_map`
+    needs = "jax.P", f"{PMAP_DEVICES} devices"  # `jax.P` came after `jax.shard_map`
     in_step, only_stages, plainer = False, True, Vmap
     always_named: ClassVar[bool] = False
 
     def enter(self, known: Checker, nest: Nest) -> Nest:
         around = nest.push(Kind.STAGING, on_devices=True)
         inner = self.enter_within(around, known, nest, has_name=self.named or self.always_named)
-        require(self.size(known) == CPU_DEVICES, "each device has one example")
+        require(self.size(known) == PMAP_DEVICES, "each device has one example")
         with known.acceptance():
-            if any(trace.on_devices for trace in nest.traces):
+            if nest.mesh or any(trace.on_devices for trace in nest.traces):
                 raise Refused("the devices are taken")
         return inner
 
@@ -64,11 +60,14 @@ class OnDevices(Vmap):
 class Pmap(OnDevices):
     keyword = "pmap"
 
+    area, opens_area = "pmap", True
     without, made_of = "with a Python loop for pmap", ("jit", "shard_map")
 
 
 @dataclass(frozen=True, kw_only=True)
 class ShardMap(OnDevices):
+    """As programs of format 1 have it, with one row on each device. `BlockMap` is what is drawn."""
+
     keyword = "shard_map"
 
     check_vma: bool = option(True)
@@ -83,7 +82,7 @@ class ShardMap(OnDevices):
         if w.for_model:
             return super().write(w)
         w.set_up(SET_DEVICES)
-        w.prelude(f"mesh = jax.sharding.Mesh(jax.devices(), [{AXIS}])")
+        w.prelude(f"mesh = jax.sharding.Mesh(jax.devices()[:{PMAP_DEVICES}], [{AXIS}])")
         spec = w.callee(self, "jax.P", sharded_axis)
 
         def specs(ends: Iterable[Mapped | Stacked]) -> list[str]:

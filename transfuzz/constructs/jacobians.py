@@ -1,19 +1,21 @@
 """`jax.grad`, and the other functions that give every derivative at once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from transfuzz.constructs.derivative import Derivative, Wrt
+from transfuzz.constructs.derivative import Derivative, Wrt, gradient_specs
 from transfuzz.constructs.jvp import Dual, Jvp, Pushed
 from transfuzz.model import autodiff
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function, concrete, zeros_like
 from transfuzz.program.construct import Outputs, holds_refs
 from transfuzz.program.flags import DIRECT_LINEARIZE
+from transfuzz.program.mesh import MeshContext, Spec
+from transfuzz.program.nodes import choice
 from transfuzz.program.refusals import BATCHED_CALLBACK
 from transfuzz.program.render.statements import arg_values, function, names, params, results
 from transfuzz.program.render.text import call, given, pack
@@ -30,7 +32,6 @@ from transfuzz.program.syntax import (
     Statement,
     Use,
     Written,
-    choice,
 )
 from transfuzz.program.traces import Kind, Nest, Value, array
 from transfuzz.program.typecheck import Checker, Values
@@ -114,6 +115,7 @@ class Grad(Jacobian):
 
     modes, flags = (Kind.REVERSE,), DIRECT_LINEARIZE
     family, wider_family = "reverse", "derivative"
+    on_mesh = in_step_on_devices = True
 
     def output_values(self, known: Checker, inner: Nest) -> Outputs:
         loss = known[self.loss]
@@ -121,6 +123,13 @@ class Grad(Jacobian):
         gradients = [(arg.gradient, array(known.type(arg.value))) for arg in self.args]
         aux = [(out.name, known[out.value]) for out in self.aux]
         return gradients + aux + ([(self.value, loss)] if self.value else [])
+
+    def cast_to_varying(self) -> Sequence[Use]:
+        """The gradient by a value that all devices share would be summed over them."""
+        return [*(arg.value for arg in self.args), self.loss]
+
+    def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
+        return gradient_specs(known, self.args)
 
     def may_read_refs(self, known: Checker, nest: Nest) -> bool:
         return True

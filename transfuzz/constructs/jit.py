@@ -8,20 +8,10 @@ from transfuzz.constructs.call import Call, no_jit
 from transfuzz.program import walk
 from transfuzz.program.construct import Outputs
 from transfuzz.program.flags import CONSTANT_FOLDING
+from transfuzz.program.nodes import option
 from transfuzz.program.render.text import call, given
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import (
-    Block,
-    Constant,
-    Def,
-    Output,
-    Packing,
-    Program,
-    Result,
-    Statement,
-    Use,
-    option,
-)
+from transfuzz.program.syntax import Block, Def, Output, Packing, Program, Result, Statement, Use
 from transfuzz.program.traces import Nest, array
 from transfuzz.program.typecheck import Checker, is_valid
 from transfuzz.program.types import require
@@ -40,7 +30,7 @@ class Jit(Call):
 
     may_use = INLINE, KEEP_UNUSED, DONATION
     flags = "jax_explain_cache_misses=True", CONSTANT_FOLDING
-    takes_static = transposable = in_step = in_python_loops = keeps_zeros_symbolic = True
+    on_mesh = takes_static = transposable = in_step = in_python_loops = keeps_zeros_symbolic = True
     without, wider_family, only_stages = "without the jit", "staging", False
 
     def output_values(self, known: Checker, inner: Nest) -> Outputs:
@@ -80,13 +70,11 @@ def in_jit(statements: Iterable[Statement], outputs: Mapping[int, int]) -> Jit:
 def under_jit(program: Program) -> Program | None:
     """The same values from one computation, which can be looked at without running any of it.
 
-    None if JAX need not accept that. The constants stay outside, since it matters where one is born.
+    None if JAX need not accept that. The inputs stay outside, since it matters where one is born.
     """
-    constants = tuple(node for node in program.body.statements if isinstance(node, Constant))
-    rest = (node for node in program.body.statements if not isinstance(node, Constant))
+    inputs = tuple(node for node in program.body.statements if node.is_input)
+    rest = (node for node in program.body.statements if not node.is_input)
     unused = max(name.id for name in walk.find(Def, program)) + 1
     outputs = {i: result.id for i, result in enumerate(program.results, unused)}
-    staged = replace(
-        program, body=Block((*constants, in_jit(rest, outputs))), results=tuple(map(Use, outputs))
-    )
+    staged = replace(program, body=Block((*inputs, in_jit(rest, outputs))), results=tuple(map(Use, outputs)))
     return staged if is_valid(staged) else None

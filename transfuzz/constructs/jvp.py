@@ -1,5 +1,6 @@
 """`jax.jvp` and `jax.linearize`."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -10,10 +11,12 @@ from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function, zeros_like
 from transfuzz.program.construct import Outputs
 from transfuzz.program.flags import DIRECT_LINEARIZE
+from transfuzz.program.mesh import MeshContext, Spec
+from transfuzz.program.nodes import choice
 from transfuzz.program.render.statements import arg_values, function, names, params, results
 from transfuzz.program.render.text import call, pack, pack_arguments
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Arg, Def, Output, Use, Written, choice
+from transfuzz.program.syntax import Arg, Def, Output, Use, Written
 from transfuzz.program.traces import Kind, Nest, Value
 from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import require
@@ -38,12 +41,22 @@ class Jvp(Derivative):
     outputs: tuple[Pushed, ...] = ()
 
     modes, wider_family = (Kind.FORWARD,), "derivative"
+    on_mesh = in_step_on_devices = True
 
     def output_values(self, known: Checker, inner: Nest) -> Outputs:
         require(all(known.type(out.value).is_inexact for out in self.outputs), "an integer's tangent")
         origin = check_directions(known, [(arg.tangent, arg.value) for arg in self.args])
         pushed = [(out.tangent, Value(known.type(out.value), origin=origin)) for out in self.outputs]
         return pushed + [(out.name, known[out.value]) for out in self.outputs]
+
+    def fits_mesh(self, known: Checker) -> bool:
+        return all(arg.tangent for arg in self.args)
+
+    def alike(self) -> Iterator[Sequence[Use]]:
+        return ((arg.value, arg.tangent) for arg in self.args if arg.tangent)
+
+    def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
+        return {x.id: known.placed.spec(out.value) for out in self.outputs for x in (out.name, out.tangent)}
 
     def may_read_refs(self, known: Checker, nest: Nest) -> bool:
         return True

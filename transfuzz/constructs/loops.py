@@ -1,19 +1,21 @@
 """`lax.fori_loop` and `lax.while_loop`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from transfuzz.constructs.row_by_row import bind_states, final_states, finals, updates
+from transfuzz.constructs.row_by_row import bind_states, final_states, finals, state_specs, updates
 from transfuzz.constructs.scan import Scan
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function
 from transfuzz.program.construct import Construct, Outputs
+from transfuzz.program.mesh import MeshContext, Spec
+from transfuzz.program.nodes import option
 from transfuzz.program.render.statements import function, one_param, one_value
 from transfuzz.program.render.text import call, display, given
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Constant, Def, Param, Program, State, Statement, Use, Written, option
-from transfuzz.program.traces import Kind, Nest, Refused, Value, accept_choice
+from transfuzz.program.syntax import Constant, Def, Param, Program, State, Statement, Use, Written
+from transfuzz.program.traces import Kind, Nest, Refused, Value
 from transfuzz.program.typecheck import Checker, Values
 from transfuzz.program.types import DType, Origin, Type, require
 from transfuzz.worker.trees import tree_map
@@ -34,7 +36,7 @@ class Loop(Construct):
         False
     )  # its results go through `stop_gradient`, so it can stand under reverse mode
 
-    in_python_loops = branches_in_python = only_stages = True
+    on_mesh = in_python_loops = branches_in_python = only_stages = True
     wider_family, plainer = "staging", Scan
 
     @property
@@ -57,11 +59,17 @@ class Loop(Construct):
         return final_states(known, self.states)
 
     def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
-        accept_choice(known[bound] for bound in self.bounds)
+        known.accept_branching(self.bounds, nest)
         if self.stopped and nest.of_kind(Kind.SOLVING):
             raise Refused("dynamics with an untrue derivative have none that solvers agree on")
         if not self.is_unrollable(known) and nest.may_transpose(inputs) and not self.stopped:
             raise Refused("reverse mode reaches a while_loop")
+
+    def alike(self) -> Iterator[Sequence[Use]]:
+        return ((state.value, state.update) for state in self.states)
+
+    def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
+        return state_specs(known, self.states)
 
     def may_read_refs(self, known: Checker, nest: Nest) -> bool:
         """JAX does not batch a choice that has effects."""

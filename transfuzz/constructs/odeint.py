@@ -9,9 +9,10 @@ from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function
 from transfuzz.program.construct import Construct, Outputs
 from transfuzz.program.flags import COMING_VJP
+from transfuzz.program.nodes import option
 from transfuzz.program.render.statements import arg_values, function, one_param, one_value, params
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Arg, Param, State, Written, option
+from transfuzz.program.syntax import Arg, Param, State, Written
 from transfuzz.program.traces import Kind, Nest, Refused, Value, array
 from transfuzz.program.traits import INTEGER_ENDS, of_a_rule
 from transfuzz.program.typecheck import Checker, Values

@@ -6,10 +6,11 @@ from typing import Any, Self
 
 from transfuzz.model.arrays import Arrays
 from transfuzz.program.construct import Construct, Outputs
+from transfuzz.program.nodes import choice, option
 from transfuzz.program.render.statements import write_block
 from transfuzz.program.render.text import call
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Arg, Def, Output, Statement, Use, Written, choice, option
+from transfuzz.program.syntax import Arg, Def, Output, Statement, Use, Written
 from transfuzz.program.traces import Nest, Refused, Value, accept_choice, array
 from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import DType, Origin, Type, require

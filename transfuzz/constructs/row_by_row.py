@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from transfuzz.program.construct import Construct, Outputs
+from transfuzz.program.mesh import Spec
 from transfuzz.program.render.text import pack
-from transfuzz.program.syntax import State
+from transfuzz.program.syntax import Arg, State
 from transfuzz.program.traces import Nest, Value, array
 from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import require
@@ -39,3 +40,14 @@ def updates(node: Construct, states: Sequence[State]) -> Any:
 
 def finals(node: Construct, states: Sequence[State]) -> Any:
     return pack(node.takes, [state.name for state in states])
+
+
+def row_specs(known: Checker, args: Iterable[tuple[Arg, int]]) -> dict[int, Spec | None]:
+    """Of params that are rows of their arguments, along these axes."""
+    return {
+        arg.param.id: (spec := known.placed.spec(arg.value)) and spec.without_dim(axis) for arg, axis in args
+    }
+
+
+def state_specs(known: Checker, states: Iterable[State]) -> dict[int, Spec | None]:
+    return {state.name.id: known.placed.spec(state.value) for state in states}

@@ -1,21 +1,32 @@
 """`lax.scan` and `lax.map`."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
-from transfuzz.constructs.row_by_row import bind_states, final_states, finals, stack_rows, take_row, updates
+from transfuzz.constructs.row_by_row import (
+    bind_states,
+    final_states,
+    finals,
+    row_specs,
+    stack_rows,
+    state_specs,
+    take_row,
+    updates,
+)
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct, Outputs
 from transfuzz.program.flags import CONSTANT_FOLDING
+from transfuzz.program.mesh import MeshContext, Spec
+from transfuzz.program.nodes import choice, option
 from transfuzz.program.render.statements import function, names, one_param, one_value, results
 from transfuzz.program.render.text import given
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Apply, Arg, Output, State, Statement, Written, choice, option
-from transfuzz.program.traces import Kind, Nest, array
+from transfuzz.program.syntax import Apply, Arg, Output, State, Statement, Use, Written
+from transfuzz.program.traces import Kind, Nest, Refused, Value, array
 from transfuzz.program.typecheck import Checker, Values
 from transfuzz.program.types import require
 from transfuzz.worker.trees import tree_leaves, tree_map
@@ -24,14 +35,30 @@ BATCH_SIZE = "jax.lax.map(batch_size)"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Scan(Construct):
+class OverRows(Construct):
+    args: tuple[Arg, ...]
+    outputs: tuple[Output, ...] = ()
+
+    on_mesh = True
+
+    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+        if any((spec := known.placed.spec(arg.value)) is None or spec.at(0) for arg in self.args):
+            raise Refused("a loop does not go over an explicitly sharded axis")
+
+    def param_specs(self, known: Checker) -> Mapping[int, Spec | None]:
+        return row_specs(known, ((arg, 0) for arg in self.args))
+
+    def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
+        return {y.name.id: (spec := known.placed.spec(y.value)) and spec.with_dim(0) for y in self.outputs}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scan(OverRows):
     """`args` are the `xs`, and `outputs` the `ys`."""
 
     keyword = "scan"
 
     states: tuple[State, ...]
-    args: tuple[Arg, ...]
-    outputs: tuple[Output, ...] = ()
     length: int = choice(tries=[1])
     reverse: bool = option(False)
     unroll: int = option(1)
@@ -60,6 +87,12 @@ class Scan(Construct):
     def keeps_varying_types(self, known: Checker) -> bool:
         return not self.states
 
+    def alike(self) -> Iterator[Sequence[Use]]:
+        return ((state.value, state.update) for state in self.states)
+
+    def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
+        return {**super().output_specs(known, context), **state_specs(known, self.states)}
+
     def write(self, w: Writer) -> Written:
         parameters = one_param(self, self.states), one_param(self, self.args)
         step = function(
@@ -83,12 +116,11 @@ class Scan(Construct):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Map(Construct):
+class Map(OverRows):
     keyword = "map"
 
-    args: tuple[Arg, ...]
-    outputs: tuple[Output, ...] = ()
     batch_size: int | None = option(None, trait="batch_size")
+    oversized: bool = option(False)  # its length is added to that, so that no batch is full
 
     may_use = (BATCH_SIZE,)
     transposable = in_step = in_python_loops = becomes_scan = only_stages = True
@@ -118,9 +150,8 @@ class Map(Construct):
     def write(self, w: Writer) -> Written:
         f = function(w, self, "each", [one_param(self, self.args)], results(self, self.outputs))
         mapped = w.callee(self, "lax.map", loop_map, "jnp")
-        return names(self, self.outputs), mapped(
-            f, one_value(w, self, self.args), **given(batch_size=self.batch_size)
-        )
+        size = self.batch_size and self.batch_size + self.oversized * w.type(self.args[0].value).shape[0]
+        return names(self, self.outputs), mapped(f, one_value(w, self, self.args), **given(batch_size=size))
 
     @classmethod
     def meaning(cls, jnp: Arrays) -> dict[str, Any]:
@@ -128,7 +159,7 @@ class Map(Construct):
 
     def may_scan_no_rows(self) -> bool:
         """Some releases map over the rows that no whole batch takes, even if there are none."""
-        return bool(self.batch_size) and is_mapped_in_turn(self)
+        return bool(self.batch_size) and (self.oversized or is_mapped_in_turn(self))
 
     def as_plainer(self, values: Values) -> Iterator[list[Statement]]:
         yield [self.turned_into(Scan, states=(), length=values[self.args[0].value.id].type.shape[0])]

@@ -10,10 +10,11 @@ from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function, concrete
 from transfuzz.program.construct import Construct, Outputs
 from transfuzz.program.flags import COMING_JVP
+from transfuzz.program.nodes import Node, choice, option
 from transfuzz.program.render.statements import function
 from transfuzz.program.render.text import call, display, given, pack
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Def, Node, Result, Use, Written, choice, option
+from transfuzz.program.syntax import Def, Result, Use, Written
 from transfuzz.program.traces import Kind, Nest, Refused, Value
 from transfuzz.program.traits import INTEGER_ENDS, of_a_rule
 from transfuzz.program.typecheck import Checker, Values

@@ -1,20 +1,22 @@
 """`jax.vjp` and `jax.linear_transpose`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from transfuzz.constructs.derivative import Derivative, Wrt, check_directions, write_direction
+from transfuzz.constructs.derivative import Derivative, Wrt, check_directions, gradient_specs, write_direction
 from transfuzz.model import autodiff
 from transfuzz.model.arrays import Arrays
 from transfuzz.program.construct import Outputs
 from transfuzz.program.flags import DIRECT_LINEARIZE
+from transfuzz.program.mesh import MeshContext, Spec
+from transfuzz.program.nodes import choice
 from transfuzz.program.render.statements import arg_values, function, names, params, results
 from transfuzz.program.render.text import call, pack, pack_arguments
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Output, Result, Use, Written, choice
-from transfuzz.program.traces import Kind, Nest, Value
+from transfuzz.program.syntax import Output, Result, Use, Written
+from transfuzz.program.traces import Kind, Nest, Refused, Value
 from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import DType, require
 
@@ -33,12 +35,32 @@ class Vjp(Derivative):
 
     modes, flags = (Kind.REVERSE,), DIRECT_LINEARIZE
     family, wider_family = "reverse", "derivative"
+    on_mesh = in_step_on_devices = True
 
     def output_values(self, known: Checker, inner: Nest) -> Outputs:
         require(self.outputs, "a vjp has outputs")
         origin = check_directions(known, [(out.cotangent, out.value) for out in self.outputs])
         pulled = [(arg.gradient, Value(known.type(arg.value), origin=origin)) for arg in self.args]
         return pulled + [(out.name, known[out.value]) for out in self.outputs]
+
+    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+        for out in self.outputs:
+            spec = known.placed.spec(out.value)
+            if out.cotangent and (spec is None or known.placed.spec(out.cotangent) != spec.cotangent):
+                raise Refused("a cotangent may not be sharded as JAX wants it")
+
+    def fits_mesh(self, known: Checker) -> bool:
+        return all(out.cotangent for out in self.outputs)
+
+    def cast_to_varying(self) -> Sequence[Use]:
+        """The gradient by a value that all devices share would be summed over them."""
+        ends = (x for out in self.outputs for x in (out.value, out.cotangent) if x)
+        return [*(arg.value for arg in self.args), *ends]
+
+    def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
+        return gradient_specs(known, self.args) | {
+            x.name.id: known.placed.spec(x.value) for x in self.outputs
+        }
 
     def may_read_refs(self, known: Checker, nest: Nest) -> bool:
         return True

@@ -1,25 +1,38 @@
 """`jax.vmap`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from transfuzz.constructs.collectives import AXIS, COLLECTIVES, Collective, in_step, loop_collective
-from transfuzz.constructs.row_by_row import stack_rows, take_row
+from transfuzz.constructs.collectives import (
+    AXIS,
+    BATCH,
+    COLLECTIVES,
+    Collective,
+    in_step,
+    in_step_for,
+    meanings,
+)
+from transfuzz.constructs.row_by_row import row_specs, stack_rows, take_row
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct, Outputs
+from transfuzz.program.mesh import MeshContext, Names, Spec
+from transfuzz.program.nodes import option
 from transfuzz.program.render.statements import arg_values, function, names, params, results
-from transfuzz.program.render.text import call, pack, pack_arguments
+from transfuzz.program.render.text import call, pack, pack_arguments, quoted
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Arg, Output, Program, Written, option
-from transfuzz.program.traces import Axis, Kind, Nest
+from transfuzz.program.syntax import Arg, Output, Packing, Program, Use, Written
+from transfuzz.program.traces import Axis, Kind, Nest, Refused, Value
 from transfuzz.program.typecheck import Checker, Values
 from transfuzz.program.types import require
 from transfuzz.worker.trees import tree_leaves, tree_map
 
-AXIS_NAME = "jax.vmap(axis_size)"  # by then, it had all the collectives
+AXIS_NAME = "jax.vmap(axis_size)"  # by then, it had the common collectives
+ALL_UNDER_VMAP = "jax.lax.axis_size"  # and by then, all
+SPMD = "jax.vmap(spmd_axis_name)"
 
 
 @dataclass(frozen=True)
@@ -39,9 +52,11 @@ class Vmap(Construct):
     args: tuple[Mapped, ...]
     outputs: tuple[Stacked, ...] = ()
     named: bool = option(False)
+    over: Names = option((), trait="vmap over a sharded axis")  # of the mesh; explicit, or else by `spmd`
+    spmd: bool = option(False, trait="spmd_axis_name")
 
-    may_use = (AXIS_NAME,)
-    transposable = in_step = in_python_loops = keeps_zeros_symbolic = True
+    may_use = AXIS_NAME, ALL_UNDER_VMAP, SPMD
+    on_mesh = transposable = in_step = in_python_loops = keeps_zeros_symbolic = True
     without, more_traits = "with a Python loop for vmap", COLLECTIVES
 
     def enter(self, known: Checker, nest: Nest) -> Nest:
@@ -55,7 +70,14 @@ class Vmap(Construct):
         require(not has_name or not any(trace.named for trace in nest.traces), "only one axis has a name")
         size = self.size(known)
         require(size or not self.named, "an axis with a name is not empty")
-        return replace(inner, axis=Axis(inner.traces[-1], size)) if self.named else inner
+        require(self.over or not self.spmd, "it names no mesh axis")
+        if self.over:
+            context = nest.context
+            context.allow(Spec((self.over,)), context.free if self.spmd else context.explicit)
+            require(len({name in context.explicit for name in self.over}) == 1, "the axes are of two types")
+            require(size % context.mesh.devices(self.over) == 0, "the shards are uneven")
+            inner = replace(inner, mesh=replace(context, mapped=context.mapped + self.over))
+        return replace(inner, axes=(Axis(BATCH, size, inner.traces[-1]),)) if self.named else inner
 
     def size(self, known: Checker) -> int:
         sizes = {known.type(arg.value).shape[arg.axis] for arg in self.args if arg.axis is not None}
@@ -73,6 +95,27 @@ class Vmap(Construct):
             found.append((out.name, value))
         return found
 
+    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+        if not nest.mesh:
+            return
+        over, spec = tuple(x for x in self.over if x in nest.mesh.explicit), known.placed.spec
+        mapped = [(spec(arg.value), arg.axis) for arg in self.args if arg.axis is not None]
+        if any(each is None or each.at(axis) != over for each, axis in mapped):
+            raise Refused("the mapped axes may be sharded differently")
+        shared = [*(arg.value for arg in self.args if arg.axis is None), *map(Use, walk.captured(self))]
+        if over and any(each is None or {*each.axes} & {*over} for each in map(spec, shared)):
+            raise Refused("a mesh axis that is mapped over may shard something else")
+
+    def param_specs(self, known: Checker) -> Mapping[int, Spec | None]:
+        return row_specs(known, ((arg, arg.axis) for arg in self.args if arg.axis is not None))
+
+    def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
+        over = tuple(name for name in self.over if name in context.explicit)
+        specs = ((out, known.placed.spec(out.value)) for out in self.outputs)
+        return {
+            x.name.id: spec if x.axis is None else spec and spec.with_dim(x.axis, over) for x, spec in specs
+        }
+
     def keeps_varying_types(self, known: Checker) -> bool:
         return True
 
@@ -84,6 +127,8 @@ class Vmap(Construct):
             options["together"] = in_step.__name__
         elif self.named:
             options["axis_name"] = AXIS
+        if self.spmd and w.mesh:
+            options["spmd_axis_name"] = pack(Packing.PLAIN, quoted(self.over))
         if any(arg.axis != 0 for arg in self.args):
             options["in_axes"] = pack_arguments(self.takes, [arg.axis for arg in self.args])
         if any(out.axis != 0 for out in self.outputs):
@@ -94,13 +139,13 @@ class Vmap(Construct):
     @classmethod
     def meaning(cls, jnp: Arrays) -> dict[str, Any]:
         def vmap(f: Function, in_axes: Any = 0, out_axes: Any = 0, axis_name: str = "") -> Function:
-            return loop_vmap(jnp, f, in_axes, out_axes, together=axis_name and in_step)
+            return loop_vmap(jnp, f, in_axes, out_axes, together=axis_name and in_step_for(jnp))
 
-        return {"jax.vmap": vmap, **{f"lax.{op}": partial(loop_collective, jnp, op) for op in COLLECTIVES}}
+        return {"jax.vmap": vmap, **meanings(jnp)}
 
     def can_be_replaced(self, program: Program, values: Values) -> bool:
         """Its examples wait for one another only if nothing else traces them."""
-        return not any(walk.find(Collective, program))
+        return not (program.mesh or any(walk.find(Collective, program)))
 
 
 def loop_vmap(

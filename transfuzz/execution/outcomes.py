@@ -32,12 +32,17 @@ class Raised:
     traceback: str
     earlier: Sequence[Sequence[str]] = ()  # the message and the frame of each that it was raised over
 
+    @property
+    def chain(self) -> list[Sequence[str]]:
+        return [(self.message, self.frame), *self.earlier]
+
 
 @dataclass(frozen=True)
 class Excused:
     """JAX refused the program, as it may."""
 
     raised: Raised
+    at_the_gate: bool = False  # it refuses one of the ops by itself
 
 
 @dataclass(frozen=True)

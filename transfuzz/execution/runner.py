@@ -6,6 +6,7 @@ import json
 import os
 from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ from transfuzz.execution.outcomes import DeviceFull, Died, Excused, Outcome, Rai
 from transfuzz.execution.process import NoRoom, Worker, describe, start_worker
 from transfuzz.execution.target import Identity, Target
 from transfuzz.program.executions import Execution, with_imports
+from transfuzz.program.gate import AT_THE_GATE
 from transfuzz.program.refusals import Refusal
 from transfuzz.program.render import Source
 from transfuzz.worker.patches import Edit
@@ -108,6 +110,10 @@ class Runner:
                 break
         if isinstance(outcome, Raised) and self._may_refuse(source, outcome, self._jax(source)):
             return Excused(outcome)
+        if isinstance(outcome, Raised) and source.has_mesh and self.excuses(AT_THE_GATE):
+            gated = self._run_once(source, replace(execution, gated=True), False, tuple(patch))
+            if isinstance(gated, Raised) and any(AT_THE_GATE.text in text for text, _ in gated.chain):
+                return Excused(outcome, at_the_gate=True)
         return outcome
 
     def plain_call(self, source: Source, question: dict[str, Any]) -> dict[str, Any]:
@@ -147,7 +153,7 @@ class Runner:
         return any(
             refusal.matches(*error) and refusal.is_in(jax) and self.excuses(refusal)
             for refusal in source.refusals
-            for error in [(raised.message, raised.frame), *raised.earlier]
+            for error in raised.chain
         )
 
     def _patch(self, slot: _Slot, patch: tuple[Edit, ...]) -> tuple[Edit, ...]:

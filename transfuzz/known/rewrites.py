@@ -9,11 +9,12 @@ from enum import Enum
 from typing import Any
 
 from transfuzz.constructs.custom_rules import Custom, CustomVjp
-from transfuzz.constructs.devices import ShardMap
 from transfuzz.constructs.jit import Jit
 from transfuzz.constructs.loops import WhileLoop
+from transfuzz.constructs.shard_map import BlockMap
 from transfuzz.program import syntax as s
 from transfuzz.program import walk
+from transfuzz.program.nodes import Node
 from transfuzz.program.types import Fill, Origin, Type
 
 Change = Callable[[Any], Any]  # of any part of a program
@@ -33,7 +34,7 @@ def _resizing(resize: Callable[[int], int]) -> Change:
     def change(part: Any) -> Any:
         if isinstance(part, Type | s.Apply) and part.shape:
             return replace(part, shape=tuple(map(resize, part.shape)))
-        return part.with_lengths(resize) if isinstance(part, s.Node) else part
+        return part.with_lengths(resize) if isinstance(part, Node) else part
 
     return change
 
@@ -53,7 +54,7 @@ REWRITES: dict[str, Change] = {
     "no registered class": _swapping({s.Packing.PARTIAL: s.Packing.PLAIN}),
     "no donation": _setting(Jit, donates=False),
     "no update in place": _setting(WhileLoop, in_place=False),
-    "no check_vma": _setting(ShardMap, check_vma=False),
+    "no check_vma": _setting(BlockMap, check_vma=False),
     "no symbolic_zeros": _setting(Custom, symbolic_zeros=False),
     "no optimize_remat": _setting(CustomVjp, optimize_remat=False),
     "unmarked rules": _setting(Custom, mark=None, gain=None),

@@ -44,6 +44,7 @@ class Arrays(Plain):
         self.plain_calls = plain_calls
         self.is_approximate = False
         self.cells: list[Any] = []  # what has a `value` that statements can change
+        self.maps: list[int] = []  # for each named map that is running, the height of the levels outside it
         self._steps = steps
         self.margin = float("inf")
         self._fills_zeros = fills_zeros

@@ -167,6 +167,14 @@ REDUCTIONS: list[Op] = [
         _dot,
         lambda pick, shape: Rest(operands=[(shape[-1], *[pick.between(1, 3)] * pick.between(0, 1))]),
         rank=1,
+        shardable=True,
     ),
-    Composite("einsum", [INEXACT | INT] * 2, _einsum, _draw_einsum, spelling="jnp.einsum({2}, {0}, {1})"),
+    Composite(
+        "einsum",
+        [INEXACT | INT] * 2,
+        _einsum,
+        _draw_einsum,
+        spelling="jnp.einsum({2}, {0}, {1})",
+        shardable=True,
+    ),
 ]

@@ -52,6 +52,7 @@ class Op:
     differentiable: bool = True
     batchable: bool = True
     smooth: bool = True  # or else it has kinks, jumps or an untrue derivative, which ODE solvers disagree on
+    shardable: bool = False  # its spelling ends in a call that takes `out_sharding`
     converts: bool = True  # its result is a JAX array, whatever it is given
 
     @cached_property

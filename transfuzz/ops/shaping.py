@@ -78,7 +78,7 @@ def draw_span(pick: Picker, shape: Shape) -> tuple[Any, ...]:
 
 
 BASIC: list[Op] = [
-    _moving("broadcast_to", np.broadcast_to, _draw_broadcast, converts=True, rank=0),
+    _moving("broadcast_to", np.broadcast_to, _draw_broadcast, converts=True, rank=0, shardable=True),
     _moving(
         "transpose",
         np.transpose,
@@ -89,12 +89,12 @@ BASIC: list[Op] = [
 ]
 
 SHAPING: list[Op] = [
-    _moving("reshape", np.reshape, _draw_reshape, rank=0),
+    _moving("reshape", np.reshape, _draw_reshape, rank=0, shardable=True),
     _moving("expand_dims", np.expand_dims, lambda pick, shape: Rest((pick.between(0, len(shape)),)), rank=0),
     _moving("squeeze", np.squeeze, lambda pick, shape: Rest()),
     _moving("flip", np.flip, lambda pick, shape: Rest((an_axis(pick, shape),))),
     _moving("roll", np.roll, lambda pick, shape: Rest((pick.between(-2, 3), an_axis(pick, shape)))),
-    _moving("repeat", np.repeat, lambda pick, shape: Rest((2, an_axis(pick, shape)))),
+    _moving("repeat", np.repeat, lambda pick, shape: Rest((2, an_axis(pick, shape))), shardable=True),
     _moving("tile", np.tile, lambda pick, shape: Rest((2,))),
     _moving(
         "tril",

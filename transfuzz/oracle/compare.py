@@ -17,9 +17,10 @@ from transfuzz.execution.outcomes import (
 )
 from transfuzz.oracle.assertions import assertions
 from transfuzz.oracle.expected import Expected, ExpectedLeaf
-from transfuzz.oracle.signatures import signature
-from transfuzz.oracle.verdict import REFUSED, Failure, Inconclusive, Kind
+from transfuzz.oracle.signatures import is_missing_rule, signature
+from transfuzz.oracle.verdict import REFUSED, REFUSED_PLAINLY, Failure, Inconclusive, Kind
 from transfuzz.program.executions import AS_WRITTEN, Execution
+from transfuzz.program.render.on_mesh import WRONG_SHARDING
 
 # Bytes that no program of ours has a use for. Below this, it was the limit that was tight.
 _RUNAWAY = 2**30
@@ -36,9 +37,12 @@ def compare(outcome: Outcome, expected: Expected, execution: Execution) -> Failu
 def _compare(outcome: Outcome, expected: Expected, execution: Execution) -> Failure | Inconclusive | None:
     match outcome:
         case Excused():
-            return REFUSED
+            return REFUSED_PLAINLY if outcome.at_the_gate else REFUSED
+        case Raised(type="AssertionError") if outcome.message.startswith(WRONG_SHARDING):
+            return Failure(Kind.WRONG_SHARDING, execution, WRONG_SHARDING, outcome.message)
         case Raised():
-            return Failure(Kind.EXCEPTION, execution, signature(outcome), outcome.traceback)
+            kind = Kind.MISSING_RULE if is_missing_rule(outcome) else Kind.EXCEPTION
+            return Failure(kind, execution, signature(outcome), outcome.traceback)
         case Died():
             return Failure(Kind.CRASH, execution, f"crash: {outcome.cause}", outcome.stderr)
         case TimedOut():

@@ -1,11 +1,16 @@
 """Which executions have something to say of a program. Its structure decides, and never an outcome."""
 
+from collections.abc import Iterator
+
+from transfuzz.constructs.collectives import Collective
 from transfuzz.constructs.scan import is_mapped_in_turn
+from transfuzz.constructs.shard_map import BlockMap
+from transfuzz.constructs.vmap import Vmap
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS, Execution
 from transfuzz.program.flags import LEAK_CHECK
-from transfuzz.program.syntax import Program
+from transfuzz.program.syntax import Block, Program, Statement
 from transfuzz.program.typecheck import typecheck
 
 
@@ -31,4 +36,17 @@ def _has_loops(program: Program) -> bool:
     for node in (node for node in nodes if node.stages_in_python_loops(program.flags)):
         if any(inner.branches_in_python for inner in walk.find(Construct, node)):
             return False
-    return any(node.in_python_loops for node in nodes)
+    for node in (node for node in nodes if node.in_step_on_devices):
+        if any(
+            isinstance(inner, Collective) for block in walk.blocks(node) for inner in _outside_maps(block)
+        ):
+            return False  # a tracer of one example's derivative would reach the others
+    return program.mesh is not None or any(node.in_python_loops for node in nodes)
+
+
+def _outside_maps(block: Block) -> Iterator[Statement]:
+    for node in block.statements:
+        yield node
+        if not isinstance(node, BlockMap) and not (isinstance(node, Vmap) and node.named):
+            for inner in walk.blocks(node):
+                yield from _outside_maps(inner)

@@ -17,6 +17,12 @@ _XLA_FILE = re.compile(r"\((?:\S*/)?(\w+)\.\w+:\d+\)")
 _XLA_PARTICULARS = re.compile(r"\s*(%|\w*[\[{]|\S*\d|\.\s|;|\n|$)")
 _WITH_STATUS = re.compile(r"(\w+): ([A-Z][A-Z_]{4,})(?:: .*?)??( \[\S+\])?")
 
+_MISSING_RULE = re.compile(r"(?is)\brule\b.{0,200}\bnot (yet )?implemented|file (an issue|a feature request)")
+
+
+def is_missing_rule(error: Raised) -> bool:
+    return bool(_MISSING_RULE.search(error.message))
+
 
 def signature(error: Raised) -> str:
     return gist(error.type, error.message) + (f" [{error.frame}]" if error.frame else "")

@@ -16,6 +16,9 @@ class Kind(StrEnum):
     WRONG_DTYPE = "wrong-dtype"
     WRONG_VALUE = "wrong-value"
     WRONG_TYPE = "wrong-type"  # a Python or NumPy value, where JAX returns its own arrays
+    WRONG_SHARDING = "wrong-sharding"
+    WRONG_EFFECTS = "wrong-effects"  # callbacks ran too often, too seldom, out of order or on other values
+    MISSING_RULE = "missing-rule"  # JAX says itself that it lacks what the transformation takes
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Inconclusive:
 
 
 REFUSED = Inconclusive("refused by design")
+REFUSED_PLAINLY = Inconclusive("refused at the gate")
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class Failure:
     @property
     def is_specific(self) -> bool:
         """Whether its signature points to a cause. One wrong value, crash or hang looks like any other."""
-        return self.kind is Kind.EXCEPTION
+        return self.kind in (Kind.EXCEPTION, Kind.MISSING_RULE)
 
 
 Verdict = Passed | Inconclusive | Failure

@@ -34,6 +34,11 @@ def keywords(program: Program | Construct) -> set[str]:
     return {node.keyword for node in walk.find(Construct, program)}
 
 
+def areas(program: Program) -> set[str]:
+    """The parts of JAX that it uses. It is of the core only if it uses no other."""
+    return {node.area for node in walk.find(s.Statement, program)} - {"core"} or {"core"}
+
+
 def nesting(program: Program) -> str:
     """Such as `grad > vmap > scan`."""
     return ", ".join(" > ".join(tower) for tower in towers(program)) or "no transformation"

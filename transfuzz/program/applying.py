@@ -26,6 +26,10 @@ def applied(node: Apply, known: "Checker", nest: Nest) -> Value:
             Type(DType.HALF) if (v.origin, v.type) == (Origin.PYTHON, SCALAR) else v.type for v in inputs
         ]
     result = ops.result_type(node.op, types, (*([] if node.shape is None else [node.shape]), *node.options))
+    if node.out_sharding is not None:
+        require(op.shardable and nest.context.explicit, "it takes no out_sharding")
+        nest.context.allow(node.out_sharding, nest.context.explicit)
+        node.out_sharding.block(result.shape, nest.context.mesh)
     with known.acceptance():
         _accept(op, inputs, nest)
     keeps_tangent = result.is_inexact and op.smooth

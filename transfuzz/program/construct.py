@@ -7,18 +7,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from transfuzz.program import walk
-from transfuzz.program.syntax import (
-    Block,
-    Def,
-    Output,
-    Packing,
-    Program,
-    Result,
-    State,
-    Statement,
-    Use,
-    option,
-)
+from transfuzz.program.mesh import Spec
+from transfuzz.program.nodes import option
+from transfuzz.program.syntax import Block, Def, Output, Packing, Program, Result, State, Statement, Use
 from transfuzz.program.traces import Nest, Value
 
 if TYPE_CHECKING:
@@ -53,6 +44,7 @@ class Construct(Statement):
 
     # What it needs of JAX. `language.py` says what a feature is.
 
+    opens_area: ClassVar[bool] = False  # a program of its area is built around it, or another such
     needs: ClassVar[tuple[str, ...]] = ()
     may_use: ClassVar[tuple[str, ...]] = ()  # the features behind its options
     flags: ClassVar[tuple[str, ...]] = ()  # those that bear on it
@@ -77,6 +69,7 @@ class Construct(Statement):
 
     transposable: ClassVar[bool] = False  # as it stands, if its function is linear
     in_step: ClassVar[bool] = False  # all examples of a map around it run the same statements, underived
+    in_step_on_devices: ClassVar[bool] = False  # and so do all devices, though it differentiates
     makes_refs: ClassVar[bool] = False
 
     def typecheck(self, known: Checker, nest: Nest) -> None:
@@ -106,6 +99,26 @@ class Construct(Statement):
     def keeps_varying_types(self, known: Checker) -> bool:
         """Carries, branches, tangents and refs must agree in how they vary."""
         return False
+
+    # Its types on a mesh.
+
+    on_mesh: ClassVar[bool] = False  # it takes sharded and varying values, if `alike` and the next hold
+
+    def fits_mesh(self, known: Checker) -> bool:
+        """With these options."""
+        return self.on_mesh
+
+    def alike(self) -> Iterator[Sequence[Use]]:
+        """Values whose shardings JAX wants the same."""
+        yield from ()
+
+    def cast_to_varying(self) -> Sequence[Use]:
+        """Values that have to vary over all manual axes, for their types to agree."""
+        return [value for values in self.alike() for value in values]
+
+    def param_specs(self, known: Checker) -> Mapping[int, Spec | None]:
+        """Of the params that are not sharded as their arguments are."""
+        return {}
 
     # Its meaning, and its references. `write` names the plain Python that stands in for it.
 

@@ -19,6 +19,8 @@ _IMPORTS = {
     r"\blax\.": "from jax import lax",
     r"\bspecial\.": "from jax.scipy import special",
     r"\bPartial\(": "from jax.tree_util import Partial",
+    r"\bAxisType\.": "from jax.sharding import AxisType",
+    r"\bP\(": "from jax.sharding import PartitionSpec as P",
 }
 
 
@@ -28,6 +30,7 @@ class Execution:
     disable_jit: bool = False
     python_loops: bool = False
     also_replaced: tuple[str, ...] = ()  # further constructs that plain Python stands in for
+    gated: bool = False  # as `gate.py` says
     last_callee: str = ""  # a function of `worker/uncompiled.py`, for the construct in which a program ends
 
     @property
@@ -37,7 +40,7 @@ class Execution:
 
     def of(self, source: Source) -> str:
         """The statements that run `source` in this way."""
-        style = Style(replaced=self.replaced, last_callee=self.last_callee)
+        style = Style(replaced=self.replaced, gated=self.gated, last_callee=self.last_callee)
         definitions, text = ("", source.text) if style == Style() else source.in_style(style)
         if self.disable_jit:
             text = f"with jax.disable_jit():\n{textwrap.indent(text, '    ')}"
@@ -54,6 +57,7 @@ TRACED = Execution("traced", last_callee="traced")
 def with_imports(statements: str) -> str:
     known = _IMPORTS | {key: line for kind in CONSTRUCTS.values() for key, line in kind.imports.items()}
     imports = {line for pattern, line in known.items() if re.search(pattern, statements)}
+    imports.update(f"import {module}" for module in re.findall(r"\b(jax\.experimental\.\w+)\.\w", statements))
     return "\n".join([*sorted(imports, key=_as_isort_would), "", statements])
 
 

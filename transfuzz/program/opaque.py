@@ -13,11 +13,12 @@ import msgspec
 
 from transfuzz.checking.refused_modes import reason_for
 from transfuzz.program import walk
+from transfuzz.program.nodes import option
 from transfuzz.program.refusals import Refusal
 from transfuzz.program.render.stand_ins import StandIn, definitions
 from transfuzz.program.render.text import call, display, pack
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Def, Packing, Program, Record, Statement, Use, Written, option
+from transfuzz.program.syntax import Def, Packing, Program, Record, Statement, Use, Written
 from transfuzz.program.traces import Kind, Nest, Refused, Value
 from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import SCALAR, DType, Origin, Shape, Type, require

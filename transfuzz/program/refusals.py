@@ -30,3 +30,8 @@ class Refusal:
 BATCHED_CALLBACK = Refusal(
     "vmap is only supported for the pure_callback primitive when", ("callback.py", "ffi.py"), ">=0.4.35"
 )
+# What is read from a ref outside any trace is committed to the first device.
+REF_ON_ONE_DEVICE = (
+    Refusal("Received incompatible devices for jitted computation", ("pjit.py", "stages.py"), ">=0.7.2"),
+    Refusal("_device_assignment", ("pxla.py",), ">=0.7.2"),
+)

@@ -7,12 +7,13 @@ construct stands in one record, so dropping a record never leaves two lists out 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable
-from dataclasses import MISSING, dataclass, field
-from enum import Enum
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar
 
+from transfuzz.program.mesh import Mesh, MeshContext, Spec
+from transfuzz.program.nodes import Node, Setting, choice, option
 from transfuzz.program.types import Fill, Origin, Shape, Type
 
 if TYPE_CHECKING:
@@ -22,35 +23,6 @@ if TYPE_CHECKING:
 
 # What a statement comes to: the pytree of values that it defines, and the expression that computes them.
 Written = tuple[Any, str]
-
-
-def option(plainest: Any, *, trait: str = "", required: bool = False) -> Any:
-    """A field that the shrinker sets to its `plainest` value, which is the default too.
-
-    A program in which it is set has the `trait`.
-    """
-    return field(default=MISSING if required else plainest, metadata={"plainest": plainest, "trait": trait})
-
-
-def choice(default: Any = MISSING, *, tries: Iterable[Any] = (), trait: str = "") -> Any:
-    """A field with no plainest value. The shrinker `tries` these, and keeps one that shortens the text."""
-    return field(default=default, metadata={"tries": tuple(tries), "trait": trait})
-
-
-class Node:
-    """A frozen dataclass that can be stored, under the name of its class."""
-
-    def pruned(self, used: Container[int]) -> Self:
-        """Without what it need not define, if only these values are used."""
-        return self
-
-    def with_lengths(self, change: Callable[[int], int]) -> Self:
-        """When all axes change their sizes, so must a length that a node holds as a number."""
-        return self
-
-
-class Setting(Enum):
-    """An enum that can be stored, under the name of its class."""
 
 
 class Remembering(Node):
@@ -88,8 +60,10 @@ class Result(Use):
 class Statement(Remembering):
     """Any but a `Constant` and an `Apply` says for itself how it is typed and written."""
 
+    area: ClassVar[str] = "core"  # the part of JAX, as in `language.py`
     takes_refs: ClassVar[bool] = False
     crosses_examples: ClassVar[bool] = False  # its result differs along a named axis, whatever its operands
+    is_gated: ClassVar[bool] = False  # on a mesh, only JAX knows whether it is valid
 
     def typecheck(self, known: Checker, nest: Nest) -> None:
         """Binds what it defines. Raises `Invalid`."""
@@ -108,12 +82,21 @@ class Statement(Remembering):
         return ""
 
     @property
+    def is_input(self) -> bool:
+        """Whether it belongs outside a `jit` of the whole program."""
+        return False
+
+    @property
     def written_ref(self) -> Use | None:
         return None
 
     def keeps_varying_types(self, known: Checker) -> bool:
         """Whether it is well typed however its values vary over the devices of a mesh."""
         return True
+
+    def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
+        """The shardings that it states or promises. `placement.py` says what the others are taken for."""
+        return {}
 
 
 @dataclass(frozen=True)
@@ -128,6 +111,10 @@ class Constant(Statement):
     origin: Origin = option(Origin.JAX, required=True)
     seed: int = field()  # type: ignore[misc]  # mypy takes any `option` for a default
     fill: Fill = option(Fill.MIXED)
+
+    @property
+    def is_input(self) -> bool:
+        return True
 
 
 @dataclass(frozen=True)
@@ -150,6 +137,12 @@ class Apply(Operation):
     operands: tuple[Use, ...] = field()  # type: ignore[misc]
     shape: Shape | None = None  # for the ops that are told the shape of their result
     options: tuple[Any, ...] = ()  # the other static arguments: numbers, strings and tuples of those
+    out_sharding: Spec | None = option(None)
+
+    is_gated = True
+
+    def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
+        return {} if self.out_sharding is None else {self.name.id: self.out_sharding}
 
 
 class Packing(Setting):
@@ -197,3 +190,5 @@ class Program(Remembering):
     results: tuple[Use, ...]
     x64: bool = option(False)
     flags: tuple[str, ...] = option(())  # such as `jax_enable_checks=True`
+    mesh: Mesh | None = option(None)
+    old: tuple[str, ...] = ()  # the keys of `OLD_NAMES` that its JAX lacks

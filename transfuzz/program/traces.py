@@ -9,7 +9,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum
 
-from transfuzz.program.types import Invalid, Origin, Type
+from transfuzz.program.mesh import MeshContext
+from transfuzz.program.types import IllTyped, Invalid, Origin, Type
 
 
 class Refused(Invalid):
@@ -25,6 +26,7 @@ class Kind(Enum):
     BATCHING = "batched"
     FORWARD = "forward"
     REVERSE = "reverse"
+    VARYING = "varying"  # no trace of JAX's: it follows what may differ along a manual axis of the mesh
     SOLVING = "time-dependent"  # no trace of JAX's: it follows what changes along an ODE's solution
 
 
@@ -85,8 +87,9 @@ def accept_choice(deciding: Iterable[Value]) -> None:
 class Axis:
     """A named axis of a map."""
 
-    trace: Trace
+    name: str
     size: int
+    trace: Trace
 
 
 @dataclass(frozen=True)
@@ -94,9 +97,16 @@ class Nest:
     """The traces that enclose a statement, outermost first."""
 
     traces: tuple[Trace, ...] = ()
-    axis: Axis | None = None  # None too where its examples may no longer run in step
+    axes: tuple[Axis, ...] = ()  # of the innermost map that has names, while its examples run in step
+    mesh: MeshContext | None = None
     readable: frozenset[int] = frozenset()  # the refs in reach
     writable: frozenset[int] = frozenset()
+
+    @property
+    def context(self) -> MeshContext:
+        if self.mesh is None:
+            raise IllTyped("it needs a mesh")
+        return self.mesh
 
     def push(self, kind: Kind, **traits: bool) -> "Nest":
         return replace(self, traces=(*self.traces, Trace(len(self.traces), kind, **traits)))
@@ -130,6 +140,10 @@ class Nest:
             for trace in self.derivatives
             if trace in owners or (trace.hoists and owners) or (trace.hoists_arrays and has_arrays)
         ]
+
+    def may_part_ways(self, value: Value) -> bool:
+        """Whether devices that branch on it could miss one another at a collective that JAX puts in."""
+        return value.owned_by(Kind.VARYING) and bool(self.derivatives or self.context.free)
 
     def may_transpose(self, values: Iterable[Value]) -> bool:
         """Reverse mode can reach a value through its tangent alone, so any that is around counts."""

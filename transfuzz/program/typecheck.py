@@ -3,7 +3,7 @@
 The strategies ask as they build, and the shrinker asks of every candidate.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -12,9 +12,11 @@ from transfuzz.program import walk
 from transfuzz.program.applying import applied, constant
 from transfuzz.program.construct import Construct, holds_refs
 from transfuzz.program.flags import all_flags
+from transfuzz.program.mesh import REPLICATED, MeshContext, Spec
+from transfuzz.program.placement import Placements
 from transfuzz.program.refusals import Refusal
 from transfuzz.program.syntax import Apply, Arg, Block, Constant, Def, Program, State, Statement, Use
-from transfuzz.program.traces import Limitation, Nest, Refused, Trace, Value
+from transfuzz.program.traces import Kind, Limitation, Nest, Refused, Trace, Value, accept_choice
 from transfuzz.program.types import Invalid, Type, require
 
 Values = dict[int, Value]
@@ -24,12 +26,13 @@ Values = dict[int, Value]
 class Typed:
     values: Values
     refusals: frozenset[Refusal]  # those that its structure allows for
+    shardings: Mapping[int, Spec]  # that constructs promise for their outputs
 
 
 @lru_cache(maxsize=8)  # whatever looks at a program asks this first
 def typecheck(program: Program) -> Typed:
     """Raises `IllTyped`, `Refused` or `Limitation`."""
-    return Checker(program.flags).program(program)
+    return Checker(program.flags, program.old).program(program)
 
 
 def describe(program: Program) -> Typed:
@@ -37,7 +40,7 @@ def describe(program: Program) -> Typed:
     try:
         return typecheck(program)
     except (Refused, Limitation):
-        return Checker(program.flags, strict=False).program(program)
+        return Checker(program.flags, program.old, strict=False).program(program)
 
 
 def is_valid(program: Program) -> bool:
@@ -51,9 +54,12 @@ def is_valid(program: Program) -> bool:
 class Checker:
     """Holds the value of each id that has been bound so far."""
 
-    def __init__(self, flags: tuple[str, ...] = (), *, strict: bool = True) -> None:
-        self.flags = flags
+    def __init__(
+        self, flags: tuple[str, ...] = (), old: tuple[str, ...] = (), *, strict: bool = True
+    ) -> None:
+        self.flags, self.old = flags, old
         self.values: Values = {}
+        self.placed = Placements()
         self.refusals: set[Refusal] = set()
         self.x64_needed: bool | None = None
         self._overlooked = () if strict else (Refused, Limitation)
@@ -85,16 +91,23 @@ class Checker:
         """Goes around whatever asks if JAX accepts something, so that only a strict checker stops there."""
         return suppress(*self._overlooked)
 
+    def accept_branching(self, deciding: Sequence[Use], nest: Nest) -> None:
+        """Of a branch or a number of rounds that turns on these."""
+        accept_choice(self[x] for x in deciding)
+        if any(nest.may_part_ways(self[x]) or self.placed.spec(x) != REPLICATED for x in deciding):
+            raise Refused("the devices may not agree on it")
+
     def program(self, program: Program) -> Typed:
         require(program.results, "a program has results")
         require(not program.flags or set(program.flags) <= set(all_flags()), "no such flag")
         _check_scopes(program.body, program.results, set())
-        self.block(program.body, Nest())
+        self.block(program.body, Nest(mesh=MeshContext.of(program.mesh)))
+        self.placed.accept_results(program)
         require(self.x64_needed in (None, program.x64), "an op has the other precision")
         for node in walk.find(Construct, program):
             with self.acceptance():
                 node.accept_in(program, self)
-        return Typed(self.values, frozenset(self.refusals))
+        return Typed(self.values, frozenset(self.refusals), self.placed.promised)
 
     def block(self, block: Block, nest: Nest) -> None:
         for node in block.statements:
@@ -109,6 +122,8 @@ class Checker:
                 self[node.name] = applied(node, self, nest)
             case _:
                 node.typecheck(self, nest)
+        if nest.mesh:
+            self.placed.bind(node, self, nest.mesh)
         if not node.takes_refs:
             uses = walk.find(Use, node, into_blocks=False)
             require(not any(self[use].is_ref for use in uses), "a ref is no array")
@@ -119,7 +134,12 @@ class Checker:
             nest = replace(nest, readable=frozenset(), writable=frozenset())
         elif nest.writable and (node.twice or not node.may_write_refs(self)):
             nest = replace(nest, writable=frozenset())
-        return node.enter(self, nest if node.in_step else replace(nest, axis=None))
+        on_devices = nest.axes and nest.axes[0].trace.kind is Kind.VARYING
+        in_step = node.in_step or (on_devices and node.in_step_on_devices)
+        inner = node.enter(self, nest if in_step else replace(nest, axes=()))
+        if nest.mesh:
+            self.placed.enter(node, self)
+        return inner
 
     def construct(self, node: Construct, nest: Nest) -> None:
         inner = self.enter(node, nest)
@@ -133,10 +153,12 @@ class Checker:
             if any(value.is_linear for value in inputs):
                 self._accept_linear(node)
             node.accept(self, nest, closure, inputs)
+            if nest.mesh:
+                self.placed.accept(node, self, nest.mesh)
         # Versions differ in which outputs they batch or perturb, so each may take all owners.
         owners = nest.owners(inputs)
-        if nest.axis and any(each.crosses_examples for each in walk.find(Statement, node)):
-            owners |= {nest.axis.trace}
+        if any(each.crosses_examples for each in walk.find(Statement, node)):
+            owners = owners.union(nest.of_kind(Kind.VARYING), (axis.trace for axis in nest.axes))
         if holds_refs((node,)):  # JAX batches and perturbs a ref before it knows what will go in
             owners |= nest.carried
         for name, value in results:

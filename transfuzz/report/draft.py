@@ -25,6 +25,9 @@ _SYMPTOMS = {
     Kind.WRONG_DTYPE: "returns the wrong dtype",
     Kind.WRONG_VALUE: "returns a wrong value",
     Kind.WRONG_TYPE: "returns something other than a JAX array",
+    Kind.WRONG_SHARDING: "returns the wrong sharding",
+    Kind.WRONG_EFFECTS: "runs its callbacks wrongly",
+    Kind.MISSING_RULE: "lacks a rule",
 }
 
 

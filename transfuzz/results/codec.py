@@ -8,8 +8,9 @@ import msgspec
 
 import transfuzz.constructs  # noqa: F401 (it defines their nodes)
 from transfuzz.program import walk
+from transfuzz.program.nodes import Node, Setting
 from transfuzz.program.opaque import Callee
-from transfuzz.program.syntax import Node, Program, Setting
+from transfuzz.program.syntax import Program
 from transfuzz.program.types import DType, Fill, Origin, Type
 
 FORMAT = 1

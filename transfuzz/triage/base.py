@@ -69,7 +69,9 @@ class Base(Screen):
         other = compare(outcome, expected, failure.execution)
         if other is None:
             return OnBase.PASSES, ""
-        if isinstance(outcome, Excused) and signature(outcome.raised) == failure.signature:
+        if isinstance(outcome, Excused) and (
+            outcome.at_the_gate or signature(outcome.raised) == failure.signature
+        ):
             return OnBase.REFUSES_ALIKE, ""
         if isinstance(other, Inconclusive):
             return OnBase.CANNOT_RUN, other.reason

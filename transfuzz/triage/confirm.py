@@ -48,7 +48,7 @@ def repro_fails(case: Case, runner: Runner) -> bool:
     if not isinstance(ending, Failed):
         return False
     match case.failure.kind:
-        case Kind.EXCEPTION:
+        case Kind.EXCEPTION | Kind.MISSING_RULE:
             name, _, message = ending.message.partition(": ")
             return case.failure.signature.startswith(gist(name, message))
         case Kind.CRASH | Kind.HANG | Kind.OUT_OF_MEMORY:

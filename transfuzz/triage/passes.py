@@ -9,24 +9,15 @@ from typing import Any
 from transfuzz.ops import OPS
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct, constructs_in
+from transfuzz.program.nodes import Node
 from transfuzz.program.opaque import Invoke
-from transfuzz.program.syntax import (
-    Apply,
-    Block,
-    Constant,
-    Def,
-    Node,
-    Operation,
-    Program,
-    Record,
-    Statement,
-    Use,
-)
+from transfuzz.program.syntax import Apply, Block, Constant, Def, Operation, Program, Record, Statement, Use
 from transfuzz.program.typecheck import Values
 from transfuzz.program.types import DType, Origin, Shape, Type
 from transfuzz.triage.splice import Splice, inlined
 
 Pass = Callable[[Program, Values], Iterable[Program]]
+_TYPING = "axis", "stopped", "flags", "mesh", "is_set", "explicit", "dims", "spec", "tiled", "split", "joined"
 
 
 def stop_early(program: Program, values: Values) -> Iterator[Program]:
@@ -161,9 +152,7 @@ def plain_options(program: Program, values: Values) -> Iterator[Program]:
 
     def plainest(node: Any) -> Any:
         """But for those on which the types or the validity of a program turn."""
-        changes = {
-            k: v for k, v in walk.marks(node, "plainest").items() if k not in ("axis", "stopped", "flags")
-        }
+        changes = {k: v for k, v in walk.marks(node, "plainest").items() if k not in _TYPING}
         return replace(node, **changes) if changes else node
 
     def one_option(node: Any) -> Iterator[Any]:

@@ -13,7 +13,8 @@ from transfuzz.triage.finding import Case
 from transfuzz.triage.shrink import shrink, size
 
 _LOOKS = {
-    Kind.EXCEPTION: [when_traced, when_interpreted],
+    **{kind: [when_traced, when_interpreted] for kind in (Kind.EXCEPTION, Kind.MISSING_RULE)},
+    Kind.WRONG_SHARDING: [when_interpreted],
     **{kind: [when_interpreted] for kind in (Kind.WRONG_SHAPE, Kind.WRONG_DTYPE, Kind.WRONG_VALUE)},
 }
 

@@ -12,9 +12,10 @@ from typing import Any
 from transfuzz.ops.table import BASIC
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct
+from transfuzz.program.nodes import Node
 from transfuzz.program.opaque import Invoke
 from transfuzz.program.render import render
-from transfuzz.program.syntax import Apply, Block, Constant, Def, Node, Program, Statement, Use
+from transfuzz.program.syntax import Apply, Block, Constant, Def, Program, Statement, Use
 from transfuzz.program.typecheck import Values, is_valid, typecheck
 from transfuzz.program.types import DType, Origin, Type
 from transfuzz.triage.passes import PASSES

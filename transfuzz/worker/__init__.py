@@ -4,4 +4,4 @@ These files are run by path in that JAX's own interpreter, which may be as old a
 nothing of transfuzz. So they import only the standard library, NumPy, JAX and, relatively, each other.
 """
 
-CPU_DEVICES = 2  # that a worker for programs starts JAX with
+CPU_DEVICES = 4  # that a worker for programs starts JAX with

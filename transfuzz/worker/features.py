@@ -11,7 +11,7 @@ def has(feature: str) -> bool:
     import jax
 
     if feature.endswith(" devices"):
-        return bool(jax.device_count() == int(feature.split()[0]))
+        return bool(jax.device_count() >= int(feature.split()[0]))
     flag, is_flag, value = feature.partition("=")
     if is_flag:
         return flag in jax.config.values and str(jax.config.values[flag]) != value

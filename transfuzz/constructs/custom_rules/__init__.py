@@ -18,11 +18,12 @@ from transfuzz.constructs.devices import EAGER_ZEROS
 from transfuzz.model.arrays import Arrays
 from transfuzz.program.construct import Construct, Outputs
 from transfuzz.program.flags import COMING_JVP, COMING_VJP
+from transfuzz.program.nodes import choice, option
 from transfuzz.program.refusals import Refusal
 from transfuzz.program.render.statements import names
 from transfuzz.program.render.text import call
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Arg, Output, Packing, Program, Result, Use, Written, choice, option
+from transfuzz.program.syntax import Arg, Output, Packing, Program, Result, Use, Written
 from transfuzz.program.traces import Kind, Limitation, Nest, Refused, Value
 from transfuzz.program.traits import INTEGER_ENDS, of_a_rule
 from transfuzz.program.typecheck import Checker, Values
@@ -61,6 +62,7 @@ class Custom(Construct):
     symbolic_zeros: bool = option(False, trait="symbolic_zeros")
 
     imports: ClassVar = {r"\bSymbolicZero\b": "from jax.custom_derivatives import SymbolicZero"}
+    on_mesh = True
     mode: ClassVar[Kind]  # in which its rule differentiates the body once more
     always_differentiates: ClassVar[bool] = False
 
@@ -137,6 +139,9 @@ class Custom(Construct):
         ends = [*(arg.value for arg in self.args), *(out.value for out in self.outputs)]
         makes_zeros = self.symbolic_zeros or not all(known.type(x).is_inexact for x in ends)
         return not (self.is_marked or makes_zeros or self.derivation is Derivation.BY_HAND)
+
+    def fits_mesh(self, known: Checker) -> bool:
+        return self.keeps_varying_types(known)
 
     def write(self, w: Writer) -> Written:
         rules, arguments = Rules.with_body(w, self)

@@ -9,10 +9,11 @@ from transfuzz.constructs.custom_rules.slopes import Term, product, slopes, tota
 from transfuzz.model.autodiff import Function
 from transfuzz.program import syntax as s
 from transfuzz.program import walk
+from transfuzz.program.nodes import Setting
 from transfuzz.program.render import statements
 from transfuzz.program.render.text import call, display, filled, given, pack, pack_arguments, paths
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Packing, Setting
+from transfuzz.program.syntax import Packing
 
 if TYPE_CHECKING:
     from transfuzz.constructs.custom_rules import Custom, CustomVjp

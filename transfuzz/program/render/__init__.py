@@ -6,12 +6,13 @@ from functools import lru_cache
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct
 from transfuzz.program.refusals import Refusal
-from transfuzz.program.render.statements import write_block, write_statement
+from transfuzz.program.render.on_mesh import on_mesh
+from transfuzz.program.render.statements import bind, write_block, write_statement
 from transfuzz.program.render.text import display, pack
 from transfuzz.program.render.writer import Style, Writer
 from transfuzz.program.syntax import Block, Def, Packing, Program, Use
 from transfuzz.program.traces import Value
-from transfuzz.program.typecheck import Values, describe, typecheck
+from transfuzz.program.typecheck import Typed, describe, typecheck
 from transfuzz.program.types import DType
 from transfuzz.worker.trees import by_path, tree_leaves
 
@@ -37,24 +38,28 @@ class Source:
     eps: float = 0  # of the coarsest dtype in those
     program: Program | None = field(default=None, compare=False)  # without one, it has no other text
 
+    @property
+    def has_mesh(self) -> bool:
+        return bool(self.program and self.program.mesh)
+
     def in_style(self, style: Style) -> tuple[str, str]:
         """The definitions that this other text of the program needs, and that text."""
         if self.program is None:
             return "", self.text
-        writer, _ = _write(self.program, describe(self.program).values, style)
-        return writer.definitions(), _settings(self.program) + writer.text()
+        writer, _ = _write(self.program, describe(self.program), style)
+        return writer.definitions(), _settings(self.program) + on_mesh(writer)
 
 
 @lru_cache(maxsize=4)
 def render(program: Program, *, stored: bool = False) -> Source:
     typed = describe(program) if stored else typecheck(program)
-    writer, names = _write(program, typed.values, Style())
+    writer, names = _write(program, typed, Style())
     return Source(
-        writer.definitions() + _settings(program) + writer.text(),
+        writer.definitions() + _settings(program) + on_mesh(writer),
         program.x64,
         {path: typed.values[name.id] for path, name in names.items()},
         typed.refusals,
-        _write(program, typed.values, Style(for_model=True))[0].text(),
+        _write(program, typed, Style(for_model=True))[0].text(),
         any(value.type.dtype is DType.HALF for value in typed.values.values()),
         tuple(Use(name.id) for name in names.values()),
         not all(node.keeps_zeros_symbolic for node in walk.find(Construct, program)),
@@ -70,15 +75,15 @@ def _settings(program: Program) -> str:
     return "".join(f'jax.config.update("{name}", {value})\n' for name, value in pairs)
 
 
-def _write(program: Program, values: Values, style: Style) -> tuple[Writer, dict[str, Def | Use]]:
-    writer = Writer.for_program(program, values, style)
+def _write(program: Program, typed: Typed, style: Style) -> tuple[Writer, dict[str, Def | Use]]:
+    writer = Writer.for_program(program, typed, style)
     *statements, last = program.body.statements
     write_block(writer, Block(tuple(statements)))
     tree, expression = write_statement(writer, last)
     # Handing on the last call's own tree lets the oracle see whether JAX got that tree right.
     is_own = sorted(name.id for name in tree_leaves(tree)) == sorted(result.id for result in program.results)
-    if not is_own or "Partial" in display(tree):
-        writer.bind(tree, expression)
+    if not is_own or "Partial" in display(tree) or (program.mesh and program.mesh.checked):
+        bind(writer, last, tree, expression)
         tree = pack(Packing.PLAIN, program.results)
         expression = writer.take_back(writer.show(tree))
     writer.emit(f"result = {expression}")

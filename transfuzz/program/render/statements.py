@@ -7,27 +7,36 @@ from transfuzz import ops
 from transfuzz.program import syntax as s
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct
+from transfuzz.program.gate import gate
+from transfuzz.program.mesh import Spec
 from transfuzz.program.render.constants import literal
+from transfuzz.program.render.on_mesh import assert_sharded
 from transfuzz.program.render.text import pack, pack_arguments
 from transfuzz.program.render.writer import Writer
 from transfuzz.worker.trees import by_path, outline
 
 
 def write_statement(w: Writer, node: s.Statement) -> s.Written:
-    match node:
-        case s.Constant():
-            return node.name, literal(node, for_model=w.for_model)
-        case s.Apply():
-            return _apply(node, w)
-    tree, expression = node.write(w)
+    if isinstance(node, s.Constant):
+        return node.name, literal(node, for_model=w.for_model)
+    tree, expression = _apply(node, w) if isinstance(node, s.Apply) else node.write(w)
     if isinstance(node, Construct) and node.twice and not w.for_model:
         w.emit(expression)
+    if node.is_gated and w.is_gated:
+        expression = w.stand_in(gate)(f"lambda: {expression}")
     return tree, expression
+
+
+def bind(w: Writer, node: s.Statement, tree: Any, expression: str) -> None:
+    promises = w.promised_shardings(node)
+    w.bind(tree, expression, now=w.has_effects(node) or w.is_gated or bool(promises))
+    for name, spec in promises.items():
+        w.emit(w.stand_in(assert_sharded)(w.show(s.Use(name)), spec))
 
 
 def write_block(w: Writer, block: s.Block) -> None:
     for statement in block.statements:
-        w.bind(*write_statement(w, statement), now=w.has_effects(statement))
+        bind(w, statement, *write_statement(w, statement))
 
 
 def _apply(node: s.Apply, w: Writer) -> s.Written:
@@ -35,7 +44,10 @@ def _apply(node: s.Apply, w: Writer) -> s.Written:
     arguments = [*map(w.show, node.operands), *(repr(each).replace("'", '"') for each in static)]
     if w.for_model:
         return node.name, op.spell_for_model(arguments)
-    return node.name, op.spell(arguments, node.options, w.type(node.name))
+    text = op.spell(arguments, node.options, w.type(node.name))
+    if node.out_sharding is not None and w.mesh:
+        text = f"{text.removesuffix(')')}, out_sharding={node.out_sharding})"
+    return node.name, text
 
 
 def params(node: Construct, args: Sequence[s.Arg]) -> tuple[Any, ...]:
@@ -73,9 +85,9 @@ def body(w: Writer, block: s.Block, returned: Any) -> tuple[Writer, str]:
     write_block(inner, s.Block(block.statements[:-1]))
     for last in block.statements[-1:]:
         tree, expression = write_statement(inner, last)
-        if ids(tree) == ids(returned) and outline(tree) == outline(returned):
+        if ids(tree) == ids(returned) and outline(tree) == outline(returned) and not w.promised_shardings(last):
             return inner, expression
-        inner.bind(tree, expression, now=w.has_effects(last))
+        bind(inner, last, tree, expression)
     return inner, inner.show(returned)
 
 

@@ -54,6 +54,10 @@ def paths(tree: Any, root: str) -> list[str]:
     return sorted(found, key=found.__getitem__)
 
 
+def quoted(names: Sequence[str]) -> tuple[str, ...]:
+    return tuple(f'"{name}"' for name in names)
+
+
 def given(**options: Any) -> dict[str, Any]:
     """Without those that are false or empty, as their defaults are."""
     return {name: value for name, value in options.items() if value}

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct
+from transfuzz.program.mesh import Mesh, Spec
+from transfuzz.program.old_names import OLD_NAMES
 from transfuzz.program.render.stand_ins import StandIn, definitions
 from transfuzz.program.render.text import call, display
 from transfuzz.program.syntax import Block, Def, Program, Statement, Use
-from transfuzz.program.typecheck import Values
+from transfuzz.program.typecheck import Typed, Values
 from transfuzz.program.types import Type
 from transfuzz.worker.trees import by_path, tree_leaves, tree_map
 
@@ -33,6 +35,7 @@ class Style:
 
     for_model: bool = False
     replaced: frozenset[str] = frozenset()  # the constructs that plain Python stands in for
+    gated: bool = False
     last_callee: str = ""  # what the construct in which the program ends is called, if not by its name
 
 
@@ -45,7 +48,8 @@ class _Module:
     closed_over: set[int]
     top_level: set[int]
     style: Style
-    last: Statement
+    program: Program
+    shardings: Mapping[int, Spec]
     stand_ins: list[StandIn] = field(default_factory=list)
     setup: list[str] = field(default_factory=list)
     preambles: dict[str, float] = field(default_factory=dict)
@@ -54,6 +58,10 @@ class _Module:
     expressions: dict[int, str] = field(default_factory=dict)
     letters: Iterator[str] = field(default_factory=_letters)
     stems: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def last(self) -> Statement:
+        return self.program.body.statements[-1]
 
 
 class Writer:
@@ -64,18 +72,42 @@ class Writer:
         self._lines = lines
 
     @classmethod
-    def for_program(cls, program: Program, values: Values, style: Style) -> Writer:
+    def for_program(cls, program: Program, typed: Typed, style: Style) -> Writer:
         statements = [s for block in walk.find(Block, program) for s in block.statements]
         closed_over = {i for statement in statements for i in walk.captured(statement)}
         closed_over.update(use.id for s in statements if isinstance(s, Construct) for use in s.closure)
         top_level = {i for statement in program.body.statements for i in walk.defined(statement)}
         uses = Counter(use.id for use in walk.find(Use, program))
-        module = _Module(values, uses, closed_over, top_level, style, program.body.statements[-1])
+        module = _Module(typed.values, uses, closed_over, top_level, style, program, typed.shardings)
         return cls(module, module.lines)
 
     @property
     def for_model(self) -> bool:
         return self._module.style.for_model
+
+    @property
+    def mesh(self) -> Mesh | None:
+        """None too for the model and the Python loops, which shard nothing."""
+        return None if self.for_model or self.replaces("shard_map") else self._module.program.mesh
+
+    @property
+    def mesh_sizes(self) -> dict[str, int]:
+        return mesh.sizes if (mesh := self._module.program.mesh) else {}
+
+    @property
+    def is_gated(self) -> bool:
+        return self._module.style.gated
+
+    def promised_shardings(self, node: Statement) -> dict[int, Spec]:
+        """Those that the text is to assert. What stands in for a `jit` gives no sharded arrays."""
+        module = self._module
+        if not (self.mesh and self.mesh.checked) or (module.style.last_callee and node is module.last):
+            return {}
+        return {i: module.shardings[i] for i in walk.defined(node) if i in module.shardings and module.uses[i]}
+
+    def spelling(self, name: str) -> str:
+        """Of one of JAX's names that has changed."""
+        return OLD_NAMES[name] if name in self._module.program.old and not self.for_model else name
 
     def replaces(self, keyword: str) -> bool:
         return keyword in self._module.style.replaced

@@ -1,0 +1,77 @@
+"""What each part of JAX adds to a program's probabilities."""
+
+from dataclasses import replace
+
+from transfuzz.constructs import CONSTRUCTS
+from transfuzz.constructs.sharding import REDUCED
+from transfuzz.language import Language
+from transfuzz.ops.table import ARRAY_OPS, FUNCTIONS
+from transfuzz.program.mesh import Mesh, MeshAxis
+from transfuzz.program.old_names import PCAST
+from transfuzz.program.types import DType
+from transfuzz.strategies.choices import Choices
+from transfuzz.strategies.swarm import Swarm
+
+# By number of programs.
+SHARES = {"core": 66, "sharding": 10, "shard_map": 8, "pmap": 1}
+ON_A_MESH = "sharding", "shard_map"
+_MIXED = 0.1  # of the other areas' programs are on a mesh too
+
+
+def in_area(area: str, swarm: Swarm, choose: Choices, language: Language) -> Swarm:
+    """The core stays by itself. Any other area is nested with the core, and less often with the others."""
+    favour = {
+        keyword: swarm.favour.get(keyword, 1)
+        if kind.area == "core"
+        else 0
+        if area == "core"
+        else 1
+        if kind.area == area
+        else 0.3
+        for keyword, kind in CONSTRUCTS.items()
+    }
+    swarm = replace(swarm, favour=favour)
+    if area == "core":
+        return swarm
+    if area in ON_A_MESH or (choose.chance(_MIXED) and any(map(language.has, ON_A_MESH))):
+        swarm = _on_a_mesh(area, swarm, choose, language)
+    own = [
+        name
+        for name, kind in CONSTRUCTS.items()
+        if kind.area == area and kind.opens_area and language.has(name)
+    ]
+    return replace(swarm, due=(choose.one_of(own), choose.between(1, swarm.height))) if own else swarm
+
+
+def _on_a_mesh(area: str, swarm: Swarm, choose: Choices, language: Language) -> Swarm:
+    mesh = _draw_mesh(choose, language, explicit=0.9 if area == "sharding" else 0.5)
+    size = max(2, *mesh.sizes.values())
+    may_reduce = language.has_feature(REDUCED) and (area == "sharding" or PCAST in language.features)
+    steps = swarm.steps or choose.weighted({0: 3, 1: 2, 2: 1})
+    return replace(
+        swarm,
+        mesh=mesh,
+        homes={name: choose.weighted({0: 3, 1: 3, 2: 0.5}) for name in mesh.sizes},
+        reduced=tuple(mesh.sizes)[:1] if may_reduce and choose.chance(0.3) else (),
+        resharded=choose.one_of([0.0, 0.1, 0.3]) * language.has("sharding"),
+        sizes=choose.weighted({(size,): 5, (size, 4): 2, (size, size, 3): 2}),
+        scalars=0.12,
+        shapes=[tuple(n + n % 2 * (n > 1) for n in shape) for shape in swarm.shapes],
+        dtypes={dtype: weight for dtype, weight in swarm.dtypes.items() if dtype is not DType.INT8},
+        ops=swarm.ops or [choose.one_of([*ARRAY_OPS, *FUNCTIONS]) for _ in range(steps)],
+        steps=steps,
+    )
+
+
+def _draw_mesh(choose: Choices, language: Language, explicit: float) -> Mesh:
+    """With fewer than four devices, as on one GPU, its axes are shorter, down to 1."""
+    shapes: dict[tuple[int, ...], float] = {(1,): 1, (1, 1): 1}
+    if language.has_feature("2 devices"):
+        shapes = {(2,): 5, (2, 1): 0.3}
+    if language.has_feature("4 devices"):
+        shapes |= {(2, 2): 4, (4,): 1}
+    shape, may_set = choose.weighted(shapes), language.has("sharding")
+    is_explicit = may_set and choose.chance(explicit)
+    auto = choose.between(0, 1) if len(shape) > 1 and choose.chance(0.15) else None
+    axes = tuple(MeshAxis("xy"[i], size, is_explicit and i != auto) for i, size in enumerate(shape))
+    return Mesh(axes, is_set=is_explicit or (may_set and choose.chance(0.6)), checked=is_explicit)
