@@ -3,17 +3,30 @@
 from dataclasses import replace
 
 from transfuzz.constructs import CONSTRUCTS
+from transfuzz.constructs.effects import CALLBACKS
 from transfuzz.constructs.sharding import REDUCED
 from transfuzz.language import Language
 from transfuzz.ops.table import ARRAY_OPS, FUNCTIONS
+from transfuzz.program.boxes import BOXES
 from transfuzz.program.mesh import Mesh, MeshAxis
 from transfuzz.program.old_names import PCAST
 from transfuzz.program.types import DType
 from transfuzz.strategies.choices import Choices
+from transfuzz.strategies.registry import ROWS
 from transfuzz.strategies.swarm import Swarm
 
 # By number of programs.
-SHARES = {"core": 66, "sharding": 10, "shard_map": 8, "pmap": 1}
+SHARES = {
+    "core": 70,
+    "sharding": 9,
+    "shard_map": 7,
+    "refs": 4.5,
+    "hijax": 2.5,
+    "effects": 2.5,
+    "staging": 3,
+    "pallas": 1,
+    "pmap": 0.5,
+}
 ON_A_MESH = "sharding", "shard_map"
 _MIXED = 0.1  # of the other areas' programs are on a mesh too
 
@@ -33,14 +46,31 @@ def in_area(area: str, swarm: Swarm, choose: Choices, language: Language) -> Swa
     swarm = replace(swarm, favour=favour)
     if area == "core":
         return swarm
-    if area in ON_A_MESH or (choose.chance(_MIXED) and any(map(language.has, ON_A_MESH))):
+    if area in ON_A_MESH or (
+        area in ("refs", "hijax", "staging") and choose.chance(_MIXED) and any(map(language.has, ON_A_MESH))
+    ):
         swarm = _on_a_mesh(area, swarm, choose, language)
     own = [
         name
         for name, kind in CONSTRUCTS.items()
         if kind.area == area and kind.opens_area and language.has(name)
     ]
-    return replace(swarm, due=(choose.one_of(own), choose.between(1, swarm.height))) if own else swarm
+    if area == "refs":
+        swarm = replace(swarm, sizes=choose.weighted({(2,): 1, (2, 3): 2}), favour=favour | {"vmap": 2})
+    if area == "hijax" and language.has_feature(BOXES) and choose.chance(0.6):
+        swarm, own = replace(swarm, boxed=0.7), own * choose.chance(0.3)
+    if area == "effects":
+        kinds = [
+            (choose.one_of([*CALLBACKS]), choose.chance(0.7)) for _ in range(choose.weighted({1: 4, 2: 1}))
+        ]
+        swarm, own = replace(swarm, callbacks=kinds), own * choose.chance(0.4)
+    return replace(swarm, due=_due(choose, own, swarm.height)) if own else swarm
+
+
+def _due(choose: Choices, names: list[str], height: int) -> tuple[str, int]:
+    """A ref is made further out than it is used."""
+    name = choose.weighted({name: ROWS[name].weight for name in names})
+    return name, max(choose.between(1, height) for _ in range(1 + CONSTRUCTS[name].makes_refs))
 
 
 def _on_a_mesh(area: str, swarm: Swarm, choose: Choices, language: Language) -> Swarm:

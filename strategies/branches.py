@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from transfuzz.constructs.branches import SEVERAL_OPERANDS, Cond, Merged, Switch
 from transfuzz.program.syntax import Result, Use
+from transfuzz.program.traces import Kind
 from transfuzz.strategies.arithmetic import draw_count, draw_leaf, draw_predicate
 from transfuzz.strategies.placing import like, settled
 from transfuzz.strategies.registry import draws
@@ -18,7 +19,12 @@ def draw_branch(kind: type[Cond], scope: Scope, threads: list[Use], draw_body: D
     predicate = (draw_count if kind is Switch else draw_predicate)(scope, deciding(scope, threads))
     passed, closure = scope.route(threads)
     spread = scope.has(SEVERAL_OPERANDS) and choose.chance(0.6)
-    header = kind(predicate=predicate, args=scope.args(passed), spread=spread, **scope.manners())
+    header = kind(
+        predicate=predicate,
+        args=scope.args(passed) + (() if scope.nest.of_kind(Kind.BATCHING) else scope.lent()),
+        spread=spread,
+        **scope.manners(kind),
+    )
     if isinstance(header, Switch):
         header = replace(
             header, branches=tuple(choose.shuffled([True, False] + [False] * choose.between(0, 1)))

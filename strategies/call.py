@@ -8,8 +8,9 @@ from transfuzz.program.types import SCALAR, Origin
 from transfuzz.strategies.scope import DrawBody, Scope, inside
 
 
-def draw_static(scope: Scope, feature: str | None = None) -> tuple[Arg, ...]:
-    return scope.args([scope.new_constant(SCALAR, Origin.PYTHON)] if scope.odd(feature, 0.3) else [])
+def draw_static(scope: Scope, feature: str | None = None, weight: float = 0.3) -> tuple[Arg, ...]:
+    count = scope.choose.between(1, 2) if scope.odd(feature, weight) else 0
+    return scope.args([scope.new_constant(SCALAR, Origin.PYTHON) for _ in range(count)])
 
 
 def draw_call(scope: Scope, header: Call, closure: list[Use], draw_body: DrawBody) -> list[Use]:

@@ -17,6 +17,6 @@ def draw_checkpoint(
         static=draw_static(scope, STATIC),
         policy=scope.choose.one_of([*POLICIES]) if scope.odd(POLICY, 1.4) else None,
         prevent_cse=not scope.odd(PREVENT_CSE, 0.5),
-        **scope.manners(),
+        **scope.manners(kind),
     )
     return draw_call(scope, header, closure, draw_body)

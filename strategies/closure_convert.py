@@ -12,4 +12,4 @@ def draw_closure_convert(
     kind: type[ClosureConvert], scope: Scope, threads: list[Use], draw_body: DrawBody
 ) -> list[Use]:
     passed, closure = scope.choose.split(threads, 0.4)
-    return draw_call(scope, kind(args=scope.args(passed), **scope.manners()), closure, draw_body)
+    return draw_call(scope, kind(args=scope.args(passed), **scope.manners(kind)), closure, draw_body)

@@ -22,7 +22,7 @@ def draw_grad(kind: type[Grad], scope: Scope, threads: list[Use], draw_body: Dra
     perturbed, others = perturbed_among(scope, threads)
     fixed, closure = scope.choose.split(others, 0.3)
     args = with_gradients(scope, perturbed)
-    header = kind(args=args, fixed=scope.args(fixed), loss=Result(args[0].param.id), **scope.manners())
+    header = kind(args=args, fixed=scope.args(fixed), loss=Result(args[0].param.id), **scope.manners(kind))
     inner = scope.enter(header, DERIVATIVE_COST)
     results = draw_body(inner, inside(header, closure))
     # What a library op returns is not yet curved, and a plain sum would weigh all its elements alike.
@@ -42,7 +42,7 @@ def draw_jacobian(kind: type[Jacobian], scope: Scope, threads: list[Use], draw_b
         scope, threads, lambda x: x.dtype is DType.FLOAT and 0 < x.size <= widest
     )
     further, fixed = scope.choose.split(others, 0 if kind is Hessian else 0.4)
-    args, manners = with_gradients(scope, [first, *further]), scope.manners()
+    args, manners = with_gradients(scope, [first, *further]), scope.manners(kind)
     header = kind(args=args, fixed=scope.args(fixed), loss=Result(args[0].param.id), **manners)
     if kind is Hessian:
         header = replace(header, takes=Packing.PLAIN)

@@ -13,12 +13,13 @@ from transfuzz.strategies.scope import DrawBody, Scope
 def draw_jit(kind: type[Jit], scope: Scope, threads: list[Use], draw_body: DrawBody) -> list[Use]:
     passed, closure = scope.route(threads)
     header = kind(
-        args=scope.args(passed),
+        args=scope.args(passed) + scope.lent(),
         static=draw_static(scope),
+        descending=scope.odd(weight=0.3),
         inline=scope.odd(INLINE, 0.5),
         keep_unused=scope.odd(KEEP_UNUSED, 0.5),
-        **scope.manners(),
+        **scope.manners(kind),
     )
-    if passed and scope[passed[0]].type.is_inexact and header.takes is Packing.PLAIN:
+    if passed and scope[passed[0]].type.is_inexact and header.takes is Packing.PLAIN and not header.boxed:
         header = replace(header, donates=scope.odd(DONATION, 0.4))
     return draw_call(scope, header, closure, draw_body)

@@ -18,7 +18,7 @@ def draw_jvp(kind: type[Jvp], scope: Scope, threads: list[Use], draw_body: DrawB
     args = tuple(
         Dual(scope.param(), x, like(scope, draw_direction(scope, threads, scope[x].type), x)) for x in primals
     )
-    header = kind(args=args, **scope.manners())
+    header = kind(args=args, **scope.manners(kind))
     inner = scope.enter(header, DERIVATIVE_COST)
     results = [inexact(inner, result) for result in draw_body(inner, inside(header, closure))]
     outputs = tuple(Pushed(scope.name(), Result(result.id), scope.name()) for result in results)

@@ -35,12 +35,13 @@ def draw_loop(kind: type[Loop], scope: Scope, threads: list[Use], draw_body: Dra
     if start and choose.chance(0.5):
         choose.one_of([carries, closure]).append(start)
     header = kind(
-        states=states(scope, carries), counter=scope.param(), start=start, stop=stop, **scope.manners()
+        states=states(scope, carries), counter=scope.param(), start=start, stop=stop, **scope.manners(kind)
     )
     if isinstance(header, ForiLoop) and scope.has(FORI_AS_SCAN) and header.is_unrollable(scope.checker):
         header = replace(header, unroll=2 if scope.odd() else 1)
     else:
         header = replace(header, stopped=scope.nest.may_transpose(scope[x] for x in (*threads, stop)))
+        header = replace(header, boxed=header.boxed and not header.stopped)
     if isinstance(header, WhileLoop):
         header = replace(header, in_place=choose.chance(0.5))
     inner = scope.enter(header, LOOP_COST)

@@ -27,11 +27,12 @@ def draw_scan(kind: type[Scan], scope: Scope, threads: list[Use], draw_body: Dra
         carries.append(scope.constant(scope.draw_type()))
     header = kind(
         states=states(scope, carries),
-        args=scope.args([stated(scope, x, dim=0) for x in xs]),
+        args=scope.args([stated(scope, x, dim=0) for x in xs])
+        + scope.lent(lambda type: length > 0 and type.shape[:1] == (length,)),
         length=length,
         reverse=choose.chance(0.3),
         unroll=choose.between(2, 3) if scope.odd(weight=0.5) else 1,
-        **scope.manners(),
+        **scope.manners(kind),
     )
     inner = scope.enter(header, cost=max(length, 1))
     updated, ys = with_updates(inner, header.states, draw_body(inner, inside(header, closure)))
@@ -47,7 +48,7 @@ def draw_map(kind: type[Map], scope: Scope, threads: list[Use], draw_body: DrawB
     batch_size = scope.choose.between(1, length) if is_batched else None
     args = scope.args([stated(scope, x, dim=0) for x in (first, *further)])
     oversized = bool(is_batched) and scope.choose.chance(0.25)
-    header = kind(args=args, batch_size=batch_size, oversized=oversized, **scope.manners())
+    header = kind(args=args, batch_size=batch_size, oversized=oversized, **scope.manners(kind))
     inner = scope.enter(header, cost=max(length, 1))
     outputs = scope.outputs(draw_body(inner, inside(header, [x for x in others if x not in further])))
     return scope.emit(replace(header, body=inner.block(), outputs=outputs))

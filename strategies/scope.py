@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from transfuzz.language import Language
 from transfuzz.program import walk
 from transfuzz.program.applying import constant
+from transfuzz.program.boxing import may_be_boxed
 from transfuzz.program.construct import Construct
 from transfuzz.program.convert import convert
 from transfuzz.program.mesh import MeshContext, Spec
@@ -22,6 +23,7 @@ from transfuzz.program.syntax import (
     Output,
     Packing,
     Param,
+    RefParam,
     Result,
     Statement,
     Use,
@@ -173,9 +175,21 @@ class Scope:
             self.choose.one_of(list(Packing)[1:]) if self.choose.chance(self.swarm.packed) else Packing.PLAIN
         )
 
-    def manners(self) -> dict[str, Any]:
+    def manners(self, kind: type[Construct]) -> dict[str, Any]:
         """The options that every construct has."""
-        return {"takes": self.draw_packing(), "returns": self.draw_packing(), "twice": self.odd(weight=0.1)}
+        return {
+            "takes": self.draw_packing(),
+            "returns": self.draw_packing(),
+            "twice": self.odd(weight=0.1),
+            "boxed": self.choose.chance(self.swarm.boxed * may_be_boxed(kind, self.nest)),
+        }
+
+    def lent(self, suits: Callable[[Type], bool] = lambda type: True) -> tuple[Arg, ...]:
+        """Perhaps a ref, to pass as an argument."""
+        refs = [Use(i) for i in sorted(self.nest.readable) if suits(self[Use(i)].type)]
+        if not refs or self.choose.chance(0.4):
+            return ()
+        return (Arg(RefParam(next(self.ids)), self.choose.one_of(refs)),)
 
     def route(
         self,
@@ -196,4 +210,9 @@ DrawBody = Callable[[Scope, list[Use]], list[Use]]
 
 def inside(header: Construct, closure: Sequence[Use]) -> list[Use]:
     """The threads as the body of `header` sees them."""
-    return [*(Use(arg.param.id) for arg in walk.arguments(header)), *closure]
+    params = (arg.param for arg in walk.arguments(header) if not isinstance(arg.param, RefParam))
+    return [*(Use(param.id) for param in params), *closure]
+
+
+def is_untraced(value: Value) -> bool:
+    return not value.owners

@@ -32,7 +32,7 @@ def draw_shard_map(kind: type[BlockMap], scope: Scope, threads: list[Use], draw_
     may_capture = has_no_mesh if context.explicit else lambda value: True
     passed, closure = scope.route(threads, at_least=1, may_capture=may_capture)
     args = tuple(_split(scope, value, axes, check_vma) for value in passed)
-    header = kind(axes=axes, args=args, partly=partly, check_vma=check_vma, **scope.manners())
+    header = kind(axes=axes, args=args, partly=partly, check_vma=check_vma, **scope.manners(kind))
     inner = scope.enter(header, cost=2 * context.mesh.devices(axes), may_capture=may_capture)
     results = draw_body(inner, inside(header, closure))
     outputs = tuple(_assembled(scope, inner, header, value) for value in results)

@@ -22,7 +22,7 @@ def draw_auto_axes(kind: type[AutoAxes], scope: Scope, threads: list[Use], draw_
     chosen, _ = scope.choose.split(explicit, 0.7, at_least=1)
     passed, closure = scope.route(threads, may_capture=has_no_mesh)
     args = scope.args([_only_sharded(scope, value) for value in passed])
-    header = kind(args=args, axes=tuple(x for x in explicit if x in chosen), **scope.manners())
+    header = kind(args=args, axes=tuple(x for x in explicit if x in chosen), **scope.manners(kind))
     inner = scope.enter(header, may_capture=has_no_mesh)
     results = [_only_sharded(inner, x) for x in draw_body(inner, inside(header, closure))]
     outputs = tuple(

@@ -51,3 +51,6 @@ class Swarm:
     )  # the dimension that each axis shards, from the last
     reduced: Names = ()  # the axes over which values are reduced or unreduced, where they are not sharded
     resharded: float = 0  # that a level gives a value another sharding
+
+    boxed: float = 0  # that a construct's values travel in a hijax type
+    callbacks: Sequence[tuple[str, bool]] = ()  # the ops that it uses, and whether each is ordered

@@ -8,6 +8,7 @@ from transfuzz.program.syntax import Use
 from transfuzz.program.types import SCALAR
 from transfuzz.strategies import refs
 from transfuzz.strategies.arithmetic import combine, draw_leaf, draw_plumbing, draw_unary
+from transfuzz.strategies.effects import draw_effects
 from transfuzz.strategies.placing import placed_anew, replicated, summed
 from transfuzz.strategies.registry import ROWS, Row
 from transfuzz.strategies.scope import Scope
@@ -29,6 +30,7 @@ def draw_tower(scope: Scope, threads: list[Use], height: int) -> list[Use]:
         first, *rest = choose.shuffled(threads)
         threads = [draw_unary(scope, first), *rest]
     threads = refs.with_access(scope, threads)
+    draw_effects(scope, threads)
     threads = [placed_anew(scope, x) if choose.chance(swarm.resharded) else x for x in threads]
     passed = _misrouted(scope, threads) if choose.chance(swarm.plumbing / 3) else threads
     results = _draw_construct(scope, passed, height) if height else draw_leaf(scope, passed)
@@ -42,6 +44,7 @@ def draw_tower(scope: Scope, threads: list[Use], height: int) -> list[Use]:
     if height and choose.chance(swarm.arithmetic):
         results[0] = combine(scope, [draw_unary(scope, results[0]), choose.one_of(threads)])
     results = refs.with_access(scope, results)
+    draw_effects(scope, results)
     if choose.chance(swarm.plumbing):
         results = _replumbed(scope, threads, results)
     if linear := [thread for thread in threads if scope[thread].is_linear]:

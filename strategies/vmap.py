@@ -1,11 +1,13 @@
 """`jax.vmap`."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from transfuzz.constructs.vmap import AXIS_NAME, SPMD, Mapped, Stacked, Vmap
 from transfuzz.program.mesh import Names
 from transfuzz.program.syntax import Result, Use
+from transfuzz.program.traces import Value
 from transfuzz.strategies.collectives import draw_collective
 from transfuzz.strategies.placing import stated
 from transfuzz.strategies.registry import draws
@@ -17,11 +19,25 @@ V = TypeVar("V", bound=Vmap)
 
 @draws(Vmap, 2.6, 7)
 def draw_vmap(kind: type[Vmap], scope: Scope, threads: list[Use], draw_body: DrawBody) -> list[Use]:
-    return scope.emit(mapping(kind, scope, threads, draw_body))
+    lent = () if scope.nest.mesh else scope.lent(lambda type: bool(type.shape and type.size))
+    if not lent:
+        return scope.emit(mapping(kind, scope, threads, draw_body))
+    shape = scope[lent[0].value].type.shape
+    axis = scope.choose.between(0, len(shape) - 1)
+    ref = Mapped(lent[0].param, lent[0].value, axis if scope.choose.chance(0.9) else None)
+    return scope.emit(mapping(kind, scope, threads, draw_body, shape[axis], refs=[ref]))
 
 
 def mapping(
-    kind: type[V], scope: Scope, threads: list[Use], draw_body: DrawBody, length: int | None = None
+    kind: type[V],
+    scope: Scope,
+    threads: list[Use],
+    draw_body: DrawBody,
+    length: int | None = None,
+    *,
+    refs: Sequence[Mapped] = (),
+    may_capture: Callable[[Value], bool] = lambda value: True,
+    **options: Any,
 ) -> V:
     """Over an axis of this `length`, or else of any that is short."""
     choose = scope.choose
@@ -31,19 +47,21 @@ def mapping(
     size = shape[axis]
     over, spmd = _draw_mesh_axes(scope, first, axis)
     hidden = tuple(name for name in over if name in scope.nest.context.explicit)
-    args = [Mapped(scope.param(), stated(scope, first, dim=axis, over=hidden), axis)]
-    passed, closure = scope.route(others)
+    args = [Mapped(scope.param(), stated(scope, first, dim=axis, over=hidden), axis), *refs]
+    passed, closure = scope.route(others, may_capture=may_capture)
     closure = [stated(scope, value, without=hidden) if hidden else value for value in closure]
     for value in passed:
         axes = [axis for axis, each in enumerate(scope[value].type.shape) if each == size]
-        dim = choose.one_of(axes) if axes and choose.chance(0.4) else None
+        dim = choose.one_of(axes) if axes and choose.chance(0.7 if refs else 0.4) else None
         if hidden or dim is not None:
             value = stated(scope, value, without=hidden, dim=dim, over=hidden)
         args.append(Mapped(scope.param(), value, dim))
-    may_name = size > 0 and not over and not any(trace.named for trace in scope.nest.traces)
-    named = may_name and (choose.chance(0.5) if length else scope.odd(AXIS_NAME, 0.35))
-    header = kind(args=tuple(choose.shuffled(args)), named=named, over=over, spmd=spmd, **scope.manners())
-    inner = scope.enter(header, cost=max(size, 1) * (2 if named else 1))
+    may_name = size > 0 and not (over or options) and not any(trace.named for trace in scope.nest.traces)
+    named = may_name and (choose.chance(0.5) if length and not refs else scope.odd(AXIS_NAME, 0.35))
+    header = kind(
+        args=tuple(choose.shuffled(args)), named=named, over=over, spmd=spmd, **scope.manners(kind) | options
+    )
+    inner = scope.enter(header, cost=max(size, 1) * (2 if named else 1), may_capture=may_capture)
     results = draw_body(inner, inside(header, closure))
     if named:
         results[0] = draw_collective(inner, results[0])

@@ -12,7 +12,15 @@ from transfuzz.constructs import CONSTRUCTS
 from transfuzz.constructs.sharding import REDUCED
 from transfuzz.ops.table import BASIC, OPS
 from transfuzz.program.flags import all_flags
-from transfuzz.program.old_names import OLD_NAMES, RESHARD, SET_MESH, SHARD_MAP, lacking
+from transfuzz.program.old_names import (
+    HI_PRIMITIVE,
+    NEW_REF,
+    OLD_NAMES,
+    RESHARD,
+    SET_MESH,
+    SHARD_MAP,
+    lacking,
+)
 from transfuzz.program.opaque import Callee
 
 # The parts of JAX, with what each needs. Every construct is in one.
@@ -21,6 +29,11 @@ AREAS = {
     "sharding": (SET_MESH, RESHARD),
     "shard_map": (SHARD_MAP,),
     "pmap": (),
+    "refs": (NEW_REF,),
+    "hijax": (HI_PRIMITIVE,),
+    "effects": ("jax.effects_barrier", "jax.debug.callback"),
+    "staging": (),
+    "pallas": CONSTRUCTS["pallas_call"].needs,
 }
 DEVICES = "2 devices", "4 devices"
 

@@ -9,17 +9,22 @@ from transfuzz.constructs.closure_convert import ClosureConvert
 from transfuzz.constructs.custom_rules import CustomGradient, CustomJvp, CustomVjp
 from transfuzz.constructs.custom_vmap import CustomVmap
 from transfuzz.constructs.devices import Pmap
+from transfuzz.constructs.effects import Checkify
+from transfuzz.constructs.export import Exported, SymbolicMap
+from transfuzz.constructs.hijax import HiPrimitive
 from transfuzz.constructs.jacobians import Grad, Hessian, Jacfwd, Jacrev
 from transfuzz.constructs.jit import Jit
 from transfuzz.constructs.jvp import Jvp, Linearize
 from transfuzz.constructs.loops import ForiLoop, WhileLoop
 from transfuzz.constructs.odeint import Odeint
+from transfuzz.constructs.pallas import PallasCall
 from transfuzz.constructs.refs import NewRef
 from transfuzz.constructs.scan import Map, Scan
 from transfuzz.constructs.shard_map import BlockMap
 from transfuzz.constructs.sharding import AutoAxes
 from transfuzz.constructs.solvers import AssociativeScan, CustomLinearSolve, CustomRoot
-from transfuzz.constructs.vjp import LinearTranspose, Vjp
+from transfuzz.constructs.stages import Compiled, CompileTimeEval, EvalShape, MakeJaxpr
+from transfuzz.constructs.vjp import Accumulate, LinearTranspose, Vjp
 from transfuzz.constructs.vmap import Vmap
 from transfuzz.program.construct import CONSTRUCTS, register
 
@@ -31,5 +36,7 @@ for _kind in (
     *(Grad, Vjp, Jacrev, LinearTranspose, Jvp, Linearize, Jacfwd, Hessian),
     *(Scan, Map, ForiLoop, WhileLoop, AssociativeScan, Cond, Switch, Odeint),
     *(CustomJvp, CustomVjp, CustomGradient, CustomVmap, CustomRoot, CustomLinearSolve),
+    *(Accumulate, HiPrimitive, Checkify, Compiled, MakeJaxpr, EvalShape, CompileTimeEval),
+    *(Exported, SymbolicMap, PallasCall),
 ):
     register(_kind)

@@ -47,6 +47,7 @@ class Cond(Construct):
     may_use = (SEVERAL_OPERANDS,)
     flags: ClassVar[tuple[str, ...]] = (CONSTANT_FOLDING,)
     on_mesh = transposable = in_python_loops = branches_in_python = only_stages = True
+    takes_ref_arguments = may_be_boxed = True
     without, wider_family = "with a Python if for cond", "staging"
     decided_by: ClassVar[DType] = DType.BOOL
 
@@ -68,7 +69,7 @@ class Cond(Construct):
 
     def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
         known.accept_branching([self.predicate], nest)
-        if any(inner.takes_refs for inner in walk.find(Statement, self)):
+        if any(known[use].is_ref for use in walk.find(Use, self)):
             known.refusals.add(REF_IN_BRANCH)
 
     def alike(self) -> Iterator[Sequence[Use]]:
@@ -83,6 +84,9 @@ class Cond(Construct):
 
     def may_write_refs(self, known: Checker) -> bool:
         return True
+
+    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
+        return not (nest.of_kind(Kind.BATCHING) or nest.may_be_mapped)
 
     def write(self, w: Writer) -> Written:
         parameters = params(self, self.args) if self.spread else [one_param(self, self.args)]

@@ -8,6 +8,7 @@ from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function
 from transfuzz.program.construct import Construct, Outputs
 from transfuzz.program.mesh import MeshContext, Spec
+from transfuzz.program.nodes import option
 from transfuzz.program.render.statements import arg_values, function, names, params, results
 from transfuzz.program.render.text import call
 from transfuzz.program.render.writer import Writer
@@ -21,6 +22,7 @@ from transfuzz.program.types import Origin, require
 class Call(Construct):
     args: tuple[Arg, ...]
     static: tuple[Arg, ...] = ()
+    descending: bool = option(False)  # `static_argnums` lists them so
     outputs: tuple[Output, ...] = ()
 
     takes_static: ClassVar[bool] = False
@@ -43,10 +45,13 @@ class Call(Construct):
     def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
         return {out.name.id: known.placed.spec(out.value) for out in self.outputs}
 
-    def write(self, w: Writer) -> Written:
+    def function_and_arguments(self, w: Writer) -> tuple[str, list[Any]]:
         parameters = [*(arg.param for arg in self.static), *params(self, self.args)]
         f = function(w, self, "f", parameters, results(self, self.outputs))
-        arguments = [*(w.show(arg.value) for arg in self.static), *arg_values(w, self, self.args)]
+        return f, [*(w.show(arg.value) for arg in self.static), *arg_values(w, self, self.args)]
+
+    def write(self, w: Writer) -> Written:
+        f, arguments = self.function_and_arguments(w)
         staged = call(call("jax.jit", f), *arguments) if w.for_model else self.write_call(w, f, arguments)
         return names(self, self.outputs), staged
 
@@ -55,7 +60,7 @@ class Call(Construct):
 
     @property
     def static_argnums(self) -> tuple[int, ...]:
-        return tuple(range(len(self.static)))
+        return tuple(sorted(range(len(self.static)), reverse=self.descending))
 
     @classmethod
     def meaning(cls, jnp: Arrays) -> dict[str, Any]:

@@ -44,6 +44,7 @@ class Checkpoint(Call):
     may_use = POLICY, STATIC, PREVENT_CSE
     flags = "jax_log_checkpoint_residuals=True", "jax_remat3=True", "jax_remat_barrier_no_cotangents=True"
     on_mesh = takes_static = transposable = in_step = in_python_loops = keeps_zeros_symbolic = True
+    may_be_boxed = True
     without, wider_family, plainer = "without the checkpoint", "staging", Jit
 
     def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
@@ -51,6 +52,10 @@ class Checkpoint(Call):
             known.refusals.add(NO_POLICY)
         if holds_refs(self):
             known.refusals.add(REF_IN_CHECKPOINT)
+
+    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
+        """A derivative runs it again, and it takes no `io_callback`."""
+        return not nest.derivatives and nest.may_check
 
     def keeps_varying_types(self, known: Checker) -> bool:
         return True

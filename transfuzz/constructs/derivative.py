@@ -1,7 +1,7 @@
 """What all derivatives share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from transfuzz.program.construct import Construct
@@ -25,6 +25,7 @@ class Derivative(Construct):
 
     keeps_zeros_symbolic = True
     modes: ClassVar[tuple[Kind, ...]]  # outermost first
+    runs_once: ClassVar[bool] = False  # its function, in the model too
 
     def enter(self, known: Checker, nest: Nest) -> Nest:
         require(self.args, "a derivative has arguments")
@@ -36,7 +37,13 @@ class Derivative(Construct):
     def around(self, nest: Nest) -> Nest:
         for mode in self.modes:
             nest = nest.push(mode)
-        return nest
+        return replace(nest, plumbing=nest.readable)
+
+    def may_write_refs(self, known: Checker) -> bool:
+        return self.runs_once
+
+    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
+        return self.runs_once
 
 
 def check_directions(known: Checker, pairs: Sequence[tuple[Use | None, Use]]) -> Origin | None:

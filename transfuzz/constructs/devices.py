@@ -34,6 +34,7 @@ EAGER_REF = Refusal("Eager shard_map cannot return a `jax.Ref`", ("shard_map.py"
 class OnDevices(Vmap):
     needs = "jax.P", f"{PMAP_DEVICES} devices"  # `jax.P` came after `jax.shard_map`
     in_step, only_stages, plainer = False, True, Vmap
+    takes_ref_arguments = may_be_boxed = False
     always_named: ClassVar[bool] = False
 
     def enter(self, known: Checker, nest: Nest) -> Nest:
@@ -44,6 +45,12 @@ class OnDevices(Vmap):
             if nest.mesh or any(trace.on_devices for trace in nest.traces):
                 raise Refused("the devices are taken")
         return inner
+
+    def may_read_refs(self, known: Checker, nest: Nest) -> bool:
+        return False
+
+    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
+        return False
 
     def accept_in(self, program: Program, known: Checker) -> None:
         if holds_refs(self):

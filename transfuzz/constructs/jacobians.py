@@ -52,7 +52,7 @@ class Jacobian(Derivative):
     loss: Result
     aux: tuple[Output, ...] = choice((), trait="has_aux")
 
-    may_use = (JACOBIAN_AUX,)
+    may_use, maps_unseen = (JACOBIAN_AUX,), True
 
     def enter(self, known: Checker, nest: Nest) -> Nest:
         known.bind(self.fixed)
@@ -75,7 +75,9 @@ class Jacobian(Derivative):
     def write(self, w: Writer) -> Written:
         varied = params(self, self.args)
         returned = (self.loss, results(self, self.aux)) if self.aux else self.loss
-        f = function(w, self, "loss", [*(arg.param for arg in self.fixed), *varied], returned)
+        f = function(
+            w, self, "loss", [*(arg.param for arg in self.fixed), *varied], returned, boxes_result=False
+        )
         positions = pack(Packing.PLAIN, range(len(self.fixed), len(self.fixed) + len(varied)))
         name, tree = self.spelling(pack(self.takes, [arg.gradient for arg in self.args]))
         derivative = call(name, f, *([positions] if positions else []), **given(has_aux=bool(self.aux)))
@@ -115,7 +117,8 @@ class Grad(Jacobian):
 
     modes, flags = (Kind.REVERSE,), DIRECT_LINEARIZE
     family, wider_family = "reverse", "derivative"
-    on_mesh = in_step_on_devices = True
+    on_mesh = in_step_on_devices = runs_once = may_be_boxed = True
+    maps_unseen = False
 
     def output_values(self, known: Checker, inner: Nest) -> Outputs:
         loss = known[self.loss]

@@ -31,11 +31,16 @@ class Jit(Call):
     may_use = INLINE, KEEP_UNUSED, DONATION
     flags = "jax_explain_cache_misses=True", CONSTANT_FOLDING
     on_mesh = takes_static = transposable = in_step = in_python_loops = keeps_zeros_symbolic = True
+    takes_ref_arguments = may_be_boxed = True
     without, wider_family, only_stages = "without the jit", "staging", False
 
     def output_values(self, known: Checker, inner: Nest) -> Outputs:
         if self.donates:
-            is_first = self.args and self.takes is Packing.PLAIN
+            is_first = (
+                self.args
+                and self.takes is Packing.PLAIN
+                and not (self.boxed or known[self.args[0].value].is_ref)
+            )
             require(is_first and known.type(self.args[0].value).is_inexact, "there is nothing to donate")
         return [(name, array(value.type)) for name, value in super().output_values(known, inner)]
 
@@ -43,6 +48,9 @@ class Jit(Call):
         return True
 
     def may_write_refs(self, known: Checker) -> bool:
+        return True
+
+    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
         return True
 
     def keeps_varying_types(self, known: Checker) -> bool:

@@ -41,7 +41,7 @@ class Jvp(Derivative):
     outputs: tuple[Pushed, ...] = ()
 
     modes, wider_family = (Kind.FORWARD,), "derivative"
-    on_mesh = in_step_on_devices = True
+    on_mesh = in_step_on_devices = runs_once = True
 
     def output_values(self, known: Checker, inner: Nest) -> Outputs:
         require(all(known.type(out.value).is_inexact for out in self.outputs), "an integer's tangent")
@@ -84,6 +84,7 @@ class Linearize(Jvp):
     keyword = "linearize"
 
     flags, plainer, made_of = DIRECT_LINEARIZE, Jvp, ("jvp",)
+    runs_once = False
 
     def around(self, nest: Nest) -> Nest:
         return nest.push(Kind.FORWARD, splits=True)

@@ -36,7 +36,7 @@ class Loop(Construct):
         False
     )  # its results go through `stop_gradient`, so it can stand under reverse mode
 
-    on_mesh = in_python_loops = branches_in_python = only_stages = True
+    on_mesh = may_be_boxed = in_python_loops = branches_in_python = only_stages = True
     wider_family, plainer = "staging", Scan
 
     @property
@@ -56,6 +56,7 @@ class Loop(Construct):
 
     def output_values(self, known: Checker, inner: Nest) -> Outputs:
         require(set(map(known.type, self.bounds)) == {Type(DType.INT)}, "a loop's bounds are integers")
+        require(not (self.boxed and self.stopped), "`stop_gradient` takes arrays")
         return final_states(known, self.states)
 
     def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
@@ -77,6 +78,11 @@ class Loop(Construct):
 
     def may_write_refs(self, known: Checker) -> bool:
         return True
+
+    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
+        return self.is_unrollable(known) or not (
+            nest.derivatives or nest.of_kind(Kind.BATCHING) or nest.may_be_mapped
+        )
 
     def write(self, w: Writer) -> Written:
         start, init = w.show(self.start) if self.start else "0", one_value(w, self, self.states)

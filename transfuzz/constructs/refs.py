@@ -1,21 +1,42 @@
 """Mutable refs. Each other construct says whether its function may read and write those around it."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
 from typing import Any, Self
 
+import numpy as np
+
+from transfuzz.constructs.subscripts import (
+    DYNAMIC_SLICE,
+    Computed,
+    Span,
+    Subscript,
+    is_basic,
+    picked,
+    subscript_text,
+)
 from transfuzz.model.arrays import Arrays
+from transfuzz.model.mutable import Ref
 from transfuzz.program.construct import Construct, Outputs
 from transfuzz.program.nodes import choice, option
+from transfuzz.program.old_names import NEW_REF
+from transfuzz.program.refusals import REF_ON_ONE_DEVICE, Refusal
 from transfuzz.program.render.statements import write_block
 from transfuzz.program.render.text import call
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Arg, Def, Output, Statement, Use, Written
-from transfuzz.program.traces import Nest, Refused, Value, accept_choice, array
+from transfuzz.program.syntax import Arg, Def, Output, Program, Statement, Use, Written
+from transfuzz.program.traces import Kind, Nest, Refused, Value, accept_choice, array
 from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import DType, Origin, Type, require
 
 REF_DTYPES = DType.FLOAT, DType.COMPLEX, DType.INT
+# A Jacobian's `vmap` is not in the nest, and the Python loops make a view of each ref that is mapped.
+SEVERAL_INDEXERS = (
+    Refusal("Batching with multiple indexers not supported", ("primitives.py",), ">=0.7.0"),
+    Refusal("Multiple indexers are not supported for `addupdate`", ("discharge.py",), ">=0.7.0"),
+)
+BATCHED_SLICE = Refusal("No support for vmapping over nontrivial slices", ("primitives.py",), ">=0.7.0")
 
 
 @dataclass(frozen=True)
@@ -40,8 +61,8 @@ class NewRef(Construct):
     args: tuple[Held, ...]
     outputs: tuple[Output, ...] = ()
 
-    needs = ("jax.new_ref",)
-    in_step = makes_refs = True
+    area, needs, may_use = "refs", (NEW_REF,), (DYNAMIC_SLICE,)
+    opens_area = on_mesh = in_step = makes_refs = True
 
     def enter(self, known: Checker, nest: Nest) -> Nest:
         require(self.args and not self.twice, "it makes refs, once")
@@ -61,9 +82,19 @@ class NewRef(Construct):
     def may_write_refs(self, known: Checker) -> bool:
         return True
 
+    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
+        return True
+
+    def accept_in(self, program: Program, known: Checker) -> None:
+        if program.mesh:
+            known.refusals.update(REF_ON_ONE_DEVICE)
+
+    def cast_to_varying(self) -> Sequence[Use]:
+        return [arg.value for arg in self.args]
+
     def write(self, w: Writer) -> Written:
         for arg in self.args:
-            w.spell(arg.param, w.named(call("jax.new_ref", w.show(arg.value)), "ref"))
+            w.spell(arg.param, w.named(call(w.spelling(NEW_REF), w.show(arg.value)), "ref"))
         write_block(w, self.body)
         *ends, last = [
             *((out.name, w.show(out.value)) for out in self.outputs),
@@ -76,11 +107,16 @@ class NewRef(Construct):
     @classmethod
     def meaning(cls, jnp: Arrays) -> dict[str, Any]:
         def new_ref(value: Any) -> Ref:
-            jnp.cells.append(ref := Ref(jnp, value))
-            return ref
+            jnp.cells.append(cell := SimpleNamespace(value=value))
+            return Ref(jnp, cell, jnp.labels(value))
 
-        accesses = {"jax.ref.swap": Ref.swap, "jax.ref.addupdate": Ref.addupdate}
-        return {"jax.new_ref": new_ref, "jax.freeze": lambda ref: ref.value, **accesses}
+        return {
+            NEW_REF: new_ref,
+            "jax.freeze": lambda ref: ref[...],
+            "jax.ref.swap": Ref.swap,
+            "jax.ref.addupdate": Ref.addupdate,
+            DYNAMIC_SLICE: lambda start, size: slice(int(start), int(start) + size),
+        }
 
     def outputs_when_inlined(self, function: int) -> dict[int, int]:
         starts = {arg.final.id: arg.value.id for arg in self.args if arg.final}
@@ -94,61 +130,68 @@ class Access(Statement):
     ref: Use
     name: Def | None = choice(None, tries=[None])
     value: Use | None = choice(None, tries=[None])
-    row: Use | None = option(None)  # an index of any size, which wraps around; None stands for the whole
+    row: Use | None = option(None)  # as format 1 has it, for an `index` that is one computed row
     adds: bool = option(False)
+    view: tuple[Subscript, ...] = option((), trait="view of a ref")  # taken first, with `.at`
+    index: tuple[Subscript, ...] = option(())
+    from_end: bool = option(False)  # the index starts with `...`
+    stopped: bool = option(False)  # the value goes through `stop_gradient`
 
-    takes_refs = True
+    area = "refs"
+    takes_refs = is_gated = True
 
     @property
     def written_ref(self) -> Use | None:
         return self.ref if self.value else None
 
+    @property
+    def subscripts(self) -> tuple[Subscript, ...]:
+        return (Computed(self.row),) if self.row else self.index
+
+    def elements(self, type_of: Callable[[Use], Type]) -> tuple[Any, Any]:
+        """The labels of those in its view, and of those that it reads or writes."""
+        type = type_of(self.ref)
+        require(all(map(is_basic, self.view)), "a view is of slices and single rows")
+        view = picked(np.arange(type.size).reshape(type.shape), self.view, type_of)
+        skipped = [Span()] * (view.ndim - len(self.subscripts)) if self.from_end else []
+        return view, picked(view, [*skipped, *self.subscripts], type_of)
+
     def typecheck(self, known: Checker, nest: Nest) -> None:
         require(self.name or self.value, "it neither reads nor writes")
         require(not self.adds or not self.name, "adding gives nothing")
+        indices = [known[x.index] for x in self.subscripts if isinstance(x, Computed)]
         with known.acceptance():
             if self.ref.id not in (nest.writable if self.value else nest.readable):
                 raise Refused("this ref is out of reach")
-            accept_choice([known[self.row]] if self.row else [])
-        ref, others = known[self.ref], [known[use] for use in (self.value, self.row) if use]
-        require(not any(value.is_ref or value.is_linear for value in others), "it takes arrays")
-        type = ref.type
-        if self.row:
-            require(known.type(self.row) == Type(DType.INT) and type.shape[:1] > (0,), "there is no such row")
-            type = type.without_axis(0)
-        require(not self.value or known.type(self.value) == type, "a ref keeps its type")
+            if self.value and self.ref.id in nest.plumbing and not self.stopped:
+                raise Refused("a ref from outside a derivative takes no tangent")
+            accept_choice(indices)
+        if self.view or nest.of_kind(Kind.BATCHING):
+            known.refusals.update(SEVERAL_INDEXERS)
+        if any(isinstance(x, Computed) and x.size for x in self.index):
+            known.refusals.add(BATCHED_SLICE)
+        ref, others = known[self.ref], [*indices, *([known[self.value]] if self.value else [])]
+        require(ref.is_ref and not any(x.is_ref or x.is_linear for x in others), "it takes arrays")
+        _, elements = self.elements(known.type)
+        type = replace(ref.type, shape=np.shape(elements))
+        require(type.size or not (self.view or self.subscripts), "it takes no element")
+        if self.value:
+            require(known.type(self.value) == type, "a ref keeps its type")
+            require(self.adds or np.unique(elements).size == type.size, "two writes may go to one element")
         if self.name:
             known[self.name] = Value(type, nest.owners([ref, *others]), origin=Origin.JAX)
 
     def write(self, w: Writer) -> Written:
-        ref = w.show(self.ref)
-        index = f"{w.show(self.row)} % {w.type(self.ref).shape[0]}" if self.row else "..."
+        ref, shape = w.show(self.ref), self.elements(w.type)[0].shape
+        if self.view:
+            ref += f".at[{', '.join(subscript_text(self.view, w.type(self.ref).shape, w.show))}]"
+        lengths = shape[len(shape) - len(self.subscripts) :] if self.from_end else shape
+        parts = subscript_text(self.subscripts, lengths, w.show)
+        index = ", ".join(["...", *parts] if self.from_end or not parts else parts)
         if not self.value:
             return self.name, f"{ref}[{index}]"
-        if self.name or self.adds:
-            update = "jax.ref.swap" if self.name else "jax.ref.addupdate"
-            return self.name, call(update, ref, index, w.show(self.value))
-        return None, f"{ref}[{index}] = {w.show(self.value)}"
-
-
-@dataclass
-class Ref:
-    """It holds a value of the model, so derivatives flow through it as through a variable."""
-
-    jnp: Arrays
-    value: Any
-
-    def __getitem__(self, row: Any) -> Any:
-        return self.value if row is ... else self.value[int(row)]
-
-    def __setitem__(self, row: Any, new: Any) -> None:
-        if row is not ...:
-            new = self.jnp.stack([new if i == row else self[i] for i in range(self.value.shape[0])], 0)
-        self.value = new
-
-    def swap(self, row: Any, new: Any) -> Any:
-        old, self[row] = self[row], new
-        return old
-
-    def addupdate(self, row: Any, more: Any) -> None:
-        self[row] = self.jnp.add(self[row], more)
+        value = call("lax.stop_gradient", w.show(self.value)) if self.stopped else w.show(self.value)
+        if not (self.name or self.adds or w.is_gated):
+            return None, f"{ref}[{index}] = {value}"
+        key = f"np.s_[{index}]" if "," in index or ":" in index else index
+        return self.name, call("jax.ref.addupdate" if self.adds else "jax.ref.swap", ref, key, value)

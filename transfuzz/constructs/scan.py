@@ -65,6 +65,7 @@ class Scan(OverRows):
 
     flags = (CONSTANT_FOLDING,)
     transposable = in_step = in_python_loops = becomes_scan = only_stages = True
+    takes_ref_arguments = may_be_boxed = True
     without, wider_family = "with a Python loop for scan", "staging"
 
     def enter(self, known: Checker, nest: Nest) -> Nest:
@@ -75,6 +76,8 @@ class Scan(OverRows):
 
     def output_values(self, known: Checker, inner: Nest) -> Outputs:
         require(self.length >= 0 and self.unroll > 0, "a negative count")
+        require(not any(known[state.value].is_ref for state in self.states), "a ref is not carried")
+        require(self.length or not any(x.is_ref for x in known.passed(self.args)), "a ref has no rows")
         return final_states(known, self.states) + _rows(known, self.args, self.outputs, self.length)
 
     def may_read_refs(self, known: Checker, nest: Nest) -> bool:
@@ -82,6 +85,9 @@ class Scan(OverRows):
 
     def may_write_refs(self, known: Checker) -> bool:
         """The Python loops run a body once even for no rows, to see what it returns."""
+        return self.length > 0
+
+    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
         return self.length > 0
 
     def keeps_varying_types(self, known: Checker) -> bool:
@@ -98,7 +104,7 @@ class Scan(OverRows):
         step = function(
             w, self, "step", parameters, (updates(self, self.states), results(self, self.outputs))
         )
-        options: dict[str, object] = {} if self.args else {"length": self.length}
+        options: dict[str, object] = {} if self.args and not w.boxes(self) else {"length": self.length}
         options |= given(reverse=self.reverse, unroll=self.unroll > 1 and self.unroll)
         scan = w.callee(self, "lax.scan", loop_scan, "jnp")
         expression = scan(step, one_value(w, self, self.states), one_value(w, self, self.args), **options)
@@ -143,6 +149,9 @@ class Map(OverRows):
 
     def may_write_refs(self, known: Checker) -> bool:
         return all(x.type.shape[:1] > (0,) for x in known.passed(self.args))
+
+    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
+        return not self.batch_size and self.may_write_refs(known)
 
     def keeps_varying_types(self, known: Checker) -> bool:
         return True

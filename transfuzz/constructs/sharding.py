@@ -57,7 +57,7 @@ class Place(Operation):
 def axes_for(op: str, context: MeshContext) -> Names:
     """A constraint is for a mesh that is all automatic."""
     if op == "with_sharding_constraint":
-        require(not context.explicit, "on explicit axes it is an assertion")
+        require(context.free and not context.explicit, "it needs an automatic axis, and no explicit one")
     return tuple(name for name in context.free if op != "reshard" or name in context.explicit)
 
 

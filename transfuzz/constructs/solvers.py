@@ -37,6 +37,8 @@ class Driven(Construct):
 
     only_stages = True
 
+    maps_unseen = True
+
     def output_values(self, known: Checker, inner: Nest) -> Outputs:
         operand, drive = known.type(self.operand), known.type(self.drive)
         require(operand.dtype is DType.FLOAT and drive in (SCALAR, operand), "the drive does not fit")

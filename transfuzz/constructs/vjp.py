@@ -12,8 +12,9 @@ from transfuzz.program.construct import Outputs
 from transfuzz.program.flags import DIRECT_LINEARIZE
 from transfuzz.program.mesh import MeshContext, Spec
 from transfuzz.program.nodes import choice
+from transfuzz.program.old_names import NEW_REF
 from transfuzz.program.render.statements import arg_values, function, names, params, results
-from transfuzz.program.render.text import call, pack, pack_arguments
+from transfuzz.program.render.text import call, display, filled, pack, pack_arguments
 from transfuzz.program.render.writer import Writer
 from transfuzz.program.syntax import Output, Result, Use, Written
 from transfuzz.program.traces import Kind, Nest, Refused, Value
@@ -35,7 +36,7 @@ class Vjp(Derivative):
 
     modes, flags = (Kind.REVERSE,), DIRECT_LINEARIZE
     family, wider_family = "reverse", "derivative"
-    on_mesh = in_step_on_devices = True
+    on_mesh = in_step_on_devices = runs_once = True
 
     def output_values(self, known: Checker, inner: Nest) -> Outputs:
         require(self.outputs, "a vjp has outputs")
@@ -70,11 +71,37 @@ class Vjp(Derivative):
         [out], pull_back = w.parameters([names(self, self.outputs)]), w.fresh("pull_back")
         w.emit(f"{out}, {pull_back} = {call('jax.vjp', f, *arg_values(w, self, self.args))}")
         cotangent = pack(self.returns, [write_direction(w, x.cotangent, x.value) for x in self.outputs])
-        return pack_arguments(self.takes, [arg.gradient for arg in self.args]), call(pull_back, cotangent)
+        return pack_arguments(self.takes, [arg.gradient for arg in self.args]), self.pull(
+            w, pull_back, cotangent
+        )
+
+    def pull(self, w: Writer, pull_back: str, cotangent: Any) -> str:
+        return call(pull_back, cotangent)
 
     @classmethod
     def meaning(cls, jnp: Arrays) -> dict[str, Any]:
         return {"jax.vjp": partial(autodiff.vjp, jnp)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Accumulate(Vjp):
+    """Its gradients are added to refs."""
+
+    keyword = "with_refs"
+
+    area, needs, plainer, made_of = "refs", (NEW_REF, "jax._src.api.VJP.with_refs"), Vjp, ("vjp",)
+    opens_area = makes_refs = True
+    on_mesh = False
+
+    def fits_mesh(self, known: Checker) -> bool:
+        return False
+
+    def pull(self, w: Writer, pull_back: str, cotangent: Any) -> str:
+        if w.for_model:
+            return super().pull(w, pull_back, cotangent)
+        refs = [w.named(call(NEW_REF, filled("zeros", w.type(arg.value))), "total") for arg in self.args]
+        w.emit(call(call(f"{pull_back}.with_refs", *pack_arguments(self.takes, refs)), cotangent))
+        return display(pack_arguments(self.takes, [f"{ref}[...]" for ref in refs]))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 from transfuzz.constructs.collectives import (
     AXIS,
@@ -24,7 +24,7 @@ from transfuzz.program.nodes import option
 from transfuzz.program.render.statements import arg_values, function, names, params, results
 from transfuzz.program.render.text import call, pack, pack_arguments, quoted
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Arg, Output, Packing, Program, Use, Written
+from transfuzz.program.syntax import Arg, Output, Packing, Program, RefParam, Use, Written
 from transfuzz.program.traces import Axis, Kind, Nest, Refused, Value
 from transfuzz.program.typecheck import Checker, Values
 from transfuzz.program.types import require
@@ -57,7 +57,9 @@ class Vmap(Construct):
 
     may_use = AXIS_NAME, ALL_UNDER_VMAP, SPMD
     on_mesh = transposable = in_step = in_python_loops = keeps_zeros_symbolic = True
-    without, more_traits = "with a Python loop for vmap", COLLECTIVES
+    takes_ref_arguments = may_be_boxed = True
+    without = "with a Python loop for vmap"
+    more_traits: ClassVar[tuple[str, ...]] = COLLECTIVES
 
     def enter(self, known: Checker, nest: Nest) -> Nest:
         return self.enter_within(nest, known, nest, has_name=self.named)
@@ -70,6 +72,9 @@ class Vmap(Construct):
         require(not has_name or not any(trace.named for trace in nest.traces), "only one axis has a name")
         size = self.size(known)
         require(size or not self.named, "an axis with a name is not empty")
+        require(size or not any(x.is_ref for x in known.passed(self.args)), "a ref has no rows")
+        rows = () if nest.of_kind(Kind.BATCHING) else (x.param.id for x in self.args if x.axis is not None)
+        inner = replace(inner, rows=frozenset(rows))
         require(self.over or not self.spmd, "it names no mesh axis")
         if self.over:
             context = nest.context
@@ -116,11 +121,23 @@ class Vmap(Construct):
             x.name.id: spec if x.axis is None else spec and spec.with_dim(x.axis, over) for x, spec in specs
         }
 
+    def may_read_refs(self, known: Checker, nest: Nest) -> bool:
+        return not nest.mesh
+
+    def may_write_argument(self, known: Checker, arg: Arg) -> bool:
+        """Each example has its own part of it. The Python loops start again at each collective."""
+        return isinstance(arg, Mapped) and arg.axis is not None and not self.named
+
+    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
+        return not self.named and all(x.type.size for x in known.passed(self.args))
+
     def keeps_varying_types(self, known: Checker) -> bool:
         return True
 
     def write(self, w: Writer) -> Written:
-        f = function(w, self, "each", params(self, self.args), results(self, self.outputs))
+        f = function(
+            w, self, "each", params(self, self.args), results(self, self.outputs), boxes_result=False
+        )
         options: dict[str, Any] = {}
         if self.named and w.replaces(self.keyword):
             w.stand_in(in_step)
@@ -129,12 +146,26 @@ class Vmap(Construct):
             options["axis_name"] = AXIS
         if self.spmd and w.mesh:
             options["spmd_axis_name"] = pack(Packing.PLAIN, quoted(self.over))
-        if any(arg.axis != 0 for arg in self.args):
-            options["in_axes"] = pack_arguments(self.takes, [arg.axis for arg in self.args])
-        if any(out.axis != 0 for out in self.outputs):
+        is_boxed = w.boxes(self)
+
+        def axis(end: Mapped) -> object:
+            is_box = is_boxed and end.axis is not None and w.type(end.value).is_inexact
+            return call("Along", end.axis) if is_box else end.axis
+
+        if is_boxed or any(arg.axis != 0 for arg in self.args):
+            options["in_axes"] = pack_arguments(self.takes, list(map(axis, self.args)))
+        if any(out.axis != 0 for out in self.outputs):  # these are no boxes, which JAX could not broadcast
             options["out_axes"] = pack(self.returns, [out.axis for out in self.outputs])
-        mapped = w.callee(self, "jax.vmap" if w.for_model else f"jax.{self.keyword}", loop_vmap, "jnp")
-        return names(self, self.outputs), call(mapped(f, **options), *arg_values(w, self, self.args))
+        if is_boxed:
+            options["axis_size"] = next(
+                w.type(x.value).shape[x.axis] for x in self.args if x.axis is not None
+            )
+        return names(self, self.outputs), call(self.mapped(w, f, options), *arg_values(w, self, self.args))
+
+    def mapped(self, w: Writer, f: str, options: dict[str, Any]) -> str:
+        return w.callee(self, "jax.vmap" if w.for_model else f"jax.{self.keyword}", loop_vmap, "jnp")(
+            f, **options
+        )
 
     @classmethod
     def meaning(cls, jnp: Arrays) -> dict[str, Any]:
@@ -145,7 +176,7 @@ class Vmap(Construct):
 
     def can_be_replaced(self, program: Program, values: Values) -> bool:
         """Its examples wait for one another only if nothing else traces them."""
-        return not (program.mesh or any(walk.find(Collective, program)))
+        return not (program.mesh or any(walk.find(Collective, program)) or any(walk.find(RefParam, self)))
 
 
 def loop_vmap(

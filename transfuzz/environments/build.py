@@ -47,7 +47,7 @@ class Builder:
             jaxlib = self._create_with_jaxlib(prefix, recipe, extras)
             pins = [f"jaxlib=={jaxlib}"]
         pins.append(f"jax[{recipe.extra}] @ {recipe.jax.url}")
-        self._install(prefix, pins, recipe.bounds, *recipe.cutoff)
+        self._install(prefix, [*pins, *recipe.optional], recipe.bounds, *recipe.cutoff)
         if extras.requirements or extras.constraints:
             self._add(prefix, pins, recipe, extras)
         _add_hooks(prefix, ["pin", *(["old_client"] if recipe.needs_old_client else [])])

@@ -63,6 +63,11 @@ class Recipe:
         return _row(_BOUNDS, self.jax.version)
 
     @property
+    def optional(self) -> tuple[str, ...]:
+        """What parts of JAX need, and it does not install: to serialize an export, and to import Pallas."""
+        return ("flatbuffers", "absl-py") if self.jax.version >= Version("0.4.30") else ()
+
+    @property
     def cutoff(self) -> tuple[str, ...]:
         """The flags with which uv leaves out what was uploaded well after this JAX."""
         uploaded = self.jax.uploaded

@@ -22,6 +22,7 @@ class Leaf:
 class Returned:
     outline: str
     leaves: dict[str, Leaf]
+    calls: Sequence[float] = ()  # what its callbacks recorded
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,8 @@ Outcome = Returned | Raised | Excused | Died | TimedOut | OutOfMemory | DeviceFu
 def from_reply(reply: dict[str, Any]) -> Outcome:
     if "raised" in reply:
         return Raised(**reply["raised"])
-    return Returned(reply["outline"], {path: _leaf(**leaf) for path, leaf in reply["leaves"].items()})
+    leaves = {path: _leaf(**leaf) for path, leaf in reply["leaves"].items()}
+    return Returned(reply["outline"], leaves, reply["calls"])
 
 
 def _leaf(shape: list[int], dtype: str, stored_as: str, data: str, is_array: bool) -> Leaf:

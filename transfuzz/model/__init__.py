@@ -18,6 +18,7 @@ class Meaning:
     leaves: dict[str, NDArray[Any]]
     margin: float  # how near the nearest predicate came to its edge
     is_approximate: bool  # it would change with more `steps`
+    calls: NDArray[Any]
 
 
 def evaluate(
@@ -34,4 +35,6 @@ def evaluate(
     names = namespace(jnp)
     exec(compile(source, "<program>", "exec"), names)
     leaves = {path: np.asarray(leaf) * 1.0 for path, leaf in by_path(names["result"]).items()}
-    return Meaning(outline(names["result"]), leaves, jnp.margin, jnp.is_approximate)
+    return Meaning(
+        outline(names["result"]), leaves, jnp.margin, jnp.is_approximate, np.array(names.get("calls", []))
+    )

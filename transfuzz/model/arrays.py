@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import reduce
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,8 @@ class Arrays(Plain):
     ) -> None:
         self.plain_calls = plain_calls
         self.is_approximate = False
-        self.cells: list[Any] = []  # what has a `value` that statements can change
+        self.calls = SimpleNamespace(value=())  # what callbacks have recorded
+        self.cells: list[Any] = [self.calls]  # what has a `value` that statements can change
         self.maps: list[int] = []  # for each named map that is running, the height of the levels outside it
         self._steps = steps
         self.margin = float("inf")
@@ -59,6 +61,9 @@ class Arrays(Plain):
     def zeros_filled_to_order(self) -> int:
         """Up to which order JAX may take derivatives here of what nothing perturbs."""
         return self._order if self._fills_zeros else 0
+
+    def record(self, x: Any) -> None:
+        self.calls.value += (float(self.sum(concrete(x))),)
 
     def rounded(self, x: Any) -> np.ndarray[Any, Any]:
         return np.asarray(self._compute(lambda v: v, x))

@@ -30,13 +30,16 @@ def _assertions(expected: Expected, failure: Failure) -> Iterator[str]:
             yield f"assert isinstance({subject}, jax.Array), type({subject})"
     for path, leaf in expected.leaves.items():
         yield _close_to(f"result{path}", leaf, failure.index if path == failure.path else 0)
+    if expected.calls:
+        yield f"assert len(calls) == {expected.calls.values.size}, calls"
+        yield _close_to("calls", expected.calls, 0, whole=True)
 
 
-def _close_to(subject: str, leaf: ExpectedLeaf, worst: int) -> str:
+def _close_to(subject: str, leaf: ExpectedLeaf, worst: int, whole: bool = False) -> str:
     values = leaf.values
     if not values.size:
         return f"assert np.shape({subject}) == {values.shape}, np.shape({subject})"
-    if values.size > _LARGEST_LITERAL:
+    if values.size > _LARGEST_LITERAL and not whole:
         sample = sorted({0, worst, values.size // 2, values.size - 1})
         subject, values = f"np.ravel({subject})[{sample}]", values.ravel()[sample]
     decimals = 2 - math.floor(math.log10(leaf.tolerance))

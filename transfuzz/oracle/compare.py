@@ -70,10 +70,19 @@ def _compare_results(actual: Returned, expected: Expected, execution: Execution)
         if (fault := _compare_leaf(leaf, expected.leaves[path], converts))
     ]
     if not faults:
-        return None
+        return _compare_calls(actual, expected.calls, execution) if expected.calls else None
     kind, detail, index, path = min(faults, key=lambda fault: list(Kind).index(fault[0]))
     words = "not a JAX array" if kind is Kind.WRONG_TYPE else kind.replace("-", " ")
     return Failure(kind, execution, words, f"result{path} {detail}", path, index)
+
+
+def _compare_calls(actual: Returned, expected: ExpectedLeaf, execution: Execution) -> Failure | None:
+    calls = np.array(actual.calls)
+    if calls.shape == expected.values.shape and np.all(np.abs(calls - expected.values) <= expected.tolerance):
+        return None
+    got, wanted = (np.round(each, 4).tolist() for each in (calls, expected.values))
+    words = "wrong number of calls" if len(got) != len(wanted) else "wrong calls"
+    return Failure(Kind.WRONG_EFFECTS, execution, words, f"callbacks recorded {got}, expected {wanted}")
 
 
 def _compare_leaf(actual: Leaf, expected: ExpectedLeaf, converts: bool) -> tuple[Kind, str, int] | None:

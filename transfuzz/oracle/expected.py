@@ -1,7 +1,7 @@
 """The right result of a program, and how far from it a correct JAX may land."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any, Protocol
@@ -41,6 +41,7 @@ _SOLVER_ERROR = 3e-4
 _COARSE_STEPS = 2
 _COARSE_FACTOR = 4
 _FINE_STEPS = 15  # no multiple of the others, so it looks at the dynamics at other times
+_ILL_CONDITIONED = Inconclusive("ill-conditioned")
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Expected:
     leaves: dict[str, ExpectedLeaf]
     is_approximate: bool = False
     is_measured: bool = False  # with plain calls, so it cannot be had again without a JAX
+    calls: ExpectedLeaf | None = None  # what its callbacks record, if it has any
 
 
 class Plainly(Hashable, Protocol):
@@ -92,19 +94,27 @@ def _expect(source: Source, runner: Plainly | None) -> Expected | Inconclusive:
         return Inconclusive("predicate on its edge")
     is_wide = source.x64 and not (source.has_half or source.preamble)
     eps = float(np.finfo(np.float64).eps) if is_wide else precision.noise
-    leaves = {}
-    for path, values in exact.leaves.items():
+
+    def tolerance(of: Callable[[model.Meaning], NDArray[Any]]) -> float | None:
+        values = of(exact)
         scale = max(1.0, _largest(values))
-        rounding = max(_largest(sample.leaves[path] - values) for sample in noisy) / precision.noise
-        tolerance = precision.factor * eps * (rounding + scale)
+        rounding = max(_largest(of(sample) - values) for sample in noisy) / precision.noise
+        found = precision.factor * eps * (rounding + scale)
         if coarse:
-            tolerance += _SOLVER_ERROR * scale + _COARSE_FACTOR * _largest(coarse.leaves[path] - values)
-        if tolerance > precision.loosest * scale:
-            return Inconclusive("ill-conditioned")
-        value = source.leaves[path]
+            found += _SOLVER_ERROR * scale + _COARSE_FACTOR * _largest(of(coarse) - values)
+        return _round_up(found) if found <= precision.loosest * scale else None
+
+    leaves, calls = {}, None
+    for path, value in source.leaves.items():
+        if (within := tolerance(lambda meaning, path=path: meaning.leaves[path])) is None:  # type: ignore[misc]
+            return _ILL_CONDITIONED
         dtype = value.type.dtype.numpy_name(source.x64)
-        leaves[path] = ExpectedLeaf(values, _round_up(tolerance), dtype, value.origin is Origin.JAX)
-    return Expected(exact.outline, leaves, exact.is_approximate, is_measured=bool(source.preamble))
+        leaves[path] = ExpectedLeaf(exact.leaves[path], within, dtype, value.origin is Origin.JAX)
+    if source.has_callbacks:
+        if (within := tolerance(lambda meaning: meaning.calls)) is None:
+            return _ILL_CONDITIONED
+        calls = ExpectedLeaf(exact.calls, within, "float64", is_array=False)
+    return Expected(exact.outline, leaves, exact.is_approximate, bool(source.preamble), calls)
 
 
 def has_converged(source: Source, expected: Expected, runner: Plainly) -> bool:

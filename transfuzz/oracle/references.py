@@ -17,6 +17,7 @@ from transfuzz.program.typecheck import typecheck
 def executions(program: Program) -> list[Execution]:
     # The leak checker collects garbage after each trace, so a loop that traces each round seems to hang.
     runs_unjitted = LEAK_CHECK not in program.flags and not _scans_nothing(program)
+    runs_unjitted &= not any(node.needs_jit for node in walk.find(Construct, program))
     applies = {AS_WRITTEN: True, DISABLE_JIT: runs_unjitted, PYTHON_LOOPS: _has_loops(program)}
     return [execution for execution, does in applies.items() if does]
 

@@ -36,7 +36,9 @@ def keywords(program: Program | Construct) -> set[str]:
 
 def areas(program: Program) -> set[str]:
     """The parts of JAX that it uses. It is of the core only if it uses no other."""
-    return {node.area for node in walk.find(s.Statement, program)} - {"core"} or {"core"}
+    found = {node.area for node in walk.find(s.Statement, program)}
+    found.update("hijax" for node in walk.find(Construct, program) if node.boxed)
+    return found - {"core"} or {"core"}
 
 
 def nesting(program: Program) -> str:

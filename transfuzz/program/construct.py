@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 from transfuzz.program import walk
 from transfuzz.program.mesh import Spec
 from transfuzz.program.nodes import option
-from transfuzz.program.syntax import Block, Def, Output, Packing, Program, Result, State, Statement, Use
+from transfuzz.program.syntax import Arg, Block, Def, Output, Packing, Program, Result, State, Statement, Use
 from transfuzz.program.traces import Nest, Value
 
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ class Construct(Statement):
     takes: Packing = option(Packing.PLAIN)
     returns: Packing = option(Packing.PLAIN)
     twice: bool = option(False, trait="called twice")  # it is called once before, only to fill JAX's caches
+    boxed: bool = option(False, trait="hijax type")  # its floats go in and out as `boxes.py` says
 
     # What it needs of JAX. `language.py` says what a feature is.
 
@@ -71,6 +72,9 @@ class Construct(Statement):
     in_step: ClassVar[bool] = False  # all examples of a map around it run the same statements, underived
     in_step_on_devices: ClassVar[bool] = False  # and so do all devices, though it differentiates
     makes_refs: ClassVar[bool] = False
+    takes_ref_arguments: ClassVar[bool] = False
+    may_be_boxed: ClassVar[bool] = False
+    maps_unseen: ClassVar[bool] = False  # JAX builds it with a `vmap`
 
     def typecheck(self, known: Checker, nest: Nest) -> None:
         known.construct(self, nest)
@@ -94,6 +98,14 @@ class Construct(Statement):
         return False
 
     def may_write_refs(self, known: Checker) -> bool:
+        return False
+
+    def may_write_argument(self, known: Checker, arg: Arg) -> bool:
+        """A ref that it is passed."""
+        return self.may_write_refs(known)
+
+    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
+        """Whether an effect in its function happens just as often as in the Python loops."""
         return False
 
     def keeps_varying_types(self, known: Checker) -> bool:
@@ -125,6 +137,7 @@ class Construct(Statement):
     without: ClassVar[str] = ""  # the row of the "works if" table, if plain Python can stand in
     in_python_loops: ClassVar[bool] = False  # that stand-in means the same, so the reference uses it
     branches_in_python: ClassVar[bool] = False  # and needs a concrete predicate
+    needs_jit: ClassVar[bool] = False  # `disable_jit` refuses it
     becomes_scan: ClassVar[bool] = False  # at least under a map
     keeps_zeros_symbolic: ClassVar[bool] = False  # or else it may instantiate a zero tangent
 

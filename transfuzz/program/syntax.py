@@ -46,6 +46,11 @@ class Param(Def):
 
 
 @dataclass(frozen=True)
+class RefParam(Param):
+    """Binds a ref that is passed."""
+
+
+@dataclass(frozen=True)
 class Use(Node):
     """Reads a value where the statement stands."""
 
@@ -62,6 +67,7 @@ class Statement(Remembering):
 
     area: ClassVar[str] = "core"  # the part of JAX, as in `language.py`
     takes_refs: ClassVar[bool] = False
+    is_effect: ClassVar[bool] = False  # it matters though it defines nothing
     crosses_examples: ClassVar[bool] = False  # its result differs along a named axis, whatever its operands
     is_gated: ClassVar[bool] = False  # on a mesh, only JAX knows whether it is valid
 

@@ -101,6 +101,12 @@ class Nest:
     mesh: MeshContext | None = None
     readable: frozenset[int] = frozenset()  # the refs in reach
     writable: frozenset[int] = frozenset()
+    plumbing: frozenset[int] = frozenset()  # those from outside a derivative, which take no tangents
+    may_be_mapped: bool = False  # by a `vmap` of JAX's own, which is not among the traces
+    counts_calls: bool = True  # a statement here runs just as often as in Python
+    rows: frozenset[int] = frozenset()  # the values that every `vmap` around is sure to have batched
+    is_checked: bool = False  # a `checkify` is around
+    may_check: bool = False  # and sees a check here just where Python would
 
     @property
     def context(self) -> MeshContext:

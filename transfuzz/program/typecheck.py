@@ -5,17 +5,30 @@ The strategies ask as they build, and the shrinker asks of every candidate.
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 from transfuzz.program import walk
 from transfuzz.program.applying import applied, constant
+from transfuzz.program.boxing import accept_boxes
 from transfuzz.program.construct import Construct, holds_refs
 from transfuzz.program.flags import all_flags
 from transfuzz.program.mesh import REPLICATED, MeshContext, Spec
 from transfuzz.program.placement import Placements
+from transfuzz.program.reach import in_reach, pass_specially
 from transfuzz.program.refusals import Refusal
-from transfuzz.program.syntax import Apply, Arg, Block, Constant, Def, Program, State, Statement, Use
+from transfuzz.program.syntax import (
+    Apply,
+    Arg,
+    Block,
+    Constant,
+    Def,
+    Program,
+    RefParam,
+    State,
+    Statement,
+    Use,
+)
 from transfuzz.program.traces import Kind, Limitation, Nest, Refused, Trace, Value, accept_choice
 from transfuzz.program.types import Invalid, Type, require
 
@@ -27,6 +40,7 @@ class Typed:
     values: Values
     refusals: frozenset[Refusal]  # those that its structure allows for
     shardings: Mapping[int, Spec]  # that constructs promise for their outputs
+    call_orders: frozenset[str | None]
 
 
 @lru_cache(maxsize=8)  # whatever looks at a program asks this first
@@ -61,6 +75,7 @@ class Checker:
         self.values: Values = {}
         self.placed = Placements()
         self.refusals: set[Refusal] = set()
+        self.call_orders: set[str | None] = set()  # for each callback, the sequence that it has a place in
         self.x64_needed: bool | None = None
         self._overlooked = () if strict else (Refused, Limitation)
 
@@ -107,7 +122,7 @@ class Checker:
         for node in walk.find(Construct, program):
             with self.acceptance():
                 node.accept_in(program, self)
-        return Typed(self.values, frozenset(self.refusals), self.placed.promised)
+        return Typed(self.values, frozenset(self.refusals), self.placed.promised, frozenset(self.call_orders))
 
     def block(self, block: Block, nest: Nest) -> None:
         for node in block.statements:
@@ -125,18 +140,13 @@ class Checker:
         if nest.mesh:
             self.placed.bind(node, self, nest.mesh)
         if not node.takes_refs:
-            uses = walk.find(Use, node, into_blocks=False)
-            require(not any(self[use].is_ref for use in uses), "a ref is no array")
+            lent = [arg.value for arg in walk.arguments(node) if isinstance(arg.param, RefParam)]
+            uses = [use for use in walk.find(Use, node, into_blocks=False) if self[use].is_ref]
+            require(uses == lent, "a ref is no array")
 
     def enter(self, node: Construct, nest: Nest) -> Nest:
-        """What is around the body of `node`: its own traces, and the refs and the axis that stay in reach."""
-        if nest.readable and not node.may_read_refs(self, nest):
-            nest = replace(nest, readable=frozenset(), writable=frozenset())
-        elif nest.writable and (node.twice or not node.may_write_refs(self)):
-            nest = replace(nest, writable=frozenset())
-        on_devices = nest.axes and nest.axes[0].trace.kind is Kind.VARYING
-        in_step = node.in_step or (on_devices and node.in_step_on_devices)
-        inner = node.enter(self, nest if in_step else replace(nest, axes=()))
+        """What is around the body of `node`: its own traces, and what stays in reach."""
+        inner = pass_specially(node, self, nest, node.enter(self, in_reach(node, self, nest)))
         if nest.mesh:
             self.placed.enter(node, self)
         return inner
@@ -153,6 +163,8 @@ class Checker:
             if any(value.is_linear for value in inputs):
                 self._accept_linear(node)
             node.accept(self, nest, closure, inputs)
+            if node.boxed:
+                accept_boxes(node, self, nest)
             if nest.mesh:
                 self.placed.accept(node, self, nest.mesh)
         # Versions differ in which outputs they batch or perturb, so each may take all owners.

@@ -13,7 +13,7 @@ from transfuzz.program.opaque import Callee
 from transfuzz.program.syntax import Program
 from transfuzz.program.types import DType, Fill, Origin, Type
 
-FORMAT = 1
+FORMAT = 2  # it has further nodes and fields, whose defaults mean what format 1 did
 
 
 def to_json(program: Program) -> dict[str, Any]:
@@ -21,7 +21,7 @@ def to_json(program: Program) -> dict[str, Any]:
 
 
 def from_json(data: dict[str, Any]) -> Program:
-    if data.get("format") != FORMAT:
+    if data.get("format") not in (1, FORMAT):
         raise ValueError(f"unknown program format {data.get('format')!r}")
     classes = {
         cls.__name__: cls for root in (Node, Setting, Type, DType, Fill, Origin) for cls in _family(root)

@@ -10,7 +10,6 @@ from typing import Any
 
 from transfuzz.campaign.shard import Shard, terms_of
 from transfuzz.campaign.state import CampaignState, Share, Tally
-from transfuzz.constructs.devices import SET_DEVICES
 from transfuzz.errors import UserError
 from transfuzz.execution.target import Identity
 from transfuzz.files import read_text
@@ -18,6 +17,7 @@ from transfuzz.oracle.signatures import with_whole_signature
 from transfuzz.oracle.verdict import Failure
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS
 from transfuzz.program.render import Source, render
+from transfuzz.program.render.on_mesh import SET_DEVICES
 from transfuzz.program.types import Invalid
 from transfuzz.results import codec, records
 from transfuzz.results.recording import folder_of
@@ -27,6 +27,8 @@ from transfuzz.triage.finding import Case, Finding, Moment, Recurrence, Sighting
 from transfuzz.triage.ledger import Ledger
 
 _EXECUTIONS = {each.name: each for each in (AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS)}
+
+_TWO_DEVICES = 'jax.config.update("jax_num_cpu_devices", 2)'
 
 
 @dataclass
@@ -238,7 +240,7 @@ def _read_case(stored: Stored, file: Path, entry: Entry | None, script: str | No
 
 def _earlier(stored: Earlier) -> Source:
     """transfuzz 0.1.0 stored the text as written, with its setup. Python loops cannot be had from that."""
-    text, has_devices = stored.text.replace(f"{SET_DEVICES}\n", ""), SET_DEVICES in stored.text
+    text, has_devices = stored.text.replace(f"{_TWO_DEVICES}\n", ""), _TWO_DEVICES in stored.text
     source = Source(
         text, stored.x64, {}, setup=(SET_DEVICES,) if has_devices else stored.setup, preamble=stored.preamble
     )

@@ -15,7 +15,10 @@ from transfuzz.triage.shrink import shrink, size
 _LOOKS = {
     **{kind: [when_traced, when_interpreted] for kind in (Kind.EXCEPTION, Kind.MISSING_RULE)},
     Kind.WRONG_SHARDING: [when_interpreted],
-    **{kind: [when_interpreted] for kind in (Kind.WRONG_SHAPE, Kind.WRONG_DTYPE, Kind.WRONG_VALUE)},
+    **{
+        kind: [when_interpreted]
+        for kind in (Kind.WRONG_SHAPE, Kind.WRONG_DTYPE, Kind.WRONG_VALUE, Kind.WRONG_EFFECTS)
+    },
 }
 
 

@@ -15,7 +15,7 @@ from transfuzz.program.construct import Construct
 from transfuzz.program.nodes import Node
 from transfuzz.program.opaque import Invoke
 from transfuzz.program.render import render
-from transfuzz.program.syntax import Apply, Block, Constant, Def, Program, Statement, Use
+from transfuzz.program.syntax import Apply, Block, Constant, Def, Program, RefParam, Statement, Use
 from transfuzz.program.typecheck import Values, is_valid, typecheck
 from transfuzz.program.types import DType, Origin, Type
 from transfuzz.triage.passes import PASSES
@@ -81,11 +81,16 @@ def _define_missing(program: Program, values: Values) -> Program:
 
 
 def _prune(program: Program) -> Program:
-    """Drops the statements that write no ref, and whose results nothing uses."""
+    """Drops the statements that have no effect, and whose results nothing uses."""
 
     def writes(node: Statement) -> bool:
         written = {each.written_ref.id for each in walk.find(Statement, (node,)) if each.written_ref}
-        return bool(written - {name.id for name in walk.find(Def, node)})
+        has_effects = any(each.is_effect for each in walk.find(Statement, (node,)))
+        return (
+            has_effects
+            or any(walk.find(RefParam, node))
+            or bool(written - {name.id for name in walk.find(Def, node)})
+        )
 
     while True:
         used = {use.id for use in walk.find(Use, program)}

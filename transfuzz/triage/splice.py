@@ -42,6 +42,8 @@ class Splice:
 def inlined(node: Construct, values: Values) -> Iterator[Splice]:
     """For each function that `node` takes, its body in place of `node`."""
     for branch, (body, results) in enumerate(node.functions()):
+        if not (results or node.outputs_when_inlined(branch)):
+            continue
         splice = Splice(values)
         for param, value in node.params_when_inlined().items():
             splice.alias(param, value)

@@ -129,7 +129,7 @@ def run_program(source: str, given: dict[str, Any]) -> dict[str, Any]:
     try:
         exec(compile(source, _PROGRAM, "exec"), names)
         leaves = {path: _describe_leaf(leaf) for path, leaf in by_path(names["result"]).items()}
-        return {"outline": outline(names["result"]), "leaves": leaves}
+        return {"outline": outline(names["result"]), "leaves": leaves, "calls": names.get("calls", [])}
     except (Exception, SystemExit) as error:
         return {"raised": _describe_error(error)}
     finally:

@@ -19,7 +19,7 @@ from transfuzz.worker.trees import by_path, tree_leaves
 
 @dataclass(frozen=True)
 class Source:
-    """Statements that set `result`, given the names that `executions.with_imports` provides.
+    """Statements that set `result`, and `calls` for callbacks, once `with_imports` has completed them.
 
     `meaning` is the same for the model. It calls each op by its name in the table, and has none of the
     options that must not change a result.
@@ -37,6 +37,10 @@ class Source:
     preamble: str = ""  # gives it the ops that have no model
     eps: float = 0  # of the coarsest dtype in those
     program: Program | None = field(default=None, compare=False)  # without one, it has no other text
+
+    @property
+    def has_callbacks(self) -> bool:
+        return bool(self.program and describe(self.program).call_orders)
 
     @property
     def has_mesh(self) -> bool:
@@ -87,4 +91,8 @@ def _write(program: Program, typed: Typed, style: Style) -> tuple[Writer, dict[s
         tree = pack(Packing.PLAIN, program.results)
         expression = writer.take_back(writer.show(tree))
     writer.emit(f"result = {expression}")
+    if typed.call_orders:
+        writer.emit("calls = list(jnp.calls.value)" if style.for_model else "jax.effects_barrier()")
+        if None in typed.call_orders or len(typed.call_orders) > 1:
+            writer.emit("calls.sort()")
     return writer, by_path(tree)

@@ -8,10 +8,9 @@ from transfuzz.program import syntax as s
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct
 from transfuzz.program.gate import gate
-from transfuzz.program.mesh import Spec
 from transfuzz.program.render.constants import literal
 from transfuzz.program.render.on_mesh import assert_sharded
-from transfuzz.program.render.text import pack, pack_arguments
+from transfuzz.program.render.text import call, pack, pack_arguments
 from transfuzz.program.render.writer import Writer
 from transfuzz.worker.trees import by_path, outline
 
@@ -20,6 +19,8 @@ def write_statement(w: Writer, node: s.Statement) -> s.Written:
     if isinstance(node, s.Constant):
         return node.name, literal(node, for_model=w.for_model)
     tree, expression = _apply(node, w) if isinstance(node, s.Apply) else node.write(w)
+    if isinstance(node, Construct) and w.boxes(node):
+        expression = call("unboxed", expression)
     if isinstance(node, Construct) and node.twice and not w.for_model:
         w.emit(expression)
     if node.is_gated and w.is_gated:
@@ -54,8 +55,13 @@ def params(node: Construct, args: Sequence[s.Arg]) -> tuple[Any, ...]:
     return pack_arguments(node.takes, [arg.param for arg in args])
 
 
+def _passed(w: Writer, node: Construct, arg: s.Arg) -> str:
+    is_box = w.boxes(node) and w.type(arg.value).is_inexact
+    return call("boxed", w.show(arg.value)) if is_box else w.show(arg.value)
+
+
 def arg_values(w: Writer, node: Construct, args: Sequence[s.Arg]) -> tuple[Any, ...]:
-    return pack_arguments(node.takes, [w.show(arg.value) for arg in args])
+    return pack_arguments(node.takes, [_passed(w, node, arg) for arg in args])
 
 
 def one_param(node: Construct, args: Sequence[s.Arg]) -> Any:
@@ -64,7 +70,7 @@ def one_param(node: Construct, args: Sequence[s.Arg]) -> Any:
 
 
 def one_value(w: Writer, node: Construct, args: Sequence[s.Arg]) -> Any:
-    return pack(node.takes, [w.show(arg.value) for arg in args])
+    return pack(node.takes, [_passed(w, node, arg) for arg in args])
 
 
 def results(node: Construct, outputs: Sequence[s.Output]) -> Any:
@@ -85,7 +91,11 @@ def body(w: Writer, block: s.Block, returned: Any) -> tuple[Writer, str]:
     write_block(inner, s.Block(block.statements[:-1]))
     for last in block.statements[-1:]:
         tree, expression = write_statement(inner, last)
-        if ids(tree) == ids(returned) and outline(tree) == outline(returned) and not w.promised_shardings(last):
+        if (
+            ids(tree) == ids(returned)
+            and outline(tree) == outline(returned)
+            and not w.promised_shardings(last)
+        ):
             return inner, expression
         bind(inner, last, tree, expression)
     return inner, inner.show(returned)
@@ -99,8 +109,13 @@ def function(
     returned: Any,
     block: s.Block | None = None,
     around: Callable[[Writer, str], str] = lambda inner, result: result,
+    boxes_result: bool = True,
 ) -> str:
     """Defines the function of `node`. `around` makes what it returns from what its body does."""
     signature = w.parameters(parameters)
+    for arg in walk.arguments(node) if w.boxes(node) else []:
+        w.spell(arg.param, call("unboxed", w.show(arg.param)))
     inner, result = body(w, block or node.body, returned)
+    if w.boxes(node) and boxes_result:
+        result = call("boxed", result)
     return w.home(walk.captured(node)).function(stem, signature, inner, around(inner, result), node.twice)

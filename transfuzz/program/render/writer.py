@@ -10,9 +10,10 @@ from functools import partial
 from typing import Any
 
 from transfuzz.program import walk
+from transfuzz.program.boxes import box_type
 from transfuzz.program.construct import Construct
 from transfuzz.program.mesh import Mesh, Spec
-from transfuzz.program.old_names import OLD_NAMES
+from transfuzz.program.old_names import HI_PRIMITIVE, OLD_NAMES
 from transfuzz.program.render.stand_ins import StandIn, definitions
 from transfuzz.program.render.text import call, display
 from transfuzz.program.syntax import Block, Def, Program, Statement, Use
@@ -103,7 +104,16 @@ class Writer:
         module = self._module
         if not (self.mesh and self.mesh.checked) or (module.style.last_callee and node is module.last):
             return {}
-        return {i: module.shardings[i] for i in walk.defined(node) if i in module.shardings and module.uses[i]}
+        return {
+            i: module.shardings[i] for i in walk.defined(node) if i in module.shardings and module.uses[i]
+        }
+
+    def boxes(self, node: Construct) -> bool:
+        """Whether the values of `node` travel in boxes in this text, which then has the type."""
+        if not node.boxed or self.for_model or self.replaces("vmap") or self.replaces(node.keyword):
+            return False
+        self.prelude(f"boxed, unboxed, Along = {self.stand_in(box_type)(self.spelling(HI_PRIMITIVE))}")
+        return True
 
     def spelling(self, name: str) -> str:
         """Of one of JAX's names that has changed."""
@@ -191,7 +201,8 @@ class Writer:
         self._module.expressions[name.id] = expression
 
     def has_effects(self, node: Statement) -> bool:
-        return any(self._module.values[use.id].is_ref for use in walk.find(Use, node))
+        touches_refs = any(self._module.values[use.id].is_ref for use in walk.find(Use, node))
+        return touches_refs or any(each.is_effect for each in walk.find(Statement, (node,)))
 
     def bind(self, tree: Any, expression: str, now: bool = False) -> None:
         """Makes the parts of `expression` available as the pytree of values `tree`.

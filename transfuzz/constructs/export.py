@@ -1,0 +1,110 @@
+"""`jax.export`: a function is exported, perhaps goes through bytes, and is called."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from transfuzz.constructs.call import Call, no_jit
+from transfuzz.constructs.jit import Jit
+from transfuzz.constructs.sealed import accept_sealed, rederived
+from transfuzz.constructs.vmap import Vmap
+from transfuzz.model.autodiff import Function
+from transfuzz.program.construct import Construct
+from transfuzz.program.nodes import option
+from transfuzz.program.render.text import call, given
+from transfuzz.program.render.writer import Writer
+from transfuzz.program.syntax import Packing
+from transfuzz.program.traces import Kind, Nest, Refused, Value
+from transfuzz.program.typecheck import Checker
+from transfuzz.program.types import require
+
+EXPORT, BYTES = "jax.export.export", "flatbuffers"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exported(Call):
+    keyword = "export"
+
+    vjp_order: int | None = option(None, trait="serialized")  # None if it does not go through bytes
+
+    area, needs, may_use = "staging", (EXPORT,), (BYTES,)
+    plainer, without = Jit, "without the export"
+    opens_area = in_python_loops = True
+
+    def enter(self, known: Checker, nest: Nest) -> Nest:
+        inner = rederived(nest, known.passed(self.args))
+        known.bind(self.args, inner.since(nest))
+        return inner
+
+    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+        order = _accept_exported(self, nest, closure, inputs)
+        require(self.vjp_order in (None, order), "it is serialized with just the derivatives that are taken")
+
+    def write_call(self, w: Writer, f: str, arguments: list[Any]) -> str:
+        if w.replaces(self.keyword):
+            return call(w.stand_in(no_jit)(f), *arguments)
+        options = {} if self.vjp_order is None else {"vjp_order": self.vjp_order}
+        return call(w.stand_in(exported)(f, **options), *arguments)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SymbolicMap(Vmap):
+    """A `vmap` that is exported for any number of examples, so that each batching rule meets a symbol."""
+
+    keyword = "symbolic_shape"
+
+    area, needs, plainer, made_of = "staging", (EXPORT,), Vmap, ("export", "vmap")
+    without, more_traits = "with a Python loop for the exported vmap", ()
+    opens_area = True
+    on_mesh = transposable = in_step = keeps_zeros_symbolic = takes_ref_arguments = may_be_boxed = False
+
+    def enter(self, known: Checker, nest: Nest) -> Nest:
+        require(not self.named and self.takes is Packing.PLAIN, "it has no options")
+        return self.enter_within(rederived(nest, known.passed(self.args)), known, nest, has_name=False)
+
+    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+        require(self.size(known), "a symbol stands for 1 or more")
+        _accept_exported(self, nest, closure, inputs)
+
+    def may_read_refs(self, known: Checker, nest: Nest) -> bool:
+        return False
+
+    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
+        return False
+
+    def mapped(self, w: Writer, f: str, options: dict[str, Any]) -> str:
+        if w.for_model or w.replaces(self.keyword):
+            return super().mapped(w, f, options)
+        axes = tuple(arg.axis for arg in self.args)
+        return w.stand_in(exported)(call("jax.vmap", f, **options), **given(symbolic_axes=axes))
+
+
+def _accept_exported(node: Construct, nest: Nest, closure: list[Value], inputs: list[Value]) -> int:
+    """Gives the order of the derivatives that reach it."""
+    accept_sealed(node, nest, closure)
+    if nest.of_kind(Kind.BATCHING, Kind.FORWARD, Kind.SOLVING) or nest.may_be_mapped:
+        raise Refused("what is exported has only reverse mode")
+    if Packing.PARTIAL in (node.takes, node.returns):
+        raise Refused("a class has to be registered for serialization")
+    return len(nest.perturbing(inputs))
+
+
+def exported(f: Function, vjp_order: int | None = None, symbolic_axes: Sequence[int | None] = ()) -> Function:
+    import jax
+    from jax import export
+
+    def type_of(x: Any, axis: int | None = None) -> Any:
+        shape = ["n" if dim == axis else str(size) for dim, size in enumerate(jax.numpy.shape(x))]
+        return jax.ShapeDtypeStruct(
+            export.symbolic_shape(",".join(shape), scope=scope), jax.numpy.result_type(x)
+        )
+
+    def run(*args: Any) -> Any:
+        types = map(type_of, args, symbolic_axes) if symbolic_axes else jax.tree_util.tree_map(type_of, args)
+        function = export.export(jax.jit(f))(*types)
+        if vjp_order is not None:
+            function = export.deserialize(function.serialize(vjp_order))
+        return function.call(*args)
+
+    scope = export.SymbolicScope()
+    return run
