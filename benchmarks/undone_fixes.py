@@ -1,6 +1,6 @@
 """How many real bugs of JAX's would be caught, if a pull request brought each by undoing its fix.
 
-python benchmarks/undone_fixes.py --repo JAX_CLONE --out DIR [--only AREA_OR_HASH]... [-- FLAG...]
+python benchmarks/undone_fixes.py --repo JAX_CLONE --out DIR [--only AREA_OR_HASH]... [--focused] [-- FLAG...]
 
 Each row of `undone_fixes.tsv` is a commit that mends a bug, with a test of JAX's that fails on its parent.
 The parent is run against the commit. The areas are model-labelled.
@@ -31,13 +31,14 @@ def measure(repo: Path, fix: str, folder: Path, seconds: float, flags: list[str]
     return row
 
 
-def main(repo: Path, out: Path, only: list[str], seconds: float, seed: int, flags: list[str]) -> None:
+def main(repo: Path, out: Path, only: list[str], seconds: float, seed: int, focused: bool, flags: list[str]) -> None:
     print("| fix | area | jaxlib | programs | CPU seconds | finding |\n|---|---|---|---|---|---|")
     rows = []
     for fix in FIXES:
         if not only or any(fix[key].startswith(tuple(only)) for key in ("fix", "area")):
             folder = out.resolve() / fix["fix"][:10]
-            run = partial(measure, repo, fix["fix"], folder, seconds, [f"--seed={seed}", *flags])
+            focus = [f"--only={fix['area']}"] if focused else []
+            run = partial(measure, repo, fix["fix"], folder, seconds, [f"--seed={seed}", *focus, *flags])
             rows.append(row := catching.remembered(folder / "row.json", run))
             cells = folder.name, fix["area"], row["jaxlib"], row["programs"], catching.cell(row)
             print("", *cells, row.get("headline", ""), "", sep=" | ", flush=True)
@@ -47,4 +48,5 @@ def main(repo: Path, out: Path, only: list[str], seconds: float, seed: int, flag
 if __name__ == "__main__":
     parser = catching.arguments(__doc__)
     parser.add_argument("--repo", type=Path, required=True, help="a clone of JAX, which is only read")
+    parser.add_argument("--focused", action="store_true", help="give each run its area as `--only`")
     main(**vars(parser.parse_args()))

@@ -54,7 +54,7 @@ def programs(draw: st.DrawFn, language: Language = EVERYTHING) -> Program:
     )
     if swarm.callee:
         assume(swarm.callee.name in anatomy.vocabulary(program))
-    elif swarm.ops or DType.HALF in swarm.dtypes:
+    elif swarm.ops or swarm.mesh or DType.HALF in swarm.dtypes:
         # Only the numbers tell whether they hit a pole or a tie, or leave float16 any digits.
         assume(isinstance(expect(render(program)), Expected))
     return program

@@ -33,7 +33,7 @@ def draw_shard_map(kind: type[BlockMap], scope: Scope, threads: list[Use], draw_
     passed, closure = scope.route(threads, at_least=1, may_capture=may_capture)
     args = tuple(_split(scope, value, axes, check_vma) for value in passed)
     header = kind(axes=axes, args=args, partly=partly, check_vma=check_vma, **scope.manners(kind))
-    inner = scope.enter(header, cost=2 * context.mesh.devices(axes), may_capture=may_capture)
+    inner = scope.enter(header, cost=4 * context.mesh.devices(axes), may_capture=may_capture)
     results = draw_body(inner, inside(header, closure))
     outputs = tuple(_assembled(scope, inner, header, value) for value in results)
     return scope.emit(replace(header, body=inner.block(), outputs=outputs))

@@ -45,7 +45,7 @@ def all_features() -> frozenset[str]:
 
 
 def all_names() -> set[str]:
-    """What `--only` and `--without` take. No program can do without the basic ops, or the core."""
+    """What `--only` and `--without` take. No program can do without the basic ops."""
     return {*AREAS, *CONSTRUCTS, *OPS} - {op.name for op in BASIC}
 
 

@@ -1,5 +1,6 @@
 """`psum` and its like, over axes of the innermost map that has names for them."""
 
+import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -21,6 +22,7 @@ REDUCTIONS = "psum", "pmean", "pmax", "pmin"
 COLLECTIVES = *REDUCTIONS, "all_gather", "psum_scatter", "all_to_all", "ppermute", "axis_index"
 BATCH = "batch"
 AXIS = f'"{BATCH}"'
+_MOST_EXCHANGES = 24  # in one map, each of which costs the model another run of all its examples
 
 
 @dataclass(frozen=True)
@@ -178,10 +180,16 @@ def meanings(jnp: Arrays) -> dict[str, Any]:
 def in_step_for(jnp: Arrays) -> Callable[..., list[Any]]:
     """For the model, which also has collectives under the derivatives that each example takes for itself."""
 
-    def together(*arguments: Any) -> list[Any]:
+    def together(run: Function, size: int, axes: Any = None) -> list[Any]:
+        runs = itertools.count()
+
+        def counted(i: int) -> Any:
+            jnp.at_most(_MOST_EXCHANGES, next(runs) // size)
+            return run(i)
+
         jnp.maps.append(Level(jnp, forward=True).height)
         try:
-            return in_step(*arguments)
+            return in_step(counted, size, axes)
         finally:
             jnp.maps.pop()
 

@@ -29,6 +29,7 @@ _NOT_ON_EMPTY_ARRAYS = {
 }
 _OP = re.compile(r"""(?:= |^ *)"?(\w+)\.(\w+)""", re.MULTILINE)
 _SHAPE = re.compile(r"tensor<((?:\d+x)+)")
+_SHARDING = re.compile(r"sdy\.(sharding_constraint|reshard)|@Sharding\b")
 _MAIN = re.compile(r"@main\((.*)")
 _EXPAND = "builtin.module(func.func(chlo-legalize-to-stablehlo,shape-legalize-to-stablehlo))"
 LARGEST = 200  # elements of one array; it takes them one by one, and XLA soon catches up
@@ -52,6 +53,9 @@ def prepare(module: Any, arguments: int) -> Any | None:
     sizes = [reduce(mul, map(int, shape.split("x")[:-1])) for shape in set(_SHAPE.findall(text))]
     if _MAIN.findall(text)[0].count("%arg") != arguments or any(size > LARGEST for size in sizes):
         return None
+    if "sdy.manual_computation" not in text and _SHARDING.search(text):
+        module = _unsharded(module)
+        text = module.operation.get_asm(large_elements_limit=8)
     if "chlo." in text:
         with module.context, ir.Location.unknown():
             stablehlo.register_stablehlo_passes()
@@ -60,6 +64,27 @@ def prepare(module: Any, arguments: int) -> Any | None:
         text = module.operation.get_asm(large_elements_limit=8)
     known = _KNOWN if all(sizes) else _KNOWN - _NOT_ON_EMPTY_ARRAYS
     return module if all(dialect == "func" or op in known for dialect, op in _OP.findall(text)) else None
+
+
+def _unsharded(module: Any) -> Any:
+    """A copy without the ops that only say where a value is to be."""
+    from jaxlib.mlir import ir
+
+    def strip(parent: Any) -> None:
+        for op in [op for region in parent.regions for block in region for op in block]:
+            target = op.attributes["call_target_name"].value if "call_target_name" in op.attributes else ""
+            if op.operation.name in ("sdy.sharding_constraint", "sdy.reshard") or target == "Sharding":
+                op.results[0].replace_all_uses_with(op.operands[0])
+                op.operation.erase()
+            elif op.operation.name == "sdy.mesh":
+                op.operation.erase()
+            else:
+                strip(op)
+
+    with module.context, ir.Location.unknown():
+        copy = ir.Module.parse(str(module))
+        strip(copy.operation)
+    return copy
 
 
 def evaluate(module: Any, arguments: Sequence[Any] = ()) -> list[Any]:
