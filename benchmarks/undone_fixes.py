@@ -31,7 +31,9 @@ def measure(repo: Path, fix: str, folder: Path, seconds: float, flags: list[str]
     return row
 
 
-def main(repo: Path, out: Path, only: list[str], seconds: float, seed: int, focused: bool, flags: list[str]) -> None:
+def main(
+    repo: Path, out: Path, only: list[str], seconds: float, seed: int, focused: bool, flags: list[str]
+) -> None:
     print("| fix | area | jaxlib | programs | CPU seconds | finding |\n|---|---|---|---|---|---|")
     rows = []
     for fix in FIXES:

@@ -14,7 +14,7 @@ from transfuzz.program.types import REAL, SCALAR, DType, Type, broadcasts
 from transfuzz.strategies.collectives import draw_collective
 from transfuzz.strategies.library import draw_op, draw_steps
 from transfuzz.strategies.opaque import draw_invoke
-from transfuzz.strategies.placing import replicated
+from transfuzz.strategies.placing import combinable, replicated
 from transfuzz.strategies.scope import Scope
 
 _BINARY = {"multiply": 3, "add": 1, "subtract": 1}
@@ -92,11 +92,14 @@ def combine(scope: Scope, values: Sequence[Use]) -> Use:
         narrow, wide = sorted([a, b], key=lambda value: len(scope[value].type.shape))
         if not broadcasts(scope[narrow].type.shape, scope[wide].type.shape):
             a, b = scope.convert(narrow, Type(scope[narrow].type.dtype)), wide
+        a, b = combinable(scope, a, b)
         if scope[a].is_linear or scope[b].is_linear:
             return scope.apply("add" if scope[a].is_linear == scope[b].is_linear else "multiply", a, b)
         is_whole = not (scope[a].type.is_inexact and scope[b].type.is_inexact)  # and so often zero
+        if is_whole and scope.choose.chance(0.6):
+            return scope.apply("add", a, b)
         return scope.apply(
-            "add" if is_whole and scope.choose.chance(0.6) else scope.choose.weighted(_BINARY), a, b
+            scope.choose.one_of([*_BINARY]) if scope.swarm.evenly else scope.choose.weighted(_BINARY), a, b
         )
 
     return reduce(binary, values)

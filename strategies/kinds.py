@@ -83,14 +83,20 @@ def _tower(choose: Choices) -> Swarm:
 
 
 def _low_tower(choose: Choices) -> Swarm:
-    """What is new in JAX breaks under one or two of the common transformations."""
-    tower = _tower(choose)
-    common = dict.fromkeys(["jit", "vmap", "grad", "vjp", "jvp", "scan", "map", "checkpoint"], 1.0)
+    """What is new in JAX breaks under one or two of the common transformations, and these cost little."""
+    common = dict.fromkeys(["jit", "vmap", "grad", "vjp", "jvp", "scan", "checkpoint"], 1.0)
     return replace(
-        tower,
-        height=choose.weighted({1: 1, 2: 5, 3: 4}),
-        favour=dict.fromkeys(CONSTRUCTS, 0.3) | common | {"map": 3},
+        _tower(choose),
+        height=choose.weighted({1: 2, 2: 6, 3: 3}),
+        order=choose.weighted({1: 4, 2: 1}),
+        favour=dict.fromkeys(CONSTRUCTS, 0.2)
+        | common
+        | {"map": 3, "custom_vjp": 0.5, "jit": 0.5, "jvp": 0.5},
+        rank=choose.one_of([None, None, 1, 2, 2, 3]),
         dtypes=_dtypes(choose, 0.12),
+        packed=choose.one_of([0.0, 0.0, 0.15]),
+        wide=choose.weighted({0.0: 9, 0.2: 1}),
+        evenly=True,
     )
 
 
@@ -219,5 +225,5 @@ def _around(callee: Callee, choose: Choices) -> Swarm:
 _SMOOTH_REDUCTIONS = "prod", "cumprod", "norm", "softmax", "logsumexp", "weighted_logsumexp", "cumlogsumexp"
 # By number of programs. The towers take most of the time.
 _KINDS = {_tower: 34, _even_tower: 11, _shallow: 33, _array_ops: 12, _large_arrays: 4, _functions: 6}
-_BEYOND_THE_CORE = {_low_tower: 60, _tower: 8, _even_tower: 4, _shallow: 8, _array_ops: 16, _functions: 4}
+_BEYOND_THE_CORE = {_low_tower: 78, _tower: 3, _even_tower: 2, _shallow: 6, _array_ops: 9, _functions: 2}
 _OF_ANY_CONSTRUCT = _low_tower, _tower, _even_tower, _shallow

@@ -42,7 +42,12 @@ def draw_op(scope: Scope, op: Op, candidates: Sequence[Use], pool: Sequence[Use]
     if op.shardable and scope.nest.mesh and scope.nest.mesh.explicit and scope.choose.chance(0.7):
         scope.checker.statement(node, scope.nest)
         axes = axes_for("reshard", scope.nest.mesh)
-        node = replace(node, out_sharding=draw_spec(scope, scope.checker.type(node.name).shape, axes))
+        node = replace(
+            node,
+            out_sharding=draw_spec(
+                scope, scope.checker.type(node.name).shape, axes, may_pend=scope.choose.chance(0.5)
+            ),
+        )
     return scope.emit(node)[0]
 
 

@@ -8,7 +8,7 @@ from transfuzz.constructs.shard_map import Vary
 from transfuzz.constructs.sharding import PLACEMENTS, Place, axes_for
 from transfuzz.program.mesh import REPLICATED, Names, Spec
 from transfuzz.program.syntax import Use
-from transfuzz.program.types import DType, Shape
+from transfuzz.program.types import Shape
 from transfuzz.strategies.scope import Scope
 
 
@@ -21,12 +21,13 @@ def draw_spec(scope: Scope, shape: Shape, axes: Sequence[str], *, may_pend: bool
     left = []
     for name in axes:
         dim = len(shape) - 1 - (choose.between(0, 2) if choose.chance(0.1) else swarm.homes[name])
-        if dim >= 0 and choose.chance(0.75) and shape[dim] % mesh.devices([*dims[dim], name]) == 0:
+        is_wanted = choose.chance(0.1 if may_pend and name in swarm.reduced else 0.7)
+        if dim >= 0 and is_wanted and shape[dim] % mesh.devices([*dims[dim], name]) == 0:
             dims[dim] += (name,)
         else:
             left.append(name)
     pending = tuple(x for x in left if may_pend and x in scope.nest.context.explicit and x in swarm.reduced)
-    if pending and choose.chance(0.1):
+    if pending and choose.chance(0.05):
         return Spec(tuple(dims), unreduced=pending)
     return Spec(tuple(dims), reduced=pending)
 
@@ -47,8 +48,7 @@ def placed_anew(scope: Scope, value: Use, op: str | None = None) -> Use:
 
 
 def _spec_for(scope: Scope, value: Use, axes: Sequence[str]) -> Spec:
-    type = scope[value].type
-    return draw_spec(scope, type.shape, axes, may_pend=type.dtype is DType.FLOAT)
+    return draw_spec(scope, scope[value].type.shape, axes, may_pend=True)
 
 
 def stated(scope: Scope, value: Use, *, without: Names = (), dim: int | None = None, over: Names = ()) -> Use:
@@ -80,6 +80,20 @@ def like(scope: Scope, value: Use, other: Use, *, cotangent: bool = False) -> Us
     return varied(scope, resharded(scope, value, spec.cotangent if cotangent else spec))
 
 
+def combinable(scope: Scope, a: Use, b: Use) -> tuple[Use, Use]:
+    """JAX combines a reduced value only with another, so one that is sure to be replicated is made one."""
+    axes = tuple(
+        name
+        for name in scope.swarm.reduced
+        if scope.nest.mesh and name in axes_for("reshard", scope.nest.mesh)
+    )
+    plain = [scope.spec(x) == REPLICATED for x in (a, b)]
+    if not axes or sum(plain) != 1:
+        return a, b
+    spec = Spec(reduced=axes)
+    return (resharded(scope, a, spec), b) if plain[0] else (a, resharded(scope, b, spec))
+
+
 def replicated(scope: Scope, values: Sequence[Use]) -> list[Use]:
     return list(map(partial(resharded, scope, spec=REPLICATED), values))
 
@@ -89,4 +103,4 @@ def summed(scope: Scope, value: Use) -> Use:
     spec = scope.spec(value)
     if not scope.swarm.reduced or (spec is not None and not spec.unreduced):
         return value
-    return resharded(scope, value, replace(spec, unreduced=()) if spec else REPLICATED)
+    return resharded(scope, value, Spec(spec.dims, spec.reduced + spec.unreduced) if spec else REPLICATED)

@@ -164,7 +164,11 @@ class Scope:
         return self.emit(Constant(name, type, origin, name.id + self.choose.between(0, 255), fill))[0]
 
     def draw_type(self) -> Type:
-        rank = 0 if self.choose.chance(self.swarm.scalars) else self.choose.weighted({1: 4, 2: 3})
+        rank = (
+            0
+            if self.choose.chance(self.swarm.scalars)
+            else self.swarm.rank or self.choose.weighted({1: 4, 2: 3})
+        )
         return Type(self.choose.weighted(self.swarm.dtypes), tuple(self.draw_size() for _ in range(rank)))
 
     def draw_size(self) -> int:

@@ -42,7 +42,7 @@ def draw_shard_map(kind: type[BlockMap], scope: Scope, threads: list[Use], draw_
 def _split(scope: Scope, value: Use, axes: Names, check_vma: bool) -> Split:
     """As it is sharded already, if that will do."""
     type, explicit, known = scope[value].type, scope.nest.context.explicit, scope.spec(value)
-    spec = draw_spec(scope, type.shape, axes, may_pend=check_vma and type.dtype is DType.FLOAT)
+    spec = draw_spec(scope, type.shape, axes, may_pend=check_vma)
     if known and known.axes and {*known.axes} <= {*axes} and scope.choose.chance(0.7):
         spec = known
     spec = Spec(spec.dims, spec.reduced if check_vma else ())

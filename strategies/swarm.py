@@ -25,6 +25,7 @@ class Swarm:
 
     sizes: tuple[int, ...] = (2, 3)  # of axes; few and small, so that shapes agree and executables are reused
     scalars: float = 0.3  # that a new value has no axes
+    rank: int | None = None  # of all the others
     shapes: Sequence[Shape] = ()  # of the first values, if they are not to be made from those two
     dtypes: Mapping[DType, float] = field(default_factory=lambda: {DType.FLOAT: 1})
     fill: Fill = Fill.MIXED
@@ -37,6 +38,7 @@ class Swarm:
     arithmetic: float = 0  # that a level computes something besides calling the next
     plumbing: float = 0  # that a level forwards an input, repeats an output or drops one
     bare: float = 0  # that the top of the tower only hands its values back
+    evenly: bool = False  # values are combined by sums as often as by products
     apart: float = 0.3  # that a further result depends on only some of the values
     wide: float = 0  # that a level holds a second construct
 

@@ -200,7 +200,8 @@ def vary(x: Any, *axes: str) -> Any:
 
     type = jax.typeof(x)
     varying = type.mat.varying if hasattr(type, "mat") else type.vma
-    for name in axes:
+    reduced = type.mat.reduced if hasattr(type, "mat") else type.sharding.spec.reduced
+    for name in sorted(axes, key=lambda name: name not in reduced):
         x = x if name in varying else jax.lax.pcast(x, name, to="varying")
     return x
 

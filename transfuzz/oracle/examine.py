@@ -9,7 +9,7 @@ from transfuzz.ops.table import ARRAY_OPS
 from transfuzz.oracle.expected import expect
 from transfuzz.oracle.interpret import interpret
 from transfuzz.oracle.judge import attempt, judge
-from transfuzz.oracle.verdict import Failure, Inconclusive, Passed, Verdict
+from transfuzz.oracle.verdict import REFUSED_PLAINLY, Failure, Inconclusive, Passed, Verdict
 from transfuzz.program import anatomy, walk
 from transfuzz.program.construct import Construct
 from transfuzz.program.executions import AS_WRITTEN
@@ -17,6 +17,7 @@ from transfuzz.program.render import render
 from transfuzz.program.syntax import Apply, Program
 
 _SAMPLE = 100  # with `fast`, one program in so many is judged in full however it looks
+_EAGER = 17  # and beyond the core, one in so many runs as written
 _TINY = 6  # ops
 _REWRITTEN = {op.name for op in ARRAY_OPS}
 
@@ -33,22 +34,28 @@ def examine(program: Program, runner: Runner, *, fast: bool) -> tuple[Program, V
     if isinstance(expected := expect(source, runner), Inconclusive):
         return program, expected
     staged = under_jit(replace(program, results=source.results))
-    treatment = when_fast(program) if fast and staged else Treatment.FULL
+    treatment = when_fast(program, can_be_staged=bool(staged)) if fast else Treatment.FULL
     if treatment is Treatment.AS_WRITTEN:
         return program, attempt(source, expected, AS_WRITTEN, runner) or Passed(shortened=True)
     is_full = treatment is Treatment.FULL
     verdict = judge(program, runner) if is_full else Passed(shortened=True)
-    if not staged or not isinstance(verdict, Passed) or not interpret(staged, expected, runner):
+    if not staged or not isinstance(verdict, Passed) or not (look := interpret(staged, expected, runner)):
         return program, verdict
+    if look == REFUSED_PLAINLY:
+        return program, verdict if is_full else look
     if isinstance(second := judge(staged, runner), Failure):
         return staged, second
     return program, verdict if is_full else second
 
 
-def when_fast(program: Program) -> Treatment:
+def when_fast(program: Program, *, can_be_staged: bool = True) -> Treatment:
     constructs, ops = (len(list(walk.find(kind, program))) for kind in (Construct, Apply))
+    if (lot := anatomy.fingerprint(program)) % _SAMPLE == 0:
+        return Treatment.FULL
+    if anatomy.areas(program) != {"core"}:  # even one op is slow to run eagerly on a mesh, or on a ref
+        return Treatment.INTERPRETED if can_be_staged and lot % _EAGER else Treatment.AS_WRITTEN
     # A tiny program costs little, and shows the most of what JAX does with no `jit` around it.
-    if (constructs <= 1 and ops <= _TINY) or anatomy.fingerprint(program) % _SAMPLE == 0:
+    if (constructs <= 1 and ops <= _TINY) or not can_be_staged:
         return Treatment.FULL
     # Array ops that meet under a `jit` are what XLA rewrites, and the interpreter would not.
     if any(sum(x.op in _REWRITTEN for x in walk.find(Apply, jit)) > 1 for jit in walk.find(Jit, program)):

@@ -63,7 +63,8 @@ def prepare(module: Any, arguments: int) -> Any | None:
             passmanager.PassManager.parse(_EXPAND).run(module.operation)
         text = module.operation.get_asm(large_elements_limit=8)
     known = _KNOWN if all(sizes) else _KNOWN - _NOT_ON_EMPTY_ARRAYS
-    return module if all(dialect == "func" or op in known for dialect, op in _OP.findall(text)) else None
+    ops = {op for dialect, op in _OP.findall(text) if dialect != "func" and (dialect, op) != ("sdy", "mesh")}
+    return module if ops <= known else None
 
 
 def _unsharded(module: Any) -> Any:
@@ -75,8 +76,6 @@ def _unsharded(module: Any) -> Any:
             target = op.attributes["call_target_name"].value if "call_target_name" in op.attributes else ""
             if op.operation.name in ("sdy.sharding_constraint", "sdy.reshard") or target == "Sharding":
                 op.results[0].replace_all_uses_with(op.operands[0])
-                op.operation.erase()
-            elif op.operation.name == "sdy.mesh":
                 op.operation.erase()
             else:
                 strip(op)
