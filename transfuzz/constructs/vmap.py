@@ -115,11 +115,16 @@ class Vmap(Construct):
         return row_specs(known, ((arg, arg.axis) for arg in self.args if arg.axis is not None))
 
     def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
-        over = tuple(name for name in self.over if name in context.explicit)
-        specs = ((out, known.placed.spec(out.value)) for out in self.outputs)
-        return {
-            x.name.id: spec if x.axis is None else spec and spec.with_dim(x.axis, over) for x, spec in specs
-        }
+        over, found = tuple(name for name in self.over if name in context.explicit), {}
+        for out in self.outputs:
+            spec, value = known.placed.spec(out.value), known[out.value]
+            if out.axis is not None:  # a constant that has no mesh is broadcast without one
+                is_sure = not over or any(
+                    t.kind is Kind.BATCHING for t in value.owners - known[out.name].owners
+                )
+                spec = spec.with_dim(out.axis, over) if spec and is_sure else None
+            found[out.name.id] = spec
+        return found
 
     def may_read_refs(self, known: Checker, nest: Nest) -> bool:
         return not nest.mesh

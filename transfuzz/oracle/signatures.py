@@ -21,7 +21,7 @@ _MISSING_RULE = re.compile(r"(?is)\brule\b.{0,200}\bnot (yet )?implemented|file 
 
 
 def is_missing_rule(error: Raised) -> bool:
-    return bool(_MISSING_RULE.search(error.message))
+    return error.type == "NotImplementedError" or bool(_MISSING_RULE.search(error.message))
 
 
 def signature(error: Raised) -> str:
