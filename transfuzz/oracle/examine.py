@@ -30,6 +30,13 @@ class Treatment(Enum):
 
 def examine(program: Program, runner: Runner, *, fast: bool) -> tuple[Program, Verdict]:
     """The verdict, and the program that it is on: this one, or if only that fails, this one under a `jit`."""
+    judged, verdict = _examine(program, runner, fast)
+    if isinstance(verdict, Passed) and program.mesh and program.mesh.devices() == 1:
+        verdict = replace(verdict, not_applicable=(*verdict.not_applicable, "on several devices"))
+    return judged, verdict
+
+
+def _examine(program: Program, runner: Runner, fast: bool) -> tuple[Program, Verdict]:
     source = render(program)
     if isinstance(expected := expect(source, runner), Inconclusive):
         return program, expected

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from transfuzz.constructs import CONSTRUCTS
 from transfuzz.execution.runner import History
-from transfuzz.oracle.verdict import Failure
+from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program import anatomy
 from transfuzz.program.syntax import Program
 from transfuzz.program.traits import traits
@@ -168,6 +168,10 @@ class Finding:
     @property
     def is_new(self) -> bool:
         return self.case.is_news and not self.in_baseline
+
+    @property
+    def is_mild(self) -> bool:
+        return self.case.failure.kind is Kind.MISSING_RULE
 
     def absorb(self, at: Moment, seen_in: Sequence[Sketch] = (), count: int = 1) -> None:
         self.count += count

@@ -15,7 +15,8 @@ WRONG_SHARDING = "wrong sharding"
 def on_mesh(w: Writer) -> str:
     if (mesh := w.mesh) is None:
         return w.text()
-    w.set_up(SET_DEVICES)
+    if mesh.devices() > 1:
+        w.set_up(SET_DEVICES)
     shape, names = tuple(mesh.sizes.values()), quoted([*mesh.sizes])
     if not mesh.is_set:
         devices = call("np.reshape", f"jax.devices()[:{mesh.devices()}]", shape)
