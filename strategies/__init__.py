@@ -40,7 +40,7 @@ def programs(draw: st.DrawFn, language: Language = EVERYTHING) -> Program:
     scope = Scope.top_level(choose, swarm, language)
     threads = _draw_threads(scope)
     scope.cost = max(1, scope[threads[0]].type.size / _ELEMENTS_PER_COST)
-    if swarm.mesh and language.has("sharding"):
+    if swarm.mesh:
         threads = [placed_anew(scope, x, "device_put") if choose.chance(0.8) else x for x in threads]
     results = scope.attempt(lambda: [summed(scope, x) for x in draw_tower(scope, threads, swarm.height)])
     assume(results)
@@ -63,7 +63,7 @@ def programs(draw: st.DrawFn, language: Language = EVERYTHING) -> Program:
 def _draw_threads(scope: Scope) -> list[Use]:
     choose, swarm = scope.choose, scope.swarm
     if not swarm.shapes:
-        return [scope.constant(scope.draw_type()) for _ in range(choose.between(2, 3))]
+        return [scope.constant(scope.draw_type()) for _ in range(2 if swarm.lean else choose.between(2, 3))]
     dtype = choose.weighted(swarm.dtypes)
     threads = [scope.constant(Type(dtype, shape)) for shape in swarm.shapes]
     if any(INT in op.takes[1:] for op in swarm.ops):

@@ -77,13 +77,13 @@ def _on_a_mesh(area: str, swarm: Swarm, choose: Choices, language: Language) -> 
     mesh = _draw_mesh(choose, language, explicit=0.9 if area == "sharding" else 0.5)
     size = max(2, *mesh.sizes.values())
     may_reduce = language.has_feature(REDUCED) and (area == "sharding" or PCAST in language.features)
-    steps = swarm.steps or choose.weighted({0: 3, 1: 2, 2: 1})
+    steps = swarm.steps or (0 if swarm.lean else choose.weighted({0: 3, 1: 2, 2: 1}))
     return replace(
         swarm,
         mesh=mesh,
         homes={name: choose.weighted({0: 3, 1: 3, 2: 0.5}) for name in mesh.sizes},
         reduced=tuple(mesh.sizes)[:1] if may_reduce and choose.chance(0.3) else (),
-        resharded=choose.one_of([0.0, 0.1, 0.3]) * language.has("sharding"),
+        resharded=choose.one_of([0.0, 0.1, 0.3]),
         sizes=choose.weighted({(size,): 5, (size, 4): 2, (size, size, 3): 2}),
         scalars=0.12,
         shapes=[tuple(n + n % 2 * (n > 1) for n in shape) for shape in swarm.shapes],

@@ -35,6 +35,10 @@ def draw_leaf(scope: Scope, threads: Sequence[Use]) -> list[Use]:
     computed = draw_steps(scope, threads)
     if computed and scope.swarm.shapes:
         return computed
+    if scope.swarm.lean:
+        first, *rest = computed or choose.shuffled(threads)
+        others = rest if not computed else [choose.one_of(threads)] * choose.chance(0.4)
+        return [combine(scope, [first, *others[:2]] if others or computed else [first, first])]
     combined = combine(scope, choose.shuffled([*computed, *threads]))
     results = [curve(scope, _for_policies(scope, combined) if "checkpoint" in scope.enclosing else combined)]
     if choose.chance(scope.swarm.apart):
@@ -120,7 +124,7 @@ def _compatible(scope: Scope, a: Use, b: Use) -> tuple[Use, Use]:
 def to_scalar(scope: Scope, value: Use) -> Use:
     value = inexact(scope, value)
     type = scope[value].type
-    if len(type.shape) == 1 and type.size <= _SUMMED:
+    if (len(type.shape) == 1 or (type.shape and scope.swarm.lean)) and type.size <= _SUMMED:
         value = scope.apply("sum", value)
     return scope.convert(value, SCALAR)
 

@@ -36,7 +36,7 @@ def draw_swarm(choose: Choices, language: Language) -> Swarm:
     ops = [op for op in swarm.ops if language.has(op.name)]
     return replace(
         swarm,
-        x64=callee.x64 if callee else choose.chance(0.1),
+        x64=callee.x64 if callee else choose.chance(0.1 if area == "core" else 0.02),
         due=(wanted, choose.between(1, swarm.height)) if wanted in CONSTRUCTS else swarm.due,
         ops=ops + [OPS[wanted]] * (len(ops) or 1) if wanted in OPS else ops,
         steps=max(swarm.steps, wanted in OPS),
@@ -97,6 +97,22 @@ def _low_tower(choose: Choices) -> Swarm:
         packed=choose.one_of([0.0, 0.0, 0.15]),
         wide=choose.weighted({0.0: 9, 0.2: 1}),
         evenly=True,
+    )
+
+
+def _lean(choose: Choices) -> Swarm:
+    """An op or two and little else. Tracing costs by the op, so these try the most rules in a second."""
+    steps = choose.weighted({0: 3, 1: 5, 2: 2})
+    pools = {tuple(BASIC): 3, tuple(ARRAY_OPS): 6, tuple(FUNCTIONS): 1}
+    return replace(
+        _low_tower(choose),
+        height=choose.weighted({1: 3, 2: 6, 3: 1}),
+        lean=True,
+        arithmetic=0,
+        plumbing=choose.one_of([0.0, 0.0, 0.3]),
+        wide=0,
+        ops=[choose.one_of(choose.weighted(pools)) for _ in range(steps)],
+        steps=steps,
     )
 
 
@@ -225,5 +241,13 @@ def _around(callee: Callee, choose: Choices) -> Swarm:
 _SMOOTH_REDUCTIONS = "prod", "cumprod", "norm", "softmax", "logsumexp", "weighted_logsumexp", "cumlogsumexp"
 # By number of programs. The towers take most of the time.
 _KINDS = {_tower: 34, _even_tower: 11, _shallow: 33, _array_ops: 12, _large_arrays: 4, _functions: 6}
-_BEYOND_THE_CORE = {_low_tower: 78, _tower: 3, _even_tower: 2, _shallow: 6, _array_ops: 9, _functions: 2}
-_OF_ANY_CONSTRUCT = _low_tower, _tower, _even_tower, _shallow
+_BEYOND_THE_CORE = {
+    _lean: 75,
+    _low_tower: 17,
+    _tower: 1.5,
+    _even_tower: 1,
+    _shallow: 3,
+    _array_ops: 2,
+    _functions: 0.5,
+}
+_OF_ANY_CONSTRUCT = _lean, _low_tower, _tower, _even_tower, _shallow

@@ -44,7 +44,7 @@ def placed_anew(scope: Scope, value: Use, op: str | None = None) -> Use:
         spec = _spec_for(scope, value, axes_for(chosen, scope.nest.context))
         return scope.emit(Place(scope.name(), chosen, value, spec))[0]
 
-    return scope.attempt(emit) or value
+    return (scope.language.has("sharding") and scope.attempt(emit)) or value
 
 
 def _spec_for(scope: Scope, value: Use, axes: Sequence[str]) -> Spec:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from transfuzz.constructs.scan import BATCH_SIZE, Map, Scan
 from transfuzz.program.syntax import Use
-from transfuzz.strategies.placing import stated
+from transfuzz.strategies.placing import placed_anew, stated
 from transfuzz.strategies.registry import draws
 from transfuzz.strategies.rows import draw_sliceable, states, with_updates
 from transfuzz.strategies.scope import DrawBody, Scope, inside
@@ -42,6 +42,9 @@ def draw_scan(kind: type[Scan], scope: Scope, threads: list[Use], draw_body: Dra
 @draws(Map, 0.3, 0.4)
 def draw_map(kind: type[Map], scope: Scope, threads: list[Use], draw_body: DrawBody) -> list[Use]:
     first, others = draw_sliceable(scope, threads)
+    if scope.choose.chance(0.4):  # batches need more rows than most arrays have
+        longer = scope.constant(scope[first].type.without_axis(0).with_axis(0, scope.choose.between(3, 5)))
+        first, others = placed_anew(scope, longer) if scope.nest.mesh else longer, [first, *others]
     length = scope[first].type.shape[0]
     further, _ = scope.choose.split([x for x in others if scope[x].type.shape[:1] == (length,)], 0.4)
     is_batched = length and scope.has(BATCH_SIZE) and scope.choose.chance(0.6)

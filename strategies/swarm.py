@@ -38,6 +38,7 @@ class Swarm:
     arithmetic: float = 0  # that a level computes something besides calling the next
     plumbing: float = 0  # that a level forwards an input, repeats an output or drops one
     bare: float = 0  # that the top of the tower only hands its values back
+    lean: bool = False  # it computes no more than it takes to use its values
     evenly: bool = False  # values are combined by sums as often as by products
     apart: float = 0.3  # that a further result depends on only some of the values
     wide: float = 0  # that a level holds a second construct

@@ -76,7 +76,7 @@ def test_without_keeps_its_names_out():
     [
         (["--only", "scna"], "did you mean 'scan'"),
         (["--only", ","], "it needs the name"),
-        (["--without", "sin"], "unknown construct or op 'sin'"),
+        (["--without", "sin"], "unknown area, construct or op 'sin'"),
         (["--only", "scan,cond", "--without", "lax.scan"], "scan is in both"),
     ],
 )

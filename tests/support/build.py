@@ -15,6 +15,8 @@ from transfuzz.constructs.loops import WhileLoop
 from transfuzz.constructs.odeint import Odeint
 from transfuzz.constructs.refs import Access, Held, NewRef
 from transfuzz.constructs.scan import Scan
+from transfuzz.constructs.shard_map import Assembled, BlockMap, Split, Vary
+from transfuzz.constructs.sharding import Place
 from transfuzz.constructs.vjp import LinearTranspose
 from transfuzz.constructs.vmap import Mapped, Stacked, Vmap
 from transfuzz.program import walk
@@ -93,8 +95,22 @@ class Builder:
         outputs = (Stacked(self.name(), result, out_axis),)
         return self.emit(cls(args=(Mapped(param, x, 0),), body=body, outputs=outputs, **options))
 
-    def collective(self, op, x):
-        return self.emit(Collective(self.name(), op, x))
+    def collective(self, op, x, **options):
+        return self.emit(Collective(self.name(), op, x, **options))
+
+    def stacked(self, result):
+        return (Stacked(self.name(), result, 0),)
+
+    def reshard(self, x, spec):
+        return self.emit(Place(self.name(), "reshard", x, spec))
+
+    def vary(self, x, *axes):
+        return self.emit(Vary(self.name(), x, axes))
+
+    def shard_map(self, f, x, in_spec, out_spec):
+        [param], body, result = self.trace(f)
+        args, outputs = (Split(param, x, in_spec),), (Assembled(self.name(), result, out_spec),)
+        return self.emit(BlockMap(axes=in_spec.axes, args=args, body=body, outputs=outputs))
 
     def new_ref(self, f, start):
         """Gives what `f` leaves in the ref."""
@@ -108,8 +124,8 @@ class Builder:
         self.statements.append(Access(ref, value=x, adds=True))
         return x
 
-    def grad(self, f, x):
-        [param], body, loss = self.trace(lambda x: self.sum(f(x)))
+    def grad(self, f, x, summed=True):
+        [param], body, loss = self.trace(lambda x: self.sum(f(x)) if summed else f(x))
         return self.emit(Grad(args=(Wrt(param, x, self.name()),), body=body, loss=loss))
 
     def jvp(self, f, x):

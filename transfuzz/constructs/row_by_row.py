@@ -16,7 +16,8 @@ def take_row(jnp: Any, x: Any, axis: int | None, i: int) -> Any:
     """A ref gives a view, and an empty axis a stand-in, since only running a function shows its result."""
     if axis is not None and not x.shape[axis]:
         return jnp.ones(x.shape[:axis] + x.shape[axis + 1 :], x.dtype)
-    return x if axis is None else (x.at if hasattr(x, "swap") else x)[(slice(None),) * axis + (i,)]
+    is_ref = "Ref" in type(getattr(x, "aval", x)).__name__
+    return x if axis is None else (x.at if is_ref else x)[(slice(None),) * axis + (i,)]
 
 
 def stack_rows(jnp: Any, rows: Any, axis: int, size: int) -> Any:

@@ -17,7 +17,7 @@ from transfuzz.program.render import render
 from transfuzz.program.syntax import Apply, Program
 
 _SAMPLE = 100  # with `fast`, one program in so many is judged in full however it looks
-_EAGER = 17  # and beyond the core, one in so many runs as written
+_EAGER = 31  # and beyond the core, one in so many runs as written
 _TINY = 6  # ops
 _REWRITTEN = {op.name for op in ARRAY_OPS}
 

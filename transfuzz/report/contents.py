@@ -45,7 +45,9 @@ class Contents:
     @property
     def findings(self) -> list[Finding]:
         """The new ones first, and then by how often they were met."""
-        confirmed = sorted(self.account.findings, key=lambda each: (not each.is_new, each.is_mild, -each.count))
+        confirmed = sorted(
+            self.account.findings, key=lambda each: (not each.is_new, each.is_mild, -each.count)
+        )
         return confirmed + self.account.unconfirmed + self.account.incomparable
 
     @property

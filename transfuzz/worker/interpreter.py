@@ -30,6 +30,7 @@ _NOT_ON_EMPTY_ARRAYS = {
 _OP = re.compile(r"""(?:= |^ *)"?(\w+)\.(\w+)""", re.MULTILINE)
 _SHAPE = re.compile(r"tensor<((?:\d+x)+)")
 _SHARDING = re.compile(r"sdy\.(sharding_constraint|reshard)|@Sharding\b")
+_FOR_XLA = re.compile(r"sdy\.manual_computation|unreduced=")  # what they mean is the partitioner's to say
 _MAIN = re.compile(r"@main\((.*)")
 _EXPAND = "builtin.module(func.func(chlo-legalize-to-stablehlo,shape-legalize-to-stablehlo))"
 LARGEST = 200  # elements of one array; it takes them one by one, and XLA soon catches up
@@ -53,7 +54,7 @@ def prepare(module: Any, arguments: int) -> Any | None:
     sizes = [reduce(mul, map(int, shape.split("x")[:-1])) for shape in set(_SHAPE.findall(text))]
     if _MAIN.findall(text)[0].count("%arg") != arguments or any(size > LARGEST for size in sizes):
         return None
-    if "sdy.manual_computation" not in text and _SHARDING.search(text):
+    if _SHARDING.search(text) and not _FOR_XLA.search(text):
         module = _unsharded(module)
         text = module.operation.get_asm(large_elements_limit=8)
     if "chlo." in text:
