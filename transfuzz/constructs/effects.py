@@ -102,7 +102,7 @@ class Checkify(Call):
         r"\bcheckify\.": "from jax.experimental import checkify",
         r"\bio_callback\(": "from jax.experimental import io_callback",
     }
-    plainer, opens_area = Jit, True
+    plainer, opens_area, more_traits = Jit, True, (*CALLBACKS, "check")
 
     def around(self, nest: Nest) -> Nest:
         return replace(nest.push(Kind.STAGING), may_check=True, is_checked=True)

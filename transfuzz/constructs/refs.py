@@ -132,7 +132,7 @@ class Access(Statement):
     value: Use | None = choice(None, tries=[None])
     row: Use | None = option(None)  # as format 1 has it, for an `index` that is one computed row
     adds: bool = option(False)
-    view: tuple[Subscript, ...] = option((), trait="view of a ref")  # taken first, with `.at`
+    view: tuple[Subscript, ...] = option(())  # taken first, with `.at`
     index: tuple[Subscript, ...] = option(())
     from_end: bool = option(False)  # the index starts with `...`
     stopped: bool = option(False)  # the value goes through `stop_gradient`

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from transfuzz.constructs.collectives import COLLECTIVES, in_step, in_step_for, joined, part, places
+from transfuzz.constructs.collectives import in_step, in_step_for, joined, part, places
 from transfuzz.constructs.devices import EAGER_REF, may_check_vma
 from transfuzz.constructs.sharding import has_no_mesh
 from transfuzz.model.arrays import Arrays
@@ -49,7 +49,6 @@ class BlockMap(Construct):
 
     needs, may_use, area = (SHARD_MAP,), (PARTLY_MANUAL, PCAST), "shard_map"
     on_mesh = opens_area = in_python_loops = only_stages = True
-    more_traits = COLLECTIVES
 
     def enter(self, known: Checker, nest: Nest) -> Nest:
         context, inner = nest.context, nest.push(Kind.STAGING, on_devices=True)

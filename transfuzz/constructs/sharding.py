@@ -76,7 +76,7 @@ class AutoAxes(Call):
     outputs: tuple[Placed, ...] = ()
 
     needs, area = (AUTO_AXES,), "sharding"
-    plainer = Jit
+    plainer, more_traits = Jit, PLACEMENTS
     on_mesh = in_python_loops = True
 
     def around(self, nest: Nest) -> Nest:

@@ -8,7 +8,7 @@ from transfuzz.program import walk
 from transfuzz.program.construct import CONSTRUCTS, Construct
 from transfuzz.program.coverage import adjectives
 from transfuzz.program.flags import all_flags
-from transfuzz.program.syntax import Operation, Packing, Program
+from transfuzz.program.syntax import Packing, Program, Statement
 from transfuzz.program.typecheck import Values, describe
 from transfuzz.program.types import DType
 
@@ -31,7 +31,7 @@ def traits(program: Program) -> frozenset[str]:
     found.update(
         "empty array" if not type.size else "large array" for type in types if not 0 < type.size < _LARGE
     )
-    found.update({node.op for node in walk.find(Operation, program)} - _COMMON_OPS)
+    found.update({node.op_name for node in walk.find(Statement, program)} - _COMMON_OPS - {""})
     for node in walk.find(Construct, program):
         found.update(
             trait for name, trait in walk.marks(node, "trait").items() if trait and getattr(node, name)

@@ -1,0 +1,31 @@
+# /// transfuzz
+# format = 2
+# source = "found by transfuzz"
+# kind = "bug"
+# measured_from = "0.12.2"
+# measured_on = ["cpu"]
+#
+# [[affected]]
+# signature = "AssertionError"
+#
+# [[pattern]]
+# nesting = "vmap|map|jacfwd|jacrev|hessian|custom_vmap|custom_root|custom_linear_solve"
+# traits = ["all_to_all"]
+# signature = '.'
+#
+# [[patch]]
+# module = "jax._src.lax.parallel"
+# old = 'x = lax.broadcast(x, (axis_size, *x.shape))'
+# new = 'x = lax.broadcast(x, (axis_size,))'
+# ///
+"""Under vmap, all_to_all of a value that is not batched has axes too many, and so wrong sums.
+
+The rule gives lax.broadcast the whole new shape, where that takes only the leading sizes.
+"""
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+shared = jnp.array([1.0, 10.0])
+swapped = jax.vmap(lambda _: jax.lax.all_to_all(shared, "i", 0, 0), axis_name="i")(jnp.arange(2))
+np.testing.assert_array_equal(swapped, [[1, 1], [10, 10]])

@@ -1,0 +1,44 @@
+# /// transfuzz
+# format = 2
+# source = "found by transfuzz"
+# kind = "bug"
+# needs = ["jax.set_mesh", "jax.sharding.PartitionSpec.reduced"]
+# measured_from = "0.12.2"
+# measured_on = ["cpu"]
+#
+# [[affected]]
+# signature = "ValueError: Using pspec[...] is dangerous"
+#
+# [[pattern]]
+# nesting = "vmap|map|jacfwd|jacrev|hessian|custom_vmap|custom_root|custom_linear_solve"
+# signature = '^ValueError: Using .*partition_spec'
+#
+# [[patch]]
+# module = "jax._src.interpreters.batching"
+# old = 'new_spec = P(*tuple_insert(x_aval.sharding.spec, axis, mesh_axis))'
+# new = 'new_spec = x_aval.sharding.spec.update(partitions=tuple_insert(x_aval.sharding.spec.partitions, axis, mesh_axis))'
+#
+# [[patch]]
+# module = "jax._src.interpreters.pxla"
+# old = 'too_short = dim - len(spec)'
+# new = '''
+# if spec.reduced or spec.unreduced:
+#   padded = spec.partitions + (None,) * (dim - len(spec.partitions))
+#   return spec.update(partitions=tuple_insert(padded, dim, val))
+# too_short = dim - len(spec)'''
+# ///
+"""vmap fails where it has to add an axis to a reduced or unreduced value, or to such a spec of a shard_map.
+
+batching.broadcast and pxla.batch_spec slice the PartitionSpec, which refuses that once it has reduced or
+unreduced axes.
+"""
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+jax.config.update("jax_num_cpu_devices", 2)
+mesh = jax.make_mesh((2,), ("x",), axis_types=(jax.sharding.AxisType.Explicit,))
+with jax.set_mesh(mesh):
+    shared = jax.device_put(np.array([1.0, 2.0]), jax.P(reduced={"x"}))
+    copies = jax.vmap(lambda _: shared)(jnp.arange(3.0))
+    np.testing.assert_allclose(copies, [[1, 2]] * 3)
