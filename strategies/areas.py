@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from transfuzz.constructs import CONSTRUCTS
 from transfuzz.constructs.effects import CALLBACKS
+from transfuzz.constructs.refs import NewRef
 from transfuzz.constructs.sharding import REDUCED
 from transfuzz.language import Language
 from transfuzz.ops.table import ARRAY_OPS, FUNCTIONS
@@ -64,13 +65,17 @@ def in_area(area: str, swarm: Swarm, choose: Choices, language: Language) -> Swa
             (choose.one_of([*CALLBACKS]), choose.chance(0.7)) for _ in range(choose.weighted({1: 4, 2: 1}))
         ]
         swarm, own = replace(swarm, callbacks=kinds), own * choose.chance(0.4)
-    return replace(swarm, due=_due(choose, own, swarm.height)) if own else swarm
+    return (
+        _around(choose.weighted({name: ROWS[name].weight for name in own}), swarm, choose) if own else swarm
+    )
 
 
-def _due(choose: Choices, names: list[str], height: int) -> tuple[str, int]:
-    """A ref is made further out than it is used."""
-    name = choose.weighted({name: ROWS[name].weight for name in names})
-    return name, max(choose.between(1, height) for _ in range(1 + CONSTRUCTS[name].makes_refs))
+def _around(keyword: str, swarm: Swarm, choose: Choices) -> Swarm:
+    """A construct that transforms nothing comes on top of the others. A ref is made outside its uses."""
+    kind = CONSTRUCTS[keyword]
+    height = swarm.height + (kind.area in ("refs", "hijax") and swarm.lean)
+    at = height if kind is NewRef and choose.chance(0.5) else choose.between(1, height)
+    return replace(swarm, height=height, due=(keyword, at))
 
 
 def _on_a_mesh(area: str, swarm: Swarm, choose: Choices, language: Language) -> Swarm:

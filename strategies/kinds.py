@@ -37,7 +37,7 @@ def draw_swarm(choose: Choices, language: Language) -> Swarm:
     return replace(
         swarm,
         x64=callee.x64 if callee else choose.chance(0.1 if area == "core" else 0.02),
-        due=(wanted, choose.between(1, swarm.height)) if wanted in CONSTRUCTS else swarm.due,
+        due=(wanted, choose.between(1, swarm.height)) if wanted in CONSTRUCTS.keys() - AREAS else swarm.due,
         ops=ops + [OPS[wanted]] * (len(ops) or 1) if wanted in OPS else ops,
         steps=max(swarm.steps, wanted in OPS),
     )
@@ -97,6 +97,7 @@ def _low_tower(choose: Choices) -> Swarm:
         packed=choose.one_of([0.0, 0.0, 0.15]),
         wide=choose.weighted({0.0: 9, 0.2: 1}),
         evenly=True,
+        repeats=True,
     )
 
 
@@ -124,7 +125,7 @@ def _even_tower(choose: Choices) -> Swarm:
         order=4,
         favour={},
         even=True,
-        all_alike=True,
+        repeats=True,
         scalars=0.5,
     )
 

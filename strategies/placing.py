@@ -98,9 +98,11 @@ def replicated(scope: Scope, values: Sequence[Use]) -> list[Use]:
     return list(map(partial(resharded, scope, spec=REPLICATED), values))
 
 
-def summed(scope: Scope, value: Use) -> Use:
-    """Few ops take a sum that is pending."""
+def summed(scope: Scope, value: Use, *, to_reduced: bool = False) -> Use:
+    """Few ops take a sum that is pending, and what is reduced meets only its like."""
     spec = scope.spec(value)
     if not scope.swarm.reduced or (spec is not None and not spec.unreduced):
         return value
-    return resharded(scope, value, Spec(spec.dims, spec.reduced + spec.unreduced) if spec else REPLICATED)
+    return resharded(
+        scope, value, Spec(spec.dims, spec.reduced + spec.unreduced * to_reduced) if spec else REPLICATED
+    )

@@ -20,7 +20,7 @@ class Swarm:
     x64: bool = False
     favour: Mapping[str, float] = field(default_factory=dict)  # a factor on the weight of each construct
     even: bool = False  # those factors are the weights
-    all_alike: bool = False  # and a construct is no rarer inside itself
+    repeats: bool = False  # a construct is no rarer inside itself
     due: tuple[str, int] | None = None  # a construct that is to be drawn, from this height down
 
     sizes: tuple[int, ...] = (2, 3)  # of axes; few and small, so that shapes agree and executables are reused

@@ -102,7 +102,12 @@ def _draw_row(row: Row, scope: Scope, threads: list[Use], height: int) -> list[U
     results = row.draw(
         row.kind, scope, threads if row.kind.on_mesh else replicated(scope, threads), draw_body
     )
-    return [summed(scope, x) if scope.spec(x) and scope.choose.chance(0.9) else x for x in results]
+    return [
+        summed(scope, x, to_reduced=bool(scope.enclosing))
+        if scope.spec(x) and scope.choose.chance(0.9)
+        else x
+        for x in results
+    ]
 
 
 def _weights(scope: Scope, threads: list[Use], height: int) -> dict[Row, float]:
@@ -124,7 +129,7 @@ def _weights(scope: Scope, threads: list[Use], height: int) -> dict[Row, float]:
     def weight(row: Row) -> float:
         usual = 1 if swarm.even else row.weight_under_derivative if order else row.weight
         # A construct's second appearance teaches less than another's first.
-        repeats = 0 if swarm.all_alike else scope.enclosing.count(row.kind.keyword)
+        repeats = 0 if swarm.repeats else scope.enclosing.count(row.kind.keyword)
         return usual * swarm.favour.get(row.kind.keyword, 1) / (1 + 3 * repeats)
 
     return {row: weight(row) for row in rows if weight(row)}

@@ -46,7 +46,7 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str | None)
 )
 @click.option("--ignore-known", is_flag=True, help="Report known bugs as new.")
 @focus.option(
-    "--only", "Draw only programs that hold one of these constructs or ops, such as scan,while_loop."
+    "--only", "Draw only programs with one of these areas, constructs or ops, such as sharding,scan."
 )
 @focus.option("--without", "Never draw these.")
 @click.option(

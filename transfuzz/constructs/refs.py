@@ -20,7 +20,7 @@ from transfuzz.model.arrays import Arrays
 from transfuzz.model.mutable import Ref
 from transfuzz.program.construct import Construct, Outputs
 from transfuzz.program.nodes import choice, option
-from transfuzz.program.old_names import NEW_REF
+from transfuzz.program.old_names import FREEZE, NEW_REF
 from transfuzz.program.refusals import REF_ON_ONE_DEVICE, Refusal
 from transfuzz.program.render.statements import write_block
 from transfuzz.program.render.text import call
@@ -98,7 +98,7 @@ class NewRef(Construct):
         write_block(w, self.body)
         *ends, last = [
             *((out.name, w.show(out.value)) for out in self.outputs),
-            *((arg.final, call("jax.freeze", w.show(arg.param))) for arg in self.args if arg.final),
+            *((arg.final, call(w.spelling(FREEZE), w.show(arg.param))) for arg in self.args if arg.final),
         ]
         for name, expression in ends:
             w.bind(name, expression)
@@ -112,7 +112,7 @@ class NewRef(Construct):
 
         return {
             NEW_REF: new_ref,
-            "jax.freeze": lambda ref: ref[...],
+            FREEZE: lambda ref: ref[...],
             "jax.ref.swap": Ref.swap,
             "jax.ref.addupdate": Ref.addupdate,
             DYNAMIC_SLICE: lambda start, size: slice(int(start), int(start) + size),

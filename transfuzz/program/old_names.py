@@ -4,7 +4,7 @@ from collections.abc import Container
 
 SET_MESH, RESHARD, AUTO_AXES = "jax.set_mesh", "jax.sharding.reshard", "jax.sharding.auto_axes"
 SHARD_MAP, PCAST = "jax.shard_map", "jax.lax.pcast"
-NEW_REF, HI_PRIMITIVE = "jax.new_ref", "jax.experimental.hijax.HiPrim"
+NEW_REF, FREEZE, HI_PRIMITIVE = "jax.new_ref", "jax.freeze", "jax.experimental.hijax.HiPrim"
 
 OLD_NAMES = {
     SET_MESH: "jax.sharding.use_mesh",
@@ -13,6 +13,7 @@ OLD_NAMES = {
     SHARD_MAP: "jax.experimental.shard_map.shard_map",
     PCAST: "jax.lax.pvary",
     NEW_REF: "jax.array_ref",
+    FREEZE: "jax.ref.freeze",
     HI_PRIMITIVE: "jax.experimental.hijax.VJPHiPrimitive",
 }
 
