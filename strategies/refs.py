@@ -24,7 +24,7 @@ def draw_new_ref(kind: type[NewRef], scope: Scope, threads: list[Use], draw_body
     start = choose.one_of(threads) if choose.chance(0.4) else scope.constant(_draw_type(scope))
     if scope[start].type.dtype not in REF_DTYPES:
         start = scope.cast(start, DType.FLOAT)
-    header = kind(args=(Held(scope.param(), varied(scope, start), scope.name()),))
+    header = kind(args=(Held(scope.param(), varied(scope, start), scope.name()),), freezes=choose.chance(0.5))
     inner = scope.enter(header)
     outputs = scope.outputs(draw_body(inner, threads))
     return scope.emit(replace(header, body=inner.block(), outputs=outputs))

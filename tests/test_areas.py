@@ -180,7 +180,7 @@ def test_a_ref_is_mapped_along_any_axis_and_indexed_as_an_array_is(runner):
 
         return b.new_ref(through, b.const(2, 4, 3))
 
-    assert judge(program(write), runner) == Passed()
+    assert judge(program(write), runner) == Passed(not_applicable=("as Python loops",))
 
 
 def calling_back(b, *shape):

@@ -41,7 +41,10 @@ def test_what_a_jax_lacks_is_found_by_asking_it(tmp_path):
     """
     features = identify(faults.plant(tmp_path, fault)).features
     assert {"jax.numpy.sinc", BATCH_SIZE, CHECKS} <= all_features() - features
-    assert {x for kind in CONSTRUCTS.values() for x in kind.needs + kind.may_use} - features == {BATCH_SIZE}
+    of_the_core = {
+        x for kind in CONSTRUCTS.values() if kind.area == "core" for x in kind.needs + kind.may_use
+    }
+    assert of_the_core - features == {BATCH_SIZE}
 
 
 def test_what_it_lacks_is_not_drawn():
@@ -146,7 +149,9 @@ def test_a_reference_that_cannot_run_a_program_is_left_out():
 def test_the_python_loops_keep_no_operand_of_a_collective_for_the_leak_checker_to_find():
     row = np.ones(2)
     kept = weakref.ref(row)
-    totals = collectives.in_step(lambda i, row=row: collectives.loop_collective(np, "psum", row).tolist(), 2)
+    totals = collectives.in_step(
+        lambda i, row=row: collectives.loop_collective(np, "psum", row, "batch").tolist(), 2
+    )
     del row
     assert (totals, kept()) == ([[2, 2], [2, 2]], None)
 

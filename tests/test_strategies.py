@@ -12,6 +12,7 @@ from scipy.stats import binomtest
 from transfuzz import model
 from transfuzz.campaign.drawing import draw_program
 from transfuzz.constructs import CONSTRUCTS
+from transfuzz.language import AREAS, Language
 from transfuzz.model.arrays import Untame
 from transfuzz.program import anatomy
 from transfuzz.program.render import render
@@ -23,7 +24,14 @@ from transfuzz.strategies import programs
 
 @pytest.fixture(scope="module")
 def drawn():
-    return [draw_program(0, index) for index in range(600)]
+    core = Language(only=frozenset({"core"}))
+    return [draw_program(1, index, core) for index in range(600)]
+
+
+@pytest.fixture(scope="module")
+def beyond():
+    areas = Language(only=frozenset(AREAS) - {"core"})
+    return [draw_program(0, index, areas) for index in range(450)]
 
 
 @settings(max_examples=150)
@@ -40,13 +48,16 @@ def test_a_program_is_valid_and_its_source_has_the_types_that_the_checker_gave_i
 
 
 def test_a_program_depends_on_its_seed_and_index_alone(drawn):
-    assert [draw_program(0, index) for index in (17, 3)] == [drawn[17], drawn[3]]
-    assert draw_program(1, 3) != drawn[3]
+    first = [draw_program(0, index) for index in range(4)]
+    assert [draw_program(0, index) for index in (3, 1)] == [first[3], first[1]]
+    assert draw_program(1, 3) != first[3]
     assert len(set(drawn)) == len(drawn)
 
 
-def test_programs_survive_being_stored(drawn):
-    assert all(codec.from_json(json.loads(json.dumps(codec.to_json(p)))) == p for p in drawn[:100])
+def test_programs_survive_being_stored(drawn, beyond):
+    assert all(
+        codec.from_json(json.loads(json.dumps(codec.to_json(p)))) == p for p in drawn[:50] + beyond[:80]
+    )
 
 
 def test_a_program_stored_in_format_1_still_opens():
@@ -63,15 +74,17 @@ def test_the_common_constructs_are_nested_in_every_order(drawn):
     assert [pair for pair in pairs if not anatomy.nests(towers, pair)] == []
 
 
-def test_the_whole_language_comes_up(drawn):
+def test_the_whole_language_comes_up(drawn, beyond):
     spellings = r"""
         value_and_grad jax.vjp odeint custom_vjp nondiff_argnums lambda.fn, saved\[0\] reverse=True
         in_axes=.None in_axes=.1 out_axes=.0,.None out_axes=1 \{"z": \bnp.array \dj jnp.greater
         has_aux static_argnums donate_argnums policy= lax.psum unroll= batch_size stop_gradient.lax.while
         symbolic_zeros optimize_remat int_tangent Partial np.float16 RandomState zeros..0, pure_callback
+        reduced= unreduced= out_sharding= spmd_axis_name with_sharding_constraint AxisType.Auto pcast
+        tiled= \.at\[ with_refs boxed io_callback ordered= checkify.check vjp_order
     """
-    text = "".join(render(program).text for program in drawn)
-    assert set().union(*map(anatomy.keywords, drawn)) == set(CONSTRUCTS)
+    text = "".join(render(program).text for program in drawn + beyond)
+    assert set().union(*map(anatomy.keywords, drawn + beyond)) == set(CONSTRUCTS)
     assert [spelling for spelling in spellings.split() if not re.search(spelling, text)] == []
 
 

@@ -26,12 +26,12 @@ from transfuzz.program.render.statements import write_block
 from transfuzz.program.render.text import call
 from transfuzz.program.render.writer import Writer
 from transfuzz.program.syntax import Arg, Def, Output, Program, Statement, Use, Written
-from transfuzz.program.traces import Kind, Nest, Refused, Value, accept_choice, array
+from transfuzz.program.traces import Nest, Refused, Value, accept_choice, array
 from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import DType, Origin, Type, require
 
 REF_DTYPES = DType.FLOAT, DType.COMPLEX, DType.INT
-# A Jacobian's `vmap` is not in the nest, and the Python loops make a view of each ref that is mapped.
+# Whether JAX batches a ref or an index is its own choice.
 SEVERAL_INDEXERS = (
     Refusal("Batching with multiple indexers not supported", ("primitives.py",), ">=0.7.0"),
     Refusal("Multiple indexers are not supported for `addupdate`", ("discharge.py",), ">=0.7.0"),
@@ -60,6 +60,7 @@ class NewRef(Construct):
 
     args: tuple[Held, ...]
     outputs: tuple[Output, ...] = ()
+    freezes: bool = choice(True, tries=[False])  # or else it only reads them at the end
 
     area, needs, may_use = "refs", (NEW_REF,), (DYNAMIC_SLICE,)
     opens_area = on_mesh = in_step = makes_refs = True
@@ -96,9 +97,10 @@ class NewRef(Construct):
         for arg in self.args:
             w.spell(arg.param, w.named(call(w.spelling(NEW_REF), w.show(arg.value)), "ref"))
         write_block(w, self.body)
+        final = w.spelling(FREEZE) + "({})" if self.freezes else "{}[...]"
         *ends, last = [
             *((out.name, w.show(out.value)) for out in self.outputs),
-            *((arg.final, call(w.spelling(FREEZE), w.show(arg.param))) for arg in self.args if arg.final),
+            *((arg.final, final.format(w.show(arg.param))) for arg in self.args if arg.final),
         ]
         for name, expression in ends:
             w.bind(name, expression)
@@ -166,7 +168,7 @@ class Access(Statement):
             if self.value and self.ref.id in nest.plumbing and not self.stopped:
                 raise Refused("a ref from outside a derivative takes no tangent")
             accept_choice(indices)
-        if self.view or nest.of_kind(Kind.BATCHING):
+        if self.view:
             known.refusals.update(SEVERAL_INDEXERS)
         if any(isinstance(x, Computed) and x.size for x in self.index):
             known.refusals.add(BATCHED_SLICE)

@@ -3,21 +3,21 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from transfuzz.program import walk
 from transfuzz.program.construct import Construct, Outputs
 from transfuzz.program.mesh import Spec
 from transfuzz.program.render.text import pack
-from transfuzz.program.syntax import Arg, State
+from transfuzz.program.syntax import Arg, RefParam, State
 from transfuzz.program.traces import Nest, Value, array
 from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import require
 
 
 def take_row(jnp: Any, x: Any, axis: int | None, i: int) -> Any:
-    """A ref gives a view, and an empty axis a stand-in, since only running a function shows its result."""
+    """The model's ref gives a view. An empty axis gives a stand-in, to see what a function returns."""
     if axis is not None and not x.shape[axis]:
         return jnp.ones(x.shape[:axis] + x.shape[axis + 1 :], x.dtype)
-    is_ref = "Ref" in type(getattr(x, "aval", x)).__name__
-    return x if axis is None else (x.at if is_ref else x)[(slice(None),) * axis + (i,)]
+    return x if axis is None else getattr(x, "rows", x)[(slice(None),) * axis + (i,)]
 
 
 def stack_rows(jnp: Any, rows: Any, axis: int, size: int) -> Any:
@@ -52,3 +52,7 @@ def row_specs(known: Checker, args: Iterable[tuple[Arg, int]]) -> dict[int, Spec
 
 def state_specs(known: Checker, states: Iterable[State]) -> dict[int, Spec | None]:
     return {state.name.id: known.placed.spec(state.value) for state in states}
+
+
+def takes_rows_of_refs(node: Construct) -> bool:
+    return node.goes_by_rows and any(walk.find(RefParam, node, into_blocks=False))

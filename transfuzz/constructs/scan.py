@@ -13,6 +13,7 @@ from transfuzz.constructs.row_by_row import (
     stack_rows,
     state_specs,
     take_row,
+    takes_rows_of_refs,
     updates,
 )
 from transfuzz.model.arrays import Arrays
@@ -25,7 +26,7 @@ from transfuzz.program.nodes import choice, option
 from transfuzz.program.render.statements import function, names, one_param, one_value, results
 from transfuzz.program.render.text import given
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Apply, Arg, Output, State, Statement, Use, Written
+from transfuzz.program.syntax import Apply, Arg, Output, Program, State, Statement, Use, Written
 from transfuzz.program.traces import Kind, Nest, Refused, Value, array
 from transfuzz.program.typecheck import Checker, Values
 from transfuzz.program.types import require
@@ -39,11 +40,14 @@ class OverRows(Construct):
     args: tuple[Arg, ...]
     outputs: tuple[Output, ...] = ()
 
-    on_mesh = True
+    on_mesh = goes_by_rows = True
 
     def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
         if any((spec := known.placed.spec(arg.value)) is None or spec.at(0) for arg in self.args):
             raise Refused("a loop does not go over an explicitly sharded axis")
+
+    def can_be_replaced(self, program: Program, values: Values) -> bool:
+        return not takes_rows_of_refs(self)
 
     def param_specs(self, known: Checker) -> Mapping[int, Spec | None]:
         return row_specs(known, ((arg, 0) for arg in self.args))

@@ -14,7 +14,7 @@ from transfuzz.constructs.collectives import (
     in_step_for,
     meanings,
 )
-from transfuzz.constructs.row_by_row import row_specs, stack_rows, take_row
+from transfuzz.constructs.row_by_row import row_specs, stack_rows, take_row, takes_rows_of_refs
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function
 from transfuzz.program import walk
@@ -24,7 +24,7 @@ from transfuzz.program.nodes import option
 from transfuzz.program.render.statements import arg_values, function, names, params, results
 from transfuzz.program.render.text import call, pack, pack_arguments, quoted
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Arg, Output, Packing, Program, RefParam, Use, Written
+from transfuzz.program.syntax import Arg, Output, Packing, Program, Use, Written
 from transfuzz.program.traces import Axis, Kind, Nest, Refused, Value
 from transfuzz.program.typecheck import Checker, Values
 from transfuzz.program.types import require
@@ -57,7 +57,7 @@ class Vmap(Construct):
 
     may_use = AXIS_NAME, ALL_UNDER_VMAP, SPMD
     on_mesh = transposable = in_step = in_python_loops = keeps_zeros_symbolic = True
-    takes_ref_arguments = may_be_boxed = True
+    takes_ref_arguments = goes_by_rows = may_be_boxed = True
     without = "with a Python loop for vmap"
     more_traits: ClassVar[tuple[str, ...]] = COLLECTIVES
 
@@ -181,7 +181,7 @@ class Vmap(Construct):
 
     def can_be_replaced(self, program: Program, values: Values) -> bool:
         """Its examples wait for one another only if nothing else traces them."""
-        return not (program.mesh or any(walk.find(Collective, program)) or any(walk.find(RefParam, self)))
+        return not (program.mesh or any(walk.find(Collective, program)) or takes_rows_of_refs(self))
 
 
 def loop_vmap(

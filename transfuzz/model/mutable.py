@@ -25,6 +25,8 @@ class Ref:
     def at(self) -> "_Views":
         return _Views(self)
 
+    rows = at  # for `take_row`
+
     def __getitem__(self, key: Any) -> Any:
         return self.jnp.pick(self.cell.value, self.labels[key])
 

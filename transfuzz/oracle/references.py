@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from transfuzz.constructs.collectives import Collective
+from transfuzz.constructs.row_by_row import takes_rows_of_refs
 from transfuzz.constructs.scan import is_mapped_in_turn
 from transfuzz.constructs.shard_map import BlockMap
 from transfuzz.constructs.vmap import Vmap
@@ -42,6 +43,8 @@ def _has_loops(program: Program) -> bool:
             isinstance(inner, Collective) for block in walk.blocks(node) for inner in _outside_maps(block)
         ):
             return False  # a tracer of one example's derivative would reach the others
+    if any(takes_rows_of_refs(node) for node in nodes):
+        return False  # JAX has too little of the views that they would take
     return program.mesh is not None or any(node.in_python_loops for node in nodes)
 
 

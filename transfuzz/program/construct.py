@@ -73,6 +73,7 @@ class Construct(Statement):
     in_step_on_devices: ClassVar[bool] = False  # and so do all devices, though it differentiates
     makes_refs: ClassVar[bool] = False
     takes_ref_arguments: ClassVar[bool] = False
+    goes_by_rows: ClassVar[bool] = False  # of its arguments
     may_be_boxed: ClassVar[bool] = False
     maps_unseen: ClassVar[bool] = False  # JAX builds it with a `vmap`
 

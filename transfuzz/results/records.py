@@ -11,6 +11,7 @@ from packaging.version import Version
 from transfuzz.errors import UserError
 from transfuzz.known.replay import Status
 from transfuzz.oracle.verdict import Kind
+from transfuzz.results import codec
 from transfuzz.triage.finding import OnBase, Recurrence
 
 T = TypeVar("T")
@@ -209,8 +210,9 @@ def load(path: Path, kind: type[T]) -> T:
     """Raises `Damaged`."""
     try:
         data = json.loads(path.read_bytes())
-        if isinstance(data, dict) and data.get("format") != FORMAT:
-            raise Damaged(path, f"this transfuzz reads format {FORMAT}, and that has {data.get('format')!r}")
+        newest = codec.FORMAT if kind is ProgramFile else FORMAT
+        if isinstance(data, dict) and data.get("format") not in range(1, newest + 1):
+            raise Damaged(path, f"this transfuzz reads format {newest}, and that has {data.get('format')!r}")
         return msgspec.convert(data, kind)
     except OSError as error:
         raise Damaged(path, error.strerror) from error

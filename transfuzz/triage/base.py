@@ -1,5 +1,6 @@
 """Tries a failure on the JAX from before a change. Only what passes there is a regression."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -9,17 +10,21 @@ from transfuzz.execution.runner import History, Runner
 from transfuzz.execution.scripts.missing import missing_api
 from transfuzz.oracle.compare import compare
 from transfuzz.oracle.expected import Expected, expect
+from transfuzz.oracle.judge import fails_like
 from transfuzz.oracle.signatures import signature
 from transfuzz.oracle.verdict import Inconclusive, Kind
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import render
+from transfuzz.program.syntax import Program
 from transfuzz.triage.confirm import fails_afresh
 from transfuzz.triage.finding import Case, OnBase, Recurrence
 from transfuzz.triage.screen import Screen
+from transfuzz.triage.shrink import shrink
 
 # For a failure that comes and goes. If it does so on the base too, one time in two, it passes for a
 # regression once in 256 times.
 _FLAKY_TRIALS = 8
+_UNMASKINGS, _UNMASKING_SECONDS = 2, 5  # for each signature in a lane, and for each of those
 
 
 class Base(Screen):
@@ -27,6 +32,7 @@ class Base(Screen):
         """A refusal that both have by design is no longer excused, since the change may refuse more."""
         assert base.identity
         self._change, self._base, jax = change, base, base.identity.jax
+        self._unmaskings = Counter[tuple[str, str]]()
         change.excuses = lambda refusal: not refusal.is_in(jax)
 
     def examine(self, case: Case) -> Case:
@@ -37,7 +43,8 @@ class Base(Screen):
         if case.recurrence is Recurrence.UNCONFIRMED:
             if (first := self._tried(case, self._base)).on_base is not OnBase.FAILS_OTHERWISE:
                 return first
-            return self._tried_afresh(case, ())
+            case = self._tried_afresh(case, ())
+            return (self._unmasked(case) or case) if case.on_base is OnBase.FAILS_OTHERWISE else case
         is_flaky = case.recurrence is Recurrence.FLAKY
         for _ in range(_FLAKY_TRIALS if is_flaky else 1):
             if not (case := self._tried_afresh(case, case.history)).is_news:
@@ -49,6 +56,23 @@ class Base(Screen):
     def keeps(self, original: Case, smaller: Case) -> bool:
         """One that is `shrunk` has just been examined."""
         return (smaller if smaller.shrunk else self._tried(smaller, self._base)).is_news
+
+    def _unmasked(self, case: Case) -> Case | None:
+        """Another bug of the base may hide a regression, which a part of the program then shows."""
+        self._unmaskings[case.failure.bucket] += 1
+        if self._unmaskings[case.failure.bucket] > _UNMASKINGS:
+            return None
+        deadline, failures = self._change.cpu_seconds() + _UNMASKING_SECONDS, {}
+
+        def fails(program: Program) -> bool:
+            if self._change.cpu_seconds() < deadline:
+                failures[program] = fails_like(case.failure, program, self._change)
+            return bool(failures.get(program))
+
+        for program in shrink(case.program, fails):
+            if (smaller := self._tried(Case(program, failures[program] or case.failure), self._base)).is_news:
+                return smaller
+        return None
 
     def _tried_afresh(self, case: Case, history: History) -> Case:
         with self._base.afresh() as fresh:
