@@ -18,6 +18,11 @@
 # module = "jax._src.state.discharge"
 # old = "x = x[arrays]"
 # new = "x = lax.asarray(x)[arrays]"
+#
+# [[patch]]
+# module = "jax._src.state.discharge"
+# old = 'new_val = new_val[arrays]'
+# new = 'new_val = lax.asarray(new_val)[arrays]'
 # ///
 """Under jit, a ref made from a NumPy array cannot be indexed with an array.
 

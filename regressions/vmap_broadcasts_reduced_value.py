@@ -26,11 +26,16 @@
 #   padded = spec.partitions + (None,) * (dim - len(spec.partitions))
 #   return spec.update(partitions=tuple_insert(padded, dim, val))
 # too_short = dim - len(spec)'''
+#
+# [[patch]]
+# module = "jax._src.api"
+# old = 'shaped_abstractify(arg).sharding.spec[i]'
+# new = 'shaped_abstractify(arg).sharding.spec.partitions[i]'
 # ///
-"""vmap fails where it has to add an axis to a reduced or unreduced value, or to such a spec of a shard_map.
+"""vmap fails to map or broadcast a reduced or unreduced value, or to map a shard_map with such a spec.
 
-batching.broadcast and pxla.batch_spec slice the PartitionSpec, which refuses that once it has reduced or
-unreduced axes.
+batching.broadcast, pxla.batch_spec and api._mapped_axis_spec subscript the PartitionSpec, which refuses that
+once it has reduced or unreduced axes.
 """
 import jax
 import jax.numpy as jnp

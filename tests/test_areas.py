@@ -245,3 +245,12 @@ def test_values_travel_in_a_hijax_type(runner):
         pytest.skip("this JAX has no public MappingSpec")
     subject = program(lambda b: b.grad(lambda x: b.jit(b.sin, x, boxed=True), b.const(2)))
     assert as_written(replace(subject, old=Language(features).old), runner) is None
+
+
+def test_a_bug_of_the_base_does_not_hide_a_regression_in_the_same_program(faulty, tmp_path):
+    subject = program(lambda b: b.grad(b.sin, b.vmap(b.tanh, b.const(2))))
+    with Runner(faults.plant(tmp_path, faults.WRONG_TRANSPOSE), 30) as base:
+        base.identity, excuses = base.identify(), faulty.excuses
+        case = Base(faulty, base).examine(Case(subject, as_written(subject, faulty)))
+        faulty.excuses = excuses
+    assert (case.on_base, anatomy.nesting(case.program)) == (OnBase.PASSES, "vmap")

@@ -94,7 +94,7 @@ def test_an_old_release_s_refusal_is_no_excuse_today(tmp_path):
     source = program(lambda b: b.call(Checkpoint, b.sin, b.const(), policy="nothing_saveable"))
     with Runner(faults.plant(tmp_path, fault), timeout=30) as runner:
         failure = judge(source, runner)
-    assert failure.kind is Kind.EXCEPTION
+    assert failure.kind is Kind.MISSING_RULE
     assert "partial_eval.py:partial_eval_jaxpr_custom_rule_not_implemented" in failure.signature
 
 

@@ -35,10 +35,9 @@ from transfuzz.worker.trees import tree_leaves, tree_map
 BATCH_SIZE = "jax.lax.map(batch_size)"
 
 
-@dataclass(frozen=True, kw_only=True)
 class OverRows(Construct):
     args: tuple[Arg, ...]
-    outputs: tuple[Output, ...] = ()
+    outputs: tuple[Output, ...]
 
     on_mesh = goes_by_rows = True
 
@@ -63,6 +62,8 @@ class Scan(OverRows):
     keyword = "scan"
 
     states: tuple[State, ...]
+    args: tuple[Arg, ...]
+    outputs: tuple[Output, ...] = ()
     length: int = choice(tries=[1])
     reverse: bool = option(False)
     unroll: int = option(1)
@@ -129,6 +130,8 @@ class Scan(OverRows):
 class Map(OverRows):
     keyword = "map"
 
+    args: tuple[Arg, ...]
+    outputs: tuple[Output, ...] = ()
     batch_size: int | None = option(None, trait="batch_size")
     oversized: bool = option(False)  # its length is added to that, so that no batch is full
 

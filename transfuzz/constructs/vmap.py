@@ -175,7 +175,10 @@ class Vmap(Construct):
     @classmethod
     def meaning(cls, jnp: Arrays) -> dict[str, Any]:
         def vmap(f: Function, in_axes: Any = 0, out_axes: Any = 0, axis_name: str = "") -> Function:
-            return loop_vmap(jnp, f, in_axes, out_axes, together=axis_name and in_step_for(jnp))
+            def together(run: Function, size: int) -> list[Any]:
+                return in_step_for(jnp)(run, size, {axis_name: size})
+
+            return loop_vmap(jnp, f, in_axes, out_axes, together=axis_name and together)
 
         return {"jax.vmap": vmap, **meanings(jnp)}
 
