@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from transfuzz.program.construct import Construct
-from transfuzz.program.mesh import Spec
+from transfuzz.program.mesh import REPLICATED, MeshContext, Spec
 from transfuzz.program.render.text import filled
 from transfuzz.program.render.writer import Writer
 from transfuzz.program.syntax import Arg, Def, Use
@@ -54,8 +54,15 @@ def check_directions(known: Checker, pairs: Sequence[tuple[Use | None, Use]]) ->
     return Origin.JAX if all(direction.origin is Origin.JAX for direction, _ in chosen) else None
 
 
-def gradient_specs(known: Checker, args: Sequence[Wrt]) -> dict[int, Spec | None]:
-    return {arg.gradient.id: (spec := known.placed.spec(arg.value)) and spec.cotangent for arg in args}
+def gradient_specs(known: Checker, args: Sequence[Wrt], context: MeshContext) -> dict[int, Spec | None]:
+    """A NumPy array or a weak scalar is on no mesh, and its gradient may come in any sharding."""
+
+    def cotangent(primal: Use) -> Spec | None:
+        spec = known.placed.spec(primal)
+        is_free = context.explicit and spec == REPLICATED and primal.id not in known.placed.stated
+        return None if is_free or spec is None else spec.cotangent
+
+    return {arg.gradient.id: cotangent(arg.value) for arg in args}
 
 
 def write_direction(w: Writer, direction: Use | None, primal: Use) -> str:

@@ -132,7 +132,7 @@ class Grad(Jacobian):
         return [*(arg.value for arg in self.args), self.loss]
 
     def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
-        return gradient_specs(known, self.args)
+        return gradient_specs(known, self.args, context)
 
     def may_read_refs(self, known: Checker, nest: Nest) -> bool:
         return True

@@ -40,6 +40,7 @@ class Place(Operation):
         require(context.mesh.is_set or not context.manual, "the mesh that is passed has no manual axes")
         self.spec.block(operand.type.shape, context.mesh)
         known[self.name] = Value(operand.type, nest.owners([operand]), operand.surely, operand.passed_origin)
+        known.placed.stated.add(self.name.id)
         known.placed.varying[self.name.id] = known.placed.varying.get(self.operand.id, ())
 
     def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:

@@ -59,7 +59,7 @@ class Vjp(Derivative):
         return [*(arg.value for arg in self.args), *ends]
 
     def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
-        return gradient_specs(known, self.args) | {
+        return gradient_specs(known, self.args, context) | {
             x.name.id: known.placed.spec(x.value) for x in self.outputs
         }
 

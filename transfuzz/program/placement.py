@@ -25,6 +25,7 @@ class Placements:
     def __init__(self) -> None:
         self.specs: dict[int, Spec | None] = {}  # over the explicit axes; None where only JAX knows
         self.varying: dict[int, Names] = {}  # the manual axes that it is sure to vary over
+        self.stated: set[int] = set()  # by the program, which has so put it on the mesh
         self.promised: dict[int, Spec] = {}  # by the construct that defines it
 
     def spec(self, name: Def | Use) -> Spec | None:
@@ -37,6 +38,7 @@ class Placements:
         for arg in walk.arguments(node):
             self.specs[arg.param.id] = self.spec(arg.value)
             self.varying[arg.param.id] = self.varying.get(arg.value.id, ())
+            self.stated.update([arg.param.id] * (arg.value.id in self.stated))
         self.specs |= node.param_specs(known)
 
     def bind(self, node: Statement, known: Checker, context: MeshContext) -> None:
