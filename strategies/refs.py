@@ -7,7 +7,6 @@ import numpy as np
 
 from transfuzz.constructs.refs import REF_DTYPES, Access, Held, NewRef
 from transfuzz.constructs.subscripts import DYNAMIC_SLICE, Computed, Rows, Span, Subscript
-from transfuzz.program.mesh import REPLICATED
 from transfuzz.program.syntax import Use
 from transfuzz.program.traces import Kind
 from transfuzz.program.types import DType, Shape, Type
@@ -66,8 +65,7 @@ def _draw_access(scope: Scope, value: Use, others: list[Use]) -> Use:
         written = _with_elements(
             scope, value, replace(type, shape=np.shape(access.elements(scope.checker.type)[1]))
         )
-        if not access.index and not access.view:
-            written = resharded(scope, written, scope.spec(ref) or REPLICATED)
+        written = resharded(scope, written, access.sharding_to_write(scope.checker))
         access = replace(access, value=varied(scope, written), stopped=ref.id in nest.plumbing)
     return combine(scope, [value, *scope.emit(access)])
 

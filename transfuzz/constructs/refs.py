@@ -19,6 +19,7 @@ from transfuzz.constructs.subscripts import (
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.mutable import Ref
 from transfuzz.program.construct import Construct, Outputs
+from transfuzz.program.mesh import REPLICATED, Spec
 from transfuzz.program.nodes import choice, option
 from transfuzz.program.old_names import FREEZE, NEW_REF
 from transfuzz.program.refusals import REF_ON_ONE_DEVICE, Refusal
@@ -158,6 +159,12 @@ class Access(Statement):
         skipped = [Span()] * (view.ndim - len(self.subscripts)) if self.from_end else []
         return view, picked(view, [*skipped, *self.subscripts], type_of)
 
+    def sharding_to_write(self, known: Checker) -> Spec:
+        spec = known.placed.spec(self.ref)
+        if spec is None or (spec != REPLICATED and (self.view or self.subscripts)):
+            raise Refused("the sharding of these elements is not known")
+        return spec
+
     def typecheck(self, known: Checker, nest: Nest) -> None:
         require(self.name or self.value, "it neither reads nor writes")
         require(not self.adds or not self.name, "adding gives nothing")
@@ -167,6 +174,8 @@ class Access(Statement):
                 raise Refused("this ref is out of reach")
             if self.value and self.ref.id in nest.plumbing and not self.stopped:
                 raise Refused("a ref from outside a derivative takes no tangent")
+            if self.value and known.placed.spec(self.value) != self.sharding_to_write(known):
+                raise Refused("JAX refuses another sharding only once it discharges the write")
             accept_choice(indices)
         if self.view:
             known.refusals.update(SEVERAL_INDEXERS)
