@@ -28,46 +28,43 @@ SHARES = {
     "pallas": 1,
     "pmap": 0.5,
 }
-ON_A_MESH = "sharding", "shard_map"
-_MIXED = 0.1  # of the other areas' programs are on a mesh too
+_ON_A_MESH, _MAY_BE_ON_A_MESH = ("sharding", "shard_map"), ("refs", "hijax", "staging")
+_MIXED = 0.1  # of the programs of those are
+_FOREIGN = 0.3  # a factor on the weight of another area's construct
 
 
 def in_area(area: str, swarm: Swarm, choose: Choices, language: Language) -> Swarm:
     """The core stays by itself. Any other area is nested with the core, and less often with the others."""
-    favour = {
-        keyword: swarm.favour.get(keyword, 1)
-        if kind.area == "core"
-        else 0
-        if area == "core"
-        else 1
-        if kind.area == area
-        else 0.3
-        for keyword, kind in CONSTRUCTS.items()
+    foreign = 0 if area == "core" else _FOREIGN
+    beyond = {
+        name: 1 if kind.area == area else foreign for name, kind in CONSTRUCTS.items() if kind.area != "core"
     }
-    swarm = replace(swarm, favour=favour)
-    if area == "core":
-        return swarm
-    if area in ON_A_MESH or (
-        area in ("refs", "hijax", "staging") and choose.chance(_MIXED) and any(map(language.has, ON_A_MESH))
-    ):
+    swarm = replace(swarm, favour={**swarm.favour, **beyond})
+    is_mixed = area in _MAY_BE_ON_A_MESH and choose.chance(_MIXED) and any(map(language.has, _ON_A_MESH))
+    if area in _ON_A_MESH or is_mixed:
         swarm = _on_a_mesh(area, swarm, choose, language)
-    own = [
-        name
+    swarm, needs_construct = _with_own_choices(area, swarm, choose, language)
+    own = {
+        name: ROWS[name].weight
         for name, kind in CONSTRUCTS.items()
         if kind.area == area and kind.opens_area and language.has(name)
-    ]
+    }
+    return _around(choose.weighted(own), swarm, choose) if own and needs_construct else swarm
+
+
+def _with_own_choices(area: str, swarm: Swarm, choose: Choices, language: Language) -> tuple[Swarm, bool]:
+    """And whether it is to hold one of the area's constructs, which a type or a callback does not need."""
     if area == "refs":
-        swarm = replace(swarm, sizes=choose.weighted({(2,): 1, (2, 3): 2}), favour=favour | {"vmap": 2})
+        return replace(
+            swarm, sizes=choose.weighted({(2,): 1, (2, 3): 2}), favour={**swarm.favour, "vmap": 2}
+        ), True
     if area == "hijax" and language.has_feature(BOXES) and choose.chance(0.6):
-        swarm, own = replace(swarm, boxed=0.7), own * choose.chance(0.3)
+        return replace(swarm, boxed=0.7), choose.chance(0.3)
     if area == "effects":
-        kinds = [
-            (choose.one_of([*CALLBACKS]), choose.chance(0.7)) for _ in range(choose.weighted({1: 4, 2: 1}))
-        ]
-        swarm, own = replace(swarm, callbacks=kinds), own * choose.chance(0.4)
-    return (
-        _around(choose.weighted({name: ROWS[name].weight for name in own}), swarm, choose) if own else swarm
-    )
+        count = choose.weighted({1: 4, 2: 1})
+        callbacks = [(choose.one_of([*CALLBACKS]), choose.chance(0.7)) for _ in range(count)]
+        return replace(swarm, callbacks=callbacks), choose.chance(0.4)
+    return swarm, True
 
 
 def _around(keyword: str, swarm: Swarm, choose: Choices) -> Swarm:
