@@ -54,6 +54,8 @@ def programs(draw: st.DrawFn, language: Language = EVERYTHING) -> Program:
     )
     if swarm.callee:
         assume(swarm.callee.name in anatomy.vocabulary(program))
+    elif swarm.call:
+        assume(swarm.call.op in anatomy.vocabulary(program))
     elif swarm.ops or swarm.mesh or DType.HALF in swarm.dtypes:
         # Only the numbers tell whether they hit a pole or a tie, or leave float16 any digits.
         assume(isinstance(expect(render(program)), Expected))

@@ -25,6 +25,7 @@ SHARES = {
     "hijax": 2.5,
     "effects": 2.5,
     "staging": 3,
+    "catalogue": 3,
     "pallas": 1,
     "pmap": 0.5,
 }

@@ -11,6 +11,7 @@ from transfuzz import ops
 from transfuzz.ops.table import PLUMBING
 from transfuzz.program.syntax import Use
 from transfuzz.program.types import REAL, SCALAR, DType, Type, broadcasts
+from transfuzz.strategies.catalogued import draw_catalogued
 from transfuzz.strategies.collectives import draw_collective
 from transfuzz.strategies.library import draw_op, draw_steps
 from transfuzz.strategies.opaque import draw_invoke
@@ -32,6 +33,10 @@ def draw_leaf(scope: Scope, threads: Sequence[Use]) -> list[Use]:
         called := scope.attempt(partial(draw_invoke, scope, scope.swarm.callee, [*threads]))
     ):
         return draw_steps(scope, called) or called
+    if scope.swarm.call and (
+        called := scope.attempt(partial(draw_catalogued, scope, scope.swarm.call, [*threads]))
+    ):
+        return called
     computed = draw_steps(scope, threads)
     if computed and scope.swarm.shapes:
         return computed

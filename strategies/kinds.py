@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hypothesis import assume
+
+from transfuzz.catalogue import CATALOGUE
 from transfuzz.constructs import CONSTRUCTS
 from transfuzz.language import AREAS, Language
 from transfuzz.ops import OPS, Op
@@ -10,23 +13,30 @@ from transfuzz.ops.elementwise import PIECEWISE
 from transfuzz.ops.reductions import REDUCTIONS
 from transfuzz.ops.table import ARRAY_OPS, BASIC, FUNCTIONS
 from transfuzz.program.opaque import Callee
-from transfuzz.program.types import DType, Fill
+from transfuzz.program.types import DType, Fill, Shape
 from transfuzz.strategies.areas import SHARES, in_area
+from transfuzz.strategies.catalogued import draw_call, movable
 from transfuzz.strategies.choices import Choices
 from transfuzz.strategies.swarm import Swarm
 
 _LARGEST = 150_000  # elements, about
 _HIGHEST_RANK = 8
+# They need a function that is smooth or linear.
+_NO_BLACK_BOX = {"odeint", "custom_root", "custom_linear_solve", "linear_transpose"}
 
 
 def draw_swarm(choose: Choices, language: Language) -> Swarm:
     wanted = choose.one_of(sorted(language.only)) if language.only else ""
     callee = choose.one_of(language.callees) if language.callees else None
+    if wanted in CATALOGUE and not callee:
+        return _catalogued(choose, language, wanted)
     if wanted in AREAS or wanted in CONSTRUCTS:
         area = wanted if wanted in AREAS else CONSTRUCTS[wanted].area
         area = area if area != "core" or wanted in AREAS else _draw_area(choose, language)
     else:
         area = "core" if callee else _draw_area(choose, language)
+    if area == "catalogue" and wanted in ("", area):
+        return _catalogued(choose, language)
     kinds = _KINDS if area == "core" else _BEYOND_THE_CORE
     if wanted in CONSTRUCTS and wanted not in AREAS:
         kinds = {kind: weight for kind, weight in kinds.items() if kind in _OF_ANY_CONSTRUCT}
@@ -47,6 +57,30 @@ def _draw_area(choose: Choices, language: Language) -> str:
     return choose.weighted(
         {area: share for area, share in SHARES.items() if area == "core" or language.has(area)}
     )
+
+
+def _catalogued(choose: Choices, language: Language, name: str = "") -> Swarm:
+    """A low tower of the core or on a mesh, whose values have the shapes of the function's operands."""
+    call = draw_call(choose, language, name)
+    assume(call)
+    assert call
+    areas = {"core": 2, **{area: 1 for area in ("sharding", "shard_map") if language.has(area)}}
+    swarm = replace(_lean(choose), favour={**_low_tower(choose).favour, **dict.fromkeys(_NO_BLACK_BOX, 0.0)})
+    shapes = [call.operands[choose.one_of(movable(call))].shape for _ in range(2)]
+    return replace(
+        in_area(choose.weighted(areas), swarm, choose, language),
+        call=call,
+        shapes=_with_axes_to_map(choose, shapes),
+        dtypes={DType.FLOAT: 1},
+    )
+
+
+def _with_axes_to_map(choose: Choices, shapes: Sequence[Shape]) -> list[Shape]:
+    widened = list(map(list, shapes))
+    for shape in widened:
+        for _ in range(choose.weighted({0: 3, 1: 4, 2: 1})):
+            shape.insert(choose.between(0, len(shape)), 2)
+    return list(map(tuple, widened))
 
 
 def _some(choose: Choices, ops: Sequence[Op], count: int) -> list[Op]:
@@ -214,20 +248,16 @@ def _around(callee: Callee, choose: Choices) -> Swarm:
     """
     leaves = [leaf for leaf in callee.takes if leaf.can_be_passed]
     chosen = [choose.one_of(leaves) for _ in range(2 if leaves else 0)]
-    shapes = [list(leaf.shape) for leaf in chosen] or [[], []]
-    for shape in shapes:
-        for _ in range(choose.weighted({0: 3, 1: 4, 2: 1})):
-            shape.insert(choose.between(0, len(shape)), 2)
-    # Some constructs differentiate, or bring a `vmap` of their own, unseen in the nest.
-    unfit = {"odeint", "custom_root", "custom_linear_solve", "linear_transpose"}
-    unfit |= {"jacfwd", "jacrev", "hessian"} if "batching" in callee.refused else set()
+    shapes = _with_axes_to_map(choose, [leaf.shape for leaf in chosen] or [(), ()])
+    # These bring a `vmap` of their own, unseen in the nest.
+    unfit = _NO_BLACK_BOX | ({"jacfwd", "jacrev", "hessian"} if "batching" in callee.refused else set())
     is_positive = any(leaf.is_positive for leaf in chosen) and choose.chance(0.7)
     steps = choose.weighted({0: 3, 1: 1})
     return Swarm(
         height=choose.weighted({1: 1, 2: 3, 3: 3, 4: 1}),
         favour=dict.fromkeys(unfit, 0.0),
         sizes=(2,),
-        shapes=list(map(tuple, shapes)),
+        shapes=shapes,
         fill=Fill.POSITIVE if is_positive else choose.weighted({Fill.MIXED: 2, Fill.WIDE: 1}),
         closure=choose.one_of([0.15, 0.5]),
         packed=0.1,

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from transfuzz.ops import Op
 from transfuzz.program.mesh import Mesh, Names
 from transfuzz.program.opaque import Callee
+from transfuzz.program.trial import Call
 from transfuzz.program.types import DType, Fill, Shape
 
 
@@ -47,6 +48,7 @@ class Swarm:
     steps: int = 0  # how many of them the top of the tower applies
     chained: float = 0.7  # that each takes the result of the one before
     callee: Callee | None = None  # an op without a model, which the top of the tower calls
+    call: Call | None = None  # or else one of the catalogue
 
     mesh: Mesh | None = None
     homes: Mapping[str, int] = field(

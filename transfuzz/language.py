@@ -8,6 +8,7 @@ version number.
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from transfuzz.catalogue import CATALOGUE
 from transfuzz.constructs import CONSTRUCTS
 from transfuzz.constructs.sharding import REDUCED
 from transfuzz.ops.table import BASIC, OPS
@@ -34,6 +35,7 @@ AREAS = {
     "effects": ("jax.effects_barrier", "jax.debug.callback"),
     "staging": (),
     "pallas": CONSTRUCTS["pallas_call"].needs,
+    "catalogue": ("jax.eval_shape", "jax.random.key"),
 }
 DEVICES = "2 devices", "4 devices"
 
@@ -45,7 +47,7 @@ def all_features() -> frozenset[str]:
 
 
 def all_names() -> set[str]:
-    """What `--only` and `--without` take. No program can do without the basic ops."""
+    """What `--only` and `--without` take, beside the catalogue's names. The basic ops are always drawn."""
     return {*AREAS, *CONSTRUCTS, *OPS} - {op.name for op in BASIC}
 
 
@@ -66,6 +68,8 @@ class Language:
 
     def has(self, name: str) -> bool:
         """Whether this area, construct or op may be drawn."""
+        if name in CATALOGUE and not self.has("catalogue"):
+            return False
         if name in CONSTRUCTS and CONSTRUCTS[name].area in self.without:
             return False
         needs = CONSTRUCTS[name].needs if name in CONSTRUCTS else OPS[name].needs if name in OPS else ()

@@ -33,7 +33,10 @@ from transfuzz.known.header import load_all
 from transfuzz.oracle.examine import examine
 from transfuzz.oracle.verdict import Failure
 from transfuzz.program.anatomy import fingerprint
-from transfuzz.program.coverage import coverage
+from transfuzz.program.coverage import Coverage, coverage
+from transfuzz.program.trial import Trial
+from transfuzz.sweep.calls import Drawn, settings
+from transfuzz.sweep.examine import examine_call
 from transfuzz.triage.base import Base
 from transfuzz.triage.finding import Case
 from transfuzz.triage.investigate import investigate
@@ -56,6 +59,9 @@ class _Lane:
                 case orders, Case() as case:
                     doing = "investigating a failure"
                     yield from self._investigate(case, self._screen_for(orders))
+                case orders, int(index) if orders.swept:
+                    doing = f"sweeping {settings(orders.swept)[index].row.name}"
+                    yield self._sweep(index, orders, self._screen_for(orders))
                 case orders, int(index):
                     doing = f"judging program {index}"
                     yield self._judge(index, orders, self._screen_for(orders))
@@ -69,8 +75,10 @@ class _Lane:
     def _identify(self) -> Identified:
         identity, base = self._runner.identify(), self._base.identify() if self._base else None
         targets = self._targets
-        if targets.ops and parse_version(identity.jax) < parse_version(OLDEST):
-            raise UserError(f"--op needs JAX {OLDEST} or later, and this is {identity.jax}")
+        for each in filter(None, [identity, base if targets.sweep else None]):
+            if (targets.ops or targets.sweep) and parse_version(each.jax) < parse_version(OLDEST):
+                what = "sweep" if targets.sweep else "--op"
+                raise UserError(f"{what} needs JAX {OLDEST} or later, and this is {each.jax}")
         return Identified(identity, base, describe_all(targets.jax, targets.ops, targets.home))
 
     def _screen_for(self, orders: Orders) -> Screen:
@@ -99,6 +107,14 @@ class _Lane:
         start = runner.cpu_seconds()
         case = screen.examine(Case(judged, verdict, runner.history(program.x64)))
         return Judged(index, fingerprint(program), coverage(program), case, runner.cpu_seconds() - start)
+
+    def _sweep(self, index: int, orders: Orders, screen: Screen) -> Judged:
+        drawn, runner = Drawn(settings(orders.swept)[index], orders.seed), self._runner
+        found = examine_call(drawn, runner, fast=orders.fast)
+        start = runner.cpu_seconds()
+        cases = tuple(screen.examine(Case(program, failure)) for program, failure in found.failures)
+        own, table = fingerprint(Trial(drawn.call).as_program()), {drawn.call.op: found.cells}
+        return Judged(index, own, Coverage(), found.verdict, runner.cpu_seconds() - start, cases, table)
 
 
 def _work(connection: Connection, cache: Path) -> None:

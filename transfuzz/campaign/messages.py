@@ -1,6 +1,6 @@
 """What a lane is told, and what it answers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from transfuzz.execution.target import Identity, Target
@@ -8,6 +8,7 @@ from transfuzz.language import Language
 from transfuzz.oracle.verdict import Inconclusive, Passed
 from transfuzz.program.coverage import Coverage
 from transfuzz.program.opaque import Callee
+from transfuzz.sweep.table import Table
 from transfuzz.triage.finding import Case
 
 
@@ -23,6 +24,7 @@ class Targets:
     base: Target | None = None  # the JAX from before the change
     ops: tuple[str, ...] = ()  # functions of the user's, each as `FILE_OR_MODULE:NAME`
     home: Path = Path()  # where those are looked for
+    sweep: bool = False
 
     def on_next_card(self) -> "Targets":
         jax = self.jax.on_next_card()
@@ -39,6 +41,7 @@ class Orders:
     fast: bool
     base: Identity | None = None
     ignore_known: bool = False
+    swept: frozenset[str] = frozenset()  # the functions of a sweep, whose calls take the place of programs
 
 
 Task = int | Case  # the index of a program to judge, or a failure to investigate
@@ -59,6 +62,8 @@ class Judged:
     coverage: Coverage
     verdict: Passed | Inconclusive | Case
     triage_cpu_seconds: float = 0  # of its time, what went on telling whether a failure is news
+    failures: tuple[Case, ...] = ()  # of a sweep's call, beside the verdict on its other trials
+    table: Table = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

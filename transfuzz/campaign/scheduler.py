@@ -7,6 +7,7 @@ from transfuzz.campaign.messages import Improved, Investigated, Judged, Lost
 from transfuzz.campaign.state import CampaignState
 from transfuzz.oracle.verdict import REFUSED, Inconclusive, Passed
 from transfuzz.program.coverage import Coverage
+from transfuzz.sweep.table import enter
 from transfuzz.triage.finding import Case, Finding, Moment, OnBase, Recurrence, Sighting
 
 # Triage goes before the search only up to this share of the CPU time, so that a release full of bugs cannot
@@ -113,9 +114,13 @@ class Campaign:
                 tally.shortened += verdict.shortened
             case Inconclusive():
                 tally.inconclusive[verdict.reason] += 1
-            case Case() if not self._is_only_counted(verdict):
-                at = Moment(judged.index, tally.cpu_seconds, tally.seconds)
-                finding = self.ledger.sight(Sighting(verdict, at))
-                tally.unexamined += self.ledger.shorten_queue(verdict.failure.bucket)
-                return finding
-        return None
+        enter(tally.table, judged.table)
+        cases = [verdict] if isinstance(verdict, Case) else judged.failures
+        findings = [self._sight(case, judged.index) for case in cases if not self._is_only_counted(case)]
+        return next(filter(None, findings), None)
+
+    def _sight(self, case: Case, index: int) -> Finding | None:
+        tally = self.tally
+        finding = self.ledger.sight(Sighting(case, Moment(index, tally.cpu_seconds, tally.seconds)))
+        tally.unexamined += self.ledger.shorten_queue(case.failure.bucket)
+        return finding

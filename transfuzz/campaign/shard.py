@@ -47,4 +47,5 @@ def terms_of(options: Mapping[str, Any], transfuzz: str) -> dict[str, str]:
     """What the shards of one seed must agree on, or they would not add up to one run."""
     focus = {f"--{key}": ",".join(sorted(map(str, options.get(key) or ()))) for key in ("only", "without")}
     focus["--op"] = ",".join(map(str, options.get("ops") or ()))
+    focus["command"] = "sweep" if options.get("sweep") else "run"
     return {**focus, "--programs": str(options.get("programs") or ""), "transfuzz": transfuzz}

@@ -9,6 +9,7 @@ from typing import Any
 from transfuzz.campaign.shard import Shard
 from transfuzz.execution.target import Identity
 from transfuzz.program.coverage import Coverage
+from transfuzz.sweep.table import Table, joined
 from transfuzz.triage.ledger import Ledger
 
 _SAMPLES = 100  # of the timeline, at most, however long the campaign
@@ -31,6 +32,8 @@ class Tally:
     cpu_seconds: float = 0
     triage_cpu_seconds: float = 0
     timeline: Timeline = field(default_factory=list)
+    table: Table = field(default_factory=dict)  # of a sweep
+    calls: int = 0  # of a whole sweep, in all its shards
 
     @property
     def conclusive(self) -> int:
@@ -72,6 +75,8 @@ def side_by_side(tallies: Sequence[Tally]) -> Tally:
         cpu_seconds=sum(tally.cpu_seconds for tally in tallies),
         triage_cpu_seconds=sum(tally.triage_cpu_seconds for tally in tallies),
         timeline=[(time, sum(tally.programs_by(time) for tally in tallies)) for time in times],
+        table=joined(tally.table for tally in tallies),
+        calls=max(tally.calls for tally in tallies),
     )
 
 

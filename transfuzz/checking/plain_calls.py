@@ -101,7 +101,7 @@ def _flat(request: dict[str, Any], names: dict[str, Any], is_wide: bool = False)
     key = id(names), request["function"], is_wide
     if key not in _flats:
         example = request["example"]
-        scope = {**names, **({example: tree_map(widen, names[example])} if is_wide else {})}
+        scope = {**names, **({example: tree_map(widen, names[example])} if is_wide and example else {})}
         exec(request["definitions"], scope)
         _flats[key] = _Flat(eval(request["function"], scope), request["shapes"], request["forward"], is_wide)
     return _flats[key]

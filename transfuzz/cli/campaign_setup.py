@@ -27,10 +27,12 @@ from transfuzz.errors import UserError
 from transfuzz.execution import callees
 from transfuzz.execution.target import Target
 from transfuzz.files import read_text
+from transfuzz.language import EVERYTHING
 from transfuzz.report.terminal import Advice, plain_console
 from transfuzz.results import reading, records
 from transfuzz.results.folder import ResultsFolder
 from transfuzz.results.reading import Stored
+from transfuzz.sweep.calls import settings
 
 LATEST_FOLDER = ""  # what a bare `--resume` stands for
 _DEFAULT_SECONDS = 600
@@ -69,7 +71,7 @@ def set_up(
             plan = plan.continuing(stored.options, path / records.SUMMARY)
             [share], device = stored.shares, stored.summary.device
         else:
-            stored, share = None, _new_share(seed, shard)
+            stored, share = None, _new_share(0 if plan.sweep and seed is None else seed, shard)
             path = out or outcome.new_folder(share.seed if shard is None else f"{share.seed}-{shard.number}")
             _check_vacant(path)
         plan = plan.pinned(device)
@@ -77,7 +79,9 @@ def set_up(
         start, cpu_at_start = time.monotonic(), sum(os.times()[:4])  # installing JAX is no part of it
         found = site.identify()
         identity, base = found.identity, found.base
-        language = replace(focus.language(plan.only, plan.without, identity), callees=found.callees)
+        swept = focus.swept(plan.only, plan.without) if plan.sweep else frozenset()
+        language = EVERYTHING if swept else focus.language(plan.only, plan.without, identity)
+        language = replace(language, callees=found.callees)
         ledger = outcome.ledger(map(Path, plan.baseline), path)
         if stored:
             if identity != stored.identity:
@@ -93,20 +97,27 @@ def set_up(
             folder = stack.enter_context(ResultsFolder(path))
             _check_vacant(path)  # another run may have come and gone meanwhile
             state = CampaignState(identity, [share], ledger, base=base)
+        state.tally.calls = len(settings(swept))
         state.options, state.interrupted, share.finished = plan.to_store(), False, False
         share.terms = terms_of(state.options, __version__) | {"Hypothesis": version("hypothesis")}
         if scheduler is None:  # on a cluster, that time went on waiting for workers and installing JAX
             state.tally.seconds += time.monotonic() - start
         state.tally.cpu_seconds += sum(os.times()[:4]) - cpu_at_start
         folder.save(state, ledger.account())
-        seconds = _DEFAULT_SECONDS if plan.seconds is None and plan.programs is None else plan.seconds
-        lanes = site.lanes(Orders(identity, share.seed, language, plan.fast, base, plan.ignore_known))
+        lanes = site.lanes(Orders(identity, share.seed, language, plan.fast, base, plan.ignore_known, swept))
         for note in comparison.caveats(plan, identity, base) if base else ():
             plain_console(stderr=True).print(f"transfuzz: warning: {note}")
         advice = comparison.advice(plan, Target(site.python), identity, base)
-        yield Setup(
-            plan, Campaign(state, Budget(seconds, plan.programs)), folder, lanes, site.workers, advice
-        )
+        yield Setup(plan, Campaign(state, _budget(plan, swept)), folder, lanes, site.workers, advice)
+
+
+def _budget(plan: Plan, swept: frozenset[str]) -> Budget:
+    if swept:
+        calls = len(settings(swept))
+        return Budget(plan.seconds, min(calls, plan.programs or calls))
+    return Budget(
+        _DEFAULT_SECONDS if plan.seconds is None and plan.programs is None else plan.seconds, plan.programs
+    )
 
 
 def _site(plan: Plan, device: str, scheduler: str | None) -> Site:
@@ -121,7 +132,7 @@ def _locate(plan: Plan, device: str) -> Targets:
     files = [home / source for source, _ in map(callees.split, plan.ops) if source.endswith(".py")]
     needed = sum((from_script(file, read_text(file)) for file in files), Extras())
     base = None if plan.against is None else choice.base_target(plan.against, needed)
-    return Targets(choice.target(choice.version(), needed), base, plan.ops, home)
+    return Targets(choice.target(choice.version(), needed), base, plan.ops, home, plan.sweep)
 
 
 def _new_share(seed: int | None, shard: Shard | None) -> Share:

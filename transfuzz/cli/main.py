@@ -20,12 +20,13 @@ from transfuzz.cli.merge import merge
 from transfuzz.cli.regress import regress
 from transfuzz.cli.report import report
 from transfuzz.cli.run import run
+from transfuzz.cli.sweep import sweep
 from transfuzz.errors import UserError
 from transfuzz.printable import printable
 
 
 @click.group(
-    commands=[run, merge, report, regress, check, bisect, history, add, env],
+    commands=[run, sweep, merge, report, regress, check, bisect, history, add, env],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="transfuzz")

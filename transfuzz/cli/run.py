@@ -1,50 +1,20 @@
 """`transfuzz run`."""
 
-import contextlib
-from pathlib import Path
 from typing import Any
 
 import click
 
-from transfuzz.campaign import controller
-from transfuzz.campaign.shard import Shard
-from transfuzz.cli import focus, options, outcome
-from transfuzz.cli.campaign_setup import LATEST_FOLDER, Setup, set_up
-from transfuzz.cli.choice import Choice, which_jax
-from transfuzz.cli.stored_options import Plan
-from transfuzz.errors import UserError
-from transfuzz.report.terminal import LiveProgress, plain_console, print_summary
-from transfuzz.results import reading, records
-
-_SAVE_SECONDS = 3  # of work, at most, that a kill costs; a finding is saved at once
-
-
-def _shard(context: click.Context, parameter: click.Parameter, text: str | None) -> Shard | None:
-    try:
-        return None if text is None else Shard.parse(text)
-    except ValueError as error:
-        raise click.BadParameter(f"{error}.") from error
+from transfuzz.cli import focus
+from transfuzz.cli.campaign_command import carry_out, shared_options, time_option
 
 
 @click.command()
-@click.option(
-    "--time",
-    "seconds",
-    callback=options.duration,
-    metavar="DURATION",
-    help="Stop after 90, 90s, 10m or 2h, shrinking included.  [default: 10m, unless --programs is given]",
-)
-@click.option("--programs", type=click.IntRange(min=1), metavar="N", help="Stop after N programs.")
-@options.min_programs
+@time_option("10m, unless --programs is given")
 @click.option("--seed", type=int, metavar="N", help="Decides the programs.  [default: a fresh one]")
-@click.option("--shard", callback=_shard, metavar="K/N", help="Take only the Kth of every N programs.")
-@options.workers
-@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @click.option(
     "--fast/--no-fast",
     help="Interpret each program, and really run only a sample and what looks wrong.",
 )
-@click.option("--ignore-known", is_flag=True, help="Report known bugs as new.")
 @focus.option(
     "--only", "Draw only programs with one of these areas, constructs or ops, such as sharding,scan."
 )
@@ -56,82 +26,7 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str | None)
     metavar="FILE_OR_MODULE:NAME",
     help="Have each program call a function of yours. NAME returns (fn, example_args), as for check.",
 )
-@options.baseline
-@options.out
-@click.option(
-    "--resume",
-    is_flag=False,
-    flag_value=LATEST_FOLDER,
-    metavar="[DIR]",
-    help="Go on with the campaign in DIR, or in --out, or else with the latest.",
-)
-@options.timeout("30s", "The CPU time after which an execution is suspected of hanging.")
-@click.option(
-    "--memory",
-    callback=options.size,
-    metavar="SIZE",
-    help="The memory at which a worker is stopped.  [default: 4G; 8G with a GPU]",
-)
-@which_jax("The JAX to test.  [default: the installed one]")
-@click.option(
-    "--against",
-    metavar="VERSION|CHECKOUT|REF|PYTHON",
-    help="Report only what passes on this base. A git ref is one of the checkout that --jax names.",
-)
-@options.as_json
-def run(
-    seed: int | None,
-    shard: Shard | None,
-    scheduler: str | None,
-    out: Path | None,
-    resume: str | None,
-    choice: Choice,
-    as_json: bool,
-    **planned: Any,
-) -> int:
+@shared_options
+def run(**given: Any) -> int:
     """Generate programs, judge them, and shrink those that fail."""
-    with set_up(Plan.of(choice, **planned), choice.device, seed, shard, scheduler, out, resume) as setup:
-        state, folder = setup.campaign.state, setup.folder
-        trouble = _fuzz(setup)
-        account = state.ledger.closing_account()
-        try:
-            summary = folder.save(state, account)
-        except UserError as error:
-            raise UserError(f"{trouble or error}; {setup.how_to_resume}") from error
-    lost = reading.lost(folder.path, account.findings)
-    is_whole = (
-        not (trouble or state.interrupted or lost)
-        and state.tally.conclusive >= setup.plan.min_programs
-        and not account.is_undecided
-    )
-    print_summary(plain_console(stderr=as_json), state, account, folder.path, setup.advice, is_whole=is_whole)
-    if as_json:
-        click.echo(records.dumps(summary), nl=False)
-    if isinstance(trouble, controller.Breakdown) and trouble.traceback:
-        folder.write("traceback.txt", trouble.traceback)
-        raise UserError(f"{trouble}; please report it with {folder.path / 'traceback.txt'}")
-    if trouble:
-        raise UserError(f"{trouble}; {setup.how_to_resume}")
-    outcome.fail_if_damaged(lost)
-    if state.interrupted and not account.new:
-        raise UserError(f"interrupted before its time or its programs were spent; {setup.how_to_resume}")
-    return outcome.exit_status(state, account, setup.plan.min_programs)
-
-
-def _fuzz(setup: Setup) -> UserError | None:
-    """Gives what stopped it, if that was not its budget or its user."""
-    campaign = setup.campaign
-    saved_at = campaign.tally.seconds
-    try:
-        with (
-            LiveProgress(campaign, setup.workers, setup.folder.path) as progress,
-            contextlib.closing(controller.run(campaign, setup.lanes)) as events,
-        ):
-            for finding in events:
-                if finding or campaign.tally.seconds >= saved_at + _SAVE_SECONDS:
-                    setup.folder.save(campaign.state, campaign.ledger.account())
-                    saved_at = campaign.tally.seconds
-                progress.show(finding)
-    except UserError as error:
-        return error
-    return None
+    return carry_out(**given)

@@ -17,6 +17,7 @@ _TITLE = "tool.transfuzz"
 # The keys at the top are those of `run`. Some mean the same to other commands, which get them too.
 _RUNS_JAX = "device", "workers", "with", "with-requirements", "index-url"
 _ALSO_FOR = {
+    "sweep": (*_RUNS_JAX, "jax", "python", "against", "baseline"),
     "regress": (*_RUNS_JAX, "jax", "python"),
     "check": (*_RUNS_JAX, "jax", "python"),
     "bisect": _RUNS_JAX,

@@ -21,6 +21,7 @@ Duration = Annotated[float, msgspec.Meta(gt=0)]
 class Plan(msgspec.Struct, frozen=True, kw_only=True):
     """Each field is named as the parameter of `run` is."""
 
+    sweep: bool = False  # or else it is `run`
     seconds: Duration | None = None
     programs: Number | None = None
     min_programs: Number = 1
@@ -61,6 +62,10 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         except msgspec.ValidationError as error:
             raise Damaged(file, f"in its options: {error}") from error
         changes = {name: getattr(self, name) for name in self.__struct_fields__ if was_typed(name)}
+        if self.sweep and not earlier.sweep:
+            raise UserError(f"{file.parent} is no sweep; go on with it with `transfuzz run --resume`")
+        if self.sweep and self.only:
+            changes["only"] = self.only
         for name in changes.keys() & {"only", "without", "ops"}:
             if changes[name] != getattr(earlier, name):
                 raise UserError(

@@ -110,7 +110,7 @@ class Runner:
                 break
         if isinstance(outcome, Raised) and self._may_refuse(source, outcome, self._jax(source)):
             return Excused(outcome)
-        if isinstance(outcome, Raised) and source.has_mesh and self.excuses(AT_THE_GATE):
+        if isinstance(outcome, Raised) and source.has_gate and self.excuses(AT_THE_GATE):
             gated = self._run_once(source, replace(execution, gated=True), False, tuple(patch))
             if isinstance(gated, Raised) and any(AT_THE_GATE.text in text for text, _ in gated.chain):
                 return Excused(outcome, at_the_gate=True)
@@ -118,7 +118,7 @@ class Runner:
 
     def plain_call(self, source: Source, question: dict[str, Any]) -> dict[str, Any]:
         """For the model. The shrinker's candidates, and the rounds of a loop, often ask the same."""
-        key = source.preamble, json.dumps(question)
+        key = source.preamble, json.dumps([source.x64, question])
         if key not in self._answers:
             if len(self._answers) > _MAX_ANSWERS:
                 self._answers.clear()

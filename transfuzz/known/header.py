@@ -9,6 +9,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 import transfuzz.regressions
+from transfuzz.catalogue import CATALOGUE
 from transfuzz.constructs import CONSTRUCTS
 from transfuzz.errors import UserError
 from transfuzz.execution.scripts.blocks import Block, find_block
@@ -141,9 +142,9 @@ def _affected(table: _Table, measured: Mapping[str, Tried], format: int) -> Affe
 
 
 def _pattern(table: _Table) -> Pattern:
-    table.allow("nesting traits signature")
-    if not table.data.get("traits"):
-        table.get("nesting", str)  # with neither, it would hide every bug that has its signature
+    table.allow("nesting traits ops signature")
+    if not (table.data.get("traits") or table.data.get("ops")):
+        table.get("nesting", str)  # with none of them, it would hide every bug that has its signature
     nesting = tuple(
         frozenset(table.among("nesting", word.strip(), CONSTRUCTS, "construct") for word in level.split("|"))
         for level in table.get("nesting", str, default="").split(">")
@@ -153,7 +154,8 @@ def _pattern(table: _Table) -> Pattern:
         signature = re.compile(table.get("signature", str))
     except re.error as error:
         raise table.wrong("signature", f"a pattern's signature is no regular expression: {error}") from error
-    return Pattern(nesting, frozenset(table.words("traits", all_traits())), signature)
+    traits, ops = table.words("traits", all_traits()), table.words("ops", CATALOGUE)
+    return Pattern(nesting, frozenset(traits), signature, frozenset(ops))
 
 
 def _edit(table: _Table) -> Edit:

@@ -37,12 +37,14 @@ class Pattern:
     nesting: tuple[frozenset[str], ...]
     traits: frozenset[str]
     signature: re.Pattern[str]
+    ops: frozenset[str] = frozenset()  # functions of the catalogue, of which it has one
 
     def matches(self, case: Case) -> bool:
         signature = case.failure.signature
         return (
             any(map(self.signature.search, [signature, short_signature(signature)]))
             and self.traits <= case.traits
+            and (not self.ops or not self.ops.isdisjoint(case.traits))
             and anatomy.nests(case.sketch.towers, self.nesting)
         )
 

@@ -15,6 +15,7 @@ from transfuzz.constructs.shard_map import BlockMap
 from transfuzz.program import syntax as s
 from transfuzz.program import walk
 from transfuzz.program.nodes import Node
+from transfuzz.program.trial import Trial
 from transfuzz.program.types import Fill, Origin, Type
 
 Change = Callable[[Any], Any]  # of any part of a program
@@ -47,6 +48,7 @@ REWRITES: dict[str, Change] = {
     "no zeros": _swapping({Fill.ZEROS: Fill.POSITIVE}),
     "no tiny numbers": _swapping({Fill.TINY: Fill.MIXED}),
     "no wide numbers": _swapping({Fill.WIDE: Fill.MIXED}),
+    "ordinary point": lambda part: part.at_an_ordinary_point() if isinstance(part, Trial) else part,
     "JAX arrays": _swapping({Origin.NUMPY: Origin.JAX, Origin.PYTHON: Origin.JAX}),
     "no empty axis": _resizing(lambda size: size or 2),
     "small arrays": _resizing(lambda size: size if size <= 16 else 5),

@@ -95,7 +95,7 @@ def _pattern(pattern: Pattern) -> dict[str, Any]:
     expression = pattern.signature.pattern
     nesting = " > ".join("|".join(sorted(level)) for level in pattern.nesting)
     return {
-        **_given({"nesting": nesting, "traits": sorted(pattern.traits)}),
+        **_given({"nesting": nesting, "traits": sorted(pattern.traits), "ops": sorted(pattern.ops)}),
         "signature": tomlkit.string(expression, literal="'" not in expression and expression.isprintable()),
     }
 

@@ -9,6 +9,7 @@ from transfuzz.oracle.expected import Expected, ExpectedLeaf
 from transfuzz.oracle.verdict import Failure, Kind
 
 _LARGEST_LITERAL = 24  # elements
+_ANY_NUMBER = 1e30  # as a tolerance
 
 
 def assertions(expected: Expected, failure: Failure) -> str:
@@ -28,11 +29,30 @@ def _assertions(expected: Expected, failure: Failure) -> Iterator[str]:
             yield f'assert jnp.result_type({subject}) == "{expected.leaves[failure.path].dtype}", {subject}'
         case Kind.WRONG_TYPE:
             yield f"assert isinstance({subject}, jax.Array), type({subject})"
+    if expected.subject:
+        yield _of_a_trial(expected, failure)
+        return
     for path, leaf in expected.leaves.items():
         yield _close_to(f"result{path}", leaf, failure.index if path == failure.path else 0)
     if expected.calls:
         yield f"assert len(calls) == {expected.calls.values.size}, calls"
         yield _close_to("calls", expected.calls, 0, whole=True)
+
+
+def _of_a_trial(expected: Expected, failure: Failure) -> str:
+    """Each element has a tolerance of its own, so only one is asserted: the worst, or one that is judged."""
+    for path, leaf in expected.leaves.items():
+        tolerances = np.ravel(leaf.tolerance)
+        judged = np.flatnonzero(np.isfinite(tolerances))
+        if path == failure.path if failure.kind.is_of_a_number else judged.size:
+            index = failure.index if failure.kind.is_of_a_number else judged[0]
+            place = ", ".join(map(str, np.unravel_index(index, leaf.values.shape)))
+            subject = f"result{path}" + f"[{place}]" * bool(place)
+            value, tolerance = leaf.values.flat[index], tolerances[index]
+            if tolerance >= _ANY_NUMBER:
+                return f"assert jnp.isfinite({subject}), {subject}"
+            return f"np.testing.assert_allclose({subject}.item(), {value:.10g}, rtol=0, atol={tolerance:.3g})"
+    return "assert jax.tree_util.tree_leaves(result)"
 
 
 def _close_to(subject: str, leaf: ExpectedLeaf, worst: int, whole: bool = False) -> str:
@@ -42,6 +62,7 @@ def _close_to(subject: str, leaf: ExpectedLeaf, worst: int, whole: bool = False)
     if values.size > _LARGEST_LITERAL and not whole:
         sample = sorted({0, worst, values.size // 2, values.size - 1})
         subject, values = f"np.ravel({subject})[{sample}]", values.ravel()[sample]
-    decimals = 2 - math.floor(math.log10(leaf.tolerance))
+    tolerance = float(leaf.tolerance)
+    decimals = 2 - math.floor(math.log10(tolerance))
     literal = (np.round(values, decimals) + 0).tolist()
-    return f"np.testing.assert_allclose({subject}, {literal}, rtol=0, atol={leaf.tolerance:g})"
+    return f"np.testing.assert_allclose({subject}, {literal}, rtol=0, atol={tolerance:g})"

@@ -59,6 +59,8 @@ def _compare(outcome: Outcome, expected: Expected, execution: Execution) -> Fail
 
 
 def _compare_results(actual: Returned, expected: Expected, execution: Execution) -> Failure | None:
+    if expected.outline is None:
+        return None
     if actual.outline != expected.outline:
         detail = f"result has the structure {actual.outline}, expected {expected.outline}"
         return Failure(Kind.WRONG_TREE, execution, "wrong tree", detail)
@@ -72,8 +74,13 @@ def _compare_results(actual: Returned, expected: Expected, execution: Execution)
     if not faults:
         return _compare_calls(actual, expected.calls, execution) if expected.calls else None
     kind, detail, index, path = min(faults, key=lambda fault: list(Kind).index(fault[0]))
+    if kind is Kind.WRONG_VALUE and expected.subject:
+        is_finite = np.isfinite(actual.leaves[path].values.flat[index])
+        kind = Kind.NOT_FINITE if not is_finite else Kind.INACCURATE if expected.is_right_in_float64 else kind
     words = "not a JAX array" if kind is Kind.WRONG_TYPE else kind.replace("-", " ")
-    return Failure(kind, execution, words, f"result{path} {detail}", path, index)
+    return Failure(
+        kind, execution, f"{words} {expected.subject}".rstrip(), f"result{path} {detail}", path, index
+    )
 
 
 def _compare_calls(actual: Returned, expected: ExpectedLeaf, execution: Execution) -> Failure | None:
@@ -90,13 +97,15 @@ def _compare_leaf(actual: Leaf, expected: ExpectedLeaf, converts: bool) -> tuple
         return Kind.WRONG_SHAPE, f"has shape {actual.values.shape}, expected {expected.values.shape}", 0
     if actual.dtype != expected.dtype:
         return Kind.WRONG_DTYPE, f"has dtype {actual.dtype}, expected {expected.dtype}", 0
-    errors = np.abs(actual.values - expected.values)
-    if not np.all(errors <= expected.tolerance):
-        worst = int(np.argmax(errors))  # the first NaN, if there is one
+    tolerances = np.broadcast_to(expected.tolerance, expected.values.shape)
+    with np.errstate(invalid="ignore"):
+        excess = np.where(np.isinf(tolerances), 0, np.abs(actual.values - expected.values) - tolerances)
+    if not np.all(excess <= 0):
+        worst = int(np.argmax(excess))  # the first NaN, if there is one
         got, wanted = actual.values.flat[worst], expected.values.flat[worst]
         return (
             Kind.WRONG_VALUE,
-            f"holds {got:.7g}, expected {wanted:.7g} within {expected.tolerance:g}",
+            f"holds {got:.7g}, expected {wanted:.7g} within {tolerances.flat[worst]:.2g}",
             worst,
         )
     if converts and expected.is_array and not actual.is_array:

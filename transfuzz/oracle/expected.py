@@ -12,8 +12,12 @@ from numpy.typing import NDArray
 from transfuzz import model
 from transfuzz.model.arrays import InfiniteSlope, Untame
 from transfuzz.model.black_box import Undefined
+from transfuzz.oracle.expectation import Expected as Expected
+from transfuzz.oracle.expectation import ExpectedLeaf as ExpectedLeaf
+from transfuzz.oracle.trials import expected_of
 from transfuzz.oracle.verdict import Inconclusive
 from transfuzz.program.render import Source
+from transfuzz.program.trial import trial_of
 from transfuzz.program.types import Origin
 
 
@@ -44,23 +48,6 @@ _FINE_STEPS = 15  # no multiple of the others, so it looks at the dynamics at ot
 _ILL_CONDITIONED = Inconclusive("ill-conditioned")
 
 
-@dataclass(frozen=True)
-class ExpectedLeaf:
-    values: NDArray[Any]
-    tolerance: float
-    dtype: str
-    is_array: bool
-
-
-@dataclass(frozen=True)
-class Expected:
-    outline: str
-    leaves: dict[str, ExpectedLeaf]
-    is_approximate: bool = False
-    is_measured: bool = False  # with plain calls, so it cannot be had again without a JAX
-    calls: ExpectedLeaf | None = None  # what its callbacks record, if it has any
-
-
 class Plainly(Hashable, Protocol):
     """What can make plain calls of an op that has no model."""
 
@@ -74,6 +61,10 @@ def expect(source: Source, runner: Plainly | None = None) -> Expected | Inconclu
 
 @lru_cache(maxsize=4)  # drawing, the interpreter and the oracle each ask
 def _expect(source: Source, runner: Plainly | None) -> Expected | Inconclusive:
+    if runner and source.program and (trial := trial_of(source.program)):
+        return expected_of(
+            trial, runner.plain_call(source, {"wants": "expectation", "trial": trial.question()})
+        )
     precision = _HALF if source.has_half else _USUAL
     if source.eps > precision.noise:
         precision = replace(_HALF, noise=source.eps, edge=10 * source.eps)

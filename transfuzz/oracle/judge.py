@@ -44,7 +44,7 @@ def attempt(
         return Inconclusive("memory limit")
     if failure.kind is Kind.WRONG_VALUE and not has_converged(source, expected, runner):
         return Inconclusive("ill-conditioned")
-    if failure.kind is Kind.WRONG_VALUE and execution != PYTHON_LOOPS:
+    if failure.kind is Kind.WRONG_VALUE and execution != PYTHON_LOOPS and not expected.subject:
         witness = compare(runner.run(source, PYTHON_LOOPS), expected, PYTHON_LOOPS)
         if isinstance(witness, Failure) and witness.kind is Kind.WRONG_VALUE:
             return replace(failure, signature=f"{failure.signature}, also as Python loops")

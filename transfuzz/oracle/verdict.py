@@ -15,10 +15,16 @@ class Kind(StrEnum):
     WRONG_SHAPE = "wrong-shape"
     WRONG_DTYPE = "wrong-dtype"
     WRONG_VALUE = "wrong-value"
+    NOT_FINITE = "not-finite"  # of one op, where the true value is finite
+    INACCURATE = "inaccurate"  # of one op, whose formula is right in float64
     WRONG_TYPE = "wrong-type"  # a Python or NumPy value, where JAX returns its own arrays
     WRONG_SHARDING = "wrong-sharding"
     WRONG_EFFECTS = "wrong-effects"  # callbacks ran too often, too seldom, out of order or on other values
     MISSING_RULE = "missing-rule"  # JAX says itself that it lacks what the transformation takes
+
+    @property
+    def is_of_a_number(self) -> bool:
+        return self in (Kind.WRONG_VALUE, Kind.NOT_FINITE, Kind.INACCURATE)
 
 
 @dataclass(frozen=True)

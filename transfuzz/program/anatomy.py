@@ -23,7 +23,8 @@ def towers(program: Program) -> list[Tower]:
             inner = [tower for body in walk.blocks(node) for tower in below(body)]
             yield from ((node.keyword, *tower) for tower in inner or [()])
 
-    return list(dict.fromkeys(below(program.body)))
+    written = (node.tower for node in program.body.statements if node.tower)
+    return list(dict.fromkeys([*below(program.body), *written]))
 
 
 def fingerprint(program: Program) -> int:

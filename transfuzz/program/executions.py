@@ -17,7 +17,7 @@ _IMPORTS = {
     r"\bjnp\b": "import jax.numpy as jnp",
     r"\bnp\.": "import numpy as np",
     r"\blax\.": "from jax import lax",
-    r"\bspecial\.": "from jax.scipy import special",
+    r"(?<!\.)\bspecial\.": "from jax.scipy import special",
     r"\bPartial\(": "from jax.tree_util import Partial",
     r"\bAxisType\.": "from jax.sharding import AxisType",
     r"\bP\(": "from jax.sharding import PartitionSpec as P",

@@ -1,6 +1,6 @@
-"""JAX's own word on whether an op is valid on a mesh.
+"""JAX's own word on whether an op is valid on a mesh, or with the dtypes and options of a trial.
 
-If a program with a mesh raises, it is run again with each op first traced by itself, on the same types and
+If such a program raises, it is run again with each op first traced by itself, on the same types and
 under no transformation. If JAX refuses that plain call, the program was no valid one.
 """
 

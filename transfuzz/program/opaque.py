@@ -130,12 +130,7 @@ class Invoke(Statement):
         }
         for name in (name for name in self.callee.refused if meets[name]):
             raise Refused(f"{self.callee.name} does not support {name}")
-        if len(perturbing) > 2:
-            raise Refused("finite differences reach only the second order")
-        if nest.of_kind(Kind.SOLVING) or any(trace.hoists_arrays or trace.linear for trace in nest.traces):
-            raise Refused(
-                "nothing says that it is smooth or linear, or has a derivative in all its arguments"
-            )
+        accept_black_box(nest, inputs)
 
     def keeps_varying_types(self, known: Checker) -> bool:
         return False
@@ -205,6 +200,13 @@ class Invoke(Statement):
             text = f"jnp.real({text} * (1 + 2j))"
         is_default = leaf.dtype == type.dtype.numpy_name(self.callee.x64)
         return text if is_default else call("jnp.asarray", text, type.dtype.spelling)
+
+
+def accept_black_box(nest: Nest, inputs: list[Value]) -> None:
+    if len(nest.perturbing(inputs)) > 2:
+        raise Refused("finite differences reach only the second order")
+    if nest.of_kind(Kind.SOLVING) or any(trace.hoists_arrays or trace.linear for trace in nest.traces):
+        raise Refused("nothing says that it is smooth or linear, or has a derivative in all its arguments")
 
 
 def calls_users_function(program: Program) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from transfuzz.known.replay import Status
 from transfuzz.markdown import code, fenced, table
+from transfuzz.report import sweep_table
 from transfuzz.report.affected import affected_versions
 from transfuzz.report.contents import Contents
 from transfuzz.report.words import counted, news, only_counted, remarks, seeds, shortened, standing
@@ -37,6 +38,8 @@ def _campaign(contents: Contents) -> Iterator[str]:
     yield from only_counted(contents.state)
     if tally.shortened:
         yield shortened(tally)
+    if tally.calls:
+        yield from [sweep_table.headline(contents.state), *sweep_table.as_markdown(tally.table)]
     rows = [
         (
             standing(each),

@@ -16,6 +16,7 @@ from transfuzz.campaign.scheduler import Campaign
 from transfuzz.campaign.state import CampaignState
 from transfuzz.printable import printable
 from transfuzz.program.opaque import calls_users_function
+from transfuzz.report import sweep_table
 from transfuzz.report.words import (
     counted,
     coverage,
@@ -73,7 +74,8 @@ class LiveProgress:
     def __enter__(self) -> Self:
         campaign, share = self._campaign, self._campaign.share
         facts = tested(campaign.state), seeds(campaign.state), counted(self._workers, "worker")
-        self._console.print(f"Fuzzing {', '.join(map(str, facts))}, into {self._folder}")
+        doing = "Sweeping" if campaign.tally.calls else "Fuzzing"
+        self._console.print(f"{doing} {', '.join(map(str, facts))}, into {self._folder}")
         if share.started:
             done = f"{counted(campaign.tally.programs, 'program')} and {campaign.tally.seconds:.0f} s"
             spent = "; its time is spent, and a longer --time would go on" if campaign.is_out_of_time else ""
@@ -125,6 +127,8 @@ def print_summary(
         if cures := [change for change, result in finding.case.works_if.items() if result == WORKS]:
             console.print(f"  works {'; '.join(cures)}")
         console.print(f"  {folder / folder_of(finding) / REPRO}", style="dim")
+    if tally.calls:
+        console.print("\n".join(["", *sweep_table.as_text(tally.table), sweep_table.headline(state)]))
     console.print(
         f"\n{'Interrupted after' if state.interrupted else 'Judged'} {counted(tally.programs, 'program')} "
         f"on {tested(state)} in {tally.seconds:.0f} s ({tally.cpu_seconds:.0f} CPU s); "
@@ -155,7 +159,8 @@ def print_summary(
             console.print(f"  4. Try it on the newest JAX, then search {URL}/issues and report it.")
     elif is_whole:
         console.print("No regression." if state.base else "Nothing new.", style="bold green", end=" ")
-        console.print("To search further, run again with a longer --time; each run takes a fresh seed.")
+        longer = "run again with a longer --time; each run takes a fresh seed"
+        console.print(f"To search further, {'give another --seed' if tally.calls else longer}.")
     if any(finding.is_new for finding in account.unconfirmed):
         console.print("Some failures are unconfirmed: their repros were not run, or did not fail.")
     console.print(f"Results are in {folder}.{_again(state, folder)}")
@@ -165,6 +170,8 @@ def _again(state: CampaignState, folder: Path) -> str:
     if len(state.shares) != 1:
         return ""
     [share] = state.shares
+    if state.tally.calls and not state.interrupted:
+        return ""
     if state.interrupted:
         return f" To go on: {shlex.join(['transfuzz', 'run', '--resume', str(folder)])}"
     shard = f" --shard {share.shard}" if share.shard.of > 1 else ""

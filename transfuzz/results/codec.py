@@ -6,14 +6,17 @@ from typing import Any
 
 import msgspec
 
-import transfuzz.constructs  # noqa: F401 (it defines their nodes)
+import transfuzz.constructs
+import transfuzz.program.catalogued  # noqa: F401
 from transfuzz.program import walk
 from transfuzz.program.nodes import Node, Setting
 from transfuzz.program.opaque import Callee
 from transfuzz.program.syntax import Program
+from transfuzz.program.trial import Call, Layer, Point
 from transfuzz.program.types import DType, Fill, Origin, Type
 
 FORMAT = 2  # it has further nodes and fields, whose defaults mean what format 1 did
+_STRUCTS = {each.__name__: each for each in (Callee, Call, Layer, Point)}
 
 
 def to_json(program: Program) -> dict[str, Any]:
@@ -35,8 +38,8 @@ def _encode(node: object) -> Any:
         return [_encode(child) for child in node]
     if isinstance(node, Enum):
         return {"is": type(node).__name__, "value": node.value}
-    if isinstance(node, Callee):
-        return {"is": "Callee", **msgspec.to_builtins(node)}
+    if isinstance(node, msgspec.Struct):
+        return {"is": type(node).__name__, **msgspec.to_builtins(node)}
     if names := walk.field_names(node):
         return {"is": type(node).__name__, **{name: _encode(getattr(node, name)) for name in names}}
     return node
@@ -45,8 +48,8 @@ def _encode(node: object) -> Any:
 def _decode(data: Any, classes: dict[str, type]) -> Any:
     if isinstance(data, list):
         return tuple(_decode(child, classes) for child in data)
-    if isinstance(data, dict) and data["is"] == "Callee":
-        return msgspec.convert(data, Callee)
+    if isinstance(data, dict) and data["is"] in _STRUCTS:
+        return msgspec.convert(data, _STRUCTS[data["is"]])
     if isinstance(data, dict):
         return classes[data["is"]](
             **{key: _decode(child, classes) for key, child in data.items() if key != "is"}

@@ -20,7 +20,12 @@ def title(case: Case) -> str:
 
 def numbers(case: Case) -> str:
     """Such as `result holds 0.39, expected 0.62`. Empty unless it returned a result."""
-    return case.failure.detail.partition(" within ")[0] if case.failure.kind.startswith("wrong") else ""
+    kind = case.failure.kind
+    return (
+        case.failure.detail.partition(" within ")[0]
+        if kind.startswith("wrong") or kind.is_of_a_number
+        else ""
+    )
 
 
 def headline(case: Case) -> str:

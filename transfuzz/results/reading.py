@@ -22,6 +22,7 @@ from transfuzz.program.types import Invalid
 from transfuzz.results import codec, records
 from transfuzz.results.recording import folder_of
 from transfuzz.results.records import Damaged, Earlier, Entry, ProgramFile, Summary
+from transfuzz.sweep.table import joined
 from transfuzz.triage.dedup import VARIANT
 from transfuzz.triage.finding import Case, Finding, Moment, Recurrence, Sighting, Sketch
 from transfuzz.triage.ledger import Ledger
@@ -74,6 +75,8 @@ class Stored:
             cpu_seconds=summary.cpu_seconds,
             triage_cpu_seconds=summary.triage_cpu_seconds,
             timeline=list(summary.timeline),
+            table=joined([summary.table]),
+            calls=summary.calls,
         )
 
     def state(self, ledger: Ledger) -> CampaignState:
@@ -226,7 +229,7 @@ def _read_case(stored: Stored, file: Path, entry: Entry | None, script: str | No
         failure = Failure(own.kind, _EXECUTIONS[own.execution], own.signature, *details)
         failure = with_whole_signature(failure)
         history = tuple(map(_earlier, fault.history if fault else []))
-        if failure.path and failure.path not in leaves:
+        if failure.path and failure.path not in leaves and not failure.assertions:
             raise KeyError(failure.path)
     except (Invalid, ValueError, LookupError, TypeError, AttributeError) as error:
         raise Damaged(file, f"it holds no valid program ({error!r})") from error

@@ -73,6 +73,8 @@ def summary(state: CampaignState, account: Account) -> Summary:
         nested=dict(sorted(tally.nested.items())),
         operands=dict(sorted(tally.operands.items())),
         timeline=tally.timeline,
+        table=tally.table,
+        calls=tally.calls,
     )
 
 

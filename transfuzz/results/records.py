@@ -12,6 +12,7 @@ from transfuzz.errors import UserError
 from transfuzz.known.replay import Status
 from transfuzz.oracle.verdict import Kind
 from transfuzz.results import codec
+from transfuzz.sweep.table import Table
 from transfuzz.triage.finding import OnBase, Recurrence
 
 T = TypeVar("T")
@@ -152,6 +153,8 @@ class Summary(Struct, kw_only=True):
     nested: dict[str, Count] = {}
     operands: dict[str, Count] = {}
     timeline: list[tuple[Seconds, Count]] = []
+    table: Table = {}
+    calls: Count = 0
 
     def __post_init__(self) -> None:
         Version(self.jax)

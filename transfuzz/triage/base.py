@@ -12,10 +12,11 @@ from transfuzz.oracle.compare import compare
 from transfuzz.oracle.expected import Expected, expect
 from transfuzz.oracle.judge import fails_like
 from transfuzz.oracle.signatures import signature
-from transfuzz.oracle.verdict import Inconclusive, Kind
+from transfuzz.oracle.verdict import Inconclusive
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import render
 from transfuzz.program.syntax import Program
+from transfuzz.program.trial import trial_of
 from transfuzz.triage.confirm import fails_afresh
 from transfuzz.triage.finding import Case, OnBase, Recurrence
 from transfuzz.triage.screen import Screen
@@ -25,6 +26,7 @@ from transfuzz.triage.shrink import shrink
 # regression once in 256 times.
 _FLAKY_TRIALS = 8
 _UNMASKINGS, _UNMASKING_SECONDS = 2, 5  # for each signature in a lane, and for each of those
+_ANY = 1e30  # in place of an infinite tolerance
 
 
 class Base(Screen):
@@ -83,12 +85,14 @@ class Base(Screen):
 
     def _tried(self, case: Case, base: Runner) -> Case:
         outcome = base.run(render(case.program), case.failure.execution)
-        on_base, detail = self._compared(case, outcome)
+        on_base, detail = self._compared(case, outcome, base)
         return replace(case, on_base=on_base, base_detail=detail)
 
-    def _compared(self, case: Case, outcome: Outcome) -> tuple[OnBase, str]:
+    def _compared(self, case: Case, outcome: Outcome, base: Runner) -> tuple[OnBase, str]:
         source, failure = render(case.program), case.failure
-        if isinstance(expected := expect(source, self._change), Inconclusive):  # its plain call is unsteady
+        # A trial holds each JAX to its own plain call.
+        expected = expect(source, base if trial_of(case.program) else self._change)
+        if isinstance(expected, Inconclusive):  # its plain call is unsteady
             return OnBase.UNCLEAR, expected.reason
         other = compare(outcome, expected, failure.execution)
         if other is None:
@@ -99,7 +103,7 @@ class Base(Screen):
             return OnBase.REFUSES_ALIKE, ""
         if isinstance(other, Inconclusive):
             return OnBase.CANNOT_RUN, other.reason
-        if other.kind is failure.kind is Kind.WRONG_VALUE:
+        if other.kind is failure.kind and failure.kind.is_of_a_number:
             is_alike = _agree(outcome, self._change.run(source, failure.execution), expected)
             return (OnBase.FAILS_ALIKE, "") if is_alike else (OnBase.FAILS_OTHERWISE, "another wrong value")
         is_of_form = failure.kind.startswith("wrong")  # then the detail says which form
@@ -118,6 +122,6 @@ def _agree(one: Outcome, other: Outcome, expected: Expected) -> bool:
         return False
     return all(
         (a := one.leaves[path].values).shape == (b := other.leaves[path].values).shape
-        and np.allclose(a, b, rtol=leaf.tolerance, atol=leaf.tolerance, equal_nan=True)
+        and np.allclose(a, b, rtol=(near := np.minimum(leaf.tolerance, _ANY)), atol=near, equal_nan=True)
         for path, leaf in expected.leaves.items()
     )

@@ -12,6 +12,7 @@ from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.flags import LEAK_CHECK, TYPE_CHECKS
 from transfuzz.program.syntax import Program
+from transfuzz.program.trial import trial_of
 from transfuzz.program.typecheck import is_valid
 from transfuzz.triage.confirm import confirm, repro_fails
 from transfuzz.triage.finding import Case, Recurrence
@@ -58,7 +59,10 @@ def investigate(case: Case, runner: Runner, screen: Screen = NO_SCREEN) -> Itera
             failures[program] = failure
         return program in failures
 
-    start, is_smallest = shortcut(case, runner, fails, has_time)
+    # The sweep tries the simplest trials first.
+    start, is_smallest = (
+        (case.program, True) if trial_of(case.program) else shortcut(case, runner, fails, has_time)
+    )
     for program in chain([start] * (start != case.program), [] if is_smallest else shrink(start, fails)):
         steps.append(replace(confirmed, program=program, failure=failures[program]))
         if clock() > next_account:
@@ -102,7 +106,7 @@ def _wrong_shape_within(case: Case, runner: Runner, has_time: Callable[[], bool]
     def is_misshapen(program: Program) -> bool:
         return has_time() and when_interpreted(program, runner) == "wrong shape"
 
-    if case.failure.kind not in (Kind.EXCEPTION, Kind.WRONG_VALUE):
+    if case.failure.kind not in (Kind.EXCEPTION, Kind.WRONG_VALUE) or trial_of(case.program):
         return None
     part = next(shrink(case.program, is_misshapen), None)
     if part and isinstance(verdict := judge(part, runner), Failure) and verdict.kind is Kind.WRONG_SHAPE:

@@ -11,6 +11,7 @@ from typing import Any
 
 from transfuzz.ops.table import BASIC
 from transfuzz.program import walk
+from transfuzz.program.catalogued import Catalogued
 from transfuzz.program.construct import Construct
 from transfuzz.program.nodes import Node
 from transfuzz.program.opaque import Invoke
@@ -38,7 +39,9 @@ def size(program: Program) -> tuple[int, ...]:
     unusual += sum(isinstance(node, DType) and node is not DType.FLOAT for node in nodes)
     unusual += sum(node.shape.count(0) for node in nodes if isinstance(node, Type))
     rare = sum(isinstance(node, Construct) and node.plainer is not None for node in nodes)
-    rare += sum(isinstance(node, Apply | Invoke) and node.op_name not in _BASIC for node in nodes)
+    rare += sum(
+        isinstance(node, Apply | Invoke | Catalogued) and node.op_name not in _BASIC for node in nodes
+    )
     elements = sum(node.type.size for node in nodes if isinstance(node, Constant))
     constructs, uses = (sum(isinstance(node, kind) for node in nodes) for kind in (Construct, Use))
     return constructs, rare, uses, unusual, elements.bit_length(), len(render(program, stored=True).text)

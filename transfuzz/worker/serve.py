@@ -143,7 +143,7 @@ def _describe_leaf(leaf: Any) -> dict[str, Any]:
     import numpy
 
     array = numpy.asarray(leaf)  # waits for the computation, so a late crash still belongs to this request
-    is_numeric = array.dtype.kind in "biufc"
+    is_numeric = array.dtype.kind in "biufc" or array.dtype.name == "bfloat16"
     wide = complex if array.dtype.kind == "c" else float
     numbers = array.astype(wide) if is_numeric else numpy.full(array.shape, numpy.nan)
     return {

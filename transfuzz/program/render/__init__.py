@@ -43,8 +43,8 @@ class Source:
         return bool(self.program and describe(self.program).call_orders)
 
     @property
-    def has_mesh(self) -> bool:
-        return bool(self.program and self.program.mesh)
+    def has_gate(self) -> bool:
+        return bool(self.program and (self.program.mesh or self.program.body.statements[0].stands_alone))
 
     def in_style(self, style: Style) -> tuple[str, str]:
         """The definitions that this other text of the program needs, and that text."""

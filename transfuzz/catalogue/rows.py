@@ -1,0 +1,94 @@
+"""What a row of the catalogue holds, and the notation in which rows are written.
+
+A line of a table is `names: call`, and makes one row for each name. In the call:
+
+- `@` is the function, or after a dot the method, and may be left out at the start;
+- a letter of `operands.DOMAINS` is an operand, and digits after it are its shape: `x23` is a real 2x3
+  matrix and `p0` a positive scalar. Without digits, the function is elementwise in it;
+- `{a|b}` is a choice, and `{axis}` one of the `_OPTIONS`.
+
+A result that is not unique, such as an eigenvector, goes through something that is.
+"""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Flag, auto
+from functools import cached_property
+
+from transfuzz.catalogue.operands import DOMAINS
+from transfuzz.program.types import Shape
+
+_OPTIONS = {
+    "bool": "False|True",
+    "axis": "-1|0",
+    "axes": "None|0|-1",
+    "norm": 'None|"ortho"|"forward"',
+    "overlap": '"full"|"same"|"valid"',
+    "wide": 'None|jnp.promote_types(x.dtype, "float32")',
+}
+_CHOICE = re.compile(r"\{(.*?)\}")
+_OPERAND = re.compile(rf"({'|'.join(DOMAINS)})(\d*)")
+
+
+class Takes(Flag):
+    """The dtypes for which a function is meant."""
+
+    FLOAT = auto()
+    INTEGER = auto()
+    COMPLEX = auto()
+    BOOL = auto()
+    KEY = auto()
+    REAL = FLOAT | INTEGER
+    INEXACT = FLOAT | COMPLEX
+    NUMBER = REAL | COMPLEX
+    ANY = NUMBER | BOOL | KEY
+
+
+@dataclass(frozen=True)
+class Form:
+    """A row's call with its choices made."""
+
+    expression: str
+    shapes: dict[str, Shape | None]  # by operand; None where it is elementwise
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str  # as users write it, such as `jnp.linalg.det`
+    call: str
+    takes: Takes
+    only_moves: bool  # or adds, so that the size of its numbers does not matter
+
+    @cached_property
+    def choices(self) -> list[list[str]]:
+        return [_OPTIONS.get(text, text).split("|") for text in _CHOICE.findall(self.call)]
+
+    def form(self, chosen: Sequence[str]) -> Form:
+        picks, shapes = iter(chosen), dict[str, Shape | None]()
+        text = _CHOICE.sub(lambda _: next(picks), self.call)
+        text = text.replace(".@", "." + self.name.rpartition(".")[2]).replace("@", self.name)
+        names = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Name))
+        for node in sorted(names, key=lambda node: -node.col_offset):
+            if found := _OPERAND.fullmatch(node.id):
+                letter, digits = found.groups()
+                shape = () if digits == "0" or DOMAINS[letter].is_scalar else tuple(map(int, digits)) or None
+                shapes[letter] = shapes.get(letter) if shape is None else shape
+                spelt = DOMAINS[letter].spelling.format(letter)
+                text = text[: node.col_offset] + spelt + text[node.col_offset + len(node.id) :]
+        return Form(text, dict(sorted(shapes.items(), key=lambda item: _first_use(item[0], text))))
+
+
+def _first_use(name: str, text: str) -> int:
+    return next(re.finditer(rf"(?<![.\w]){name}\b", text)).start()
+
+
+def table(module: str, takes: Takes, text: str, *, only_moves: bool = False) -> Iterator[Row]:
+    """An indented line continues the one before."""
+    for line in re.sub(r"\n +", " ", text).split("\n"):
+        names, _, call = line.partition(": ")
+        for name in names.split():
+            yield Row(
+                f"{module}.{name}", "@" * call.startswith("(") * ("@" not in call) + call, takes, only_moves
+            )
