@@ -35,7 +35,10 @@ _FLAGGED = 0.25  # of the towers
 @st.composite
 def programs(draw: st.DrawFn, language: Language = EVERYTHING) -> Program:
     """Well-typed programs that JAX has to accept."""
-    choose = Choices(draw)
+    return draw_with(Choices(draw), language)
+
+
+def draw_with(choose: Choices, language: Language) -> Program:
     swarm = draw_swarm(choose, language)
     scope = Scope.top_level(choose, swarm, language)
     threads = _draw_threads(scope)

@@ -13,8 +13,8 @@ from transfuzz.strategies.choices import Choices
 from transfuzz.strategies.scope import Scope
 from transfuzz.sweep.calls import Depth, Drawn, Setting
 
-# They are formulas in other elementwise ops, and slow to trace.
-_RARER = "jax.scipy.special.", "jax.scipy.stats."
+# These are slow to trace, and made of other ops or seldom used.
+_RARER = "jax.scipy.special.", "jax.scipy.stats.", "jax.experimental.", "jax.ref."
 
 
 @cache

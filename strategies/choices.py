@@ -1,11 +1,14 @@
 """The few kinds of choice that the strategies make. Each shrinks towards its first or smallest answer."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import accumulate
 from typing import TypeVar
 
 from hypothesis import strategies as st
+
+from transfuzz.strategies.tape import Tape
 
 T = TypeVar("T")
 
@@ -15,11 +18,13 @@ _integers = cache(st.integers)
 
 
 class Choices:
-    def __init__(self, draw: st.DrawFn) -> None:
-        self._draw = draw
+    def __init__(self, draw: st.DrawFn, tape: Tape | None = None) -> None:
+        self._draw, self._tape = draw, tape
 
     def between(self, low: int, high: int) -> int:
-        return self._draw(_integers(low, high))
+        if self._tape is None:
+            return self._draw(_integers(low, high))
+        return self._tape.choose(_site(), low, high, lambda: self._draw(_integers(low, high)))
 
     def chance(self, probability: float) -> bool:
         return probability > 0 and self.between(0, _RESOLUTION - 1) >= (1 - probability) * _RESOLUTION
@@ -43,3 +48,11 @@ class Choices:
         for item in self.shuffled(items):
             (chosen if len(chosen) < at_least or self.chance(probability) else rest).append(item)
         return chosen, rest
+
+
+def _site() -> str:
+    """The strategy that is choosing, and the line within it."""
+    frame = sys._getframe(2)
+    while frame.f_back and (frame.f_code.co_filename == __file__ or frame.f_code.co_name.startswith("<")):
+        frame = frame.f_back
+    return f"{frame.f_code.co_qualname}+{frame.f_lineno - frame.f_code.co_firstlineno}"

@@ -84,7 +84,9 @@ def test_an_uncommitted_mistake_is_a_regression_against_main_and_the_advice_bise
     with (history.path / "jax/__init__.py").open("a") as file:
         file.write(BROKEN_VMAP)
     before = history.snapshot()
-    result = cli("run", "--jax", history.path.name, "--against=main", f"--seed={SEED}", "--programs=1")
+    result = cli(
+        "run", "--jax", history.path.name, "--against=main", f"--seed={SEED}", "--blind", "--programs=1"
+    )
     assert (result.returncode, "1 regression." in result.stdout) == (1, True), result.stderr
     see, bisect = (
         shlex.split(line.partition(": ")[2])
@@ -147,6 +149,7 @@ def test_a_pull_request_is_run_against_what_it_is_merged_into(world, history, tm
         sys.executable,
         Path(__file__).parents[1] / "ci/pull-request",
         f"--seed={SEED}",
+        "--blind",
         "--programs=1",
         "--min-programs=1",
     ]

@@ -37,7 +37,7 @@ def cluster(folder):
 def test_a_campaign_outlasts_a_dask_worker_and_no_lane_outlasts_its_controller(tmp_path):
     python, out = faults.plant(tmp_path, faults.EVERY_PROGRAM_FAILS).python, tmp_path / "out"
     with cluster(tmp_path) as (address, workers):
-        run = "run", f"--scheduler={address}", "--seed=1"
+        run = "run", f"--scheduler={address}", "--seed=1", "--blind"
         with running(*run, f"--python={python}", "--out=out", cwd=tmp_path) as controller:
             eventually(lambda: all(processes(worker, "transfuzz/worker") for worker in workers))
             assert controller.children() == []

@@ -74,7 +74,7 @@ def test_a_fault_that_needs_a_jit_around_the_program_is_found_in_full_mode_too(e
 
 
 def test_a_fast_run_says_how_many_programs_it_spared(tmp_path):
-    run = "run", f"--seed={SEED}", "--programs=3", "--workers=1", "--out=out"
+    run = "run", f"--seed={SEED}", "--blind", "--programs=3", "--workers=1", "--out=out"
     result = transfuzz(*run, "--fast", cwd=tmp_path)
     assert result.returncode != 2, result.stderr
     saved = summary(tmp_path / "out")

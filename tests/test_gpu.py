@@ -80,7 +80,16 @@ def test_a_finding_says_that_the_cpu_is_spared_and_workers_take_turns_with_the_c
         with pathlib.Path(__file__).with_name("cards").open("a") as file:
             print(os.environ.get("CUDA_VISIBLE_DEVICES"), file=file)
     """
-    run = "run", "--device=gpu", "--python", on_gpu(ONLY_THERE, log).python, "--seed", SEED, "--programs=2"
+    run = (
+        "run",
+        "--device=gpu",
+        "--python",
+        on_gpu(ONLY_THERE, log).python,
+        "--seed",
+        SEED,
+        "--blind",
+        "--programs=2",
+    )
     result = transfuzz(*run, "--workers=2", "--out=out", cwd=tmp_path)
     assert "NEW exception in vmap (on the GPU only)" in result.stdout, result.stderr
     [finding] = summary(tmp_path / "out")["findings"]

@@ -79,7 +79,7 @@ def test_without_keeps_its_names_out():
     [
         (["--only", "scna"], "did you mean 'scan'"),
         (["--only", ","], "it needs the name"),
-        (["--without", "sin"], "unknown area, construct or op 'sin'"),
+        (["--without", "as_float"], "unknown area, construct or op 'as_float'"),
         (["--only", "scan,cond", "--without", "lax.scan"], "scan is in both"),
     ],
 )

@@ -36,7 +36,7 @@ def test_a_regression_in_the_nightly_is_found_tried_on_the_last_release_and_bise
     world, cli, real_index, tmp_path
 ):
     with serving_nightlies(nightly(real_index, "0.6.1", TONIGHT, tmp_path, ending_in=BROKEN_VMAP)) as url:
-        variables = world | {"NIGHTLY_INDEX_URL": url, "NIGHTLY_PROGRAMS": "1", "NIGHTLY_MIN_PROGRAMS": "1"}
+        variables = world | {"NIGHTLY_INDEX_URL": url, "NIGHTLY_PROGRAMS": "4", "NIGHTLY_MIN_PROGRAMS": "1"}
         variables["NIGHTLY_CHECK"] = f"\n'{mistakes.__file__}:small' --skip scan --skip cond  # ours\n"
         for arguments in (["plan", f"--seed={SEED}"], ["check"], ["shard", "--shard=1"]):
             result = step(*arguments, cwd=tmp_path, **variables)

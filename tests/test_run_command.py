@@ -61,7 +61,7 @@ def test_a_run_that_judges_nothing_has_failed(tmp_path):
 @pytest.mark.slow
 def test_a_planted_bug_is_found_shrunk_and_reported_by_one_run_and_by_merged_shards(tmp_path):
     target = faults.plant(tmp_path, faults.ANY_VMAP_FAILS)
-    run = "run", "--python", target.python, "--seed", SEED, "--programs", 3
+    run = "run", "--python", target.python, "--seed", SEED, "--blind", "--programs", 3
     result = transfuzz(*run, "--workers=2", "--out=[one] run", "--json", cwd=tmp_path)
     assert result.returncode == 1, result.stderr
     whole = summary(tmp_path / "[one] run")
@@ -98,7 +98,7 @@ def test_time_bounds_the_run_even_while_jax_hangs(tmp_path):
 
 def test_ctrl_c_keeps_what_was_found_and_leaves_no_process(tmp_path):
     target = faults.plant(tmp_path, faults.ANY_VMAP_FAILS)
-    command = "run", f"--python={target.python}", f"--seed={SEED}", "--workers=1", "--out=out"
+    command = "run", f"--python={target.python}", f"--seed={SEED}", "--blind", "--workers=1", "--out=out"
     with running(*command, cwd=tmp_path, start_new_session=True) as process:
         assert any(line.startswith("NEW") for line in process.stderr)
         children = process.children(recursive=True)
@@ -114,7 +114,9 @@ def test_ctrl_c_keeps_what_was_found_and_leaves_no_process(tmp_path):
 
 
 def test_a_cancelled_run_is_not_green(tmp_path):
-    with running("run", f"--seed={SEED}", "--workers=1", "--fast", "--out=out", cwd=tmp_path) as process:
+    with running(
+        "run", f"--seed={SEED}", "--blind", "--workers=1", "--fast", "--out=out", cwd=tmp_path
+    ) as process:
         await_progress(tmp_path / "out")
         process.terminate()
         stdout, stderr = process.communicate(timeout=30)

@@ -20,7 +20,7 @@ from transfuzz.oracle.verdict import Inconclusive, Kind, Passed
 @pytest.mark.slow
 def test_kills_a_full_disk_and_a_cancelled_job_lose_nothing_and_double_nothing(tmp_path):
     target, out = faults.plant(tmp_path, faults.EVERY_PROGRAM_FAILS), tmp_path / "out"
-    first = "run", "--python", target.python, "--seed=1", "--workers=1", "--ignore-known"
+    first = "run", "--python", target.python, "--seed=1", "--blind", "--workers=1", "--ignore-known"
     with running(*first, "--resume", "--out=out", cwd=tmp_path) as controller:
         await_progress(out)
         assert_refused(transfuzz("run", "--resume=out", cwd=tmp_path), "another transfuzz is writing to out")

@@ -60,6 +60,11 @@ jobs:
       - uses: ./.github/setup
       - uses: actions/download-artifact@v7
         with: { name: "${{ inputs.device }}-part-plan", path: night }
+      - uses: actions/cache/restore@v5 # for the corpus
+        with:
+          path: baseline
+          key: baseline-${{ inputs.device }}-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: baseline-${{ inputs.device }}-
       # With `exec`, the signal that cancels a job reaches the campaign, which saves what it has.
       - run: exec .venv/bin/python ci/nightly shard --shard "$SHARD"
         env:

@@ -51,7 +51,7 @@ from transfuzz.errors import UserError
 @click.option(
     "--baseline",
     type=click.Path(file_okay=False, path_type=Path),
-    help="conclude: where earlier nights are kept.",
+    help="shard, conclude: where earlier nights and their corpus are kept.",
 )
 @click.option(
     "--follow-up", default="1h", callback=options.duration, help="conclude: the time for all bisections."
@@ -66,7 +66,7 @@ def nightly(step: str, out: Path, index_url: str | None, packages: tuple[str, ..
     new, 2 the night is incomplete.
     """
     night = Night(out, index_url, packages)
-    budget = given["seconds"], given["programs"]
+    budget = given["seconds"], given["programs"], given["baseline"]
     own = checks.commands(given["check"])
     if step == "check":
         return checks.check(night, own)

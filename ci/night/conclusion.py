@@ -15,7 +15,9 @@ from packaging.version import Version
 
 from night import checks
 from night.github import Bulletin, append_to
-from night.steps import Night, Plan, transfuzz
+from night.steps import CORPUS, Night, Plan, transfuzz
+from transfuzz.corpus.folder import gather
+from transfuzz.corpus.store import SUFFIX
 from transfuzz.environments.catalog import LATEST
 from transfuzz.files import write_text
 from transfuzz.known.header import BUNDLED, files_among
@@ -41,7 +43,7 @@ def conclude(
 ) -> int:
     results, bulletin = night.out / "results", Bulletin()
     tonight = f"{night.plan.started}-{night.plan.seed}"
-    earlier = [each for each in sorted(baseline.glob("*/")) if each.name != tonight] if baseline else []
+    earlier = [x for x in sorted(baseline.glob("*/")) if x.name not in (tonight, CORPUS)] if baseline else []
     shutil.rmtree(results, ignore_errors=True)
     summary = _merge(night, results, earlier, bulletin)
     for complaint in _doubts(night.plan, summary, min_programs):
@@ -58,10 +60,18 @@ def conclude(
         shutil.copytree(
             results, baseline / tonight, dirs_exist_ok=True, ignore=shutil.ignore_patterns("report.*")
         )
+        _carry_corpus(results, baseline / CORPUS)
         for old in earlier[:-NIGHTS_REMEMBERED]:
             if (old / "junit.xml").exists() and re.fullmatch(r"\d{8}T\d{6}-\S+", old.name):
                 shutil.rmtree(old)
     return bulletin.status
+
+
+def _carry_corpus(results: Path, corpus: Path) -> None:
+    """Shards may have run on other machines. A run replays all of a corpus, so only the newest stay."""
+    gather([results], [corpus])
+    for old in sorted(corpus.glob(f"*{SUFFIX}"), key=lambda file: file.stat().st_mtime)[:-NIGHTS_REMEMBERED]:
+        old.unlink()
 
 
 def _merge(night: Night, results: Path, earlier: list[Path], bulletin: Bulletin) -> Any:

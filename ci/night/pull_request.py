@@ -15,6 +15,7 @@ from transfuzz.environments.checkout import Checkout
 from transfuzz.errors import Unavailable, UserError
 from transfuzz.files import read_text, write_text
 from transfuzz.markdown import code, fenced
+from transfuzz.report import changed_lines
 from transfuzz.report.words import counted
 
 _SHOWN = 3  # regressions, with their repros; the artifact has all
@@ -46,10 +47,7 @@ def pull_request(
         raise UserError(f"{jax} is no checkout of JAX: it has no jax/version.py; check JAX out first")
     results, against = out / "results", against or _base(checkout, base_sha, head_sha)
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in given.items() if value is not None]
-    fast = "--fast" if given["device"] == "cpu" else "--no-fast"  # the interpreter would not use a GPU
-    status, summary = transfuzz(
-        "run", f"--jax={jax}", f"--against={against}", f"--out={results}", fast, *flags
-    )
+    status, summary = transfuzz("run", f"--jax={jax}", f"--against={against}", f"--out={results}", *flags)
     bulletin = Bulletin()
     if status not in (0, 1) or not summary:
         bulletin.broken("the campaign is incomplete; the log says why")
@@ -65,7 +63,7 @@ def pull_request(
         if status
         else "no regression"
     )
-    details = _details(summary, results, against, fast) if summary else ()
+    details = _details(summary, results, against) if summary else ()
     text = "\n\n".join([f"## transfuzz: {verdict}", *trouble, *details]) + "\n"
     write_text(out / "summary.md", text)
     append_to("GITHUB_STEP_SUMMARY", text)
@@ -94,7 +92,7 @@ def _base(checkout: Checkout, base: str | None, head: str | None) -> str:
     return base
 
 
-def _details(summary: Any, results: Path, against: str, fast: str) -> Iterator[str]:
+def _details(summary: Any, results: Path, against: str) -> Iterator[str]:
     def programs(shelf: str) -> int:
         return sum(finding["count"] for finding in summary[shelf])
 
@@ -108,12 +106,17 @@ def _details(summary: Any, results: Path, against: str, fast: str) -> Iterator[s
         f"{judged} judged on JAX {code(summary['jax'])}, against {code(summary['against']['jax'])}."
         + "".join(f" {count} {what}." for what, count in others.items() if count)
     )
+    lines = summary["changed_lines"]
+    ran = dict.fromkeys(lines["ran"], True) | dict.fromkeys(lines["never_ran"], False)
+    yield from map(code, changed_lines.sentences(ran, are_recorded=lines["reached"] is not None))
     for finding in summary["findings"][:_SHOWN]:
         count = counted(finding["count"], "program")
         yield f"**{code(finding['headline'])}**, in {count}: {code(finding['signature'])}"
+        if finding["suspects"]:
+            yield f"Suspects: {', '.join(map(code, finding['suspects']))}"
         if len(script := read_text(results / finding["repro"])) <= _LONGEST_REPRO:
             yield f"<details><summary>repro.py</summary>\n\n{fenced(script, 'python')}\n\n</details>"
     if (more := len(summary["findings"]) - _SHOWN) > 0:
         yield f"The artifact has {more} more."
-    same = f"--seed {summary['seed']} --programs {summary['runs'][0]['started']} {fast}"
+    same = f"--seed {summary['seed']} --programs {summary['runs'][0]['started']}"
     yield f"For the same programs: {code(f'transfuzz run --jax . --against {shlex.quote(against)} {same}')}"

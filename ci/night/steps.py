@@ -22,6 +22,8 @@ from transfuzz.errors import UserError
 from transfuzz.files import write_text
 from transfuzz.results import records
 
+CORPUS = "corpus"  # in the baseline's folder, beside the nights
+
 
 class Plan(msgspec.Struct):
     format: int
@@ -105,15 +107,18 @@ def regress(night: Night, own_files: tuple[Path, ...]) -> int:
     return 0
 
 
-def shard(night: Night, number: int, seconds: float, programs: int | None) -> int:
-    """On a CPU, its second half is `--fast`. Started again, it goes on. `conclude` weighs what it finds."""
+def shard(night: Night, number: int, seconds: float, programs: int | None, baseline: Path | None) -> int:
+    """On a CPU, its first quarter is `--no-fast`. Started again, it goes on. `conclude` weighs it."""
     which = f"--jax={night.plan.jax}", f"--seed={night.plan.seed}", f"--shard={number}/{night.plan.shards}"
     where = "--resume", f"--out={night.out / 'shards' / str(number)}"
     at_most = [f"--programs={programs}"] if programs else []
     against = [f"--against={night.plan.base}"] if night.plan.base else []
-    halves = [("--no-fast", seconds / 2), ("--fast", seconds)]
-    for mode, until in halves if night.plan.device == "cpu" else [("--no-fast", seconds)]:
-        status, _ = night.on_jax("run", *which, *against, *where, *at_most, mode, f"--time={until:f}")
+    corpus = [f"--corpus={baseline / CORPUS}"] if baseline else []
+    parts = [("--no-fast", seconds / 4), ("--fast", seconds)]
+    for mode, until in parts if night.plan.device == "cpu" else [("--no-fast", seconds)]:
+        status, _ = night.on_jax(
+            "run", *which, *against, *where, *corpus, *at_most, mode, f"--time={until:f}"
+        )
         if status not in (0, 1):
             return 2
     return 0

@@ -11,8 +11,10 @@ from typing import Any
 from transfuzz import __version__
 from transfuzz.campaign.local import Lane
 from transfuzz.campaign.messages import Broke, Identified, Improved, Limits, Orders, Targets, Task
+from transfuzz.corpus.change import change_since
 from transfuzz.errors import UserError
 from transfuzz.execution.process import identify
+from transfuzz.execution.runner import Runner
 from transfuzz.execution.watchdog import POLL_SECONDS
 
 _IDLE_SECONDS = 10  # after which a lane ends: a controller that was killed does not say goodbye
@@ -71,7 +73,9 @@ _pools: dict[str, _LanePool] = {}
 def identity(mission: Mission) -> Identified:
     try:
         targets = _pools.setdefault(mission.name, _LanePool()).locate(mission).on_next_card()
-        return Identified(identify(targets.jax), identify(targets.base) if targets.base else None)
+        base = identify(targets.base) if targets.base else None
+        with Runner(targets.jax, mission.limits.timeout) as runner:
+            return Identified(runner.identify(), base, change=change_since(base.home, runner) if base else ())
     except UserError as error:
         raise _on_this_worker(error) from error
 

@@ -5,21 +5,26 @@ from functools import cache
 from typing import Any
 
 from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from transfuzz.errors import UserError
 from transfuzz.language import EVERYTHING, Language
 from transfuzz.program.syntax import Program
-from transfuzz.strategies import programs
+from transfuzz.strategies import draw_with
+from transfuzz.strategies.choices import Choices
+from transfuzz.strategies.tape import Record, Tape
 
 _BYTES = 4096  # a program uses a few hundred
 _ATTEMPTS = 2000
+_LOOSENING = 0.02  # more of the choices are fresh after each attempt that gives no valid program
+_tapes: list[Tape] = []  # Hypothesis passes a test only what it draws, and keeps no result
 _drawn: list[Program] = []
 
 
 @cache
 def _collector(language: Language) -> Any:
     @settings(database=None, deadline=None, suppress_health_check=list(HealthCheck))
-    @given(programs(language))
+    @given(st.composite(lambda draw: draw_with(Choices(draw, _tapes[0]), language))())
     def collect(program: Program) -> None:
         _drawn.append(program)
 
@@ -27,10 +32,20 @@ def _collector(language: Language) -> Any:
 
 
 def draw_program(seed: int, index: int, language: Language = EVERYTHING) -> Program:
-    """Feeds Hypothesis random bytes. Its own runner would start every seed with the same simplest program."""
+    return draw_recorded(seed, index, language)[0]
+
+
+def draw_recorded(
+    seed: int, index: int, language: Language, like: Record | None = None, changed: float = 0
+) -> tuple[Program, Record]:
+    """A program and its choices, which are those of `like` but for a share of them, if it is given.
+
+    This feeds Hypothesis random bytes. Its own runner would start every seed with the same simplest program.
+    """
     rng = random.Random(f"{seed}/{index}")
-    for _ in range(_ATTEMPTS):
+    for attempt in range(_ATTEMPTS):
+        _tapes[:] = [tape := Tape(like, changed + attempt * _LOOSENING, f"{seed}/{index}/{attempt}")]
         _collector(language).hypothesis.fuzz_one_input(rng.randbytes(_BYTES))
         if _drawn:
-            return _drawn.pop()
+            return _drawn.pop(), tape.record
     raise UserError("no program can be drawn with this --only, --without and --op")

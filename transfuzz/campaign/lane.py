@@ -12,35 +12,28 @@ from collections.abc import Iterator
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from transfuzz.campaign.drawing import draw_program
 from transfuzz.campaign.messages import (
     Broke,
     Identified,
     Improved,
     Investigated,
-    Judged,
     Message,
     Orders,
     Request,
     Targets,
 )
+from transfuzz.campaign.searching import Search
+from transfuzz.corpus.change import change_since
 from transfuzz.errors import UserError
 from transfuzz.execution.callees import describe_all
 from transfuzz.execution.check_executor import OLDEST
 from transfuzz.execution.runner import Runner
 from transfuzz.known.cures import KnownBugs
 from transfuzz.known.header import load_all
-from transfuzz.oracle.examine import examine
-from transfuzz.oracle.verdict import Failure
-from transfuzz.program.anatomy import fingerprint
-from transfuzz.program.coverage import Coverage, coverage
-from transfuzz.program.trial import Trial
-from transfuzz.sweep.calls import Drawn, settings
-from transfuzz.sweep.examine import examine_call
 from transfuzz.triage.base import Base
 from transfuzz.triage.finding import Case
 from transfuzz.triage.investigate import investigate
-from transfuzz.triage.screen import NO_SCREEN, Screen
+from transfuzz.triage.screen import NO_SCREEN
 from transfuzz.versions import parse_version
 
 
@@ -48,7 +41,7 @@ class _Lane:
     def __init__(self, runner: Runner, targets: Targets) -> None:
         self._runner, self._targets = runner, targets
         self._base = runner.companion(targets.base) if targets.base else None
-        self._screen: Screen | None = None
+        self._search: Search | None = None
 
     def answer(self, request: Request) -> Iterator[Message]:
         doing = "asking which JAX it is"
@@ -58,13 +51,10 @@ class _Lane:
                     yield self._identify()
                 case orders, Case() as case:
                     doing = "investigating a failure"
-                    yield from self._investigate(case, self._screen_for(orders))
-                case orders, int(index) if orders.swept:
-                    doing = f"sweeping {settings(orders.swept)[index].row.name}"
-                    yield self._sweep(index, orders, self._screen_for(orders))
+                    yield from self._investigate(case, self._search_for(orders))
                 case orders, int(index):
                     doing = f"judging program {index}"
-                    yield self._judge(index, orders, self._screen_for(orders))
+                    yield self._search_for(orders).judge(index)
         except UserError as error:
             yield Broke(str(error))
         except OSError as error:
@@ -79,42 +69,27 @@ class _Lane:
             if (targets.ops or targets.sweep) and parse_version(each.jax) < parse_version(OLDEST):
                 what = "sweep" if targets.sweep else "--op"
                 raise UserError(f"{what} needs JAX {OLDEST} or later, and this is {each.jax}")
-        return Identified(identity, base, describe_all(targets.jax, targets.ops, targets.home))
+        change = change_since(base.home, self._runner) if base else ()
+        return Identified(identity, base, describe_all(targets.jax, targets.ops, targets.home), change)
 
-    def _screen_for(self, orders: Orders) -> Screen:
+    def _search_for(self, orders: Orders) -> Search:
         """The orders are the same all through a campaign."""
-        if self._screen is None:
-            runner, self._screen = self._runner, NO_SCREEN
+        if self._search is None:
+            runner, screen = self._runner, NO_SCREEN
             runner.identity = orders.identity
             if self._base:
                 self._base.identity = orders.base
-                self._screen = Base(runner, self._base)
+                screen = Base(runner, self._base)
             elif not orders.ignore_known:
-                self._screen = KnownBugs(load_all(), runner, orders.identity)
-        return self._screen
+                screen = KnownBugs(load_all(), runner, orders.identity)
+            self._search = Search(orders, runner, screen)
+        return self._search
 
-    def _investigate(self, case: Case, screen: Screen) -> Iterator[Message]:
+    def _investigate(self, case: Case, search: Search) -> Iterator[Message]:
         latest = None
-        for latest in investigate(case, self._runner, screen):
+        for latest in investigate(case, self._runner, search.screen, search.locator):
             yield Improved(latest)
         yield Investigated(latest)
-
-    def _judge(self, index: int, orders: Orders, screen: Screen) -> Judged:
-        program, runner = draw_program(orders.seed, index, orders.language), self._runner
-        judged, verdict = examine(program, runner, fast=orders.fast)
-        if not isinstance(verdict, Failure):
-            return Judged(index, fingerprint(program), coverage(program), verdict)
-        start = runner.cpu_seconds()
-        case = screen.examine(Case(judged, verdict, runner.history(program.x64)))
-        return Judged(index, fingerprint(program), coverage(program), case, runner.cpu_seconds() - start)
-
-    def _sweep(self, index: int, orders: Orders, screen: Screen) -> Judged:
-        drawn, runner = Drawn(settings(orders.swept)[index], orders.seed), self._runner
-        found = examine_call(drawn, runner, fast=orders.fast)
-        start = runner.cpu_seconds()
-        cases = tuple(screen.examine(Case(program, failure)) for program, failure in found.failures)
-        own, table = fingerprint(Trial(drawn.call).as_program()), {drawn.call.op: found.cells}
-        return Judged(index, own, Coverage(), found.verdict, runner.cpu_seconds() - start, cases, table)
 
 
 def _work(connection: Connection, cache: Path) -> None:

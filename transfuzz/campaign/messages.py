@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from transfuzz.corpus.change import Change
+from transfuzz.corpus.store import Entry
 from transfuzz.execution.target import Identity, Target
 from transfuzz.language import Language
 from transfuzz.oracle.verdict import Inconclusive, Passed
@@ -38,10 +40,13 @@ class Orders:
     identity: Identity
     seed: int
     language: Language
-    fast: bool
+    fast: bool | None  # None leaves it to each program
     base: Identity | None = None
     ignore_known: bool = False
     swept: frozenset[str] = frozenset()  # the functions of a sweep, whose calls take the place of programs
+    change: Change = ()
+    corpus: tuple[bytes, ...] | None = None  # the files beside the bundled one; None for a blind search
+    grows_corpus: bool = False
 
 
 Task = int | Case  # the index of a program to judge, or a failure to investigate
@@ -53,6 +58,7 @@ class Identified:
     identity: Identity
     base: Identity | None
     callees: tuple[Callee, ...] = ()
+    change: Change = ()
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,8 @@ class Judged:
     triage_cpu_seconds: float = 0  # of its time, what went on telling whether a failure is news
     failures: tuple[Case, ...] = ()  # of a sweep's call, beside the verdict on its other trials
     table: Table = field(default_factory=dict)
+    changed_lines: tuple[str, ...] = ()  # that it ran
+    addition: Entry | None = None  # itself, if it reached what the corpus does not
 
 
 @dataclass(frozen=True)

@@ -115,6 +115,9 @@ class Campaign:
             case Inconclusive():
                 tally.inconclusive[verdict.reason] += 1
         enter(tally.table, judged.table)
+        if tally.changed_lines and not isinstance(verdict, Inconclusive):
+            tally.changed_lines |= dict.fromkeys(judged.changed_lines, True)
+        self.state.additions += [judged.addition] if judged.addition else []
         cases = [verdict] if isinstance(verdict, Case) else judged.failures
         findings = [self._sight(case, judged.index) for case in cases if not self._is_only_counted(case)]
         return next(filter(None, findings), None)

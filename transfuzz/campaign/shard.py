@@ -48,4 +48,6 @@ def terms_of(options: Mapping[str, Any], transfuzz: str) -> dict[str, str]:
     focus = {f"--{key}": ",".join(sorted(map(str, options.get(key) or ()))) for key in ("only", "without")}
     focus["--op"] = ",".join(map(str, options.get("ops") or ()))
     focus["command"] = "sweep" if options.get("sweep") else "run"
+    focus["--blind"] = "yes" if options.get("blind", True) else ""
+    focus["--corpus"] = ",".join(options.get("corpus_files") or ())
     return {**focus, "--programs": str(options.get("programs") or ""), "transfuzz": transfuzz}

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from transfuzz.campaign.shard import Shard
+from transfuzz.corpus.store import Entry
 from transfuzz.execution.target import Identity
 from transfuzz.program.coverage import Coverage
 from transfuzz.sweep.table import Table, joined
@@ -34,6 +35,8 @@ class Tally:
     timeline: Timeline = field(default_factory=list)
     table: Table = field(default_factory=dict)  # of a sweep
     calls: int = 0  # of a whole sweep, in all its shards
+    changed_lines: dict[str, bool] | None = None  # with a base: whether each ran under a judged program
+    tells_lines: bool = False
 
     @property
     def conclusive(self) -> int:
@@ -61,6 +64,7 @@ def side_by_side(tallies: Sequence[Tally]) -> Tally:
     """Of runs that started together, as shards do."""
     seconds = max(tally.seconds for tally in tallies)
     times = sorted({round(seconds * step / _SAMPLES, 1) for step in range(1, _SAMPLES)})
+    changes = [tally.changed_lines for tally in tallies if tally.changed_lines is not None]
     return Tally(
         programs=sum(tally.programs for tally in tallies),
         fingerprint=sum(tally.fingerprint for tally in tallies) % 2**64,
@@ -77,6 +81,10 @@ def side_by_side(tallies: Sequence[Tally]) -> Tally:
         timeline=[(time, sum(tally.programs_by(time) for tally in tallies)) for time in times],
         table=joined(tally.table for tally in tallies),
         calls=max(tally.calls for tally in tallies),
+        changed_lines={line: any(each.get(line) for each in changes) for own in changes for line in own}
+        if changes
+        else None,
+        tells_lines=any(tally.tells_lines for tally in tallies),
     )
 
 
@@ -101,3 +109,4 @@ class CampaignState:
     interrupted: bool = False
     options: dict[str, Any] = field(default_factory=dict)  # those that `--resume` goes on with
     base: Identity | None = None
+    additions: list[Entry] = field(default_factory=list)  # to the corpus

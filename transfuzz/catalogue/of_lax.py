@@ -27,7 +27,7 @@ igamma igammac igamma_grad_a random_gamma_grad: (p, q)
 polygamma: (n.astype(p.dtype), p)
 zeta: (g, p)
 reduce_precision: (x, 5, 7)
-bitcast_convert_type: (x23, {"uint8"|"int16"})
+bitcast_convert_type: @(@(x23, "uint8"), x23.dtype)
 cummax cummin: (x23, {0|1}, {bool})
 cumlogsumexp: (1.0 * x23, {0|1}, {bool})
 argmax argmin: (x23, {0|1}, "int32")
@@ -75,7 +75,8 @@ conv_transpose: (x132, y222, {(1,)|(2,)}, {"VALID"|"SAME"}, transpose_kernel={bo
 scatter_mul: (x33, np.array([[2], [0]]), y23, lax.ScatterDimensionNumbers((1,), (0,), (0,)),
   unique_indices=True)
 scatter_apply: (x33, i21, lax.neg, lax.ScatterDimensionNumbers((1,), (0,), (0,)), update_shape=(2, 3))
-composite: @(lambda one, other: one * other + one, "product")(x3, y3)
+composite: @(lambda one, other: one * other + one, "own.product")(x3, y3)
+rng_bit_generator: (jnp.full(4, seed), (3,))
 platform_dependent: (x3, cpu=lax.square, default=lambda value: value * value)
 """
 
@@ -125,6 +126,30 @@ convert_element_type: (x3, jnp.promote_types(x3.dtype, {"float32"|"complex64"}))
 fft: ({x24 + 1j * y24, "fft"|x24 + 1j * y24, "ifft"|x24, "rfft"|x23 + 1j * y23, "irfft"}, {(4,)|(2, 4)})
 """
 
+# Generated programs nest these with all else. Here they meet the other dtypes.
+_CONTROL_FLOW = """
+cond: (b0, lax.mul, lax.sub, x3, y3)
+switch: (o0, [lax.mul, lax.sub, lax.add], x3, y3)
+scan: (lambda acc, new: (acc * new, acc + y0), y0, x3, reverse={bool})
+map: (lambda new: new * y0, x3{|, batch_size=2})
+fori_loop: (0, 2, lambda _, acc: acc * y3, x3)
+while_loop: @(lambda acc: acc[0] < n0, lambda acc: (acc[0] + 1, acc[1] * y3), (n0 * 0, x3))[1]
+custom_linear_solve: (lambda new: g3 * new, x3, lambda _, new: new / g3, symmetric=True)
+custom_root: (lambda new: new * g0 - x0, x0, lambda *_: x0 / g0, lambda line, new: new / line(g0 / g0))
+"""
+
+_COLLECTIVES = """
+psum pmean pmax pmin: jax.vmap(lambda row: @(row, "rows"), axis_name="rows")(x23)
+all_gather: jax.vmap(lambda row: @(row, "rows", axis={0|1}, tiled=False), axis_name="rows")(x23)
+psum_scatter: jax.vmap(lambda row: @(row, "rows", tiled={bool}), axis_name="rows")(x22)
+all_to_all: jax.vmap(lambda row: @(row, "rows", 0, {0|1}), axis_name="rows")(x223)
+pswapaxes: jax.vmap(lambda row: @(row, "rows", 0), axis_name="rows")(x22)
+ppermute: jax.vmap(lambda row: @(row, "rows", [(0, 1), (1, 2), (2, 0)]), axis_name="rows")(x32)
+pshuffle: jax.vmap(lambda row: @(row, "rows", [1, 2, 0]), axis_name="rows")(x32)
+pbroadcast: jax.vmap(lambda row: @(row, "rows", 1), axis_name="rows")(x32)
+axis_index axis_size: jax.vmap(lambda row: row * @("rows"), axis_name="rows")(x32)
+"""
+
 _LINALG = """
 cholesky: ({S33|L33, symmetrize_input=False})
 cholesky_update: abs(@(jnp.triu(B33), x3))
@@ -154,5 +179,7 @@ ROWS = [
     *table("lax", Takes.NUMBER, _ARITHMETIC),
     *table("lax", Takes.ANY, _MOVING, only_moves=True),
     *table("lax", Takes.REAL, _ADDING, only_moves=True),
+    *table("lax", Takes.INEXACT, _CONTROL_FLOW, only_moves=True),
+    *table("lax", Takes.FLOAT, _COLLECTIVES, only_moves=True),
     *table("lax.linalg", Takes.INEXACT, _LINALG),
 ]

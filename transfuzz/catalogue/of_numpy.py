@@ -93,7 +93,7 @@ poly: ({x3|B33})
 polyadd polysub polymul polyval: (x3, y2)
 polyder polyint: (x4, {1|2})
 polydiv: @(x4, p2)[0]
-polyfit: (t4, y4, 2{|, w=p4})
+polyfit: (t4, y4, 2, 1e-4{|, w=g4})
 roots: jnp.poly(@(jnp.append(1, x3), strip_zeros=False))
 sort_complex: (x4)
 apply_along_axis: (jnp.cumprod, {axis}, x23)
@@ -180,7 +180,7 @@ eigvals: jnp.poly(@(B33))
 eigh: (lambda values, vectors: [values, abs(vectors)])(*@({S33|L33, symmetrize_input=False},
   UPLO={"L"|"U"}))
 eigvalsh: ({S33|L33, symmetrize_input=False}, UPLO={"L"|"U"})
-lstsq: @({A32, x3|A23, x22|A33, x3})[0]
+lstsq: @({A32, x3|A23, x22|A33, x3}, 1e-4)[0]
 matmul: (x23, y32)
 matrix_norm: (A23, ord={"fro"|"nuc"|2|-1|np.inf})
 vector_norm norm: (x23, axis={axis}, ord={2|1|3|np.inf|-1})

@@ -90,5 +90,5 @@ def table(module: str, takes: Takes, text: str, *, only_moves: bool = False) -> 
         names, _, call = line.partition(": ")
         for name in names.split():
             yield Row(
-                f"{module}.{name}", "@" * call.startswith("(") * ("@" not in call) + call, takes, only_moves
+                f"{module}.{name}", call if "@" in call or call[0] != "(" else f"@{call}", takes, only_moves
             )

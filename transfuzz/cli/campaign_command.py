@@ -13,6 +13,7 @@ from transfuzz.cli import options, outcome
 from transfuzz.cli.campaign_setup import LATEST_FOLDER, Setup, set_up
 from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.cli.stored_options import Plan
+from transfuzz.corpus import folder as corpus_folder
 from transfuzz.errors import UserError
 from transfuzz.report.terminal import LiveProgress, plain_console, print_summary
 from transfuzz.results import reading, records
@@ -87,6 +88,7 @@ def carry_out(
         account = state.ledger.closing_account()
         try:
             summary = folder.save(state, account)
+            _keep_additions(setup)
         except UserError as error:
             raise UserError(f"{trouble or error}; {setup.how_to_resume}") from error
     lost = reading.lost(folder.path, account.findings)
@@ -120,9 +122,18 @@ def _fuzz(setup: Setup) -> UserError | None:
         ):
             for finding in events:
                 if finding or campaign.tally.seconds >= saved_at + _SAVE_SECONDS:
+                    _keep_additions(setup)
                     setup.folder.save(campaign.state, campaign.ledger.account())
                     saved_at = campaign.tally.seconds
                 progress.show(finding)
     except UserError as error:
         return error
     return None
+
+
+def _keep_additions(setup: Setup) -> None:
+    state = setup.campaign.state
+    if setup.plan.corpus and state.additions:
+        name = corpus_folder.file_of(setup.campaign.share)
+        corpus_folder.keep(state.additions, name, setup.folder.path, Path(setup.plan.corpus))
+        state.additions.clear()

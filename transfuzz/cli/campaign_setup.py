@@ -11,6 +11,8 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
+from msgspec import structs
+
 from transfuzz import __version__
 from transfuzz.campaign.cluster import Cluster
 from transfuzz.campaign.lanes import Lanes, Site
@@ -22,6 +24,8 @@ from transfuzz.campaign.state import CampaignState, Share
 from transfuzz.cli import comparison, focus, options, outcome
 from transfuzz.cli.options import was_typed
 from transfuzz.cli.stored_options import Plan
+from transfuzz.corpus import folder as corpus_folder
+from transfuzz.corpus.change import changed_lines
 from transfuzz.environments.extras import Extras, from_script
 from transfuzz.errors import UserError
 from transfuzz.execution import callees
@@ -74,7 +78,7 @@ def set_up(
             stored, share = None, _new_share(0 if plan.sweep and seed is None else seed, shard)
             path = out or outcome.new_folder(share.seed if shard is None else f"{share.seed}-{shard.number}")
             _check_vacant(path)
-        plan = plan.pinned(device)
+        plan, corpus = _with_corpus(plan.pinned(device), share.seed)
         site = stack.enter_context(contextlib.closing(_site(plan, device, scheduler)))
         start, cpu_at_start = time.monotonic(), sum(os.times()[:4])  # installing JAX is no part of it
         found = site.identify()
@@ -98,17 +102,33 @@ def set_up(
             _check_vacant(path)  # another run may have come and gone meanwhile
             state = CampaignState(identity, [share], ledger, base=base)
         state.tally.calls = len(settings(swept))
+        if base and state.tally.changed_lines is None:
+            state.tally.changed_lines = dict.fromkeys(changed_lines(found.change), False)
+        state.tally.tells_lines = identity.tells_lines
         state.options, state.interrupted, share.finished = plan.to_store(), False, False
         share.terms = terms_of(state.options, __version__) | {"Hypothesis": version("hypothesis")}
         if scheduler is None:  # on a cluster, that time went on waiting for workers and installing JAX
             state.tally.seconds += time.monotonic() - start
         state.tally.cpu_seconds += sum(os.times()[:4]) - cpu_at_start
         folder.save(state, ledger.account())
-        lanes = site.lanes(Orders(identity, share.seed, language, plan.fast, base, plan.ignore_known, swept))
-        for note in comparison.caveats(plan, identity, base) if base else ():
+        orders = Orders(
+            identity, share.seed, language, plan.fast, base, plan.ignore_known, swept, found.change
+        )
+        lanes = site.lanes(replace(orders, corpus=corpus, grows_corpus=bool(plan.corpus)))
+        for note in comparison.caveats(plan, identity, base):
             plain_console(stderr=True).print(f"transfuzz: warning: {note}")
         advice = comparison.advice(plan, Target(site.python), identity, base)
         yield Setup(plan, Campaign(state, _budget(plan, swept)), folder, lanes, site.workers, advice)
+
+
+def _with_corpus(plan: Plan, seed: int) -> tuple[Plan, tuple[bytes, ...] | None]:
+    if plan.corpus is None:
+        return plan, None if plan.blind else ()
+    if plan.blind:
+        raise UserError("a blind campaign has no corpus; give --blind or --corpus, not both")
+    folder = Path(plan.corpus)
+    names = corpus_folder.names_in(folder, seed) if plan.corpus_files is None else plan.corpus_files
+    return structs.replace(plan, corpus_files=names), corpus_folder.contents(folder, names)
 
 
 def _budget(plan: Plan, swept: frozenset[str]) -> Budget:

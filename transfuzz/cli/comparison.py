@@ -11,8 +11,12 @@ from transfuzz.report.terminal import Advice
 from transfuzz.report.words import counted
 
 
-def caveats(plan: Plan, identity: Identity, base: Identity) -> Iterator[str]:
-    """The ways in which comparing them may not tell what the user wants to know."""
+def caveats(plan: Plan, identity: Identity, base: Identity | None) -> Iterator[str]:
+    """The ways in which a campaign on them may not tell what the user wants to know."""
+    if (base or plan.corpus) and not identity.tells_lines:
+        yield "this JAX's Python is older than 3.12, so the lines that programs reach are not recorded"
+    if base is None:
+        return
     if lost := sorted(each for each in base.features - identity.features if "=" not in each):
         yield f"the base has {', '.join(lost)} and this JAX does not, so no program tests that"
     if identity == base and plan.jax:

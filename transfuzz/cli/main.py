@@ -14,6 +14,8 @@ from transfuzz.cli import settings
 from transfuzz.cli.add import add
 from transfuzz.cli.bisect import bisect
 from transfuzz.cli.check import check
+from transfuzz.cli.corpus import corpus
+from transfuzz.cli.coverage import coverage
 from transfuzz.cli.env import env
 from transfuzz.cli.history import history
 from transfuzz.cli.merge import merge
@@ -26,7 +28,7 @@ from transfuzz.printable import printable
 
 
 @click.group(
-    commands=[run, sweep, merge, report, regress, check, bisect, history, add, env],
+    commands=[run, sweep, merge, report, regress, check, bisect, history, add, coverage, corpus, env],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="transfuzz")

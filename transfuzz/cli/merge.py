@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from transfuzz.cli import options, outcome
+from transfuzz.corpus.folder import IN_RESULTS, gather
 from transfuzz.errors import UserError
 from transfuzz.report.terminal import Advice, plain_console, print_summary
 from transfuzz.results import matrix, merging, reading, records
@@ -18,6 +19,7 @@ from transfuzz.results.folder import ResultsFolder
 @options.out
 @options.baseline
 @options.min_programs
+@options.corpus("Add to this corpus what the campaigns added to theirs.")
 @click.option("--partial", "is_partial", is_flag=True, help="Accept that shards are missing or unfinished.")
 @options.results_device
 @options.as_json
@@ -26,6 +28,7 @@ def merge(
     out: Path | None,
     baseline: tuple[Path, ...],
     min_programs: int,
+    corpus: Path | None,
     is_partial: bool,
     device: str | None,
     as_json: bool,
@@ -46,6 +49,7 @@ def merge(
         for part in parts:
             folder.set_aside(part.path, (each.path for each in part.damage))
         summary = folder.save(state, account)
+        gather((part.path for part in parts), [out / IN_RESULTS, *filter(None, [corpus])])
         if columns:
             matrix.save(out, columns)
     gaps = [] if is_partial else merging.absent(state.shares) + merging.unfinished(state.shares)

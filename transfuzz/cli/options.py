@@ -127,3 +127,7 @@ workers = click.option(
 as_json = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object, and the rest to standard error."
 )
+
+
+def corpus(help: str) -> Callable[[Command], Command]:
+    return click.option("--corpus", type=click.Path(path_type=Path), metavar="DIR", help=help)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from transfuzz.cli import focus
+from transfuzz.cli import focus, options
 from transfuzz.cli.campaign_command import carry_out, shared_options, time_option
 
 
@@ -13,8 +13,12 @@ from transfuzz.cli.campaign_command import carry_out, shared_options, time_optio
 @click.option("--seed", type=int, metavar="N", help="Decides the programs.  [default: a fresh one]")
 @click.option(
     "--fast/--no-fast",
-    help="Interpret each program, and really run only a sample and what looks wrong.",
+    default=None,
+    help="Really run only a sample and what looks wrong, or every program.  [default: fast, but for programs "
+    "that reach changed or new lines]",
 )
+@click.option("--blind", is_flag=True, help="Draw only fresh programs: no corpus, and no aim at a change.")
+@options.corpus("Start from this corpus too, and keep there what the campaign adds.")
 @focus.option(
     "--only", "Draw only programs with one of these areas, constructs or ops, such as sharding,scan."
 )

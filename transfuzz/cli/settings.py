@@ -23,7 +23,7 @@ _ALSO_FOR = {
     "bisect": _RUNS_JAX,
     "history": _RUNS_JAX,
     "add": _RUNS_JAX,
-    "merge": ("baseline",),
+    "merge": ("baseline", "corpus"),
 }
 
 Defaults = dict[str, Any]  # by the name of a command's parameter

@@ -28,7 +28,10 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     workers: Number | None = None
     timeout: Duration
     memory: Number | None = None
-    fast: bool = False
+    fast: bool | None = False  # None leaves it to each program
+    blind: bool = True  # as every campaign was before there was a corpus
+    corpus: str | None = None
+    corpus_files: tuple[str, ...] | None = None  # those that it started from
     ignore_known: bool = False
     only: tuple[str, ...] = ()
     without: tuple[str, ...] = ()
@@ -44,6 +47,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
 
     @classmethod
     def of(cls, choice: Choice, baseline: tuple[Path, ...], **others: Any) -> "Plan":
+        others["corpus"] = others.get("corpus") and str(others["corpus"])
         return cls(
             home=str(Path.cwd()) if others["ops"] else "",
             baseline=tuple(map(str, baseline)),
@@ -66,7 +70,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
             raise UserError(f"{file.parent} is no sweep; go on with it with `transfuzz run --resume`")
         if self.sweep and self.only:
             changes["only"] = self.only
-        for name in changes.keys() & {"only", "without", "ops"}:
+        for name in changes.keys() & {"only", "without", "ops", "blind"}:
             if changes[name] != getattr(earlier, name):
                 raise UserError(
                     f"{file.parent} is a campaign with another --{name.rstrip('s')}, which decides programs"
@@ -105,6 +109,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     def to_store(self) -> dict[str, Any]:
         """To be resumed from any folder. Results get uploaded, so they hold no password."""
         return msgspec.structs.asdict(self) | {
+            "corpus": self.corpus and _absolute(self.corpus),
             "baseline": list(map(_absolute, self.baseline)),
             "python": _absolute(self.python) if self.python and os.sep in self.python else self.python,
             "packages": [

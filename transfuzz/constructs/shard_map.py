@@ -15,6 +15,7 @@ from transfuzz.program.construct import Construct, Outputs, holds_refs
 from transfuzz.program.mesh import REPLICATED, MeshContext, Names, Spec
 from transfuzz.program.nodes import option
 from transfuzz.program.old_names import PCAST, SHARD_MAP
+from transfuzz.program.refusals import Refusal
 from transfuzz.program.render.statements import arg_values, function, names, params, results
 from transfuzz.program.render.text import call, pack, pack_arguments, quoted
 from transfuzz.program.render.writer import Writer
@@ -25,6 +26,7 @@ from transfuzz.program.types import require
 from transfuzz.worker.trees import tree_map
 
 PARTLY_MANUAL = "jax.shard_map(axis_names)"
+_PARTLY_MANUAL_CALLBACK = Refusal("when all mesh axes are partitioned manually", ("callback.py",), "")
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,8 @@ class BlockMap(Construct):
         )
         if holds_refs(self):
             known.refusals.add(EAGER_REF)
+        if self.partly:
+            known.refusals.add(_PARTLY_MANUAL_CALLBACK)
 
     def param_specs(self, known: Checker) -> Mapping[int, Spec | None]:
         return {arg.param.id: REPLICATED for arg in self.args}

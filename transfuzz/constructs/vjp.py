@@ -8,18 +8,22 @@ from typing import Any
 from transfuzz.constructs.derivative import Derivative, Wrt, check_directions, gradient_specs, write_direction
 from transfuzz.model import autodiff
 from transfuzz.model.arrays import Arrays
-from transfuzz.program.construct import Outputs
+from transfuzz.program import walk
+from transfuzz.program.construct import Construct, Outputs
 from transfuzz.program.flags import DIRECT_LINEARIZE
 from transfuzz.program.mesh import MeshContext, Spec
 from transfuzz.program.nodes import choice
 from transfuzz.program.old_names import NEW_REF
+from transfuzz.program.refusals import REF_ON_ONE_DEVICE, Refusal
 from transfuzz.program.render.statements import arg_values, function, names, params, results
 from transfuzz.program.render.text import call, display, filled, pack, pack_arguments
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Output, Result, Use, Written
+from transfuzz.program.syntax import Output, Program, Result, Use, Written
 from transfuzz.program.traces import Kind, Nest, Refused, Value
 from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import DType, require
+
+_NEEDS_REMAT3 = Refusal("with an external `grad=True` Ref requires", ("ad_checkpoint.py",), ">=0.11.2")
 
 
 @dataclass(frozen=True)
@@ -95,6 +99,13 @@ class Accumulate(Vjp):
 
     def fits_mesh(self, known: Checker) -> bool:
         return False
+
+    def accept_in(self, program: Program, known: Checker) -> None:
+        super().accept_in(program, known)
+        if program.mesh:
+            known.refusals.update(REF_ON_ONE_DEVICE)
+        if any(node.keyword == "checkpoint" for node in walk.find(Construct, self)):
+            known.refusals.add(_NEEDS_REMAT3)
 
     def pull(self, w: Writer, pull_back: str, cotangent: Any) -> str:
         if w.for_model:

@@ -20,6 +20,7 @@ from transfuzz.errors import UserError
 from transfuzz.execution import gpus
 from transfuzz.execution.lifeline import Tethered
 from transfuzz.execution.outcomes import Died, Outcome, OutOfMemory, TimedOut, from_reply
+from transfuzz.execution.recording import Recording
 from transfuzz.execution.target import Identity, Target
 from transfuzz.execution.watchdog import POLL_SECONDS, Watchdog
 from transfuzz.language import all_features
@@ -53,6 +54,7 @@ class Worker:
         self.python = target.python
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the process)
         self._stderr_seen = 0
+        self.recording: Recording | None = None
         try:
             self._process = Tethered(
                 [target.python, str(Path(serve.__file__).parent)],
@@ -119,6 +121,12 @@ class Worker:
         reply = self._ask({"features": sorted(all_features())}, _START_SECONDS, math.inf)
         return frozenset(reply["features"]) if isinstance(reply, dict) else None
 
+    def look_up(self, **request: Any) -> dict[str, Any]:
+        """Something about its JAX's source."""
+        if not isinstance(reply := self._ask(request, _START_SECONDS, math.inf), dict):
+            raise UserError(f"{self.python} died or hung while it read its JAX's source")
+        return reply
+
     def patch(self, edits: Sequence[Edit]) -> list[bool] | None:
         """Makes these edits to its JAX, in place of any earlier ones. Says which fit, or None if it died."""
         reply = self._ask({"patch": edits}, _START_SECONDS, math.inf)
@@ -166,9 +174,13 @@ class Worker:
     def _ask(self, request: dict[str, Any], seconds: float, memory: float) -> _Reply:
         assert self._process.stdin
         self._stderr_seen = os.fstat(self._stderr.fileno()).st_size
+        request = {**request, "reach": self.recording.request(self)} if self.recording else request
         with contextlib.suppress(BrokenPipeError):  # it is dead, as `_receive` will say
             self._process.stdin.write(json.dumps(request).encode() + b"\n")
-        return self._receive(seconds, memory)
+        reply = self._receive(seconds, memory)
+        if isinstance(reply, dict) and (reached := reply.pop("reached")) and self.recording:
+            self.recording.add(reached)
+        return reply
 
     def _receive(self, seconds: float, memory: float = math.inf) -> _Reply:
         assert self._process.stdout

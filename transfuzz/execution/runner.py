@@ -14,6 +14,7 @@ from transfuzz.errors import UserError
 from transfuzz.execution import gpus
 from transfuzz.execution.outcomes import DeviceFull, Died, Excused, Outcome, Raised
 from transfuzz.execution.process import NoRoom, Worker, describe, start_worker
+from transfuzz.execution.recording import Recording
 from transfuzz.execution.target import Identity, Target
 from transfuzz.program.executions import Execution, with_imports
 from transfuzz.program.gate import AT_THE_GATE
@@ -65,6 +66,7 @@ class Runner:
         self.memory = memory or MEMORY_LIMIT[target.device]  # bytes for one worker
         self.identity: Identity | None = None  # once it is set, a worker that finds any other JAX is an error
         self.excuses: Callable[[Refusal], bool] = lambda _: True  # of the refusals that this JAX has
+        self.recording: Recording | None = None
         self._cache = cache
         self._slots: dict[bool, _Slot] = {}
         self._answers: dict[tuple[str, str], dict[str, Any]] = {}
@@ -99,6 +101,9 @@ class Runner:
     def identify(self) -> Identity:
         """Asks the worker that will run the first programs, which saves starting one."""
         return describe(lambda: self._slot(x64=False).worker)
+
+    def look_up(self, **request: Any) -> dict[str, Any]:
+        return self._slot(x64=False).worker.look_up(**request)
 
     def run(
         self, source: Source, execution: Execution, *, interpreted: bool = False, patch: Sequence[Edit] = ()
@@ -188,7 +193,9 @@ class Runner:
 
     def _slot(self, x64: bool) -> _Slot:
         slot = self._slots.get(x64)
-        return slot if slot and slot.usable else self._renew(x64)
+        slot = slot if slot and slot.usable else self._renew(x64)
+        slot.worker.recording = self.recording
+        return slot
 
     def _renew(self, x64: bool) -> _Slot:
         if old := self._slots.get(x64):

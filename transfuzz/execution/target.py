@@ -91,6 +91,8 @@ class Identity:
     device: str
     environment: str = field(default="", compare=False)  # what JAX's bug form asks for
     features: frozenset[str] = field(default=frozenset(), compare=False)  # those of the language that it has
+    home: str = field(default="", compare=False)  # the folder that holds its package
+    tells_lines: bool = field(default=False, compare=False)  # its Python has `sys.monitoring`
 
     def __str__(self) -> str:
         return f"JAX {self.jax} (jaxlib {self.jaxlib}, {self.device})"

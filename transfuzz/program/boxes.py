@@ -39,11 +39,19 @@ def box_type(primitive: Any) -> Any:
 
         def dec_rank(self, size: int, along: Any) -> Any:
             shape = self.array.shape
-            return BoxType(self.array.update(shape=shape[: along.axis] + shape[along.axis + 1 :]))
+            return (
+                BoxType(self.array.update(shape=shape[: along.axis] + shape[along.axis + 1 :]))
+                if along
+                else self
+            )
 
         def inc_rank(self, size: int, along: Any) -> Any:
             shape = self.array.shape
-            return BoxType(self.array.update(shape=(*shape[: along.axis], size, *shape[along.axis :])))
+            return (
+                BoxType(self.array.update(shape=(*shape[: along.axis], size, *shape[along.axis :])))
+                if along
+                else self
+            )
 
         def leading_axis_spec(self) -> Any:
             return Along(0)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from transfuzz.program.executions import with_imports
 from transfuzz.program.opaque import accept_black_box, near
 from transfuzz.program.render.stand_ins import definitions
 from transfuzz.program.render.text import call
@@ -72,10 +73,10 @@ class Catalogued(Operation):
 
     def _question(self, w: Writer) -> dict[str, Any]:
         parameters = [f"by{i}" for i in range(len(self.operands))]
-        imports = "import jax, jax.numpy as jnp, numpy as np; from jax import lax"
+        function = f"lambda {', '.join(parameters)}: {self._expression(parameters)}"
         return {
-            "definitions": f"{imports}\n{definitions([near, weighted_sum])}",
-            "function": f"lambda {', '.join(parameters)}: {self._expression(parameters)}",
+            "definitions": with_imports(f"{definitions([near, weighted_sum])}{function}"),
+            "function": function,
             "example": "",
             "shapes": [w.type(each.by).shape for each in self.operands],
             "bounds": [(None, None)] * len(self.operands),

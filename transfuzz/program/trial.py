@@ -94,7 +94,13 @@ class Call(Struct, frozen=True, kw_only=True):
 @dataclass(frozen=True)
 class _NoDerivative(Refusal):
     def matches(self, message: str, frame: str) -> bool:
-        words = "not implemented", "not supported", "only implemented", "does not work for lax.while_loop"
+        words = (
+            "not implemented",
+            "not supported",
+            "only implemented",
+            "only valid under assumptions",
+            "does not work for lax.while_loop",
+        )
         return any(word in message.lower() for word in words)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from transfuzz.known.replay import Status
 from transfuzz.markdown import code, fenced, table
-from transfuzz.report import sweep_table
+from transfuzz.report import changed_lines, sweep_table
 from transfuzz.report.affected import affected_versions
 from transfuzz.report.contents import Contents
 from transfuzz.report.words import counted, news, only_counted, remarks, seeds, shortened, standing
@@ -36,6 +36,7 @@ def _campaign(contents: Contents) -> Iterator[str]:
         f"in {tally.cpu_seconds / 60:.0f} CPU minutes, {seeds(contents.state)}."
     )
     yield from only_counted(contents.state)
+    yield from map(code, changed_lines.sentences(tally.changed_lines, are_recorded=tally.tells_lines))
     if tally.shortened:
         yield shortened(tally)
     if tally.calls:
@@ -55,6 +56,8 @@ def _campaign(contents: Contents) -> Iterator[str]:
     for finding in new[:_IN_FULL]:
         yield f"### {code(finding.id)}: {', '.join([code(headline(finding.case)), *remarks(finding)])}"
         yield from affected_versions(finding, None)
+        if finding.case.suspects:
+            yield f"Suspects: {', '.join(map(code, finding.case.suspects))}"
         if len(script := contents.script(finding)) <= _LONGEST_REPRO:
             yield fenced(script, "python")
 

@@ -8,7 +8,7 @@ from pygments.lexers import PythonLexer
 
 from transfuzz import __version__
 from transfuzz.printable import printable
-from transfuzz.report import draft, figures, sweep_table, words
+from transfuzz.report import changed_lines, draft, figures, sweep_table, words
 from transfuzz.report.affected import affected_versions
 from transfuzz.report.contents import Contents
 from transfuzz.results.headline import headline
@@ -32,6 +32,7 @@ def html(contents: Contents) -> str:
         matrix=figures.regression_matrix(list(contents.regressions.values()), contents.columns, device),
         figures=figures,
         words=words,
+        changed_lines=changed_lines,
         sweep_table=sweep_table,
         headline=headline,
         drafts=draft,

@@ -16,7 +16,7 @@ from transfuzz.campaign.scheduler import Campaign
 from transfuzz.campaign.state import CampaignState
 from transfuzz.printable import printable
 from transfuzz.program.opaque import calls_users_function
-from transfuzz.report import sweep_table
+from transfuzz.report import changed_lines, sweep_table
 from transfuzz.report.words import (
     counted,
     coverage,
@@ -37,6 +37,7 @@ from transfuzz.triage.ledger import Account
 from transfuzz.triage.works_if import WORKS
 
 _LOG_SECONDS = 15  # between progress lines, where there is no terminal to redraw
+_SUSPECTS = 3
 _LEGEND = "What failed. `a > b` is b inside a, and each repro.py is a script that shows the fault by itself."
 
 
@@ -126,6 +127,8 @@ def print_summary(
         console.print(f"  {finding.case.failure.signature} ({counted(finding.count, 'program')})")
         if cures := [change for change, result in finding.case.works_if.items() if result == WORKS]:
             console.print(f"  works {'; '.join(cures)}")
+        if finding.case.suspects:
+            console.print(f"  suspects: {', '.join(finding.case.suspects[:_SUSPECTS])}")
         console.print(f"  {folder / folder_of(finding) / REPRO}", style="dim")
     if tally.calls:
         console.print("\n".join(["", *sweep_table.as_text(tally.table), sweep_table.headline(state)]))
@@ -140,7 +143,9 @@ def print_summary(
         console.print(coverage(tally), style="dim")
     if findings or (is_whole and tally.programs and not tally.preexisting):
         console.print(tally_of(findings))
-    for sentence in only_counted(state):
+    for sentence in only_counted(state) + changed_lines.sentences(
+        tally.changed_lines, are_recorded=tally.tells_lines
+    ):
         console.print(sentence)
     console.print()
     if account.new:
@@ -180,7 +185,8 @@ def _again(state: CampaignState, folder: Path) -> str:
         f" --{key} {','.join(state.options[key])}" for key in ("only", "without") if state.options.get(key)
     )
     focus += "".join(f" --op {shlex.quote(each)}" for each in state.options.get("ops") or ())
-    fast = " --fast" if state.options.get("fast") else ""
+    fast = {True: " --fast", False: " --no-fast", None: ""}[state.options.get("fast")]
+    fast += " --blind" * bool(state.options.get("blind"))
     return f" For the same programs again: --seed {share.seed} --programs {programs}{shard}{focus}{fast}"
 
 

@@ -50,7 +50,7 @@ def coverage(tally: Tally) -> str:
 
 
 def shortened(tally: Tally) -> str:
-    return f"With --fast, {counted(tally.shortened, 'program')} got one execution and no references."
+    return f"{counted(tally.shortened, 'program')} got one execution and no references; see --no-fast."
 
 
 def tally_of(findings: Sequence[Finding]) -> str:

@@ -18,6 +18,7 @@ def page(finding: Finding, script: str, identity: Identity) -> str:
     facts += [f"Known as `{finding.known}`."] if finding.known else []
     facts += [f"It resembles `{case.resembles}`, and nothing shows it to be that."] if case.resembles else []
     facts += [f"On the base: {code(on_base(case))}."] if case.on_base else []
+    facts += [f"Suspects: {', '.join(map(code, case.suspects))}."] if case.suspects else []
     sections = [
         f"# {code(headline(case))}",
         " ".join(facts),

@@ -61,6 +61,7 @@ class Stored:
     def tally(self) -> Tally:
         if (summary := self.summary) is None:
             return Tally()
+        lines = summary.changed_lines
         return Tally(
             programs=summary.programs,
             fingerprint=int(summary.programs_fingerprint, 16),
@@ -77,6 +78,8 @@ class Stored:
             timeline=list(summary.timeline),
             table=joined([summary.table]),
             calls=summary.calls,
+            changed_lines={x: x in lines.ran for x in lines.ran + lines.never_ran} if lines else None,
+            tells_lines=bool(lines and lines.reached is not None),
         )
 
     def state(self, ledger: Ledger) -> CampaignState:
@@ -236,6 +239,7 @@ def _read_case(stored: Stored, file: Path, entry: Entry | None, script: str | No
     if fault and not stored.identity:
         stored.identity = Identity(fault.jax, fault.jaxlib, fault.device)
     case = Case(program, failure, history, own.recurrence, own.shrunk, own.works_if, script)
+    case = replace(case, suspects=own.suspects, cause=own.cause)
     return entry or own, replace(
         case, resembles=own.resembles, on_base=own.on_base, base_detail=own.base_detail
     )

@@ -4,7 +4,7 @@ import hashlib
 from pathlib import PurePath
 
 from transfuzz import __version__
-from transfuzz.campaign.state import CampaignState
+from transfuzz.campaign.state import CampaignState, Tally
 from transfuzz.execution.target import Identity
 from transfuzz.program import anatomy
 from transfuzz.program.executions import AS_WRITTEN
@@ -75,7 +75,15 @@ def summary(state: CampaignState, account: Account) -> Summary:
         timeline=tally.timeline,
         table=tally.table,
         calls=tally.calls,
+        changed_lines=_changed_lines(tally),
     )
+
+
+def _changed_lines(tally: Tally) -> records.ChangedLines | None:
+    if (lines := tally.changed_lines) is None:
+        return None
+    ran, never = ([line for line in lines if lines[line] is has] for has in (True, False))
+    return records.ChangedLines(len(lines), len(ran) if tally.tells_lines else None, ran, never)
 
 
 def program_file(finding: Finding, identity: Identity) -> ProgramFile:
@@ -116,6 +124,8 @@ def _entry(finding: Finding) -> Entry:
         resembles=case.resembles,
         on_base=case.on_base,
         base_detail=case.base_detail,
+        suspects=case.suspects,
+        cause=case.cause,
         in_baseline=finding.in_baseline,
         count=finding.count,
         first_seen_program=finding.first.index,

@@ -59,6 +59,8 @@ class Entry(Struct, kw_only=True):
     resembles: str | None = None
     on_base: OnBase | None = None
     base_detail: str = ""
+    suspects: tuple[str, ...] = ()
+    cause: tuple[str, ...] = ()
     in_baseline: bool = False
     count: Count
     first_seen_program: Count
@@ -123,6 +125,13 @@ class Base(Struct):
         Version(self.jax)
 
 
+class ChangedLines(Struct):
+    total: Count
+    reached: Count | None  # None if the JAX's Python cannot tell
+    ran: list[str]
+    never_ran: list[str]
+
+
 class Summary(Struct, kw_only=True):
     format: int
     transfuzz: str
@@ -155,6 +164,7 @@ class Summary(Struct, kw_only=True):
     timeline: list[tuple[Seconds, Count]] = []
     table: Table = {}
     calls: Count = 0
+    changed_lines: ChangedLines | None = None
 
     def __post_init__(self) -> None:
         Version(self.jax)

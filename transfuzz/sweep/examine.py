@@ -1,6 +1,6 @@
 """Puts one call through its trials. Each gets a cheap look, and a real execution if that looks wrong."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from msgspec import structs
 
@@ -13,8 +13,10 @@ from transfuzz.program.render import Source, render
 from transfuzz.program.syntax import Program
 from transfuzz.program.trial import FORWARD, REVERSE, Call, Trial
 from transfuzz.sweep.battery import trials
-from transfuzz.sweep.calls import Drawn
+from transfuzz.sweep.calls import KEY, Depth, Drawn, settings
 from transfuzz.sweep.table import Cells, Status, column, note
+
+_SMALL = 20  # equations
 
 
 @dataclass
@@ -44,6 +46,18 @@ def examine_call(drawn: Drawn, runner: Runner, *, fast: bool = True) -> Examined
         if status is not Status.HELD:
             dead_ends.append((trial, verdict))
     return found
+
+
+def lower_trials(name: str, runner: Runner) -> None:
+    """Traces and lowers a function's brief trials, which is enough to tell the rules that it reaches."""
+    for setting in settings(frozenset([name])):
+        if setting.dtypes[0] in ("float32", "int32", "complex64", KEY) and setting.depth is not Depth.POINTS:
+            drawn = Drawn(replace(setting, depth=Depth.BRIEF), seed=0)
+            call = _typed(drawn.call, runner)
+            for trial in trials(drawn, call) if call.gives else ():
+                nested = [(outer, *trial.layers) for outer in trial.layers if outer.keyword == "grad"]
+                for layers in [trial.layers, *nested[: call.size < _SMALL]] * (trial.tower != ("jit",)):
+                    _ask("lowering", replace(trial, layers=layers), runner)
 
 
 def _ask(wants: str, trial: Trial, runner: Runner) -> dict[str, object]:

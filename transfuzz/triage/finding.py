@@ -59,6 +59,8 @@ class Case:
     survived: frozenset[str] = frozenset()  # the bugs with whose cures it fails all the same
     on_base: OnBase | None = None  # None without a base
     base_detail: str = ""  # how the base fails, or why it cannot run
+    suspects: tuple[str, ...] = ()  # lines of JAX, the likeliest first
+    cause: tuple[str, ...] = ()  # the changed lines that it runs, or else its first suspects
 
     @property
     def is_news(self) -> bool:
@@ -103,6 +105,8 @@ class Case:
 
     def duplicates(self, other: "Case") -> bool:
         """Whether two cases that have been investigated are one bug."""
+        if self.cause and self.cause == other.cause and self._may_share_cause(other):
+            return True
         if self.failure.bucket != other.failure.bucket or {self.also_on_cpu, other.also_on_cpu} == {
             True,
             False,
@@ -113,6 +117,11 @@ class Case:
         if self.failure.is_specific and self._nests_in(other.sketch) and other._nests_in(self.sketch):
             return True  # a trait that one of them lacks is one that the shrinker could not get rid of
         return self.explains(other) or other.explains(self)
+
+    def _may_share_cause(self, other: "Case") -> bool:
+        """A hidden bug is worse than a duplicate, so without a change to blame they must also fail alike."""
+        is_regression = self.on_base is other.on_base is OnBase.PASSES
+        return is_regression or self.failure.signature == other.failure.signature
 
     def _nests_in(self, other: Sketch) -> bool:
         """A traceback pins a cause down well enough to ignore more differences than a wrong result does."""

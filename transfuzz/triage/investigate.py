@@ -19,13 +19,18 @@ from transfuzz.triage.finding import Case, Recurrence
 from transfuzz.triage.screen import NO_SCREEN, Screen
 from transfuzz.triage.shortcut import shortcut
 from transfuzz.triage.shrink import shrink
+from transfuzz.triage.suspects import Locator
 from transfuzz.triage.works_if import on_the_cpu, works_if
 
 _BETWEEN_ACCOUNTS = 5  # times as long as it takes to run a repro
 _SHRINK_SECONDS = 120  # crashes and hangs get there, since each attempt costs them a process
+_FATAL = Kind.CRASH, Kind.HANG, Kind.OUT_OF_MEMORY  # the worker does not live to tell its lines
+_NEIGHBOURS = 4
 
 
-def investigate(case: Case, runner: Runner, screen: Screen = NO_SCREEN) -> Iterator[Case]:
+def investigate(
+    case: Case, runner: Runner, screen: Screen = NO_SCREEN, locator: Locator | None = None
+) -> Iterator[Case]:
     """Better and better accounts of `case`, so that an interruption loses little. None if it was no fault.
 
     Any of them may be the one that is reported, so each that is reliable has had its repro fail.
@@ -48,6 +53,7 @@ def investigate(case: Case, runner: Runner, screen: Screen = NO_SCREEN) -> Itera
         return
     steps = [confirmed]
     failures: dict[Program, Failure] = {}
+    neighbours: list[Program] = []
     deadline, next_account = clock() + _SHRINK_SECONDS, clock() + interval
 
     def has_time() -> bool:
@@ -57,6 +63,7 @@ def investigate(case: Case, runner: Runner, screen: Screen = NO_SCREEN) -> Itera
         failure = has_time() and fails_like(case.failure, program, runner)
         if failure and screen.keeps(confirmed, replace(confirmed, program=program, failure=failure)):
             failures[program] = failure
+        neighbours.extend([program] * (failure is None))
         return program in failures
 
     # The sweep tries the simplest trials first.
@@ -74,7 +81,7 @@ def investigate(case: Case, runner: Runner, screen: Screen = NO_SCREEN) -> Itera
     final = steps[-1]
     cause = _without_self_checks(final, runner) or _wrong_shape_within(final, runner, has_time)
     if cause and screen.keeps(confirmed, cause):
-        yield from investigate(cause, runner, screen)
+        yield from investigate(cause, runner, screen, locator)
         return
     # What only a reference showed may by now fail as written, where it meets its duplicates.
     as_written = replace(final, failure=replace(final.failure, execution=AS_WRITTEN))
@@ -88,7 +95,18 @@ def investigate(case: Case, runner: Runner, screen: Screen = NO_SCREEN) -> Itera
         yield confirmed
         return
     table = works_if(final.program, final.failure, runner) | on_the_cpu(final.program, final.failure, runner)
-    yield replace(final, works_if=table)
+    final = replace(final, works_if=table)
+    if locator and final.is_news and final.failure.kind not in _FATAL:
+        smaller = neighbours or _passing_neighbours(final, runner)
+        final = locator.located(final, smaller, runner)
+    yield final
+
+
+def _passing_neighbours(case: Case, runner: Runner) -> list[Program]:
+    """For a program that was shrunk by tracing alone."""
+    tried: list[Program] = []
+    list(shrink(case.program, lambda program: bool(tried.append(program))))  # type: ignore[func-returns-value]
+    return [each for each in tried[-_NEIGHBOURS:] if not fails_like(case.failure, each, runner)]
 
 
 def _without_self_checks(case: Case, runner: Runner) -> Case | None:

@@ -20,7 +20,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from . import check_requests, patches
+from . import changes, check_requests, inventory, patches, places, reach
 from .features import has
 from .primitives import interpreted_primitives
 from .trees import by_path, outline
@@ -54,10 +54,13 @@ def serve() -> None:
     gc.freeze()
     gc.set_threshold(20_000)
     for line in requests:
-        reply(_answer(json.loads(line)))
+        request = json.loads(line)
+        if "reach" in request and reach.is_possible():
+            reach.prepare(request["reach"])
+        reply({**_answer(request), "reached": reach.take()})
 
 
-def identify() -> dict[str, str]:
+def identify() -> dict[str, Any]:
     import jax
     import jaxlib.version
 
@@ -69,6 +72,8 @@ def identify() -> dict[str, str]:
         "jaxlib": jaxlib.version.__version__,
         "device": "gpu" if device in ("cuda", "rocm") else device,
         "environment": _environment(),
+        "home": str(places.home()),
+        "tells_lines": reach.is_possible(),
     }
 
 
@@ -98,6 +103,10 @@ def _answer(request: dict[str, Any]) -> dict[str, Any]:
         return check_requests.answer(request["check"])
     if "features" in request:
         return {"features": list(filter(has, request["features"]))}
+    if "changes" in request:
+        return {"hunks": changes.since(request["changes"])}
+    if "inventory" in request:
+        return {"functions": inventory.public_functions(request["inventory"]), "rules": inventory.rules()}
     if "patch" in request:
         return {"fits": patches.apply(request["patch"])}
     try:

@@ -14,11 +14,13 @@ import numpy as np
 from .. import raised_errors
 from .expectation import Expectation, Reference
 from .question import Question, flat
-from .running import function_of, run, size
+from .running import as_function, function_of, run, size
 
 
 def answer(request: dict[str, Any]) -> dict[str, Any]:
-    wanted = {"types": _types, "look": _look, "expectation": _expectation}[request["wants"]]
+    wanted = {"types": _types, "look": _look, "expectation": _expectation, "lowering": _lowering}[
+        request["wants"]
+    ]
     with np.errstate(all="ignore"):
         return wanted(Question.of(request["trial"]))
 
@@ -55,6 +57,14 @@ def _look(question: Question) -> dict[str, Any]:
     if expectation is None or not np.isfinite(expectation.tolerance).any():
         return {"looks": "unjudged"}
     return {"looks": "right" if expectation.admits(got) else "wrong"}
+
+
+def _lowering(question: Question) -> dict[str, Any]:
+    try:
+        jax.jit(as_function(question)).lower(*question.arrays().values())
+    except Exception as error:
+        return {"refused": raised_errors.gist(error)}
+    return {}
 
 
 def _expectation(question: Question) -> dict[str, Any]:

@@ -25,8 +25,9 @@ _UNIT = 0.737  # of steps, so that none is a multiple of a function's period
 _SHARP = 1e-3  # the share by which the stencils may differ at a smooth point
 _DIGITS_LOST = 0.1  # the relative error that counts at a special point
 _NEGLIGIBLE = 1e-15  # below this, some intermediate of float32 may rightly underflow
-_FINITE = 1e30  # and above it, overflow
+_FINITE = 1e18  # and above it, overflow
 _FINITE_IN_HALF = 300
+_ANY_NUMBER = 1e38
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,7 @@ class Reference:
         self._question, self._native = question, question.arrays()
         self._is_narrow = question.eps > _EPS
         # Then only JAX's own result in float64 can tell something: whether it is finite.
-        self._is_blind = (question.surrogate and question.order > 0) or (
-            question.by_bits and self._is_narrow and (question.order > 0 or question.point is not None)
-        )
+        self._is_blind = question.order > 0 and (question.surrogate or (question.by_bits and self._is_narrow))
         self._widens = not question.by_bits or self._is_blind
         self._arrays = {name: widened(x) if self._widens else x for name, x in self._native.items()}
         self._plain: PlainCall | None = None
@@ -68,7 +67,7 @@ class Reference:
             return None
         if self._is_blind:
             values = self._in_float64(values)
-            return Expectation(self._tree, values, np.where(np.abs(values) < _FINITE, 2 * _FINITE, np.inf))
+            return Expectation(self._tree, values, np.where(np.abs(values) < _FINITE, _ANY_NUMBER, np.inf))
         error, step = np.zeros(values.shape), 0.0
         if self._question.order:
             values, error, step = self._slopes()
@@ -94,8 +93,9 @@ class Reference:
             self._plain.magnitude = 0
             with contextlib.suppress(Exception):
                 values = self._values(step, CENTRAL, self._arrays)
-                is_alike = len(jax.tree_util.tree_leaves(self._tree)) == len(question.gives)
-                if plain is by_jax or (is_alike and self._plain.eps <= _EPS):
+                if plain is by_jax or _is_comparable(
+                    jax.tree_util.tree_leaves(self._tree), question.gives, dtypes
+                ):
                     return values
         return None
 
@@ -118,7 +118,7 @@ class Reference:
             return
         size = abs(self._question.point)
         yield from (step for k in range(1, 7) if (step := _UNIT * 10.0**-k) > 1e3 * _EPS * size)
-        yield from (_UNIT * size * 10.0**-k for k in range(2, 5) if 0 < size < 1)
+        yield from (_UNIT * size * 10.0**-k for k in (2, 3, 4, 10) if 0 < size < 1)
 
     def _slopes(self) -> tuple[Array, Array, float]:
         """For each element the sharpest estimate and its error; and the step that is best for most."""
@@ -146,8 +146,8 @@ class Reference:
             size, magnitude = np.abs(central), self._plain.magnitude
         rounding = (self._plain.eps or _EPS) * (8 * magnitude / step**question.order)
         rounding += _EPS * abs(question.point or 0) / step * size
-        is_lost = (central == 0) & (step < 1e-8)  # a sum inside the function may have absorbed the step
-        is_resolved = (truncation <= _SHARP * size + rounding) & ~is_lost & (magnitude < _FINITE)
+        rounding += (central == 0) * _EPS / step**question.order  # a sum inside it may have absorbed the step
+        is_resolved = (truncation <= _SHARP * size + rounding) & (magnitude < _FINITE)
         return central, np.where(is_resolved, truncation + rounding, np.inf)
 
     def _conditioning(self, step: float) -> Array:
@@ -186,6 +186,15 @@ class Reference:
         is_strict &= np.abs(values) > 1e3 * _EPS * terms * question.order
         tight = np.where(is_strict, _DIGITS_LOST * np.abs(values) + _NEGLIGIBLE, loose)
         return is_inexact * tight, is_inexact * loose
+
+
+def _is_comparable(by_numpy: list[Array], by_jax: list[str], operands: tuple[str, ...]) -> bool:
+    """NumPy has its own rules of promotion, and so of overflow and of rounding."""
+    is_short = not {"int8", "uint8"}.isdisjoint(operands)
+    return len(by_numpy) == len(by_jax) and all(
+        str(leaf.dtype) == dtype if is_short else eps_of(leaf.dtype) == min(eps_of(dtype), _EPS)
+        for leaf, dtype in zip(by_numpy, by_jax)
+    )
 
 
 def _within(got: Array, values: Array, tolerance: Array) -> Array:

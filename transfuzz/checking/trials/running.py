@@ -6,7 +6,9 @@ can, and XLA the others, one by one, of which most are in its cache.
 
 from __future__ import annotations
 
+import importlib
 import inspect
+import re
 from functools import lru_cache, partial
 from typing import Any, Callable
 
@@ -45,19 +47,28 @@ quickly_jitted = partial(
 
 @lru_cache(maxsize=_REMEMBERED)
 def function_of(text: str) -> Any:
+    for module in re.findall(r"\bjax\.(?:experimental\.\w+|ad_checkpoint)", text):
+        importlib.import_module(module)
     return eval(text, dict(_NAMES))
 
 
-def run(question: Question, arrays: dict[str, Array]) -> Any:
-    def trial(*values: Any) -> Any:
-        return question.execute({**_NAMES, "f": function_of(question.function), **dict(zip(arrays, values))})
+def as_function(question: Question) -> Step:
+    """Of its operands."""
+    names, f = [name for name, _, _ in question.operands], function_of(question.function)
+    return lambda *values: question.execute({**_NAMES, "f": f, **dict(zip(names, values))})
 
+
+def run(question: Question, arrays: dict[str, Array]) -> Any:
+    trial = as_function(question)
     key = question.function, question.text, *((x.dtype, x.shape) for x in arrays.values())
     if key not in _traces:
         if len(_traces) >= _REMEMBERED:
             del _traces[next(iter(_traces))]
         jaxpr = jax.make_jaxpr(trial)(*arrays.values())
-        _traces[key] = trial if question.is_compiled and size(jaxpr) <= _SMALL else _evaluator(jaxpr)
+        if question.is_compiled and size(jaxpr) <= _SMALL:
+            _traces[key] = trial
+        else:
+            _traces[key] = quickly_jitted(trial) if "new_ref" in question.function else _evaluator(jaxpr)
     return _traces[key](*arrays.values())
 
 

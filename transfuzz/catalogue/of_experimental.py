@@ -1,0 +1,65 @@
+"""Functions outside the main modules that have rules of their own: sparse arrays, refs and annotations."""
+
+import re
+
+from transfuzz.catalogue.rows import Takes, table
+
+_SPARSE_MODULE = "jax.experimental.sparse"
+# Matrices of 2x3 with three entries, which are the operand in brackets.
+_MATRICES = {
+    "BCOO": "BCOO(({}, np.int32([[1, 0], [0, 2], [1, 1]])), shape=(2, 3))",
+    "BCSR": "BCSR(({}, np.int32([2, 0, 1]), np.int32([0, 1, 3])), shape=(2, 3))",
+    "COO": "COO(({}, np.int32([0, 1, 1]), np.int32([2, 0, 1])), shape=(2, 3))",
+    "CSR": "CSR(({}, np.int32([2, 0, 1]), np.int32([0, 1, 3])), shape=(2, 3))",
+}
+
+_SPARSE = """
+bcoo_todense todense: (BCOO[x3])
+bcoo_fromdense bcsr_fromdense coo_fromdense csr_fromdense: @(x23 * np.eye(2, 3, 1, bool), nse=2).data
+bcoo_extract: @(BCOO[x3], y23, assume_unique={bool}).data
+bcoo_transpose: @(BCOO[x3], permutation=(1, 0)).todense()
+bcoo_sort_indices: @(BCOO[x3]).data
+bcoo_sum_duplicates: @(BCOO[x3], nse=3).data
+bcoo_reduce_sum: @(BCOO[x3], axes=({0|1},)).todense()
+bcoo_multiply_dense: (BCOO[x3], y23)
+bcoo_dot_general: ({BCOO[x3], y32|y23, BCOO[x3].T}, dimension_numbers=(([1], [0]), ([], [])))
+bcoo_dot_general: @(BCOO[x3], BCOO[y3], dimension_numbers=(([1], [1]), ([], []))).todense()
+bcoo_dot_general_sampled: (x23, y32, np.int32([[0, 1], [1, 1]]), dimension_numbers=(([1], [0]), ([], [])))
+bcsr_todense: (BCSR[x3])
+bcsr_extract: (np.int32([2, 0, 1]), np.int32([0, 1, 3]), x23)
+bcsr_dot_general: (BCSR[x3], y{3|32}, dimension_numbers=(([1], [0]), ([], [])))
+coo_todense: (COO[x3])
+coo_matvec: (COO[x3], {y3|y2, transpose=True})
+coo_matmat: (COO[x3], {y32|y22, transpose=True})
+csr_todense: (CSR[x3])
+csr_matvec: (CSR[x3], {y3|y2, transpose=True})
+csr_matmat: (CSR[x3], {y32|y22, transpose=True})
+linalg.spsolve: (g3, np.int32([0, 0, 1]), np.int32([0, 1, 3]), y2)
+"""
+_SPARSE = re.sub(
+    r"(B?C(?:OO|SR))\[(\w+)\]",
+    lambda found: f"{_SPARSE_MODULE}.{_MATRICES[found[1]].format(found[2])}",
+    _SPARSE,
+)
+
+# Each takes a function, and must not change what that gives.
+_ANNOTATIONS = """
+xla_metadata.xla_metadata_call: @(lambda one, other: jnp.sin(one) * other, label="on")(x3, y3)
+xla_metadata.set_xla_metadata: (x3 * y3, label="on")
+overlap.program_order: @(lambda one, other: jnp.sin(one) * other, enforce={bool})(x3, y3)
+compute_on.compute_on: @(lambda one, other: jnp.sin(one) * other, compute_type="device",
+  out_memory_spaces=jax.memory.Space.Device)(x3, y3)
+"""
+
+_OTHERS = """
+ad_checkpoint.checkpoint_name: jax.checkpoint(lambda one: jnp.sin(@(one * y3, "kept")))(x3)
+ref.get: (jax.new_ref(x33), {i0|np.s_[:, i2]})
+ref.swap: (lambda ref: [@(ref, {i0|np.s_[:, j0]}, y3), ref[...]])(jax.new_ref(x33))
+ref.addupdate: (lambda ref: (@(ref, {i0|np.s_[:, j0]}, y3), ref[...])[1])(jax.new_ref(x33))
+"""
+
+ROWS = [
+    *table(_SPARSE_MODULE, Takes.INEXACT, _SPARSE, only_moves=True),
+    *table("jax.experimental", Takes.FLOAT, _ANNOTATIONS, only_moves=True),
+    *table("jax", Takes.FLOAT, _OTHERS, only_moves=True),
+]

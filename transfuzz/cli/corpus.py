@@ -1,0 +1,55 @@
+"""`transfuzz corpus`."""
+
+from collections.abc import Set
+from pathlib import Path
+
+import click
+
+from transfuzz.catalogue import CATALOGUE
+from transfuzz.cli.choice import Choice, which_jax
+from transfuzz.corpus import store, survey
+from transfuzz.corpus.distilling import distilled
+from transfuzz.corpus.store import Corpus, Entry
+from transfuzz.language import Language
+from transfuzz.report.terminal import plain_console
+from transfuzz.report.words import counted
+
+_PIECE = 100  # programs or functions, after which the file is written
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "--programs", type=click.IntRange(min=0), default=3000, show_default=True, help="How many to draw."
+)
+@click.option("--seed", type=int, default=0, show_default=True)
+@click.option("--functions/--no-functions", default=True, help="Also index the catalogue's functions.")
+@which_jax("The JAX whose lines count.  [default: the installed one]")
+def corpus(file: Path, programs: int, seed: int, functions: bool, choice: Choice) -> int:
+    """Build a corpus: the cheapest generated programs that reach the most lines of JAX.
+
+    It adds to what FILE has. The bundled corpus is transfuzz/corpus/bundled.json.xz.
+    """
+    built, console = store.read([file] if file.exists() else []), plain_console(stderr=True)
+
+    def save(entries: list[Entry], indexed: dict[str, Set[str]]) -> Corpus:
+        store.write(
+            file, found := Corpus(distilled([*built.entries, *entries]), {**built.functions, **indexed})
+        )
+        parts = counted(len(found.entries), "program"), counted(len(found.functions), "function")
+        console.print(f"{file}: {' and '.join(parts)} reach {counted(len(found.frequency), 'line')}")
+        return found
+
+    with survey.recording_runner(choice.target(choice.version())) as runner:
+        survey.require_lines(runner)
+        language = Language(runner.identify().features)
+        for start in range(0, programs, _PIECE):
+            drawn = (
+                survey.entry(seed, i, language, runner) for i in range(start, min(start + _PIECE, programs))
+            )
+            built = save(list(filter(None, drawn)), {})
+        names = [name for name in CATALOGUE if functions and name not in built.functions]
+        for start in range(0, len(names), _PIECE):
+            piece = names[start : start + _PIECE]
+            built = save([], {name: frozenset(survey.of_function(name, runner).values()) for name in piece})
+    return 0

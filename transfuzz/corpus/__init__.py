@@ -1,0 +1,1 @@
+"""Stored programs, the lines of JAX that each reaches, and which to try next."""

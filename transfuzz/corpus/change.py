@@ -1,0 +1,66 @@
+"""What a change did to JAX's Python source, and what in a corpus reaches that."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+import msgspec
+
+from transfuzz.catalogue import names
+from transfuzz.corpus.store import Corpus, Entry
+from transfuzz.execution.runner import Runner
+
+
+class Hunk(msgspec.Struct, frozen=True):
+    file: str
+    lines: tuple[int, ...]  # those that run in a function, as the changed JAX numbers them
+    places: tuple[str, ...]  # of its old and new lines, or else of a line next to them
+    primitives: tuple[str, ...]  # that it names, since a rule is registered outside any function
+
+
+Change = tuple[Hunk, ...]
+
+
+def change_since(base: str, runner: Runner) -> Change:
+    return msgspec.convert(runner.look_up(changes=base)["hunks"], Change)
+
+
+def changed_lines(change: Change) -> list[str]:
+    return list(dict.fromkeys(f"{hunk.file}:{line}" for hunk in change for line in hunk.lines))
+
+
+@dataclass(frozen=True)
+class Leads:
+    """Where to look for what one hunk broke, the most promising first."""
+
+    entries: tuple[Entry, ...]
+    functions: tuple[str, ...]  # of the catalogue
+
+
+def leads(change: Change, corpus: Corpus) -> list[Leads]:
+    """Those for the code that the fewest programs reach come first, since blind search would miss it."""
+    by_function = dict[str, set[str]]()
+    for place in corpus.frequency:
+        by_function.setdefault(place.partition("#")[0], set()).add(place)
+    found = []
+    for hunk in change:
+        named = sorted({name for each in hunk.primitives for name in names.named(each) if "lax" in name})
+        wanted = next(filter(None, _ever_wider(hunk, corpus, by_function, has_names=bool(named))), set())
+        entries = sorted(
+            (x for x in corpus.entries if not x.places.isdisjoint(wanted)), key=lambda x: x.seconds
+        )
+        functions = [name for name, own in corpus.functions.items() if not own.isdisjoint(wanted)]
+        functions.sort(key=lambda name: len(corpus.functions[name]))
+        found.append(Leads(tuple(entries), tuple(dict.fromkeys(chain(named, functions)))))
+    distinct = (each for each in dict.fromkeys(found) if each.entries or each.functions)
+    return sorted(distinct, key=lambda each: len(each.entries) + len(each.functions))
+
+
+def _ever_wider(
+    hunk: Hunk, corpus: Corpus, by_function: dict[str, set[str]], has_names: bool
+) -> Iterator[set[str]]:
+    """The places of its lines; of its functions; of its file."""
+    yield {place for place in hunk.places if place in corpus.frequency}
+    yield set().union(*(by_function.get(place.partition("#")[0], ()) for place in hunk.places))
+    if not has_names:
+        yield set().union(*(own for key, own in by_function.items() if key.startswith(f"{hunk.file}:")))

@@ -1,0 +1,141 @@
+"""A corpus, and its file: JSON under xz."""
+
+import lzma
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from transfuzz.errors import UserError
+from transfuzz.files import write_bytes
+from transfuzz.program.syntax import Program
+from transfuzz.results import codec
+
+FORMAT = 1
+SUFFIX = ".json.xz"
+BUNDLED = Path(__file__).with_name(f"bundled{SUFFIX}")
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    stored: dict[str, Any]  # the program, as `codec` writes it
+    choices: Mapping[str, Sequence[int]]  # that drew it
+    features: frozenset[str]  # of the JAX for which it was drawn
+    seconds: float  # of CPU time, to judge it
+    places: Set[str]
+
+    @cached_property
+    def program(self) -> Program:
+        return codec.from_json(self.stored)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    entries: Sequence[Entry] = ()
+    functions: Mapping[str, Set[str]] = field(default_factory=dict)  # of the catalogue, with their places
+    counted: Counter[str] | None = None  # the frequency, if it is known already
+
+    def __add__(self, other: "Corpus") -> "Corpus":
+        functions = {**self.functions, **other.functions}
+        return Corpus([*self.entries, *other.entries], functions, self.frequency + other.frequency)
+
+    @cached_property
+    def frequency(self) -> Counter[str]:
+        """Of each place."""
+        reaches = [*(entry.places for entry in self.entries), *self.functions.values()]
+        return self.counted or Counter(place for places in reaches for place in places)
+
+
+class _Bits(Set[str]):
+    """Some of a file's places. To make sets of them all would take a second of each run."""
+
+    def __init__(self, bits: NDArray[np.uint8], numbers: Mapping[str, int], places: Sequence[str]) -> None:
+        self._bits, self._numbers, self._places = bits, numbers, places
+
+    def __contains__(self, place: object) -> bool:
+        return isinstance(place, str) and place in self._numbers and bool(self._bits[self._numbers[place]])
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self._places.__getitem__, np.flatnonzero(self._bits).tolist())
+
+    def __len__(self) -> int:
+        return int(np.count_nonzero(self._bits))
+
+
+class _Entry(msgspec.Struct):
+    program: dict[str, Any]
+    choices: dict[str, list[int]]
+    features: list[str]
+    seconds: float
+    reach: bytes  # a bit for each of the file's places
+
+
+class _File(msgspec.Struct):
+    format: int
+    places: list[str] = []
+    entries: list[_Entry] = []
+    functions: dict[str, bytes] = {}
+
+
+def encoded(corpus: Corpus) -> bytes:
+    places = [place for place, _ in sorted(corpus.frequency.items(), key=lambda item: (-item[1], item[0]))]
+
+    numbers = {place: number for number, place in enumerate(places)}
+
+    def bits(own: Set[str]) -> bytes:
+        marks = np.zeros(len(places), bool)
+        marks[[numbers[place] for place in own]] = True
+        return np.packbits(marks).tobytes()
+
+    entries = [
+        _Entry(
+            x.stored,
+            {k: list(v) for k, v in x.choices.items()},
+            sorted(x.features),
+            x.seconds,
+            bits(x.places),
+        )
+        for x in corpus.entries
+    ]
+    functions = {name: bits(own) for name, own in corpus.functions.items()}
+    return lzma.compress(msgspec.json.encode(_File(FORMAT, places, entries, functions)))
+
+
+def decoded(data: bytes, name: object = "a corpus") -> Corpus:
+    try:
+        file = msgspec.json.decode(lzma.decompress(data), type=_File)
+        if file.format != FORMAT:
+            raise UserError(f"{name}: this transfuzz reads a corpus of format {FORMAT}, not {file.format}")
+        numbers, counts = {x: i for i, x in enumerate(file.places)}, np.zeros(len(file.places), int)
+
+        def own(packed: bytes) -> Set[str]:
+            bits = np.unpackbits(np.frombuffer(packed, np.uint8), count=len(numbers))
+            np.add(counts, bits, out=counts)
+            return _Bits(bits, numbers, file.places)
+
+        entries = [
+            Entry(x.program, x.choices, frozenset(x.features), x.seconds, own(x.reach)) for x in file.entries
+        ]
+        functions = {name: own(packed) for name, packed in file.functions.items()}
+        return Corpus(entries, functions, Counter(dict(zip(file.places, counts.tolist(), strict=True))))
+    except (lzma.LZMAError, msgspec.DecodeError) as error:
+        raise UserError(f"{name} is damaged, or is no corpus: {error}; delete it") from error
+
+
+@cache
+def bundled() -> Corpus:
+    return decoded(BUNDLED.read_bytes(), BUNDLED)
+
+
+def read(files: Iterable[Path]) -> Corpus:
+    return sum((decoded(file.read_bytes(), file) for file in files), Corpus())
+
+
+def write(file: Path, corpus: Corpus) -> None:
+    write_bytes(file, encoded(corpus))

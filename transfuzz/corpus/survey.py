@@ -1,0 +1,61 @@
+"""Measures what generated programs and the catalogue's functions reach in one JAX."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from transfuzz.campaign.drawing import draw_recorded
+from transfuzz.corpus.store import Entry
+from transfuzz.errors import UserError
+from transfuzz.execution.recording import Reached, Recording
+from transfuzz.execution.runner import Runner
+from transfuzz.execution.target import Target
+from transfuzz.language import Language
+from transfuzz.oracle.examine import examine
+from transfuzz.oracle.verdict import Passed
+from transfuzz.program.syntax import Program
+from transfuzz.results import codec
+from transfuzz.sweep.examine import lower_trials
+
+_LEAST_SECONDS = 0.05
+_TIMEOUT = 30
+
+
+@contextmanager
+def recording_runner(target: Target) -> Iterator[Runner]:
+    with (
+        TemporaryDirectory(prefix="transfuzz-") as cache,
+        Runner(target, _TIMEOUT, cache=Path(cache)) as runner,
+    ):
+        runner.recording = Recording()
+        yield runner
+
+
+def require_lines(runner: Runner) -> None:
+    if not runner.identify().tells_lines:
+        raise UserError("recording lines takes Python 3.12 or later; try --jax latest")
+
+
+def of_program(program: Program, runner: Runner) -> Reached | None:
+    """None unless it passes."""
+    assert runner.recording
+    runner.recording.start_again()
+    _, verdict = examine(program, runner, fast=True)
+    return runner.recording.take() if isinstance(verdict, Passed) else None
+
+
+def of_function(name: str, runner: Runner) -> Reached:
+    assert runner.recording
+    runner.recording.start_again()
+    lower_trials(name, runner)
+    return runner.recording.take()
+
+
+def entry(seed: int, index: int, language: Language, runner: Runner) -> Entry | None:
+    program, choices = draw_recorded(seed, index, language)
+    start = runner.cpu_seconds()
+    if not (reached := of_program(program, runner)):
+        return None
+    seconds = round(max(runner.cpu_seconds() - start, _LEAST_SECONDS), 2)
+    return Entry(codec.to_json(program), choices, language.features, seconds, frozenset(reached.values()))
