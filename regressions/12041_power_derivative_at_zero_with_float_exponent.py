@@ -4,9 +4,9 @@
 # kind = "limitation"
 # measured_on = ["cpu"]
 # measured_from = "0.4.26"
+# rewrites = ["ordinary point"]
 #
 # [[affected]]
-# first = "0.4.26"
 # signature = "AssertionError: Not equal to tolerance"
 #
 # [[pattern]]
@@ -14,10 +14,21 @@
 # traits = ["whole_power"]
 # signature = '^wrong value, also as Python loops'
 #
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jnp.float_power", "jnp.vander", "lax.pow"]
+# signature = '^not finite in \S+ at 0$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jnp.vander"]
+# signature = '^not finite in \S+ at a tiny number$'
+#
 # [[patch]]
 # module = "jax._src.lax.lax"
 # old = "if dtypes.issubdtype(y_dtype, np.integer):"
 # new = '''
+#
 # x = add(x, convert_element_type(bitwise_and(eq(x, _zero(x)), eq(y, _zero(y))), result_dtype))
 # if dtypes.issubdtype(y_dtype, np.integer):'''
 # ///

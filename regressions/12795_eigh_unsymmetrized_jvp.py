@@ -1,13 +1,18 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/jax-ml/jax/issues/12795"
 # kind = "bug"
-# measured_from = "0.2.8"
 # measured_on = ["cpu"]
+# measured_from = "0.2.8"
+# rewrites = ["symmetric operand"]
 #
 # [[affected]]
-# first = "0.2.8"
 # signature = "AssertionError: Not equal to tolerance"
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jnp.linalg.eigh", "jnp.linalg.eigvalsh", "lax.linalg.eigh"]
+# signature = '^wrong value in \S+$'
 # ///
 """eigh(symmetrize_input=False) reads one triangle only, but its derivative also
 responds to the other one.

@@ -2,8 +2,9 @@
 # format = 2
 # source = "https://github.com/jax-ml/jax/issues/22398"
 # kind = "bug"
-# measured_from = "0.2.8"
 # measured_on = ["cpu"]
+# measured_from = "0.2.8"
+# rewrites = ["ordinary point"]
 #
 # [[affected]]
 # first = "0.2.10"
@@ -13,6 +14,11 @@
 # nesting = "grad|jvp|vjp"
 # traits = ["weighted_logsumexp"]
 # signature = '^wrong value, also'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.nn.logsumexp", "jax.scipy.special.logsumexp"]
+# signature = '^wrong value in \S+ at 0$'
 #
 # [[patch]]
 # module = "jax._src.ops.special"

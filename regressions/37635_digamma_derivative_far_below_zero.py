@@ -4,9 +4,9 @@
 # kind = "bug"
 # measured_on = ["cpu"]
 # measured_from = "0.4.26"
+# rewrites = ["ordinary point"]
 #
 # [[affected]]
-# first = "0.4.26"
 # signature = "AssertionError: Not equal to tolerance"
 #
 # [[pattern]]
@@ -19,10 +19,16 @@
 # traits = ["gammaln"]
 # signature = '^wrong value, also as Python loops'
 #
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.special.digamma", "jax.scipy.special.gammaln", "lax.digamma", "lax.lgamma"]
+# signature = '^wrong value in \S+ at a large number$'
+#
 # [[patch]]
 # module = "jax._src.lax.special"
 # old = "return polygamma_p.bind(m, x)"
 # new = '''
+#
 # from jax import numpy as jnp
 # far = x < -4
 # steps = jnp.where(far, x, 1)[..., None] + jnp.arange(64, dtype=x.dtype)

@@ -1,14 +1,24 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.scipy.special.boxcox"]
 # measured_on = ["cpu"]
 # measured_from = "0.10.2"
+# rewrites = ["ordinary point"]
 #
 # [[affected]]
-# first = "0.10.2"
 # signature = "AssertionError: Not equal to tolerance"
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.special.boxcox", "jax.scipy.special.boxcox1p"]
+# signature = '^wrong value in \S+ at 0$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.special.boxcox", "jax.scipy.special.boxcox1p"]
+# signature = '^inaccurate in \S+ at a tiny number$'
 # ///
 """The derivative of boxcox and boxcox1p in lambda is 0 at lambda = 0, where it should be log(x)**2 / 2.
 

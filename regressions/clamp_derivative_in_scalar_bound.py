@@ -1,13 +1,22 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
 # measured_from = "0.4.26"
 #
 # [[affected]]
-# first = "0.4.26"
 # signature = "TypeError: select cases must have the same shapes, got"
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["lax.clamp"]
+# signature = '^TypeError: select cases must have the same shapes, got'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["lax.clamp"]
+# signature = '^AssertionError'
 # ///
 """The derivative of lax.clamp in a bound raises if the bound is a scalar and the operand is not.
 

@@ -1,13 +1,23 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
 # measured_from = "0.4.26"
+# rewrites = ["regular matrix"]
 #
 # [[affected]]
-# first = "0.4.26"
 # signature = "AssertionError: Not equal to tolerance"
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jnp.linalg.det"]
+# signature = '^wrong value in \S+$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jnp.linalg.det"]
+# signature = '^not finite in \S+$'
 # ///
 """The gradient of det is all zeros for a matrix of rank n - 1, unless its zero pivot comes last.
 

@@ -1,13 +1,22 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
 # measured_from = "0.4.26"
 #
 # [[affected]]
-# first = "0.4.26"
 # signature = "AssertionError: Not equal to tolerance"
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.linalg.eigh_tridiagonal"]
+# signature = '^wrong value in \S+$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.linalg.eigh_tridiagonal"]
+# signature = '^ValueError: Reverse-mode differentiation does not work for lax\.while_loop or lax\.fori_loop with dynamic start/st'
 # ///
 """Forward mode gives wrong derivatives of the eigenvalues of eigh_tridiagonal, and no error.
 

@@ -1,13 +1,23 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
 # measured_from = "0.4.26"
+# rewrites = ["ordinary point"]
 #
 # [[affected]]
-# first = "0.4.26"
 # signature = "AssertionError: Not equal to tolerance"
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.stats.gennorm.cdf"]
+# signature = '^not finite in \S+ at 0$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.stats.gennorm.cdf"]
+# signature = '^not finite in \S+ at a tiny number$'
 # ///
 """The derivative of gennorm.cdf is NaN at the centre of the distribution, where it should be the density.
 

@@ -19,10 +19,16 @@
 # traits = ["xlog1py"]
 # signature = '^TypeError: Called multiply with a float'
 #
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.special.xlog1py", "jax.scipy.special.xlogy", "jax.scipy.stats.gumbel_l.logpdf", "jax.scipy.stats.gumbel_l.pdf", "jax.scipy.stats.gumbel_l.ppf", "jax.scipy.stats.gumbel_r.logpdf", "jax.scipy.stats.gumbel_r.pdf", "jax.scipy.stats.gumbel_r.ppf"]
+# signature = '^TypeError: Called multiply with a'
+#
 # [[patch]]
 # module = "jax._src.scipy.special"
 # old = "result = xlogy(x, y)"
 # new = '''
+#
 # x, y = promote_args_inexact("xlogy", x, y)
 # x_dot, y_dot = (0.0 if t.dtype == dtypes.float0 else t for t in tangents)
 # result = xlogy(x, y)'''
@@ -31,6 +37,7 @@
 # module = "jax._src.scipy.special"
 # old = "result = xlog1py(x, y)"
 # new = '''
+#
 # x, y = promote_args_inexact("xlogy", x, y)
 # x_dot, y_dot = (0.0 if t.dtype == dtypes.float0 else t for t in tangents)
 # result = xlog1py(x, y)'''

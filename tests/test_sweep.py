@@ -28,7 +28,7 @@ def rule(primitive, slope):
     ad.primitive_jvps[primitive] = lambda xs, ts, **p: (primitive.bind(*xs, **p), ts[0] * slope(xs[0]))
 
 rule(lax.expm1_p, lambda x: lax.expm1(x) + 1)
-rule(lax.sinh_p, lambda x: 1.01 * lax.cosh(x))
+rule(lax.sinh_p, lambda x: 1.1 * lax.cosh(x))
 rule(lax.erf_p, lambda x: 1.1283791670955126 * jnp.exp(x) * jnp.exp(-x * x - x))
 
 def only_along_the_first_axis(axis, args, dims, rule=batching.fancy_primitive_batchers[lax.rev_p], **params):
@@ -140,7 +140,10 @@ def test_an_unknown_name_is_refused(tmp_path):
 
 def test_the_tables_beside_the_catalogue_name_only_what_it_has():
     named = {*names.PRIMITIVES.values(), *peculiar.BY_BITS, *peculiar.SURROGATE, *peculiar.ITERATES}
-    assert named | {*peculiar.LACKS_DERIVATIVES, *peculiar.UNLIKE_NUMPY} <= CATALOGUE.keys()
+    assert (
+        named | {*peculiar.LACKS_DERIVATIVES, *peculiar.LACKS_BATCHING, *peculiar.UNLIKE_NUMPY}
+        <= CATALOGUE.keys()
+    )
     assert CATALOGUE.keys().isdisjoint(LEFT_OUT)
 
 

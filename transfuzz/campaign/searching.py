@@ -61,7 +61,9 @@ class Search:
         runner = self._runner
         found = examine_call(drawn, runner, fast=self._orders.fast is not False)
         ran, start = tuple(self._changed & self._recording.take().keys()), runner.cpu_seconds()
-        cases = tuple(self.screen.examine(Case(program, failure)) for program, failure in found.failures)
+        cases = tuple(
+            self.screen.examine(Case(program, failure, shrunk=True)) for program, failure in found.failures
+        )
         own, table = fingerprint(Trial(drawn.call).as_program()), {drawn.call.op: found.cells}
         return Judged(index, own, Coverage(), found.verdict, runner.cpu_seconds() - start, cases, table, ran)
 

@@ -40,6 +40,7 @@ _REASONS = {
         "jax.nn": "scaled_dot_general scaled_matmul",
     },
     "its result differs from call to call": {"lax": "rng_uniform"},
+    "JAX documents that `vmap` changes its result": {"lax": "rng_bit_generator"},
 }
 
 LEFT_OUT = {

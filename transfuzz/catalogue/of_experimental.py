@@ -5,29 +5,29 @@ import re
 from transfuzz.catalogue.rows import Takes, table
 
 _SPARSE_MODULE = "jax.experimental.sparse"
-# Matrices of 2x3 with three entries, which are the operand in brackets.
+# Matrices of 2x3 with three entries, which are those of the operand in brackets.
 _MATRICES = {
-    "BCOO": "BCOO(({}, np.int32([[1, 0], [0, 2], [1, 1]])), shape=(2, 3))",
-    "BCSR": "BCSR(({}, np.int32([2, 0, 1]), np.int32([0, 1, 3])), shape=(2, 3))",
+    "BCOO": "BCOO.fromdense({} * np.tri(2, 3, dtype=bool), nse=3)",
+    "BCSR": "BCSR.fromdense({} * np.tri(2, 3, dtype=bool), nse=3)",
     "COO": "COO(({}, np.int32([0, 1, 1]), np.int32([2, 0, 1])), shape=(2, 3))",
     "CSR": "CSR(({}, np.int32([2, 0, 1]), np.int32([0, 1, 3])), shape=(2, 3))",
 }
 
 _SPARSE = """
-bcoo_todense todense: (BCOO[x3])
+bcoo_todense todense: (BCOO[x23])
 bcoo_fromdense bcsr_fromdense coo_fromdense csr_fromdense: @(x23 * np.eye(2, 3, 1, bool), nse=2).data
-bcoo_extract: @(BCOO[x3], y23, assume_unique={bool}).data
-bcoo_transpose: @(BCOO[x3], permutation=(1, 0)).todense()
-bcoo_sort_indices: @(BCOO[x3]).data
-bcoo_sum_duplicates: @(BCOO[x3], nse=3).data
-bcoo_reduce_sum: @(BCOO[x3], axes=({0|1},)).todense()
-bcoo_multiply_dense: (BCOO[x3], y23)
-bcoo_dot_general: ({BCOO[x3], y32|y23, BCOO[x3].T}, dimension_numbers=(([1], [0]), ([], [])))
-bcoo_dot_general: @(BCOO[x3], BCOO[y3], dimension_numbers=(([1], [1]), ([], []))).todense()
+bcoo_extract: @(BCOO[x23], x23 * y23, assume_unique={bool}).data
+bcoo_transpose: @(BCOO[x23], permutation=(1, 0)).todense()
+bcoo_sort_indices: @(BCOO[x23]).data
+bcoo_sum_duplicates: @(BCOO[x23], nse=3).data
+bcoo_reduce_sum: @(BCOO[x23], axes=({0|1},)).todense()
+bcoo_multiply_dense: (BCOO[x23], x23 * y23)
+bcoo_dot_general: ({BCOO[x23], y32|y23, BCOO[x23].T}, dimension_numbers=(([1], [0]), ([], [])))
+bcoo_dot_general: @(BCOO[x23], BCOO[y23], dimension_numbers=(([1], [1]), ([], []))).todense()
 bcoo_dot_general_sampled: (x23, y32, np.int32([[0, 1], [1, 1]]), dimension_numbers=(([1], [0]), ([], [])))
-bcsr_todense: (BCSR[x3])
-bcsr_extract: (np.int32([2, 0, 1]), np.int32([0, 1, 3]), x23)
-bcsr_dot_general: (BCSR[x3], y{3|32}, dimension_numbers=(([1], [0]), ([], [])))
+bcsr_todense: (BCSR[x23])
+bcsr_extract: (*(lambda own: (own.indices, own.indptr))(BCSR[x23]), x23)
+bcsr_dot_general: (BCSR[x23], y{3|32}, dimension_numbers=(([1], [0]), ([], [])))
 coo_todense: (COO[x3])
 coo_matvec: (COO[x3], {y3|y2, transpose=True})
 coo_matmat: (COO[x3], {y32|y22, transpose=True})

@@ -76,7 +76,6 @@ scatter_mul: (x33, np.array([[2], [0]]), y23, lax.ScatterDimensionNumbers((1,), 
   unique_indices=True)
 scatter_apply: (x33, i21, lax.neg, lax.ScatterDimensionNumbers((1,), (0,), (0,)), update_shape=(2, 3))
 composite: @(lambda one, other: one * other + one, "own.product")(x3, y3)
-rng_bit_generator: (jnp.full(4, seed), (3,))
 platform_dependent: (x3, cpu=lax.square, default=lambda value: value * value)
 """
 
@@ -135,7 +134,8 @@ map: (lambda new: new * y0, x3{|, batch_size=2})
 fori_loop: (0, 2, lambda _, acc: acc * y3, x3)
 while_loop: @(lambda acc: acc[0] < n0, lambda acc: (acc[0] + 1, acc[1] * y3), (n0 * 0, x3))[1]
 custom_linear_solve: (lambda new: g3 * new, x3, lambda _, new: new / g3, symmetric=True)
-custom_root: (lambda new: new * g0 - x0, x0, lambda *_: x0 / g0, lambda line, new: new / line(g0 / g0))
+custom_root: (lambda new: 3 * new - x0, x0, lambda *_: x0 / 3,
+  lambda line, new: new / line(jnp.ones_like(new)))
 """
 
 _COLLECTIVES = """

@@ -27,6 +27,7 @@ class Domain:
     is_cone: bool = False  # it may be multiplied by any positive number
     may_be_complex: bool = False
     may_be_whole: bool = False
+    may_be_half: bool = True
     is_scalar: bool = False
     spelling: str = "{}"  # keeps it in its domain when it is perturbed
 
@@ -101,7 +102,9 @@ DOMAINS = {
     **dict.fromkeys("uv", _numbers(0.1, 0.9, lambda x: 0 <= x <= 1)),
     "s": Domain(_spread(0.1, 0.9, signed=True), holds=lambda x: -1 <= x <= 1, may_be_complex=True),
     "t": Domain(_increasing, is_cone=True),
-    "w": _numbers(0.3, 3, lambda x: 0 < x < 1, spelling="({0} / {0}.sum(-1, keepdims=True))"),
+    "w": _numbers(
+        0.3, 3, lambda x: 0 < x < 1, may_be_half=False, spelling="({0} / {0}.sum(-1, keepdims=True))"
+    ),
     "A": Domain(_pivoted, is_cone=True, may_be_complex=True),
     "B": Domain(_well_conditioned, is_cone=True, may_be_complex=True),
     "L": Domain(_definite, is_cone=True, may_be_complex=True),  # of which only one triangle is read

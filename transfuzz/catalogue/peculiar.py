@@ -13,14 +13,20 @@ SURROGATE = _names("lax", "stop_gradient reduce_precision bitcast_convert_type")
     "jax.random", "ball beta chisquare dirichlet f gamma generalized_normal loggamma t"
 )
 
-# JAX has no rule for some of its derivatives, and says so.
+# JAX has no rule for some of its derivatives, or to batch it, and says so.
 LACKS_DERIVATIVES = {
     *_names("jnp", "linalg.eig linalg.eigvals ndarray.at.apply roots"),
-    *_names("lax", "betainc composite igamma igamma_grad_a igammac scaled_dot scatter_apply while_loop zeta"),
+    *_names(
+        "lax",
+        "betainc composite igamma igamma_grad_a igammac pmax pmin scaled_dot scatter_apply while_loop zeta",
+    ),
     *_names(
         "lax.linalg",
         "cholesky_update eig hessenberg householder_product ormqr qdwh schur symmetric_product tridiagonal",
     ),
+    *_names("jax.scipy.linalg", "funm hessenberg polar qr_multiply rsf2csf schur solve_sylvester sqrtm"),
+    *_names("jax.experimental.sparse", "bcoo_dot_general"),
+    "jax.scipy.stats.gennorm.cdf",
     *_names("jax.scipy.special", "betainc betaincinv gammainc gammaincc"),
     *(
         f"jax.scipy.stats.{x}.{y}"
@@ -28,10 +34,20 @@ LACKS_DERIVATIVES = {
         for y in ("cdf", "logcdf", "logsf", "sf")
     ),
 }
+LACKS_BATCHING = {
+    *_names("lax", "composite linalg.cholesky_update ragged_dot ragged_dot_general"),
+    *(
+        f"jax.experimental.sparse.{x}_{y}"
+        for x in ("coo", "csr")
+        for y in ("fromdense", "matmat", "matvec", "todense")
+    ),
+    "jax.experimental.sparse.linalg.spsolve",
+}
 
-# JAX documents another convention than NumPy's or SciPy's.
+# JAX has another convention than NumPy's or SciPy's.
 UNLIKE_NUMPY = {
     "jnp.polymul": "it keeps leading zeros, since shapes are static",
+    "jax.scipy.stats.bernoulli.ppf": "at 0 it stays in the support, where SciPy gives -1",
 }
 
 # Its number of rounds grows with its operands, so they stay small.

@@ -67,8 +67,8 @@ class KnownBugs(Screen):
         untried = list(bugs)
         while bug := next(lookalikes(untried, self._identity, case), None):
             untried.remove(bug)
-            if case.failure.is_specific and any(each.ops and each.matches(case) for each in bug.patterns):
-                return cause or bug.name, frozenset()  # one function, raising one error in one place
+            if bug.needs_no_cure(case):
+                return cause or bug.name, frozenset()
             cures: list[Patch | str] = [bug.patch, *bug.rewrites]
             for cure in cures:
                 if (treated := self._treated(case, patch, cure)) is None:

@@ -3,11 +3,15 @@
 Taking away a whole op or construct would cure any bug in it, and so show nothing.
 """
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from enum import Enum
 from typing import Any
 
+from msgspec import structs
+
+from transfuzz.catalogue.operands import DOMAINS
 from transfuzz.constructs.custom_rules import Custom, CustomVjp
 from transfuzz.constructs.jit import Jit
 from transfuzz.constructs.loops import WhileLoop
@@ -15,7 +19,7 @@ from transfuzz.constructs.shard_map import BlockMap
 from transfuzz.program import syntax as s
 from transfuzz.program import walk
 from transfuzz.program.nodes import Node
-from transfuzz.program.trial import Trial
+from transfuzz.program.trial import Call, Trial
 from transfuzz.program.types import Fill, Origin, Type
 
 Change = Callable[[Any], Any]  # of any part of a program
@@ -40,6 +44,17 @@ def _resizing(resize: Callable[[int], int]) -> Change:
     return change
 
 
+def _respelling(operand: str, spelling: str) -> Change:
+    """Of a function of the catalogue."""
+
+    def change(part: Any) -> Any:
+        if not isinstance(part, Call):
+            return part
+        return structs.replace(part, expression=re.sub(rf'(?<![."\w]){operand}\b', spelling, part.expression))
+
+    return change
+
+
 def _with_custom_vjp3(part: Any) -> Any:
     return replace(part, flags=(*part.flags, "jax_custom_vjp3=True")) if isinstance(part, s.Program) else part
 
@@ -49,6 +64,8 @@ REWRITES: dict[str, Change] = {
     "no tiny numbers": _swapping({Fill.TINY: Fill.MIXED}),
     "no wide numbers": _swapping({Fill.WIDE: Fill.MIXED}),
     "ordinary point": lambda part: part.at_an_ordinary_point() if isinstance(part, Trial) else part,
+    "symmetric operand": _respelling("L", DOMAINS["S"].spelling.format("L")),
+    "regular matrix": _respelling("Z", "(Z + 5 * jnp.eye(Z.shape[-1], dtype=Z.dtype))"),
     "JAX arrays": _swapping({Origin.NUMPY: Origin.JAX, Origin.PYTHON: Origin.JAX}),
     "no empty axis": _resizing(lambda size: size or 2),
     "small arrays": _resizing(lambda size: size if size <= 16 else 5),

@@ -52,7 +52,12 @@ def _signature(ending: Ending, regression: Regression) -> str | None:
 def with_header(regression: Regression, body: str) -> str:
     devices = tuple(regression.measured)
     usual = regression.measured[devices[0]]
-    is_new = regression.patch or regression.rewrites or any(map(regression.may_be_older, regression.affected))
+    is_new = (
+        any(each.ops for each in regression.patterns)
+        or regression.patch
+        or regression.rewrites
+        or any(map(regression.may_be_older, regression.affected))
+    )
     fields = {
         "format": FORMAT_2 if is_new else FORMAT_1,
         "source": regression.source,
@@ -66,7 +71,7 @@ def with_header(regression: Regression, body: str) -> str:
         ],
         "affected": [_affected(each, regression) for each in regression.affected],
         "pattern": [_pattern(each) for each in regression.patterns],
-        "patch": [edit._asdict() for edit in regression.patch],
+        "patch": [{key: _code(text) for key, text in edit._asdict().items()} for edit in regression.patch],
     }
     lines = [f"/// {BLOCK}", *tomlkit.dumps(_given(fields)).strip().split("\n"), "///"]
     opening, rest = _OPENING.fullmatch(body).groups()  # type: ignore[union-attr]
@@ -98,6 +103,11 @@ def _pattern(pattern: Pattern) -> dict[str, Any]:
         **_given({"nesting": nesting, "traits": sorted(pattern.traits), "ops": sorted(pattern.ops)}),
         "signature": tomlkit.string(expression, literal="'" not in expression and expression.isprintable()),
     }
+
+
+def _code(text: str) -> Any:
+    is_block = "\n" in text and "'''" not in text and text.replace("\n", "").isprintable()
+    return tomlkit.string(f"\n{text}", literal=True, multiline=True) if is_block else text
 
 
 def _given(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from transfuzz.program.render.stand_ins import definitions
 from transfuzz.program.render.text import call
 from transfuzz.program.render.writer import Writer
 from transfuzz.program.syntax import Operation, Record, Use, Written
-from transfuzz.program.traces import Nest, Refused, Value
+from transfuzz.program.traces import Kind, Nest, Refused, Value
 from transfuzz.program.trial import Call
 from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import SCALAR, DType, broadcasts, require
@@ -51,6 +51,10 @@ class Catalogued(Operation):
             accept_black_box(nest, inputs)
             if self.call.lacks_derivatives and (nest.perturbing(inputs) or nest.derivatives):
                 raise Refused(f"{self.op} lacks some derivatives")
+            if self.call.lacks_batching and (
+                nest.of_kind(Kind.BATCHING) or nest.derivatives
+            ):  # or a Jacobian
+                raise Refused(f"{self.op} has no batching rule")
         known.x64_needed = False
         known[self.name] = Value(SCALAR, nest.owners(inputs))
 

@@ -5,6 +5,7 @@ A trial is a whole program by itself. It has dtypes and magnitudes that the mode
 """
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -30,6 +31,9 @@ FORWARD, REVERSE = ("jvp", "jacfwd"), ("grad", "jacrev")
 DTYPE_TRAITS = "bfloat16", "float16", "complex", "integer", "unsigned"
 _NAMES = {"jit": "jitted", "vmap": "batched", "jvp": "tangent", "grad": "gradient"}
 _ORDINARY = 0.7
+_NO_RULE = re.compile(
+    r"(?i)not (implemented|supported)|\bNYI\b|only (implemented|valid)|does not work for lax.while"
+)
 
 
 class Operand(Struct, frozen=True):
@@ -74,6 +78,7 @@ class Call(Struct, frozen=True, kw_only=True):
     by_bits: bool = False  # another dtype gives another result altogether
     surrogate: bool = False  # its derivative is not the slope of its values
     lacks_derivatives: bool = False  # JAX says so
+    lacks_batching: bool = False
     # JAX tells these.
     gives: tuple[str, ...] = ()  # the dtype of each leaf of the result
     rank: int | None = None  # of the result, if that is one array
@@ -92,16 +97,9 @@ class Call(Struct, frozen=True, kw_only=True):
 
 
 @dataclass(frozen=True)
-class _NoDerivative(Refusal):
+class _NoRule(Refusal):
     def matches(self, message: str, frame: str) -> bool:
-        words = (
-            "not implemented",
-            "not supported",
-            "only implemented",
-            "only valid under assumptions",
-            "does not work for lax.while_loop",
-        )
-        return any(word in message.lower() for word in words)
+        return bool(_NO_RULE.search(message))
 
 
 @dataclass(frozen=True)
@@ -141,8 +139,9 @@ class Trial(Statement):
             raise Refused("a trial brings its own transformations")
         known[self.name] = Value(SCALAR, frozenset())
         known.x64_needed = self.call.x64
-        if self.call.lacks_derivatives and self.order:
-            known.refusals.add(_NoDerivative("", (), ""))
+        is_batched = not {"vmap", "jacfwd", "jacrev"}.isdisjoint(self.tower)
+        if (self.call.lacks_derivatives and self.order) or (self.call.lacks_batching and is_batched):
+            known.refusals.add(_NoRule("", (), ""))
 
     def write(self, w: Writer) -> Written:
         helpers, lines, result = self._transformed()

@@ -96,6 +96,7 @@ class Drawn:
             is_unfit = ("complex" in dtype and not domain.may_be_complex) or (
                 not domain.dtype and not domain.may_be_whole and ("int" in dtype or dtype in ("bool", KEY))
             )
+            is_unfit |= dtype in _HALVES and not domain.may_be_half
             is_unfit |= dtype == WEAK and bool(self.form.shapes[name])
             found[name] = "float32" if is_unfit else dtype
         return found
@@ -129,6 +130,7 @@ class Drawn:
             by_bits=name in peculiar.BY_BITS or name.startswith("jax.random."),
             surrogate=name in peculiar.SURROGATE,
             lacks_derivatives=name in peculiar.LACKS_DERIVATIVES,
+            lacks_batching=name in peculiar.LACKS_BATCHING,
         )
 
     def operand(self, name: str, axes: Sequence[int] = ()) -> Operand:

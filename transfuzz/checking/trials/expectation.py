@@ -155,7 +155,10 @@ class Reference:
         eps, random, moves = self._question.eps, np.random.default_rng(0), []
         exact = self._values(step, CENTRAL, self._arrays)
         for _ in range(2):
-            noise = {name: 4 * eps * random.choice([-1, 1], x.shape) for name, x in self._arrays.items()}
+            noise = {
+                name: eps * random.choice([-1, 1], x.shape) * random.uniform(2, 6, x.shape)
+                for name, x in self._arrays.items()
+            }
             for sign in (-1, 1):
                 moved = {
                     name: np.asarray(x * (1 + sign * noise[name]), x.dtype) if eps_of(x.dtype) else x

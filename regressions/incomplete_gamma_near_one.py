@@ -1,0 +1,46 @@
+# /// transfuzz
+# format = 2
+# source = "found by transfuzz"
+# kind = "bug"
+# measured_on = ["cpu"]
+# measured_from = "0.12.2"
+# rewrites = ["ordinary point"]
+#
+# [[affected]]
+# signature = "AssertionError"
+#
+# [[pattern]]
+# ops = ["jax.scipy.special.gammaincc", "jax.scipy.stats.chi2.logcdf", "jax.scipy.stats.chi2.logsf", "jax.scipy.stats.gamma.logcdf"]
+# signature = '^inaccurate in \S+ at a tiny number$'
+#
+# [[pattern]]
+# ops = ["jax.scipy.stats.chi2.logcdf", "jax.scipy.stats.gamma.logcdf"]
+# signature = '^not finite in \S+ at a large number$'
+#
+# [[pattern]]
+# ops = ["jax.scipy.stats.chi2.logsf", "jax.scipy.stats.gamma.logcdf", "jax.scipy.stats.gamma.logsf", "jax.scipy.stats.gennorm.cdf"]
+# signature = '^inaccurate in \S+ at a large number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.stats.gamma.logsf"]
+# signature = '^not finite in \S+ at a large number$'
+#
+# [[pattern]]
+# ops = ["jax.scipy.stats.gamma.logsf"]
+# signature = '^not finite in \S+ at a tiny number$'
+# ///
+"""Where an incomplete gamma function is all but 1, its complement and its logarithm lose their digits in
+float32, and so do logcdf and logsf of the gamma and chi-squared distributions.
+"""
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+x = jnp.array(-0.17, "float32")
+p = jnp.array(100.37, "float32")
+f = lambda x, p: jax.scipy.stats.gennorm.cdf(x, p)
+along = lambda p: f(x, p)
+result = along(p)
+
+np.testing.assert_allclose(result.item(), 0.4145167118, rtol=0, atol=0.0415)
