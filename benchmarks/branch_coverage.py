@@ -54,6 +54,7 @@ def main(out: Path, jax: str, time: str, seed: int) -> None:
     campaign = [
         "run",
         "--fast",
+        "--blind",
         f"--jax={jax}",
         f"--time={time}",
         f"--seed={seed}",

@@ -27,7 +27,7 @@ def arguments(doc: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--only", action="append", default=[], help="run those whose name starts so")
     parser.add_argument("--seconds", type=float, default=120, help="of CPU time, for each")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("flags", nargs="*", default=["--fast"], help="after --, for `transfuzz run`")
+    parser.add_argument("flags", nargs="*", help="after --, for `transfuzz run`")
     return parser
 
 
@@ -83,7 +83,8 @@ def first_catch(broken: Path, sound: Path | str, folder: Path, seconds: float, f
     row["incomparable"] = sum(finding["count"] for finding in summary["incomparable"])
     for finding in catches(summary)[:1]:
         row |= {"seconds": finding["first_seen_cpu_seconds"], "index": finding["first_seen_program"]}
-        row["headline"] = finding["headline"]
+        row |= {"headline": finding["headline"], "suspects": finding["suspects"]}
+    row["changed_lines"] = summary["changed_lines"]
     return row
 
 

@@ -57,6 +57,6 @@ class Repeating(ThisMachine):
 
 
 if __name__ == "__main__":
-    sys.argv[1:1] = ["run", f"--programs={PROGRAMS}", "--workers=1", "--fast"]
+    sys.argv[1:1] = ["run", f"--programs={PROGRAMS}", "--workers=1", "--fast", "--blind"]
     with mock.patch.object(setup, "ThisMachine", Repeating):
         main.main()

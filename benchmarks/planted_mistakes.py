@@ -3,7 +3,7 @@
 python benchmarks/planted_mistakes.py --out DIR [--only NAME]... [--witnesses | --focused] [-- FLAG...]
 
 Each mistake of `planted_mistakes.toml` is made in a copy of the release, which is then run against that
-release. Where that catches it, the same programs are run again with no base, among the known bugs.
+release. With `-- --blind`, the programs that catch it are run again with no base, among the known bugs.
 """
 
 import shutil
@@ -61,7 +61,7 @@ def measure(name: str, folder: Path, seconds: float, flags: list[str] | None) ->
     if flags is not None:
         run = partial(catching.first_catch, tree, PLAN["jax"])
         rows["base"] = run(folder / "base", seconds, [f"--against={PLAN['jax']}", *flags])
-        if "index" in rows["base"]:
+        if "index" in rows["base"] and "--blind" in flags:
             rows["alone"] = run(
                 folder / "alone", float("inf"), [f"--programs={rows['base']['index'] + 1}", *flags]
             )
@@ -105,6 +105,11 @@ def main(
         )
     caught = [row for row in rows if "alone" in row]
     print(f"With a base: {catching.score(row['base'] for row in rows)}")
+    catches = [row["base"] for row in rows if "index" in row["base"]]
+    named = sum(bool({*each["suspects"]} & {*each["changed_lines"]["ran"]}) for each in catches)
+    print(f"The changed line is among the first five suspects: {named} of {len(catches)}")
+    if not caught:
+        return
     print(f"Of those, without: {catching.score(row['alone'] for row in caught)}")
     print(
         f"Exit status 1 both ways: {sum(all(each['status'] == 1 for each in row.values()) for row in caught)}"

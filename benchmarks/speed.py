@@ -107,9 +107,9 @@ def first_program(given: argparse.Namespace, folder: Path) -> Figures:
 
 PIPELINES = {
     "plain": partial(in_one_process, plain),
-    "run": partial(campaign, ["--workers=1"]),
-    "fast": partial(campaign, ["--workers=1", "--fast"]),
-    "fast-on-two": partial(campaign, ["--workers=2", "--fast"]),
+    "run": partial(campaign, ["--workers=1", "--blind", "--no-fast"]),
+    "fast": partial(campaign, ["--workers=1", "--blind", "--fast"]),
+    "fast-on-two": partial(campaign, ["--workers=2", "--blind", "--fast"]),
     "floor": partial(in_one_process, floor),
     "first-program": first_program,
 }
