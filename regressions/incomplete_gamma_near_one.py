@@ -29,6 +29,11 @@
 # [[pattern]]
 # ops = ["jax.scipy.stats.gamma.logsf"]
 # signature = '^not finite in \S+ at a tiny number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["lax.igammac"]
+# signature = '^inaccurate in \S+ at a tiny number$'
 # ///
 """Where an incomplete gamma function is all but 1, its complement and its logarithm lose their digits in
 float32, and so do logcdf and logsf of the gamma and chi-squared distributions.

@@ -23,7 +23,7 @@ _REASONS = {
             ones printoptions promote_types result_type save savez set_printoptions shape size tri
             tril_indices triu_indices zeros""",
         "lax": """after_all broadcast_shapes broadcasted_iota conv_dimension_numbers conv_general_permutations
-            conv_general_shape_tuple conv_shape_tuple conv_transpose_shape_tuple create_token dce_sink dtype
+            conv_general_shape_tuple conv_shape_tuple conv_transpose_shape_tuple create_token dtype
             empty iota padtype_to_pads reduce_window_shape_tuple shape_as_value DotDimensionNumbers""",
         "jax.nn": "get_scaled_dot_general_config",
         "jax.random": "key_dtype key_impl",

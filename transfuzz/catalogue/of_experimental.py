@@ -46,6 +46,10 @@ _SPARSE = re.sub(
 _ANNOTATIONS = """
 xla_metadata.xla_metadata_call: @(lambda one, other: jnp.sin(one) * other, label="on")(x3, y3)
 xla_metadata.set_xla_metadata: (x3 * y3, label="on")
+checkify.check: jax.experimental.checkify.checkify(lambda one: (@(one.sum() < 1e9, "large"),
+  one * y3)[1])(x3)[1]
+pallas.pallas_call: @(lambda one, other, out: out.set(one[...] * other[...]), jax.ShapeDtypeStruct((3,),
+  (x3 * y3).dtype), interpret=True)(x3, y3)
 overlap.program_order: @(lambda one, other: jnp.sin(one) * other, enforce={bool})(x3, y3)
 compute_on.compute_on: @(lambda one, other: jnp.sin(one) * other, compute_type="device",
   out_memory_spaces=jax.memory.Space.Device)(x3, y3)
@@ -53,6 +57,14 @@ compute_on.compute_on: @(lambda one, other: jnp.sin(one) * other, compute_type="
 
 _OTHERS = """
 ad_checkpoint.checkpoint_name: jax.checkpoint(lambda one: jnp.sin(@(one * y3, "kept")))(x3)
+debug.print: (@("\\173\\175", x3), x3 * y3)[1]
+debug.callback: (@(lambda _: None, x3), x3 * y3)[1]
+debug.inspect_array_sharding: (@(x3, callback=lambda _: None), x3 * y3)[1]
+custom_derivatives.linear_call: (lax.mul, lax.mul, np.float16(3).astype(x3.dtype), x3)
+ref.empty_ref: jax.jit(lambda one: (lambda ref: (ref.set(one), ref[...], jax.ref.free_ref(ref))[1])(
+  @(jax.typeof(one))))(x3 * y3)
+new_ref: (lambda ref: ({lax.optimization_barrier(ref)|lax.while_loop(lambda acc: acc < 2,
+  lambda acc: (ref.set(ref[...] * y3), acc + 1)[1], 0)}, ref[...])[1])(@(x3 * y3))
 ref.get: (jax.new_ref(x33), {i0|np.s_[:, i2]})
 ref.swap: (lambda ref: [@(ref, {i0|np.s_[:, j0]}, y3), ref[...]])(jax.new_ref(x33))
 ref.addupdate: (lambda ref: (@(ref, {i0|np.s_[:, j0]}, y3), ref[...])[1])(jax.new_ref(x33))

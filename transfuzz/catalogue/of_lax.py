@@ -76,6 +76,7 @@ scatter_mul: (x33, np.array([[2], [0]]), y23, lax.ScatterDimensionNumbers((1,), 
   unique_indices=True)
 scatter_apply: (x33, i21, lax.neg, lax.ScatterDimensionNumbers((1,), (0,), (0,)), update_shape=(2, 3))
 composite: @(lambda one, other: one * other + one, "own.product")(x3, y3)
+dce_sink: (@(x3), x3 * y3)[1]
 platform_dependent: (x3, cpu=lax.square, default=lambda value: value * value)
 """
 

@@ -26,7 +26,8 @@ LACKS_DERIVATIVES = {
     ),
     *_names("jax.scipy.linalg", "funm hessenberg polar qr_multiply rsf2csf schur solve_sylvester sqrtm"),
     *_names("jax.experimental.sparse", "bcoo_dot_general"),
-    "jax.scipy.stats.gennorm.cdf",
+    *_names("jax", "scipy.stats.gennorm.cdf experimental.pallas.pallas_call new_ref"),
+    "lax.dce_sink",
     *_names("jax.scipy.special", "betainc betaincinv gammainc gammaincc"),
     *(
         f"jax.scipy.stats.{x}.{y}"
@@ -41,7 +42,7 @@ LACKS_BATCHING = {
         for x in ("coo", "csr")
         for y in ("fromdense", "matmat", "matvec", "todense")
     ),
-    "jax.experimental.sparse.linalg.spsolve",
+    *_names("jax", "experimental.sparse.linalg.spsolve custom_derivatives.linear_call"),
 }
 
 # JAX has another convention than NumPy's or SciPy's.

@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 from transfuzz.catalogue import CATALOGUE
+from transfuzz.cli import focus
 from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.corpus import store, survey
 from transfuzz.corpus.distilling import distilled
 from transfuzz.corpus.store import Corpus, Entry
-from transfuzz.language import Language
 from transfuzz.report.terminal import plain_console
 from transfuzz.report.words import counted
 
@@ -24,8 +24,11 @@ _PIECE = 100  # programs or functions, after which the file is written
 )
 @click.option("--seed", type=int, default=0, show_default=True)
 @click.option("--functions/--no-functions", default=True, help="Also index the catalogue's functions.")
+@focus.option("--only", "Draw only programs with one of these areas, constructs or ops.")
 @which_jax("The JAX whose lines count.  [default: the installed one]")
-def corpus(file: Path, programs: int, seed: int, functions: bool, choice: Choice) -> int:
+def corpus(
+    file: Path, programs: int, seed: int, functions: bool, only: tuple[str, ...], choice: Choice
+) -> int:
     """Build a corpus: the cheapest generated programs that reach the most lines of JAX.
 
     It adds to what FILE has. The bundled corpus is transfuzz/corpus/bundled.json.xz.
@@ -42,7 +45,7 @@ def corpus(file: Path, programs: int, seed: int, functions: bool, choice: Choice
 
     with survey.recording_runner(choice.target(choice.version())) as runner:
         survey.require_lines(runner)
-        language = Language(runner.identify().features)
+        language = focus.language(only, (), runner.identify())
         for start in range(0, programs, _PIECE):
             drawn = (
                 survey.entry(seed, i, language, runner) for i in range(start, min(start + _PIECE, programs))

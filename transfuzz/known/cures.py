@@ -107,5 +107,8 @@ class KnownBugs(Screen):
 
 
 def _is_same(result: Failure | Inconclusive | None, failure: Failure) -> bool:
-    """Only one execution was run, so its signature says nothing of the Python loops."""
-    return isinstance(result, Failure) and failure.signature.startswith(result.signature)
+    """Only one execution was run, so its signature says nothing of the Python loops, or of float64."""
+    if not isinstance(result, Failure):
+        return False
+    is_of_numbers = result.kind.is_of_a_number and failure.kind.is_of_a_number
+    return is_of_numbers or failure.signature.startswith(result.signature)

@@ -29,10 +29,11 @@ if TYPE_CHECKING:  # for the functions that only scripts call
 
 FORWARD, REVERSE = ("jvp", "jacfwd"), ("grad", "jacrev")
 DTYPE_TRAITS = "bfloat16", "float16", "complex", "integer", "unsigned"
-_NAMES = {"jit": "jitted", "vmap": "batched", "jvp": "tangent", "grad": "gradient"}
+_NAMES = {"jit": "jitted", "checkpoint": "remat", "vmap": "batched", "jvp": "tangent", "grad": "gradient"}
 _ORDINARY = 0.7
 _NO_RULE = re.compile(
-    r"(?i)not (implemented|supported)|\bNYI\b|only (implemented|valid)|does not work for lax.while"
+    r"(?i)not (implemented|supported)|\bNYI\b|only (implemented|valid)"
+    r"|does not work for lax.while|Linearization failed"
 )
 
 
@@ -238,8 +239,8 @@ class Trial(Statement):
     def _applied(self, layer: Layer, callee: str, names: list[str]) -> tuple[str, list[Any]]:
         everything, perturbed = ", ".join(names), [names[i] for i in layer.wrt]
         match layer.keyword:
-            case "jit":
-                return f"jax.jit({callee})", []
+            case "jit" | "checkpoint":
+                return f"jax.{layer.keyword}({callee})", []
             case "vmap":
                 return f"jax.vmap({callee}, {layer.axes})", []
             case "jvp":

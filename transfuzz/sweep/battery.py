@@ -11,7 +11,9 @@ from transfuzz.program.trial import Call, Layer, Point, Trial
 from transfuzz.sweep.calls import Depth, Drawn
 
 TRANSFORMATIONS = "jit", "vmap", "jvp", "grad"
-PAIRS = [pair for pair in product(TRANSFORMATIONS, repeat=2) if pair != ("jit", "jit")]
+PAIRS = [pair for pair in product(TRANSFORMATIONS, repeat=2) if pair != ("jit", "jit")] + [
+    ("grad", "checkpoint")
+]
 _MOST_ROUNDS = 200
 _HEAVY = 150  # equations; such a call takes seconds for each trial, so it gets few
 
@@ -51,7 +53,9 @@ def _towers(call: Call, depth: Depth) -> Iterator[list[Layer]]:
     if floats and not any("complex" in dtype for dtype in call.gives):
         yield from ([Layer(keyword, wrt=floats[-1:])] for keyword in ("jacfwd", "jacrev"))
     for outer, inner in PAIRS if depth is Depth.PAIRS else [("grad", "vmap")]:
-        if outer in usual and inner in usual:
+        if inner == "checkpoint" and floats:
+            yield [usual[outer], Layer(inner)]
+        elif outer in usual and inner in usual:
             leading = Layer("vmap", (0, *[None] * (len(ranks) - 1)))
             yield [leading if outer == inner == "vmap" else usual[outer], usual[inner]]
     if floats and len(ranks) > 1:  # what is perturbed need not be what is batched

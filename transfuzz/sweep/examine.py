@@ -17,6 +17,7 @@ from transfuzz.sweep.calls import KEY, Depth, Drawn, settings
 from transfuzz.sweep.table import Cells, Status, column, note
 
 _SMALL = 20  # equations
+_INDEXED = {(), ("vmap",), ("jvp",), ("grad",), ("vmap", "grad"), ("grad", "grad"), ("grad", "checkpoint")}
 
 
 @dataclass
@@ -49,15 +50,20 @@ def examine_call(drawn: Drawn, runner: Runner, *, fast: bool = True) -> Examined
 
 
 def lower_trials(name: str, runner: Runner) -> None:
-    """Traces and lowers a function's brief trials, which is enough to tell the rules that it reaches."""
+    """Traces and lowers enough of a function's trials to tell the rules that it reaches."""
     for setting in settings(frozenset([name])):
         if setting.dtypes[0] in ("float32", "int32", "complex64", KEY) and setting.depth is not Depth.POINTS:
-            drawn = Drawn(replace(setting, depth=Depth.BRIEF), seed=0)
-            call = _typed(drawn.call, runner)
-            for trial in trials(drawn, call) if call.gives else ():
-                nested = [(outer, *trial.layers) for outer in trial.layers if outer.keyword == "grad"]
-                for layers in [trial.layers, *nested[: call.size < _SMALL]] * (trial.tower != ("jit",)):
-                    _ask("lowering", replace(trial, layers=layers), runner)
+            call = _typed(Drawn(setting, seed=0).call, runner)
+            is_small = call.size < _SMALL and setting.dtypes == ("float32",)
+            if not call.gives:
+                continue
+            drawn = Drawn(replace(setting, depth=Depth.PAIRS if is_small else Depth.BRIEF), seed=0)
+            last = {trial.tower: trial for trial in trials(drawn, call)}
+            singly = (
+                each for each in trials(drawn, call) if call.lacks_derivatives and each.tower == ("jvp",)
+            )
+            for trial in [*singly, *(each for tower, each in last.items() if tower in _INDEXED)]:
+                _ask("lowering", trial, runner)
 
 
 def _ask(wants: str, trial: Trial, runner: Runner) -> dict[str, object]:

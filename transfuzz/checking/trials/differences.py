@@ -30,6 +30,8 @@ class Differences:
     def jit(self, f: Function) -> Function:
         return f
 
+    checkpoint = jit
+
     def vmap(self, f: Function, axes: Sequence[int | None]) -> Function:
         def loop(*args: Array) -> Any:
             size = next(x.shape[axis] for x, axis in zip(args, axes) if axis is not None)

@@ -68,7 +68,9 @@ def run(question: Question, arrays: dict[str, Array]) -> Any:
         if question.is_compiled and size(jaxpr) <= _SMALL:
             _traces[key] = trial
         else:
-            _traces[key] = quickly_jitted(trial) if "new_ref" in question.function else _evaluator(jaxpr)
+            _traces[key] = (
+                quickly_jitted(trial) if jaxpr.effects or "_ref" in question.function else _evaluator(jaxpr)
+            )
     return _traces[key](*arrays.values())
 
 
