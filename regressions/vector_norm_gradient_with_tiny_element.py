@@ -19,6 +19,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+
 def with_first(array, element):
     return jnp.where(np.arange(array.size).reshape(array.shape) == 0, element, array)
 

@@ -22,6 +22,7 @@ from .running import run
 
 _EPS = float(np.finfo(float).eps)
 _UNIT = 0.737  # of steps, so that none is a multiple of a function's period
+_FINE = 1e-4
 _SHARP = 1e-3  # the share by which the stencils may differ at a smooth point
 _DIGITS_LOST = 0.1  # the relative error that counts at a special point
 _NEGLIGIBLE = 1e-15  # below this, some intermediate of float32 may rightly underflow
@@ -56,7 +57,7 @@ class Reference:
         """With one step, and no allowance for conditioning. That settles most trials."""
         question = self._question
         values = None if self._is_blind else self._first_values(1e-4 * (min(abs(question.point or 1), 1)))
-        if values is None or values.shape != got.shape:
+        if values is None or values.shape != got.shape or not np.all(np.abs(values) < _FINITE):
             return False
         tight, _ = self._allowances(values)
         return bool(np.all(np.abs(got - values) <= tight))
@@ -77,6 +78,8 @@ class Reference:
             np.where(np.abs(values) + doubt + each < limit, doubt + each, np.inf)
             for each in self._allowances(values)
         )
+        if self._question.by_bits and not np.isfinite(tight).all():
+            tight[:] = np.inf  # float64 draws other numbers, so it cannot tell if a derivative overflows too
         found = Expectation(self._tree, values, tight)
         if not self._is_narrow or not self._widens or (got is not None and found.admits(got)):
             return found
@@ -124,8 +127,10 @@ class Reference:
         """For each element the sharpest estimate and its error; and the step that is best for most."""
         steps = list(self._steps())
         values, errors = map(np.array, zip(*map(self._estimate, steps)))
-        best = np.argmin(errors, axis=0)
-        value, error = (np.take_along_axis(each, best[None], axis=0)[0] for each in (values, errors))
+        # A function that rounds inside, as to float32, is flat over a fine step. That can only raise a doubt.
+        usable = np.where((values == 0) & (np.array(steps)[:, None] < _FINE), np.inf, errors)
+        best = np.argmin(usable, axis=0)
+        value, error = (np.take_along_axis(each, best[None], axis=0)[0] for each in (values, usable))
         is_disputed = np.any(np.abs(values - value) > 10 * (errors + error), axis=0)
         step = steps[np.bincount(best).argmax()]
         self._estimate(step)  # so that the magnitude is that of a step which resolves the function
