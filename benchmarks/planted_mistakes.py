@@ -24,9 +24,8 @@ PLAN = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
 
 
 def release() -> Environment:
-    """With SciPy, which sparse arrays need."""
     catalog = Catalog()
-    return catalog.environment(catalog.resolve(PLAN["jax"]), Extras(("scipy",)))
+    return catalog.environment(catalog.resolve(PLAN["jax"]), Extras())
 
 
 def plant(mistake: dict[str, Any], tree: Path) -> None:

@@ -11,7 +11,7 @@
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
-# ops = ["jax.random.dirichlet"]
+# ops = ["jax.random.beta", "jax.random.chisquare", "jax.random.dirichlet", "jax.random.f", "jax.random.loggamma"]
 # signature = '^not finite in \S+ at a tiny number$'
 # ///
 """With a tiny concentration, the gradient of a Dirichlet sample is NaN, and so are those of related samplers.

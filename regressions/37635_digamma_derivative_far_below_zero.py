@@ -30,6 +30,7 @@
 # new = '''
 #
 #
+#
 # from jax import numpy as jnp
 # far = x < -4
 # steps = jnp.where(far, x, 1)[..., None] + jnp.arange(64, dtype=x.dtype)

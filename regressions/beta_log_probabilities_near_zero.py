@@ -16,6 +16,11 @@
 # [[pattern]]
 # ops = ["jax.scipy.stats.beta.logcdf", "jax.scipy.stats.beta.logsf", "jax.scipy.stats.betabinom.logpmf"]
 # signature = '^inaccurate in \S+ at a large number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.stats.betabinom.pmf"]
+# signature = '^inaccurate in \S+ at a tiny number$'
 # ///
 """Where a probability is all but 1, logcdf and logsf of the beta distribution and logpmf of the beta-binomial
 lose their digits in float32.

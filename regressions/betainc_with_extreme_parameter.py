@@ -16,6 +16,11 @@
 # [[pattern]]
 # ops = ["lax.betainc"]
 # signature = '^inaccurate in \S+ at a tiny number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.special.betainc"]
+# signature = '^inaccurate in \S+ at a tiny number$'
 # ///
 """With a tiny or a huge parameter, betainc and betaincinv lose their digits in float32."""
 import jax

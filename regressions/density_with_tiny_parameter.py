@@ -11,7 +11,7 @@
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
-# ops = ["jax.scipy.stats.dirichlet.pdf", "jax.scipy.stats.t.pdf"]
+# ops = ["jax.scipy.stats.beta.pdf", "jax.scipy.stats.chi2.pdf", "jax.scipy.stats.chi2.sf", "jax.scipy.stats.dirichlet.pdf", "jax.scipy.stats.gamma.pdf", "jax.scipy.stats.gamma.sf", "jax.scipy.stats.t.pdf"]
 # signature = '^inaccurate in \S+ at a tiny number$'
 #
 # [[pattern]]

@@ -35,7 +35,7 @@ AREAS = {
     "effects": ("jax.effects_barrier", "jax.debug.callback"),
     "staging": (),
     "pallas": CONSTRUCTS["pallas_call"].needs,
-    "catalogue": ("jax.eval_shape", "jax.random.key"),
+    "catalogue": ("jax.random.key", "scipy.linalg"),
 }
 DEVICES = "2 devices", "4 devices"
 

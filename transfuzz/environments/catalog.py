@@ -15,7 +15,7 @@ from transfuzz.environments.cache import FORMAT, Cache, Environment
 from transfuzz.environments.checkout import Checkout, Tree
 from transfuzz.environments.extras import Extras
 from transfuzz.environments.index import File, Index
-from transfuzz.environments.recipe import OLDEST, Recipe, recipe, wheels_by_python
+from transfuzz.environments.recipe import OLDEST, OPTIONAL, Recipe, recipe, wheels_by_python
 from transfuzz.errors import Unavailable, UserError
 from transfuzz.execution import gpus
 from transfuzz.execution.smoke_check import smoke_test
@@ -137,7 +137,7 @@ class Catalog:
         plugins = cuda.majors() if self.device == "gpu" else ()
         if plugins and not gpus.visible():  # before gigabytes are downloaded
             raise UserError("nvidia-smi finds no gpu here, and the CPU will not stand in")
-        digest = hashlib.sha256(repr((FORMAT, extras, origin, *plugins)).encode()).hexdigest()[:8]
+        digest = hashlib.sha256(repr((FORMAT, OPTIONAL, extras, origin, *plugins)).encode()).hexdigest()[:8]
         build = partial(self._copy, tree, extras) if tree else partial(self._build, version, extras)
         return self.cache.get(f"{version}-{digest}", build)
 

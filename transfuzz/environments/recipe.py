@@ -45,6 +45,8 @@ _BOUNDS: Mapping[str, tuple[str, ...]] = {
     "0.4.18": ("numpy<2", "scipy<1.13", "ml_dtypes<0.5"),
     "0.4.27": (),
 }
+# What parts of JAX need, and it may not install: to serialize an export, to import Pallas, and for LAPACK.
+OPTIONAL = "flatbuffers", "absl-py", "scipy"
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,7 @@ class Recipe:
 
     @property
     def optional(self) -> tuple[str, ...]:
-        """What parts of JAX need, and it does not install: to serialize an export, and to import Pallas."""
-        return ("flatbuffers", "absl-py") if self.jax.version >= Version("0.4.30") else ()
+        return OPTIONAL if self.jax.version >= Version("0.4.30") else ()
 
     @property
     def cutoff(self) -> tuple[str, ...]:

@@ -104,6 +104,12 @@ class Worker:
         self, question: dict[str, Any], preamble: str, seconds: float, memory: int
     ) -> dict[str, Any]:
         reply = self._with_preamble({"question": question}, preamble, seconds, memory)
+        if isinstance(reply, dict) and "lacks" in reply:
+            raise UserError(
+                f"{self.python} needs {reply['lacks']} to sweep JAX's functions; install it there"
+            )
+        if isinstance(reply, dict) and "bug" in reply:
+            raise RuntimeError(reply["bug"])
         return reply if isinstance(reply, dict) else {"undefined": "it crashes or hangs"}
 
     def _with_preamble(self, request: dict[str, Any], preamble: str, seconds: float, memory: int) -> _Reply:

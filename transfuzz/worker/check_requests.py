@@ -28,11 +28,17 @@ def _load(reference: list[str], typed: dict[str, Any] | None) -> Any:
 
 
 def plain_call(question: dict[str, Any], names: dict[str, Any]) -> dict[str, Any]:
-    found: dict[str, Any] = (
-        _checking("trials").answer(question)
-        if "trial" in question
-        else _checking("plain_calls").answer(question, names)
-    )
+    found: dict[str, Any] = _checking("plain_calls").answer(question, names)
+    return found
+
+
+def trial(request: dict[str, Any]) -> dict[str, Any]:
+    try:
+        found: dict[str, Any] = _checking("trials").answer(request)
+    except ModuleNotFoundError as error:
+        return {"lacks": error.name}
+    except Exception:
+        return {"bug": traceback.format_exc()}
     return found
 
 

@@ -113,6 +113,8 @@ def _answer(request: dict[str, Any]) -> dict[str, Any]:
         names = _names(request["preamble"])
     except (Exception, SystemExit) as error:
         return {"unloadable": f"{type(error).__name__}: {error}"}
+    if "trial" in request.get("question", ()):
+        return check_requests.trial(request["question"])
     if "question" in request:
         return check_requests.plain_call(request["question"], names)
     if "jax_check_tracer_leaks" in request["source"]:
