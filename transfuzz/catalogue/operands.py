@@ -51,11 +51,11 @@ def _spread(low: float, high: float, *, signed: bool = False) -> Callable[[Rando
     return draw
 
 
-def _integers(low: int, high: int) -> Callable[[Random, Shape], Array]:
+def _integers(*numbers: int) -> Callable[[Random, Shape], Array]:
     """Each comes up before any comes up again."""
 
     def draw(random: Random, shape: Shape) -> Array:
-        size, numbers = math.prod(shape), range(low, high + 1)
+        size = math.prod(shape)
         rounds = [n for _ in range(size // len(numbers) + 1) for n in random.sample(numbers, len(numbers))]
         return np.reshape(rounds[:size], shape)
 
@@ -112,12 +112,12 @@ DOMAINS = {
         _definite, is_cone=True, may_be_complex=True, spelling="(({0} + {0}.conj().swapaxes(-1, -2)) / 2)"
     ),
     "Z": Domain(_singular),
-    **dict.fromkeys("ij", Domain(_integers(0, 2), dtype="int32")),  # an index, or a count
-    **dict.fromkeys("nm", Domain(_integers(1, 4), dtype="int32")),
-    "o": Domain(_integers(-4, 6), dtype="int32"),  # an index that may be out of range
+    **dict.fromkeys("ij", Domain(_integers(0, 1, 2), dtype="int32")),  # an index, or a count
+    **dict.fromkeys("nm", Domain(_integers(1, 2, 3, 4), dtype="int32")),
+    "o": Domain(_integers(-6, -1, 1, 4, 5, 7), dtype="int32"),  # an index, mostly out of range
     **dict.fromkeys("bc", Domain(_integers(0, 1), dtype="bool")),
-    "seed": Domain(_integers(0, 99), dtype="uint32", is_scalar=True),
-    "key": Domain(_integers(0, 99), dtype="uint32", is_scalar=True, spelling="jax.random.key({})"),
+    "seed": Domain(_integers(*range(100)), dtype="uint32", is_scalar=True),
+    "key": Domain(_integers(*range(100)), dtype="uint32", is_scalar=True, spelling="jax.random.key({})"),
 }
 
 

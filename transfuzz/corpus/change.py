@@ -6,9 +6,11 @@ from itertools import chain
 
 import msgspec
 
-from transfuzz.catalogue import names
+from transfuzz.catalogue import CATALOGUE, names
 from transfuzz.corpus.store import Corpus, Entry
 from transfuzz.execution.runner import Runner
+
+_BINDING = "lax.", "jax.random."  # the modules whose functions bind primitives
 
 
 class Hunk(msgspec.Struct, frozen=True):
@@ -44,8 +46,11 @@ def leads(change: Change, corpus: Corpus) -> list[Leads]:
         by_function.setdefault(place.partition("#")[0], set()).add(place)
     found = []
     for hunk in change:
-        named = sorted({name for each in hunk.primitives for name in names.named(each) if "lax" in name})
-        wanted = next(filter(None, _ever_wider(hunk, corpus, by_function, has_names=bool(named))), set())
+        named = _named_in(hunk)
+        wanted = next(
+            filter(None, _ever_wider(hunk, corpus, by_function, has_names=bool(hunk.primitives and named))),
+            set(),
+        )
         entries = sorted(
             (x for x in corpus.entries if not x.places.isdisjoint(wanted)), key=lambda x: x.seconds
         )
@@ -54,6 +59,16 @@ def leads(change: Change, corpus: Corpus) -> list[Leads]:
         found.append(Leads(tuple(entries), tuple(dict.fromkeys(chain(named, functions)))))
     distinct = (each for each in dict.fromkeys(found) if each.entries or each.functions)
     return sorted(distinct, key=lambda each: len(each.entries) + len(each.functions))
+
+
+def _named_in(hunk: Hunk) -> list[str]:
+    """The functions of the primitives that it names. A rule is mostly named `_primitive_kind_rule`."""
+    primitives = list(hunk.primitives)
+    for place in hunk.places:
+        words = place.partition(":")[2].partition("#")[0].strip("_").split("_")
+        stems = ("_".join(words[:count]) for count in range(len(words) - 1, 0, -1))
+        primitives += [stem for stem in stems if stem in names.PRIMITIVES or f"lax.{stem}" in CATALOGUE][:1]
+    return sorted({name for each in primitives for name in names.named(each) if name.startswith(_BINDING)})
 
 
 def _ever_wider(

@@ -20,6 +20,7 @@ from transfuzz.sweep.calls import Depth, Drawn, Setting, settings
 
 _CHANGED = 0.02, 0.05, 0.1, 0.2  # the share of a mutant's choices that are made anew
 _MOST_FUNCTIONS = 12  # of the catalogue, for one hunk
+_MANY = 100  # stored programs
 _ROUND = 4  # of so many indices, the last is not aimed, or not from the corpus
 
 
@@ -93,7 +94,7 @@ class Schedule:
         mutants = (_Slot(x.like, x.changed, i % 12 == 11) for i, x in enumerate(self._mutants(entries)))
         programs = _in_turn([stored, mutants]) if entries else iter(())
         # A call costs as much as several programs, and is of little use for code that every program runs.
-        yield from _in_turn([iter(calls), *[programs] * min(len(entries), 8)])
+        yield from _in_turn([iter(calls), *[programs] * min(len(entries), 8 if len(entries) > _MANY else 3)])
 
 
 def as_program(entry: Entry, language: Language, seed: int, index: int) -> tuple[Program, Record]:
