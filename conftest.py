@@ -68,7 +68,10 @@ class RegressionItem(pytest.Item):
     def runtest(self):
         target = self.config.stash[TARGET]
         try:
-            result = replay(Repro.read(self.path), target, identity(target))
+            repro = Repro.read(self.path)
+            if not repro.known.is_measured(identity(target)):
+                pytest.skip(f"not measured on {identity(target)}")
+            result = replay(repro, target, identity(target))
         except UserError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         if result.status.is_surprise or result.status is Status.BROKEN:

@@ -28,7 +28,6 @@
 # module = "jax._src.lax.lax"
 # old = "if dtypes.issubdtype(y_dtype, np.integer):"
 # new = '''
-#
 # x = add(x, convert_element_type(bitwise_and(eq(x, _zero(x)), eq(y, _zero(y))), result_dtype))
 # if dtypes.issubdtype(y_dtype, np.integer):'''
 # ///

@@ -28,9 +28,6 @@
 # module = "jax._src.lax.special"
 # old = "return polygamma_p.bind(m, x)"
 # new = '''
-#
-#
-#
 # from jax import numpy as jnp
 # far = x < -4
 # steps = jnp.where(far, x, 1)[..., None] + jnp.arange(64, dtype=x.dtype)

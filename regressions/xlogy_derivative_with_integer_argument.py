@@ -28,7 +28,6 @@
 # module = "jax._src.scipy.special"
 # old = "result = xlogy(x, y)"
 # new = '''
-#
 # x, y = promote_args_inexact("xlogy", x, y)
 # x_dot, y_dot = (0.0 if t.dtype == dtypes.float0 else t for t in tangents)
 # result = xlogy(x, y)'''
@@ -37,7 +36,6 @@
 # module = "jax._src.scipy.special"
 # old = "result = xlog1py(x, y)"
 # new = '''
-#
 # x, y = promote_args_inexact("xlogy", x, y)
 # x_dot, y_dot = (0.0 if t.dtype == dtypes.float0 else t for t in tangents)
 # result = xlog1py(x, y)'''

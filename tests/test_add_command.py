@@ -49,6 +49,7 @@ def test_a_bug_of_the_gpu_can_be_measured_on_the_cpu_where_it_never_shows(cli, w
     assert (list(load(script).measured), load(script).affected[0].devices) == (["cpu", "gpu"], ("gpu",))
 
 
+@pytest.mark.slow
 def test_a_header_claims_nothing_beyond_the_releases_that_were_tried(cli, write, tmp_path):
     script = write("def test():\n    assert False")
     regression = load(tmp_path / answer(cli("add", script, "--from=0.6.0", "--to=0.6.0", "--json"))["file"])

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import click
 import pytest
 
 from support import faults
@@ -9,6 +10,7 @@ from support.build import program
 from support.commands import run_script
 from transfuzz.campaign.drawing import draw_program
 from transfuzz.cli import focus
+from transfuzz.cli.run import run as run_command
 from transfuzz.constructs.effects import Callback, Check, Checkify
 from transfuzz.constructs.export import Exported, SymbolicMap
 from transfuzz.constructs.hijax import HiPrimitive
@@ -71,7 +73,9 @@ def test_only_takes_each_area(area):
 
 
 def test_an_area_may_be_spelt_as_jax_does():
-    assert focus._names(None, None, ["Explicit sharding,refs", "explicit_sharding"]) == ("refs", "sharding")
+    assert focus._names(
+        click.Context(run_command), None, ["Explicit sharding,refs", "explicit_sharding"]
+    ) == ("refs", "sharding")
 
 
 def test_without_keeps_an_area_out():

@@ -91,6 +91,7 @@ def test_a_search_that_cannot_succeed_says_why(cli, write, source, arguments, ca
     assert_refused(cli("bisect", write(source), *arguments), cause)
 
 
+@pytest.mark.slow
 def test_jaxlib_is_blamed_for_what_comes_with_jaxlib(cli, write):
     script = write("import jax, jaxlib\nassert jaxlib.__version__ != '0.6.0'")
     found = answer(cli("bisect", script, "--good=0.5.3", "--bad=0.6.0", *RELEASES_ONLY))

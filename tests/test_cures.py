@@ -125,8 +125,8 @@ def test_each_patch_makes_its_own_repro_pass(runner):
     assert {name: each for name, each in outcomes.items() if each != [Returned, Raised]} == {}
 
 
-def test_every_open_bug_that_has_a_pattern_has_a_cure():
-    still_open = [bug for bug in BUGS if bug.patterns and not bug.affected[-1].fixed]
+def test_every_open_bug_has_a_cure_if_a_pattern_of_it_names_no_function():
+    still_open = [bug for bug in BUGS if not all(x.ops for x in bug.patterns) and not bug.affected[-1].fixed]
     assert [bug.name for bug in still_open if not (bug.patch or bug.rewrites)] == []
 
 

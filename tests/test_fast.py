@@ -80,5 +80,5 @@ def test_a_fast_run_says_how_many_programs_it_spared(tmp_path):
     saved = summary(tmp_path / "out")
     assert saved["programs_fingerprint"] == fingerprint_of(SEED, 3)
     assert saved["shortened"]
-    assert f"With --fast, {saved['shortened']} program" in result.stdout
+    assert f"{saved['shortened']} programs got one execution" in result.stdout
     assert "--programs 3 --fast" in result.stdout

@@ -252,6 +252,7 @@ def test_a_fix_can_be_a_notice(write, tmp_path):
     assert (result.returncode, "fixed: update the range" in result.stdout) == (0, True)
 
 
+@pytest.mark.slow
 def test_a_file_dropped_into_regressions_is_a_test(write, tmp_path):
     for name in ("conftest.py", "pyproject.toml"):
         shutil.copy(Path(__file__).parents[1] / name, tmp_path)

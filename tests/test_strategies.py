@@ -80,12 +80,17 @@ def test_the_whole_language_comes_up(drawn, beyond):
         in_axes=.None in_axes=.1 out_axes=.0,.None out_axes=1 \{"z": \bnp.array \dj jnp.greater
         has_aux static_argnums donate_argnums policy= lax.psum unroll= batch_size stop_gradient.lax.while
         symbolic_zeros optimize_remat int_tangent Partial np.float16 RandomState zeros..0, pure_callback
-        reduced= unreduced= out_sharding= spmd_axis_name with_sharding_constraint AxisType.Auto pcast
+        reduced= unreduced= out_sharding= with_sharding_constraint AxisType.Auto pcast
         tiled= \.at\[ with_refs boxed io_callback ordered= checkify.check vjp_order
     """
     text = "".join(render(program).text for program in drawn + beyond)
     assert set().union(*map(anatomy.keywords, drawn + beyond)) == set(CONSTRUCTS)
     assert [spelling for spelling in spellings.split() if not re.search(spelling, text)] == []
+
+
+def test_a_vmap_around_a_shard_map_may_name_its_axis():
+    language = Language(only=frozenset({"shard_map"}))
+    assert any("spmd_axis_name" in render(draw_program(0, index, language)).text for index in range(500))
 
 
 def test_rules_and_dynamics_close_over_tracers(drawn):

@@ -107,7 +107,7 @@ def _pattern(pattern: Pattern) -> dict[str, Any]:
 
 def _code(text: str) -> Any:
     is_block = "\n" in text and "'''" not in text and text.replace("\n", "").isprintable()
-    return tomlkit.string(f"\n{text}", literal=True, multiline=True) if is_block else text
+    return tomlkit.string(text, literal=True, multiline=True) if is_block else text
 
 
 def _given(fields: Mapping[str, Any]) -> dict[str, Any]:
