@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import msgspec
 
 from night.github import Bulletin, append_to
 from night.steps import transfuzz
@@ -17,6 +18,7 @@ from transfuzz.files import read_text, write_text
 from transfuzz.markdown import code, fenced
 from transfuzz.report import changed_lines
 from transfuzz.report.words import counted
+from transfuzz.results.records import ChangedLines
 
 _SHOWN = 3  # regressions, with their repros; the artifact has all
 _LONGEST_REPRO = 3000
@@ -106,9 +108,10 @@ def _details(summary: Any, results: Path, against: str) -> Iterator[str]:
         f"{judged} judged on JAX {code(summary['jax'])}, against {code(summary['against']['jax'])}."
         + "".join(f" {count} {what}." for what, count in others.items() if count)
     )
-    lines = summary["changed_lines"]
-    ran = dict.fromkeys(lines["ran"], True) | dict.fromkeys(lines["never_ran"], False)
-    yield from map(code, changed_lines.sentences(ran, are_recorded=lines["reached"] is not None))
+    lines = msgspec.convert(summary["changed_lines"], ChangedLines)
+    yield from map(
+        code, changed_lines.sentences(lines.whether_each_ran, are_recorded=lines.reached is not None)
+    )
     for finding in summary["findings"][:_SHOWN]:
         count = counted(finding["count"], "program")
         yield f"**{code(finding['headline'])}**, in {count}: {code(finding['signature'])}"

@@ -15,7 +15,6 @@ from transfuzz.oracle.verdict import Failure, Passed
 from transfuzz.program.anatomy import fingerprint
 from transfuzz.program.coverage import Coverage, coverage
 from transfuzz.program.trial import Trial
-from transfuzz.results import codec
 from transfuzz.sweep.calls import Drawn, settings
 from transfuzz.sweep.examine import examine_call
 from transfuzz.triage.finding import Case
@@ -73,7 +72,7 @@ class Search:
         is_fast = (not attempt.is_thorough and runner.target.device == "cpu") if mode is None else mode
         judged, verdict = examine(program, runner, fast=is_fast)
         seconds, reached = runner.cpu_seconds() - start, self._recording.take()
-        is_new = self._is_new(frozenset(reached.values()))
+        is_new = self._is_new(places := frozenset(reached.values()))
         was_spared = isinstance(verdict, Passed) and verdict.shortened and mode is None
         if was_spared and is_new and self._second_looks < _SECOND_LOOKS * start:
             judged, verdict = examine(program, runner, fast=False)
@@ -84,16 +83,9 @@ class Search:
             start = runner.cpu_seconds()
             case = self.screen.examine(Case(judged, verdict, runner.history(program.x64)))
             return replace(answer, verdict=case, triage_cpu_seconds=runner.cpu_seconds() - start)
-        if (
-            is_new
-            and isinstance(verdict, Passed)
-            and self._orders.grows_corpus
-            and not self._orders.language.callees
-        ):
-            features, places = self._orders.language.features, frozenset(reached.values())
-            entry = Entry(
-                codec.to_json(program), attempt.choices, features, max(round(seconds, 2), 0.05), places
-            )
+        language = self._orders.language
+        if is_new and isinstance(verdict, Passed) and self._orders.grows_corpus and not language.callees:
+            entry = Entry.of(program, attempt.choices, language.features, seconds, places)
             answer = replace(answer, addition=entry)
         return replace(answer, verdict=verdict)
 

@@ -44,9 +44,8 @@ class Schedule:
         self._slots: list[_Slot | Setting] = []
         entries = [] if language.callees else list(filter(self._is_wanted, corpus.entries))
         self._coming: Iterator[_Slot | Setting] = self._blind(entries)
-        if not language.callees and (
-            aimed := leads(change, replace(corpus, entries=entries, counted=corpus.frequency))
-        ):
+        if change and not language.callees:
+            aimed = leads(change, replace(corpus, entries=entries, counted=corpus.frequency))
             self._coming = _mixed(_in_turn(list(map(self._following, aimed))), self._coming)
 
     def __getitem__(self, index: int) -> Attempt | Drawn:

@@ -16,19 +16,27 @@ from transfuzz.errors import UserError
 from transfuzz.files import write_bytes
 from transfuzz.program.syntax import Program
 from transfuzz.results import codec
+from transfuzz.strategies.tape import Record
 
 FORMAT = 1
 SUFFIX = ".json.xz"
 BUNDLED = Path(__file__).with_name(f"bundled{SUFFIX}")
+_LEAST_SECONDS = 0.05  # distilling divides by them
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
     stored: dict[str, Any]  # the program, as `codec` writes it
-    choices: Mapping[str, Sequence[int]]  # that drew it
+    choices: Record  # that drew it
     features: frozenset[str]  # of the JAX for which it was drawn
     seconds: float  # of CPU time, to judge it
     places: Set[str]
+
+    @classmethod
+    def of(
+        cls, program: Program, choices: Record, features: frozenset[str], seconds: float, places: Set[str]
+    ) -> "Entry":
+        return cls(codec.to_json(program), choices, features, max(round(seconds, 2), _LEAST_SECONDS), places)
 
     @cached_property
     def program(self) -> Program:

@@ -15,10 +15,8 @@ from transfuzz.language import Language
 from transfuzz.oracle.examine import examine
 from transfuzz.oracle.verdict import Passed
 from transfuzz.program.syntax import Program
-from transfuzz.results import codec
 from transfuzz.sweep.examine import lower_trials
 
-_LEAST_SECONDS = 0.05
 _TIMEOUT = 30
 
 
@@ -57,5 +55,5 @@ def entry(seed: int, index: int, language: Language, runner: Runner) -> Entry | 
     start = runner.cpu_seconds()
     if not (reached := of_program(program, runner)):
         return None
-    seconds = round(max(runner.cpu_seconds() - start, _LEAST_SECONDS), 2)
-    return Entry(codec.to_json(program), choices, language.features, seconds, frozenset(reached.values()))
+    seconds = runner.cpu_seconds() - start
+    return Entry.of(program, choices, language.features, seconds, frozenset(reached.values()))

@@ -78,7 +78,7 @@ class Stored:
             timeline=list(summary.timeline),
             table=joined([summary.table]),
             calls=summary.calls,
-            changed_lines={x: x in lines.ran for x in lines.ran + lines.never_ran} if lines else None,
+            changed_lines=lines.whether_each_ran if lines else None,
             tells_lines=bool(lines and lines.reached is not None),
         )
 

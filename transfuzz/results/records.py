@@ -131,6 +131,10 @@ class ChangedLines(Struct):
     ran: list[str]
     never_ran: list[str]
 
+    @property
+    def whether_each_ran(self) -> dict[str, bool]:
+        return dict.fromkeys(self.ran, True) | dict.fromkeys(self.never_ran, False)
+
 
 class Summary(Struct, kw_only=True):
     format: int

@@ -22,7 +22,7 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
         request["wants"]
     ]
     with np.errstate(all="ignore"):
-        return wanted(Question.of(request["trial"]))
+        return wanted(Question(**request["trial"]))
 
 
 def _types(question: Question) -> dict[str, Any]:

@@ -44,12 +44,12 @@ class Expectation:
 
 class Reference:
     def __init__(self, question: Question) -> None:
-        self._question, self._native = question, question.arrays()
+        self._question = question
         self._is_narrow = question.eps > _EPS
         # Then only JAX's own result in float64 can tell something: whether it is finite.
         self._is_blind = question.order > 0 and (question.surrogate or (question.by_bits and self._is_narrow))
         self._widens = not question.by_bits or self._is_blind
-        self._arrays = {name: widened(x) if self._widens else x for name, x in self._native.items()}
+        self._arrays = {name: widened(x) if self._widens else x for name, x in question.arrays().items()}
         self._plain: PlainCall | None = None
         self._tree: Any = None
 

@@ -28,10 +28,6 @@ class Question:
     by_bits: bool
     surrogate: bool
 
-    @classmethod
-    def of(cls, fields: dict[str, Any]) -> Question:
-        return cls(**fields)
-
     def arrays(self) -> dict[str, Array]:
         return {name: _array(literal, dtype) for name, dtype, literal in self.operands}
 
