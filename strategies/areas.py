@@ -73,13 +73,17 @@ def _around(keyword: str, swarm: Swarm, choose: Choices) -> Swarm:
     kind = CONSTRUCTS[keyword]
     height = swarm.height + (kind.area in ("refs", "hijax") and swarm.lean)
     at = height if kind is NewRef and choose.chance(0.5) else choose.between(1, height)
-    return replace(swarm, height=height, due=(keyword, at))
+    return replace(swarm, height=height, due=[(keyword, at)])
+
+
+def can_reduce(area: str, language: Language) -> bool:
+    return language.has_feature(REDUCED) and (area == "sharding" or PCAST in language.features)
 
 
 def _on_a_mesh(area: str, swarm: Swarm, choose: Choices, language: Language) -> Swarm:
     mesh = _draw_mesh(choose, language, explicit=0.9 if area == "sharding" else 0.5)
     size = max(2, *mesh.sizes.values())
-    may_reduce = language.has_feature(REDUCED) and (area == "sharding" or PCAST in language.features)
+    may_reduce = can_reduce(area, language)
     steps = swarm.steps or (0 if swarm.lean else choose.weighted({0: 3, 1: 2, 2: 1}))
     return replace(
         swarm,

@@ -7,14 +7,14 @@ from hypothesis import assume
 
 from transfuzz.catalogue import CATALOGUE
 from transfuzz.constructs import CONSTRUCTS
-from transfuzz.language import AREAS, Language
+from transfuzz.language import AREAS, Aim, Language
 from transfuzz.ops import OPS, Op
 from transfuzz.ops.elementwise import PIECEWISE
 from transfuzz.ops.reductions import REDUCTIONS
 from transfuzz.ops.table import ARRAY_OPS, BASIC, FUNCTIONS
 from transfuzz.program.opaque import Callee
 from transfuzz.program.types import DType, Fill, Shape
-from transfuzz.strategies.areas import SHARES, in_area
+from transfuzz.strategies.areas import SHARES, can_reduce, in_area
 from transfuzz.strategies.catalogued import draw_call, movable
 from transfuzz.strategies.choices import Choices
 from transfuzz.strategies.swarm import Swarm
@@ -47,9 +47,32 @@ def draw_swarm(choose: Choices, language: Language) -> Swarm:
     return replace(
         swarm,
         x64=callee.x64 if callee else choose.chance(0.1 if area == "core" else 0.02),
-        due=(wanted, choose.between(1, swarm.height)) if wanted in CONSTRUCTS.keys() - AREAS else swarm.due,
+        due=[(wanted, choose.between(1, swarm.height))] if wanted in CONSTRUCTS.keys() - AREAS else swarm.due,
         ops=ops + [OPS[wanted]] * (len(ops) or 1) if wanted in OPS else ops,
         steps=max(swarm.steps, wanted in OPS),
+    )
+
+
+def draw_aimed_swarm(choose: Choices, language: Language, aim: Aim) -> Swarm:
+    """A program with little more than it is to hold, so that many are tried in a minute."""
+    if aim.op in CATALOGUE:
+        swarm = _catalogued(choose, language, aim.op, aim.area)
+    else:
+        swarm = choose.weighted({_lean: 8, _low_tower: 2})(choose)
+        ops = [OPS[aim.op], *swarm.ops[: choose.between(0, 1)]] if aim.op else swarm.ops
+        swarm = replace(swarm, ops=ops, steps=len(ops)) if aim.op else swarm
+        swarm = in_area(aim.area, swarm, choose, language)
+    due = choose.shuffled(list(dict.fromkeys([*(keyword for keyword, _ in swarm.due), *aim.constructs])))
+    height = max(swarm.height, len(due) + choose.chance(0.3))
+    heights = sorted(choose.shuffled(range(1, height + 1))[: len(due)], reverse=True)
+    may_reduce = swarm.mesh and aim.reduces and can_reduce(aim.area, language)
+    return replace(
+        swarm,
+        height=height,
+        due=list(zip(due, heights, strict=True)),
+        odd=choose.one_of([0.3, 0.7]),
+        ops=[op for op in swarm.ops if language.has(op.name)],
+        reduced=tuple(swarm.mesh.sizes)[:1] if swarm.mesh and may_reduce else swarm.reduced,
     )
 
 
@@ -59,7 +82,7 @@ def _draw_area(choose: Choices, language: Language) -> str:
     )
 
 
-def _catalogued(choose: Choices, language: Language, name: str = "") -> Swarm:
+def _catalogued(choose: Choices, language: Language, name: str = "", area: str = "") -> Swarm:
     """A low tower of the core or on a mesh, whose values have the shapes of the function's operands."""
     call = draw_call(choose, language, name)
     assume(call)
@@ -68,7 +91,7 @@ def _catalogued(choose: Choices, language: Language, name: str = "") -> Swarm:
     swarm = replace(_lean(choose), favour={**_low_tower(choose).favour, **dict.fromkeys(_NO_BLACK_BOX, 0.0)})
     shapes = [call.operands[choose.one_of(movable(call))].shape for _ in range(2)]
     return replace(
-        in_area(choose.weighted(areas), swarm, choose, language),
+        in_area(area or choose.weighted(areas), swarm, choose, language),
         call=call,
         shapes=_with_axes_to_map(choose, shapes),
         dtypes={DType.FLOAT: 1},

@@ -22,7 +22,7 @@ class Swarm:
     favour: Mapping[str, float] = field(default_factory=dict)  # a factor on the weight of each construct
     even: bool = False  # those factors are the weights
     repeats: bool = False  # a construct is no rarer inside itself
-    due: tuple[str, int] | None = None  # a construct that is to be drawn, from this height down
+    due: Sequence[tuple[str, int]] = ()  # constructs that are to be drawn, each from its height down
 
     sizes: tuple[int, ...] = (2, 3)  # of axes; few and small, so that shapes agree and executables are reused
     scalars: float = 0.3  # that a new value has no axes

@@ -123,8 +123,8 @@ def _weights(scope: Scope, threads: list[Use], height: int) -> dict[Row, float]:
         and (row.cost == 1 or scope.cost * row.cost <= most)
         and order + row.order <= max(swarm.order, order)
     ]
-    if swarm.due and height <= swarm.due[1] and swarm.due[0] not in scope.enclosing:
-        rows = [row for row in rows if row.kind.keyword == swarm.due[0]] or rows
+    due = [keyword for keyword, at in swarm.due if height <= at and keyword not in scope.enclosing]
+    rows = next(([row] for keyword in due for row in rows if row.kind.keyword == keyword), rows)
 
     def weight(row: Row) -> float:
         usual = 1 if swarm.even else row.weight_under_derivative if order else row.weight

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from transfuzz.errors import UserError
-from transfuzz.language import EVERYTHING, Language
+from transfuzz.language import EVERYTHING, Aim, Language
 from transfuzz.program.syntax import Program
 from transfuzz.strategies import draw_with
 from transfuzz.strategies.choices import Choices
@@ -16,15 +16,21 @@ from transfuzz.strategies.tape import Record, Tape
 
 _BYTES = 4096  # a program uses a few hundred
 _ATTEMPTS = 2000
+_AIMED_ATTEMPTS = 20  # an aim may be one that no program meets
 _LOOSENING = 0.02  # more of the choices are fresh after each attempt that gives no valid program
-_tapes: list[Tape] = []  # Hypothesis passes a test only what it draws, and keeps no result
+_given: list[tuple[Tape, Aim | None]] = []  # Hypothesis passes a test only what it draws, and keeps no result
 _drawn: list[Program] = []
 
 
 @cache
 def _collector(language: Language) -> Any:
+    @st.composite
+    def programs(draw: st.DrawFn) -> Program:
+        tape, aim = _given[0]
+        return draw_with(Choices(draw, tape), language, aim)
+
     @settings(database=None, deadline=None, suppress_health_check=list(HealthCheck))
-    @given(st.composite(lambda draw: draw_with(Choices(draw, _tapes[0]), language))())
+    @given(programs())
     def collect(program: Program) -> None:
         _drawn.append(program)
 
@@ -36,7 +42,12 @@ def draw_program(seed: int, index: int, language: Language = EVERYTHING) -> Prog
 
 
 def draw_recorded(
-    seed: int, index: int, language: Language, like: Record | None = None, changed: float = 0
+    seed: int,
+    index: int,
+    language: Language,
+    like: Record | None = None,
+    changed: float = 0,
+    aim: Aim | None = None,
 ) -> tuple[Program, Record]:
     """A program and its choices, which are those of `like` but for a share of them, if it is given.
 
@@ -44,7 +55,8 @@ def draw_recorded(
     """
     rng = random.Random(f"{seed}/{index}")
     for attempt in range(_ATTEMPTS):
-        _tapes[:] = [tape := Tape(like, changed + attempt * _LOOSENING, f"{seed}/{index}/{attempt}")]
+        tape = Tape(like, changed + attempt * _LOOSENING, f"{seed}/{index}/{attempt}")
+        _given[:] = [(tape, aim if attempt < _AIMED_ATTEMPTS else None)]
         _collector(language).hypothesis.fuzz_one_input(rng.randbytes(_BYTES))
         if _drawn:
             return _drawn.pop(), tape.record

@@ -18,6 +18,7 @@ class Hunk(msgspec.Struct, frozen=True):
     lines: tuple[int, ...]  # those that run in a function, as the changed JAX numbers them
     places: tuple[str, ...]  # of its old and new lines, or else of a line next to them
     primitives: tuple[str, ...]  # that it names, since a rule is registered outside any function
+    names: tuple[str, ...] = ()  # in its code, old and new
 
 
 Change = tuple[Hunk, ...]
@@ -33,10 +34,11 @@ def changed_lines(change: Change) -> list[str]:
 
 @dataclass(frozen=True)
 class Leads:
-    """Where to look for what one hunk broke, the most promising first."""
+    """Where to look for what some hunks broke, the most promising first."""
 
     entries: tuple[Entry, ...]
     functions: tuple[str, ...]  # of the catalogue
+    hunks: tuple[Hunk, ...]  # that have these leads
 
 
 def leads(change: Change, corpus: Corpus) -> list[Leads]:
@@ -44,7 +46,7 @@ def leads(change: Change, corpus: Corpus) -> list[Leads]:
     by_function = dict[str, set[str]]()
     for place in corpus.frequency:
         by_function.setdefault(place.partition("#")[0], set()).add(place)
-    found = []
+    found = dict[tuple[tuple[Entry, ...], tuple[str, ...]], list[Hunk]]()
     for hunk in change:
         named = _named_in(hunk)
         wanted = next(
@@ -56,8 +58,8 @@ def leads(change: Change, corpus: Corpus) -> list[Leads]:
         )
         functions = [name for name, own in corpus.functions.items() if not own.isdisjoint(wanted)]
         functions.sort(key=lambda name: len(corpus.functions[name]))
-        found.append(Leads(tuple(entries), tuple(dict.fromkeys(chain(named, functions)))))
-    distinct = (each for each in dict.fromkeys(found) if each.entries or each.functions)
+        found.setdefault((tuple(entries), tuple(dict.fromkeys(chain(named, functions)))), []).append(hunk)
+    distinct = (Leads(*key, tuple(hunks)) for key, hunks in found.items())
     return sorted(distinct, key=lambda each: len(each.entries) + len(each.functions))
 
 

@@ -3,16 +3,17 @@
 It is a pure function of the seed, the language, the corpus and the change, so that all lanes agree.
 """
 
-from collections.abc import Iterator
+import heapq
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, islice
 from random import Random
 
 from transfuzz.campaign.drawing import draw_recorded
 from transfuzz.corpus.change import Change, Leads, leads
 from transfuzz.corpus.store import Corpus, Entry
-from transfuzz.language import Language
-from transfuzz.program import anatomy
+from transfuzz.corpus.topics import Topic, topic
+from transfuzz.language import Aim, Language
 from transfuzz.program.syntax import Program
 from transfuzz.program.typecheck import is_valid
 from transfuzz.strategies.tape import Record
@@ -21,7 +22,8 @@ from transfuzz.sweep.calls import Depth, Drawn, Setting, settings
 _CHANGED = 0.02, 0.05, 0.1, 0.2  # the share of a mutant's choices that are made anew
 _MOST_FUNCTIONS = 12  # of the catalogue, for one hunk
 _MANY = 100  # stored programs
-_ROUND = 4  # of so many indices, the last is not aimed, or not from the corpus
+# About how many CPU seconds each takes. The time that was really spent would differ from lane to lane.
+_FRESH, _AIMED, _CALL, _THOROUGH = 0.25, 0.15, 1.0, 1.5
 
 
 @dataclass(frozen=True)
@@ -36,17 +38,26 @@ class _Slot:
     like: Entry | None = None
     changed: float = 0
     is_thorough: bool = False
+    aim: Aim | None = None
+
+    @property
+    def seconds(self) -> float:
+        usual = self.like.seconds if self.like else _AIMED if self.aim else _FRESH
+        return usual + _THOROUGH * self.is_thorough
+
+
+_Stream = Iterator[_Slot | Setting]
 
 
 class Schedule:
     def __init__(self, seed: int, language: Language, corpus: Corpus, change: Change = ()) -> None:
         self._seed, self._language, self._random = seed, language, Random(seed)
         self._slots: list[_Slot | Setting] = []
-        entries = [] if language.callees else list(filter(self._is_wanted, corpus.entries))
-        self._coming: Iterator[_Slot | Setting] = self._blind(entries)
+        self._entries = [] if language.callees else list(filter(self._is_wanted, corpus.entries))
+        self._coming = self._blind()
         if change and not language.callees:
-            aimed = leads(change, replace(corpus, entries=entries, counted=corpus.frequency))
-            self._coming = _mixed(_in_turn(list(map(self._following, aimed))), self._coming)
+            found = leads(change, replace(corpus, entries=self._entries, counted=corpus.frequency))
+            self._coming = _sharing((self._aimed(found), 0.9), (self._coming, 0.1))
 
     def __getitem__(self, index: int) -> Attempt | Drawn:
         while len(self._slots) <= index:
@@ -56,32 +67,41 @@ class Schedule:
         if slot.like and not slot.changed:
             return Attempt(*as_program(slot.like, self._language, self._seed, index), slot.is_thorough)
         like = slot.like.choices if slot.like else None
-        return Attempt(
-            *draw_recorded(self._seed, index, self._language, like, slot.changed), slot.is_thorough
-        )
+        drawn = draw_recorded(self._seed, index, self._language, like, slot.changed, slot.aim)
+        return Attempt(*drawn, slot.is_thorough)
 
     def _is_wanted(self, entry: Entry) -> bool:
         only, without = self._language.only, self._language.without
         if not (only or without):
             return True
-        words = anatomy.vocabulary(entry.program) | anatomy.areas(entry.program)
-        return without.isdisjoint(words) and (not only or not only.isdisjoint(words))
+        return without.isdisjoint(entry.words) and (not only or not only.isdisjoint(entry.words))
 
-    def _blind(self, entries: list[Entry]) -> Iterator[_Slot | Setting]:
-        """The stored programs, and then mostly fresh ones."""
-        fresh = (_Slot() for _ in count())
-        if entries:
-            yield from _mixed(map(_Slot, entries), fresh, ends=True)
-        yield from _mixed(fresh, self._mutants(entries)) if entries else fresh
+    def _blind(self) -> _Stream:
+        """The stored programs beside some fresh ones, and then mostly fresh ones."""
+        fresh, entries = (_Slot() for _ in count()), self._entries
+        for number, entry in enumerate(entries, 1):
+            yield _Slot(entry)
+            yield from islice(fresh, number % 3 == 0)
+        yield from _sharing((fresh, 0.8), (self._mutants(entries), 0.2))
 
-    def _mutants(self, entries: list[Entry]) -> Iterator[_Slot]:
+    def _mutants(self, entries: Sequence[Entry]) -> Iterator[_Slot]:
         """The cheap ones, which come first, are varied more often."""
-        while True:
+        while entries:
             entry = entries[int(len(entries) * self._random.random() ** 2)]
             yield _Slot(entry, self._random.choice(_CHANGED))
 
-    def _following(self, lead: Leads) -> Iterator[_Slot | Setting]:
-        language, entries = self._language, list(lead.entries)
+    def _aimed(self, found: Sequence[Leads]) -> _Stream:
+        """What is known to reach each hunk, and fresh programs on its topic."""
+        topics = [topic(each, self._entries, self._language) for each in found]
+        weights = [_weight(*each) for each in zip(found, topics, strict=True)]
+        known = _sharing(*zip(map(self._reaching, found), weights, strict=True))
+        aims = (self._random.choices(topics, weights)[0].aim(self._random) for _ in count())
+        fresh = (_Slot(aim=aim, is_thorough=i % 60 == 59) for i, aim in enumerate(aims))
+        share = 0.75 if any(each.areas for each in topics) else 0.4
+        return _sharing((known, 1 - share), (fresh, share))
+
+    def _reaching(self, lead: Leads) -> _Stream:
+        language, entries = self._language, lead.entries
         functions = [
             x for x in lead.functions if language.has(x) and (not language.only or x in language.only)
         ]
@@ -91,9 +111,14 @@ class Schedule:
         )
         stored = (_Slot(entry, is_thorough=i % 8 < 1) for i, entry in enumerate(entries))
         mutants = (_Slot(x.like, x.changed, i % 12 == 11) for i, x in enumerate(self._mutants(entries)))
-        programs = _in_turn([stored, mutants]) if entries else iter(())
-        # A call costs as much as several programs, and is of little use for code that every program runs.
-        yield from _in_turn([iter(calls), *[programs] * min(len(entries), 8 if len(entries) > _MANY else 3)])
+        # A call is of little use for code that every program runs.
+        return _sharing((iter(calls), 0.3 if len(entries) > _MANY else 2), (stored, 1), (mutants, 1))
+
+
+def _weight(lead: Leads, topic: Topic) -> float:
+    """A hunk counts for more if few programs reach it, and for little if it only lays code out anew."""
+    has_substance = any(hunk.names for hunk in lead.hunks)
+    return (1 if has_substance else 0.2) * (1 + bool(topic.areas)) * (1 + (len(lead.entries) < _MANY))
 
 
 def as_program(entry: Entry, language: Language, seed: int, index: int) -> tuple[Program, Record]:
@@ -103,21 +128,12 @@ def as_program(entry: Entry, language: Language, seed: int, index: int) -> tuple
     return draw_recorded(seed, index, language, entry.choices)
 
 
-def _in_turn(streams: list[Iterator["_Slot | Setting"]]) -> Iterator[_Slot | Setting]:
-    while streams:
-        for stream in list(streams):
-            if (item := next(stream, None)) is None:
-                streams.remove(stream)
-            else:
-                yield item
-
-
-def _mixed(
-    main: Iterator[_Slot | Setting], other: Iterator[_Slot | Setting], *, ends: bool = False
-) -> Iterator[_Slot | Setting]:
-    """Unless it `ends` with `main`, it goes on with the other."""
-    for number, item in enumerate(main, 1):
-        yield item
-        if number % (_ROUND - 1) == 0:
-            yield next(other)
-    yield from () if ends else other
+def _sharing(*shares: tuple[_Stream, float]) -> _Stream:
+    """Gives each stream its share of the time, for as long as it lasts."""
+    queue = [(0.0, i) for i in range(len(shares))]
+    while queue:
+        spent, i = heapq.heappop(queue)
+        stream, share = shares[i]
+        if (item := next(stream, None)) is not None:
+            yield item
+            heapq.heappush(queue, (spent + (item.seconds if isinstance(item, _Slot) else _CALL) / share, i))

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from transfuzz.errors import UserError
 from transfuzz.files import write_bytes
+from transfuzz.program import anatomy
 from transfuzz.program.syntax import Program
 from transfuzz.results import codec
 from transfuzz.strategies.tape import Record
@@ -41,6 +42,11 @@ class Entry:
     @cached_property
     def program(self) -> Program:
         return codec.from_json(self.stored)
+
+    @cached_property
+    def words(self) -> set[str]:
+        """Its areas, constructs and ops."""
+        return anatomy.vocabulary(self.program) | anatomy.areas(self.program)
 
 
 @dataclass(frozen=True)

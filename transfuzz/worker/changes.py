@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import dis
 import re
+from collections import Counter
 from pathlib import Path
 from types import CodeType
 from typing import Any, Iterator
@@ -41,7 +42,17 @@ def _hunks(file: str, old: list[str], new: list[str]) -> Iterator[dict[str, Any]
             "lines": lines,
             "places": [*map(before.place, anchors), *map(after.place, lines)],
             "primitives": re.findall(r"\b(\w+)_p\b", "\n".join([*old[i1:i2], *new[j1:j2]])),
+            "names": _differing(_names(old[i1:i2]), _names(new[j1:j2])),
         }
+
+
+def _names(lines: list[str]) -> Counter[str]:
+    return Counter(name for line in lines for name in re.findall(r"[A-Za-z_]\w*", line.partition("#")[0]))
+
+
+def _differing(old: Counter[str], new: Counter[str]) -> list[str]:
+    """None if it was only laid out anew. If a name gave way to another, all that stand beside it."""
+    return [] if old == new else sorted(old | new)
 
 
 class _Module:

@@ -144,8 +144,9 @@ def run_program(source: str, given: dict[str, Any]) -> dict[str, Any]:
     except (Exception, SystemExit) as error:
         return {"raised": _describe_error(error)}
     finally:
+        now = jax.config.values  # a property, which asks every flag
         for name, value in settings.items():
-            if jax.config.values[name] != value:
+            if now[name] != value:
                 jax.config.update(name, value)
 
 
