@@ -15,7 +15,7 @@ from transfuzz.errors import UserError
 from transfuzz.execution.scripts.blocks import Block, find_block
 from transfuzz.execution.target import DEVICES
 from transfuzz.files import read_text
-from transfuzz.known.regression import KINDS, Affected, Pattern, Regression, Tried
+from transfuzz.known.regression import KINDS, Affected, Pattern, Regression, Tried, Variant
 from transfuzz.known.rewrites import REWRITES
 from transfuzz.program.traits import all_traits
 from transfuzz.spelling import unknown
@@ -24,7 +24,7 @@ from transfuzz.worker.patches import Edit
 
 T = TypeVar("T")
 
-FORMAT_1, FORMAT_2 = 1, 2  # the second has cures, and ranges without a `first`
+FORMAT_1, FORMAT_2 = 1, 2  # the second has cures, what a report needs, and ranges without a `first`
 BLOCK = "transfuzz"
 BUNDLED = Path(transfuzz.regressions.__file__).parent
 
@@ -96,8 +96,13 @@ def _regression(table: _Table) -> Regression:
     if (found := table.data.get("format", "a missing format")) not in (FORMAT_1, FORMAT_2):
         raise table.wrong("format", f"this transfuzz reads `format = {FORMAT_1}` or {FORMAT_2}, not {found}")
     table.allow(
-        "format source kind needs measured_from measured_on unmeasured device affected pattern rewrites patch"
+        "format source kind needs measured_from measured_on unmeasured device affected pattern rewrites patch "
+        "title culprit works"
     )
+    for key in table.data.keys() & {"title", "culprit", "works"} if found != FORMAT_2 else ():
+        raise table.wrong(key, f"{key} needs `format = {FORMAT_2}`")
+    if not re.fullmatch(r"([0-9a-f]{7,40})?", culprit := table.get("culprit", str, default="")):
+        raise table.wrong("culprit", f"culprit = {culprit!r} is not the hash of a commit")
     for key in table.data.keys() & {"rewrites", "patch"}:
         if found != FORMAT_2:
             raise table.wrong(key, f"a cure needs `format = {FORMAT_2}`")
@@ -117,6 +122,9 @@ def _regression(table: _Table) -> Regression:
         patterns=tuple(map(_pattern, table.tables("pattern"))),
         patch=tuple(map(_edit, table.tables("patch"))),
         rewrites=table.words("rewrites", REWRITES),
+        title=table.get("title", str, default=""),
+        culprit=culprit,
+        variants=tuple(map(_variant, table.tables("works"))),
     )
 
 
@@ -156,6 +164,11 @@ def _pattern(table: _Table) -> Pattern:
         raise table.wrong("signature", f"a pattern's signature is no regular expression: {error}") from error
     traits, ops = table.words("traits", all_traits()), table.words("ops", CATALOGUE)
     return Pattern(nesting, frozenset(traits), signature, frozenset(ops))
+
+
+def _variant(table: _Table) -> Variant:
+    table.allow("old new")
+    return Variant(*(table.get(key, str) for key in Variant._fields))
 
 
 def _edit(table: _Table) -> Edit:

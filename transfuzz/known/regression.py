@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
@@ -62,6 +63,13 @@ class Tried:
         return not is_older and not any(gap.contains(version, prereleases=True) for gap in self.gaps)
 
 
+class Variant(NamedTuple):
+    """An edit of the script after which it passes."""
+
+    old: str
+    new: str
+
+
 @dataclass(frozen=True)
 class Regression:
     """A script without a header has these defaults, and must pass everywhere."""
@@ -75,10 +83,18 @@ class Regression:
     patterns: tuple[Pattern, ...] = ()
     patch: tuple[Edit, ...] = ()  # to JAX, which cures it
     rewrites: tuple[str, ...] = ()  # of a program, each of which takes its trigger away
+    title: str = ""  # for a report
+    culprit: str = ""  # the commit of JAX's that brought it
+    variants: tuple[Variant, ...] = ()
 
     @property
     def name(self) -> str:
         return self.path.stem
+
+    @property
+    def fix(self) -> Path:
+        """Where a patch that JAX could merge lies, if there is one."""
+        return self.path.with_suffix(".patch")
 
     def needs_no_cure(self, case: Case) -> bool:
         """Whether a pattern that names its function says all that a cure could.

@@ -54,13 +54,16 @@ def with_header(regression: Regression, body: str) -> str:
     usual = regression.measured[devices[0]]
     is_new = (
         any(each.ops for each in regression.patterns)
-        or regression.patch
-        or regression.rewrites
+        or any(
+            [regression.patch, regression.rewrites, regression.title, regression.culprit, regression.variants]
+        )
         or any(map(regression.may_be_older, regression.affected))
     )
     fields = {
         "format": FORMAT_2 if is_new else FORMAT_1,
+        "title": regression.title,
         "source": regression.source,
+        "culprit": regression.culprit,
         "kind": regression.kind,
         "needs": list(regression.needs),
         "measured_on": list(devices),
@@ -70,6 +73,7 @@ def with_header(regression: Regression, body: str) -> str:
             {"name": name, **_tried(own)} for name, own in regression.measured.items() if own != usual
         ],
         "affected": [_affected(each, regression) for each in regression.affected],
+        "works": [{key: _code(text) for key, text in each._asdict().items()} for each in regression.variants],
         "pattern": [_pattern(each) for each in regression.patterns],
         "patch": [{key: _code(text) for key, text in edit._asdict().items()} for edit in regression.patch],
     }
