@@ -24,7 +24,7 @@ from transfuzz.worker.patches import Edit
 
 T = TypeVar("T")
 
-FORMAT_1, FORMAT_2 = 1, 2  # the second has cures, what a report needs, and ranges without a `first`
+FORMAT_1, FORMAT_2 = 1, 2  # the second has cures, the keys for reports, and ranges without a `first`
 BLOCK = "transfuzz"
 BUNDLED = Path(transfuzz.regressions.__file__).parent
 
