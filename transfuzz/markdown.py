@@ -17,6 +17,16 @@ def code(text: str) -> str:
     return f"{ticks}{space}{' '.join(text.split())}{space}{ticks}"
 
 
+def prose(text: str) -> str:
+    """One paragraph, in which only `code` is markup."""
+    parts = re.split(r"`([^`]+)`", " ".join(printable(text).split()))
+    parts[::2] = [
+        re.sub(r"([\\`*<>[\]#@&~|]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", part) for part in parts[::2]
+    ]
+    parts[1::2] = map(code, parts[1::2])
+    return "".join(parts)
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """The cells are Markdown. A bar in one would end it, even inside `code`."""
     lines = [

@@ -55,6 +55,11 @@ def was_typed(name: str) -> bool:
     return click.get_current_context().get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
 
 
+def is_default(name: str) -> bool:
+    """Neither typed nor a setting."""
+    return click.get_current_context().get_parameter_source(name) is click.core.ParameterSource.DEFAULT
+
+
 def check_device(found: str, wanted: str | None) -> None:
     if wanted not in (None, found):
         raise UserError(f"these results are from a {found}, not a {wanted}")

@@ -1,14 +1,19 @@
 """`transfuzz report`."""
 
 import json
+import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
 from transfuzz.cli import options, outcome
+from transfuzz.cli.choice import Choice, which_jax
+from transfuzz.cli.report_script import report_script
 from transfuzz.errors import UserError
 from transfuzz.files import write_text
+from transfuzz.known.header import BUNDLED
 from transfuzz.report import draft
 from transfuzz.report.contents import Contents
 from transfuzz.report.digest import digest
@@ -24,31 +29,46 @@ def _file(*names: str, default: str) -> Callable[[options.Command], options.Comm
     return click.option(*names, type=kind, metavar="FILE", help=f"Write this in place of DIR/{default}.")
 
 
+class _Subject(click.Path):
+    """A path, or else the name of a bundled regression file."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        bundled = BUNDLED / f"{str(value).removesuffix('.py')}.py"
+        is_name = not os.path.exists(value) and os.path.isfile(bundled) and bundled.parent == BUNDLED  # noqa: PTH110, PTH113
+        return super().convert(bundled if is_name else value, param, ctx)
+
+
 @click.command()
-@click.argument("folder", type=click.Path(exists=True, path_type=Path), metavar="DIR")
+@click.argument("folder", type=_Subject(exists=True, path_type=Path), metavar="DIR|SCRIPT")
 @_file("--html", "--out", "page", default="report.html")
 @_file("--junit", "xml", default="junit.xml")
 @_file("--markdown", default="report.md")
-@options.results_device
+@which_jax("The JAX on which to run a SCRIPT.  [default: the installed one]")
 @options.as_json
 def report(
     folder: Path,
     page: Path | None,
     xml: Path | None,
     markdown: Path | None,
-    device: str | None,
+    choice: Choice,
     as_json: bool,
 ) -> int:
     """Write results as one HTML page, as JUnit XML and as Markdown, and draft a bug report for each finding.
 
-    It sends nothing anywhere.
+    For a SCRIPT, such as a regression file or the name of a bundled one, it runs that and prints a draft, or
+    writes it to --markdown. It sends nothing anywhere.
     """
+    if folder.is_file() and folder.suffix in (".py", ".ipynb"):
+        if options.was_typed("page") or options.was_typed("xml"):
+            raise UserError("--html and --junit are for a folder of results; a script's draft is Markdown")
+        return report_script(folder, choice, markdown if options.was_typed("markdown") else None, as_json)
+
     from transfuzz.report.html import html  # slow to import
 
     folder = folder.parent if folder.is_file() and folder.name == records.SUMMARY else folder
     contents = Contents.open(folder)
     for found in [contents.state.identity.device] if contents.state else [c.device for c in contents.columns]:
-        options.check_device(found, device)
+        options.check_device(found, None if options.is_default("device") else choice.device)
     chosen = {"html": (page, "report.html", html), "junit": (xml, "junit.xml", junit)}
     chosen["markdown"] = markdown, "report.md", digest
     named = [path for path, _, _ in chosen.values() if path]

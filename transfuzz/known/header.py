@@ -24,7 +24,7 @@ from transfuzz.worker.patches import Edit
 
 T = TypeVar("T")
 
-FORMAT_1, FORMAT_2 = 1, 2  # the second has cures, the keys for reports, and ranges without a `first`
+FORMAT_1, FORMAT_2 = 1, 2  # the second adds cures, keys for reports, and open-ended ranges
 BLOCK = "transfuzz"
 BUNDLED = Path(transfuzz.regressions.__file__).parent
 
@@ -96,8 +96,8 @@ def _regression(table: _Table) -> Regression:
     if (found := table.data.get("format", "a missing format")) not in (FORMAT_1, FORMAT_2):
         raise table.wrong("format", f"this transfuzz reads `format = {FORMAT_1}` or {FORMAT_2}, not {found}")
     table.allow(
-        "format source kind needs measured_from measured_on unmeasured device affected pattern rewrites patch "
-        "title culprit works"
+        "format source kind needs measured_from measured_on unmeasured device affected pattern rewrites "
+        "patch title culprit works"
     )
     for key in table.data.keys() & {"title", "culprit", "works"} if found != FORMAT_2 else ():
         raise table.wrong(key, f"{key} needs `format = {FORMAT_2}`")

@@ -16,7 +16,7 @@ _LISTED = 6  # versions, beyond which only the ends are named
 
 def affected_versions(finding: Finding, known_as: Regression | None) -> list[str]:
     """Sentences, in plain text. None if it has been tried on one version alone."""
-    lines = [f"Known in {', '.join(_ranges(known_as))}."] if known_as and known_as.affected else []
+    lines = [f"Known in {', '.join(ranges(known_as))}."] if known_as and known_as.affected else []
     if text := finding.notes.get(records.HISTORY):
         history = msgspec.convert(json.loads(text), records.History)
         where = " with a GPU" if history.device == "gpu" else ""
@@ -27,7 +27,7 @@ def affected_versions(finding: Finding, known_as: Regression | None) -> list[str
     return lines
 
 
-def _ranges(regression: Regression) -> Iterator[str]:
+def ranges(regression: Regression) -> Iterator[str]:
     """Neighbours that differ only in their error are one."""
     joined: list[Affected] = []
     for each in sorted(regression.affected, key=lambda each: (each.devices, each.first)):

@@ -64,11 +64,17 @@ def _source(file: str) -> str:
     return Path(file).read_text(encoding="utf-8")
 
 
-def _edited(source: str, old: str, new: str) -> str | None:
+def span_of(old: str, source: str) -> tuple[int, int] | None:
+    """None unless it stands there once."""
     found = list(re.finditer(r"\s+".join(map(re.escape, old.split())), source))
-    if len(found) != 1:
+    return found[0].span() if len(found) == 1 else None
+
+
+def _edited(source: str, old: str, new: str) -> str | None:
+    span = span_of(old, source)
+    if not span:
         return None
-    start, end = found[0].span()
+    start, end = span
     line = source[source.rfind("\n", 0, start) + 1 : end]
     return source[:start] + new.replace("\n", "\n" + " " * (len(line) - len(line.lstrip()))) + source[end:]
 

@@ -1,0 +1,108 @@
+"""A regression file, or any repro, as a draft for JAX's bug form."""
+
+import ast
+import difflib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from transfuzz.bisection.repository import URL
+from transfuzz.execution.scripts.endings import Failed
+from transfuzz.execution.target import Identity
+from transfuzz.files import read_text
+from transfuzz.known.given_repro import Repro
+from transfuzz.known.regression import Regression
+from transfuzz.markdown import code, fenced, prose
+from transfuzz.report.affected import ranges
+from transfuzz.report.issue import Issue, anonymous_end, raised_at
+from transfuzz.worker.patches import span_of
+
+_DESIRED = re.compile(r"(?ms)^ ?(?:DESIRED|y): (.*)")  # as NumPy's assertions print it
+
+
+def script_draft(repro: Repro, ending: Failed, variant: str | None, identity: Identity) -> Issue:
+    known = repro.known
+    description, script = _split(repro.body)
+    summary = re.split(r"(?<=\w\w|.[)`])\.(?:\s|$)", description)[0] if description else ending.headline
+    desired = _DESIRED.search(ending.message)
+    return Issue(
+        title=prose(known.title or summary),
+        reported_as=f"**This is known, as {code(known.source)}. Add to that, and do not file it again.**"
+        if known.source.startswith("http")
+        else "",
+        description=[*map(prose, description.split("\n\n"))],
+        script=script,
+        actual=anonymous_end(_without_launcher(ending.output)) or ending.message,
+        expected=f"The script's assertions hold. The one that fails expects:\n\n{fenced(desired[1], 'text')}"
+        if desired
+        else "The script ends without an error.",
+        works=["It passes with this change:", _difference(script, _split(variant)[1])] if variant else [],
+        versions=[*_versions(known, identity)],
+        cause=[*_cause(known, ending, identity)],
+        identity=identity,
+    )
+
+
+def _split(body: str) -> tuple[str, str]:
+    """Its docstring, and the rest."""
+    module = ast.parse(body)
+    if (text := ast.get_docstring(module)) is None:
+        return "", body
+    node, lines = module.body[0], body.split("\n")
+    return text, "\n".join([*lines[: node.lineno - 1], *lines[node.end_lineno :]]).lstrip("\n")
+
+
+def _without_launcher(output: str) -> str:
+    """And without the lines that only underline others."""
+    return re.sub(r'(?m)^(  File ".*/launch\.py", .*\n(    .*\n)*| +[~^]+\n)', "", output)
+
+
+def _difference(old: str, new: str) -> str:
+    _, _, *lines = difflib.unified_diff(old.split("\n"), new.split("\n"), n=1, lineterm="")
+    return fenced("\n".join(line for line in lines if not line.startswith("@@")), "diff")
+
+
+def _versions(known: Regression, identity: Identity) -> Iterator[str]:
+    measured = f" Affected: {', '.join(ranges(known))}." if known.affected else ""
+    yield f"The output above is from JAX {identity.jax}.{measured}"
+    if known.culprit:
+        yield f"It came with {URL}/commit/{known.culprit}"
+
+
+def _cause(known: Regression, ending: Failed, identity: Identity) -> Iterator[str]:
+    fix = read_text(known.fix) if known.fix.is_file() else ""
+    for words, places in [
+        ("The fault is at", [*_patched(fix, Path(identity.home))]),
+        ("An edit makes the script pass at", [*_cured(known, Path(identity.home))]),
+        ("It raises at", raised_at(ending.output)),
+    ]:
+        if places:
+            yield f"{words} {', '.join(map(code, dict.fromkeys(places)))}, in JAX {identity.jax}."
+            break
+    if fix:
+        yield "This patch cures it:"
+        yield fenced(fix, "diff")
+
+
+def _patched(fix: str, home: Path) -> Iterator[str]:
+    """The first line that each hunk changes, where this JAX has the hunk's old text. Imports are left out."""
+    for file, hunks in re.findall(r"(?ms)^\+\+\+ b/(jax/[\w/]+\.py)\s(.*?)(?=^--- a/|^diff |\Z)", fix):
+        for hunk in re.split(r"(?m)^@@.*\n", hunks)[1:]:
+            lines = hunk.splitlines()
+            changed = [i for i, line in enumerate(lines) if re.match(r"[-+](?!from |import )", line)]
+            old = [line[1:] for line in lines if not line.startswith(("+", "\\"))]
+            if changed and (start := _line_of("\n".join(old), home / file)):
+                leading = len(old) - len("\n".join(old).lstrip().split("\n"))  # blank lines
+                yield f"{file}:{start - leading + sum(x[:1] != '+' for x in lines[: changed[0]])}"
+
+
+def _cured(known: Regression, home: Path) -> Iterator[str]:
+    for edit in known.patch:
+        if line := _line_of(edit.old, home / (file := f"{edit.module.replace('.', '/')}.py")):
+            yield f"{file}:{line}"
+
+
+def _line_of(text: str, file: Path) -> int | None:
+    source = read_text(file) if file.is_file() else ""
+    span = span_of(text, source)
+    return source.count("\n", 0, span[0]) + 1 if span else None
