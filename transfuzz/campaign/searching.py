@@ -10,7 +10,7 @@ from transfuzz.corpus.schedule import Attempt, Schedule
 from transfuzz.corpus.store import Corpus, Entry
 from transfuzz.execution.recording import Recording
 from transfuzz.execution.runner import Runner
-from transfuzz.oracle.examine import examine
+from transfuzz.oracle.examine import examine, on_other_inputs
 from transfuzz.oracle.verdict import Failure, Passed
 from transfuzz.program.anatomy import fingerprint
 from transfuzz.program.coverage import Coverage, coverage
@@ -72,6 +72,8 @@ class Search:
         is_fast = (not attempt.is_thorough and runner.target.device == "cpu") if mode is None else mode
         judged, verdict = examine(program, runner, fast=is_fast)
         seconds, reached = runner.cpu_seconds() - start, self._recording.take()
+        if attempt.is_thorough and mode is None and isinstance(verdict, Passed):
+            judged, verdict = on_other_inputs(program, runner) or (judged, verdict)
         is_new = self._is_new(places := frozenset(reached.values()))
         was_spared = isinstance(verdict, Passed) and verdict.shortened and mode is None
         if was_spared and is_new and self._second_looks < _SECOND_LOOKS * start:

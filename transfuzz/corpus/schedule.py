@@ -10,6 +10,7 @@ from itertools import count, islice
 from random import Random
 
 from transfuzz.campaign.drawing import draw_recorded
+from transfuzz.catalogue import CATALOGUE
 from transfuzz.corpus.change import Change, Leads, leads
 from transfuzz.corpus.store import Corpus, Entry
 from transfuzz.corpus.topics import Topic, topic
@@ -96,7 +97,9 @@ class Schedule:
         weights = [_weight(*each) for each in zip(found, topics, strict=True)]
         known = _sharing(*zip(map(self._reaching, found), weights, strict=True))
         aims = (self._random.choices(topics, weights)[0].aim(self._random) for _ in count())
-        fresh = (_Slot(aim=aim, is_thorough=i % 60 == 59) for i, aim in enumerate(aims))
+        fresh = (
+            _Slot(aim=aim, is_thorough=i % 60 == 59 and aim.op not in CATALOGUE) for i, aim in enumerate(aims)
+        )
         share = 0.75 if any(each.areas for each in topics) else 0.4
         return _sharing((known, 1 - share), (fresh, share))
 

@@ -14,10 +14,11 @@ from transfuzz.program import anatomy, walk
 from transfuzz.program.construct import Construct
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import render
-from transfuzz.program.syntax import Apply, Program
+from transfuzz.program.syntax import Apply, Constant, Program
 
 _SAMPLE = 100  # with `fast`, one program in so many is judged in full however it looks
 _EAGER = 31  # and beyond the core, one in so many runs as written
+_INPUTS = 3
 _TINY = 6  # ops
 _REWRITTEN = {op.name for op in ARRAY_OPS}
 
@@ -34,6 +35,20 @@ def examine(program: Program, runner: Runner, *, fast: bool) -> tuple[Program, V
     if isinstance(verdict, Passed) and program.mesh and program.mesh.devices() == 1:
         verdict = replace(verdict, not_applicable=(*verdict.not_applicable, "on several devices"))
     return judged, verdict
+
+
+def on_other_inputs(program: Program, runner: Runner) -> tuple[Program, Failure] | None:
+    """A program that has just run takes other branches and indices at little cost: what it compiled is cached."""
+    for shift in range(1, _INPUTS):
+        statements = tuple(
+            replace(x, seed=x.seed + shift) if isinstance(x, Constant) else x for x in program.body.statements
+        )
+        source = render(other := replace(program, body=replace(program.body, statements=statements)))
+        if isinstance(expected := expect(source, runner), Inconclusive):
+            continue
+        if isinstance(failure := attempt(source, expected, AS_WRITTEN, runner), Failure):
+            return other, failure
+    return None
 
 
 def _examine(program: Program, runner: Runner, fast: bool) -> tuple[Program, Verdict]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import difflib
 import dis
 import re
-from collections import Counter
 from pathlib import Path
 from types import CodeType
 from typing import Any, Iterator
@@ -13,6 +12,7 @@ from typing import Any, Iterator
 from .places import function, home, place, source
 
 _STAMPED = "jax/version.py"
+_TOKEN = re.compile(r"(?:\b(?:core|lax|ad|pe|mlir|util)\.)?(\w+|[^\w\s(),\\'\"])")
 
 
 def since(base: str) -> list[dict[str, Any]]:
@@ -42,17 +42,16 @@ def _hunks(file: str, old: list[str], new: list[str]) -> Iterator[dict[str, Any]
             "lines": lines,
             "places": [*map(before.place, anchors), *map(after.place, lines)],
             "primitives": re.findall(r"\b(\w+)_p\b", "\n".join([*old[i1:i2], *new[j1:j2]])),
-            "names": _differing(_names(old[i1:i2]), _names(new[j1:j2])),
+            "names": _names(old[i1:i2], new[j1:j2]),
         }
 
 
-def _names(lines: list[str]) -> Counter[str]:
-    return Counter(name for line in lines for name in re.findall(r"[A-Za-z_]\w*", line.partition("#")[0]))
-
-
-def _differing(old: Counter[str], new: Counter[str]) -> list[str]:
-    """None if it was only laid out anew. If a name gave way to another, all that stand beside it."""
-    return [] if old == new else sorted(old | new)
+def _names(old: list[str], new: list[str]) -> list[str]:
+    """None if the code was only laid out anew, or spells a name with another module before it."""
+    before, after = (" ".join(line.partition("#")[0] for line in lines) for lines in (old, new))
+    if _TOKEN.findall(before) == _TOKEN.findall(after):
+        return []
+    return sorted({*re.findall(r"[A-Za-z_]\w*", f"{before} {after}")})
 
 
 class _Module:
