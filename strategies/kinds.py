@@ -65,14 +65,14 @@ def draw_aimed_swarm(choose: Choices, language: Language, aim: Aim) -> Swarm:
     due = choose.shuffled(list(dict.fromkeys([*(keyword for keyword, _ in swarm.due), *aim.constructs])))
     height = max(swarm.height, len(due) + choose.chance(0.3))
     heights = sorted(choose.shuffled(range(1, height + 1))[: len(due)], reverse=True)
-    reduces = can_reduce(aim.area, language) and (aim.reduces or choose.chance(0.1))
+    reduces = aim.reduces and can_reduce(aim.area, language)
     return replace(
         swarm,
         height=height,
         due=list(zip(due, heights, strict=True)),
         odd=choose.one_of([0.3, 0.7]),
         ops=[op for op in swarm.ops if language.has(op.name)],
-        reduced=tuple(swarm.mesh.sizes)[:1] if swarm.mesh and reduces else (),
+        reduced=tuple(swarm.mesh.sizes)[:1] if swarm.mesh and reduces else swarm.reduced,
     )
 
 

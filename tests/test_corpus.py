@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import jax
+import msgspec
 import pytest
 from packaging.version import Version
 
@@ -78,10 +79,26 @@ def hunk_in(function):
 
 def test_a_change_leads_to_the_programs_and_the_functions_that_reach_it():
     schedule = Schedule(0, EVERYTHING, store.bundled(), (hunk_in("_while_loop_jvp"),))
-    first = [each for each in (schedule[index] for index in range(3)) if isinstance(each, Attempt)]
+    first = [each for each in (schedule[index] for index in range(8)) if isinstance(each, Attempt)]
     assert any("while_loop" in anatomy.keywords(each.program) for each in first)
     [lead] = leads((hunk_in("_eigh_jvp_rule"),), store.bundled())
     assert "lax.linalg.eigh" in lead.functions
+
+
+def test_fresh_programs_bring_together_what_a_hunk_names():
+    hunk = msgspec.structs.replace(hunk_in("_sort_jvp"), names=("out_sharding",))
+    schedule = Schedule(0, EVERYTHING, store.bundled(), (hunk,))
+    programs = [each.program for each in map(schedule.__getitem__, range(30)) if isinstance(each, Attempt)]
+    words = [anatomy.vocabulary(each) for each in programs if each.mesh]
+    assert sum("sort" in each and bool(each & {"grad", "vjp", "jvp", "linearize"}) for each in words) >= 4
+
+
+def test_an_aim_keeps_to_the_language():
+    language = Language(without=frozenset(["sharding", "sort"]))
+    hunk = msgspec.structs.replace(hunk_in("_sort_jvp"), names=("out_sharding",))
+    schedule = Schedule(0, language, store.bundled(), (hunk,))
+    for each in filter(lambda each: isinstance(each, Attempt), map(schedule.__getitem__, range(12))):
+        assert language.without.isdisjoint(anatomy.vocabulary(each.program) | anatomy.areas(each.program))
 
 
 def test_only_lines_of_code_count_as_changed(runner, tmp_path):

@@ -24,7 +24,7 @@ _CHANGED = 0.02, 0.05, 0.1, 0.2  # the share of a mutant's choices that are made
 _MOST_FUNCTIONS = 12  # of the catalogue, for one hunk
 _MANY = 100  # stored programs
 # About how many CPU seconds each takes. The time that was really spent would differ from lane to lane.
-_FRESH, _AIMED, _CALL, _THOROUGH = 0.25, 0.15, 1.0, 1.5
+_FRESH, _AIMED, _CALL, _THOROUGH = 0.25, 0.15, 1.5, 3.0
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ class Schedule:
 def _weight(lead: Leads, topic: Topic) -> float:
     """A hunk counts for more if few programs reach it, and for little if it only lays code out anew."""
     has_substance = any(hunk.names for hunk in lead.hunks)
-    return (1 if has_substance else 0.2) * (1 + bool(topic.areas)) * (1 + (len(lead.entries) < _MANY))
+    return (1 if has_substance else 0.1) * (1 + bool(topic.areas)) * (1 + (len(lead.entries) < _MANY))
 
 
 def as_program(entry: Entry, language: Language, seed: int, index: int) -> tuple[Program, Record]:

@@ -34,9 +34,9 @@ _TRANSFORMATIONS = {
 }
 _CONSTRUCTS = {"checkpoint": "remat", "jit": "pjit", "while_loop": "while", "odeint": "ode"}
 _REDUCES = r"(un)?reduced|(cotangent|ct) aval"
-_NAMED, _OTHERWISE = 2, 0.4  # the weights of a word that the code has, and of leaving the choice to chance
+_NAMED, _OTHERWISE = 2, 0.3  # the weights of a word that the code has, and of leaving the choice to chance
 _MOSTLY = 0.8
-_CHANCE = 0.1  # a lower score says nothing
+_CHANCE = 0.25  # a lower score says nothing
 _MOST = 4  # words that the corpus gives, and functions of the catalogue
 _TELLING = 2  # times as likely to reach the code as other programs, which those with such a word are
 
@@ -81,14 +81,15 @@ def topic(leads: Leads, entries: Sequence[Entry], language: Language) -> Topic:
     usable = {
         x: weight for x, weight in weights.items() if x not in ("core", "catalogue") and language.has(x)
     }
+    ops = {word: weight for word, weight in usable.items() if word in OPS}
     catalogued = [name for name in leads.functions if language.has(name)] if len(leads.functions) < 50 else []
     transformations = [each for each, words in _TRANSFORMATIONS.items() if _says(where, words)]
     return Topic(
         areas={word: weight for word, weight in usable.items() if word in AREAS},
         transformations=[kept for each in transformations[:2] if (kept := [*filter(language.has, each)])],
         constructs={word: weight for word, weight in usable.items() if word in CONSTRUCTS.keys() - AREAS},
-        ops={word: weight for word, weight in usable.items() if word in OPS}
-        | dict.fromkeys(catalogued[:_MOST], 0.15),
+        # The catalogue's functions cost several times as much, since their reference is JAX's plain call.
+        ops=ops | dict.fromkeys(catalogued[:_MOST], 0.02 if ops or leads.entries else 0.5),
         reduces=_says(text, _REDUCES),
     )
 

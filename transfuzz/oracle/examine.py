@@ -38,7 +38,7 @@ def examine(program: Program, runner: Runner, *, fast: bool) -> tuple[Program, V
 
 
 def on_other_inputs(program: Program, runner: Runner) -> tuple[Program, Failure] | None:
-    """A program that has just run takes other branches and indices at little cost: what it compiled is cached."""
+    """A program that has just run can take other branches and indices cheaply, since it is compiled."""
     for shift in range(1, _INPUTS):
         statements = tuple(
             replace(x, seed=x.seed + shift) if isinstance(x, Constant) else x for x in program.body.statements

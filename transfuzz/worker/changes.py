@@ -12,6 +12,7 @@ from typing import Any, Iterator
 from .places import function, home, place, source
 
 _STAMPED = "jax/version.py"
+_PROSE = re.compile(r"""#.*|f?"[^" ]* [^"]*"|f?'[^' ]* [^']*'""")
 _TOKEN = re.compile(r"(?:\b(?:core|lax|ad|pe|mlir|util)\.)?(\w+|[^\w\s(),\\'\"])")
 
 
@@ -47,8 +48,8 @@ def _hunks(file: str, old: list[str], new: list[str]) -> Iterator[dict[str, Any]
 
 
 def _names(old: list[str], new: list[str]) -> list[str]:
-    """None if the code was only laid out anew, or spells a name with another module before it."""
-    before, after = (" ".join(line.partition("#")[0] for line in lines) for lines in (old, new))
+    """None if it only lays the code out anew, rewords a message, or drops the module from a name."""
+    before, after = (" ".join(_PROSE.sub("", line) for line in lines) for lines in (old, new))
     if _TOKEN.findall(before) == _TOKEN.findall(after):
         return []
     return sorted({*re.findall(r"[A-Za-z_]\w*", f"{before} {after}")})
