@@ -7,7 +7,6 @@
 # measured_from = "0.7.0"
 #
 # [[affected]]
-# first = "0.7.0"
 # signature = "should match the mesh of sharding"
 #
 # [[pattern]]
@@ -17,10 +16,16 @@
 # [[patch]]
 # module = "jax._src.lax.lax"
 # old = "val = full(fill_shape, _convert_element_type("
-# new = '''
-# if isinstance(x, core.Tracer) and x.aval.sharding.mesh.are_all_axes_auto and get_abstract_mesh().manual_axes:
+# new = '''if isinstance(x, core.Tracer) and x.aval.sharding.mesh.are_all_axes_auto and get_abstract_mesh().manual_axes:
 #   sharding = None
 # val = full(fill_shape, _convert_element_type('''
+#
+# [[patch]]
+# module = "jax._src.lax.lax"
+# old = "def zeros_like_shaped_array(aval: ShapedArray) -> Array:"
+# new = '''def zeros_like_shaped_array(aval: ShapedArray) -> Array:
+#   if isinstance(aval, ShapedArray) and aval.sharding.mesh.are_all_axes_auto and get_abstract_mesh().manual_axes:
+#     aval = aval.update(sharding=aval.sharding.update(mesh=get_abstract_mesh()))'''
 # ///
 """In a shard_map or pmap, ones_like raises on a traced copy of an array that an earlier one returned.
 

@@ -15,10 +15,14 @@
 # traits = ["empty array"]
 # signature = '^ValueError: Out of bound slice'
 #
+# [[pattern]]
+# nesting = "with_refs"
+# signature = '^ValueError: Out of bound slice'
+#
 # [[patch]]
 # module = "jax._src.state.indexing"
 # old = "if value >= s:"
-# new = "if value >= s > 0:"
+# new = "if value >= s and not (isinstance(idx.size, int) and idx.size == 0):"
 # ///
 """A ref with an empty axis cannot be indexed along another axis, as the array can.
 

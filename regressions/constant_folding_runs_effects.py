@@ -7,7 +7,6 @@
 # measured_from = "0.7.2"
 #
 # [[affected]]
-# first = "0.7.2"
 # signature = "AssertionError: Not equal to tolerance"
 #
 # [[pattern]]
@@ -45,11 +44,28 @@
 # traits = ["eager_constant_folding=True"]
 # signature = '^UnexpectedTracerError'
 #
+# [[pattern]]
+# nesting = "checkify"
+# traits = ["eager_constant_folding=True"]
+# signature = '^JaxRuntimeError: it does not hold'
+#
+# [[pattern]]
+# traits = ["eager_constant_folding=True", "reshard"]
+# signature = '^NameError: unbound axis name|^AssertionError \[core.py:__new__'
+#
+# [[pattern]]
+# traits = ["device_put", "eager_constant_folding=True"]
+# signature = '^NameError: unbound axis name|^AssertionError \[core.py:__new__'
+#
+# [[pattern]]
+# nesting = "with_refs"
+# traits = ["eager_constant_folding=True"]
+# signature = '.'
+#
 # [[patch]]
 # module = "jax._src.interpreters.partial_eval"
 # old = "self.frame.is_high |= primitive.is_high(*map(typeof, tracers), **params)"
-# new = '''
-# self.frame.is_high |= primitive.is_high(*map(typeof, tracers), **params)
+# new = '''self.frame.is_high |= primitive.is_high(*map(typeof, tracers), **params)
 # if config.eager_constant_folding.value and not any(isinstance(x, Tracer) for x in tracers):
 #   _, effs = primitive.abstract_eval(*map(typeof, tracers), **params)
 #   if effs or primitive.ref_primitive or core.get_axis_env().axis_sizes:
@@ -59,15 +75,13 @@
 # [[patch]]
 # module = "jax._src.interpreters.partial_eval"
 # old = "if config.eager_constant_folding.value and not any(isinstance(x, Tracer) for x in tracers): avals = tuple(core.typeof(x) for x in tracers) return prim.bind_with_trace( core.eval_trace, tracers,"
-# new = '''
-# if False:
+# new = '''if False:
 #   return prim.bind_with_trace(core.eval_trace, tracers,'''
 #
 # [[patch]]
 # module = "jax._src.interpreters.partial_eval"
 # old = "if config.eager_constant_folding.value and not any(isinstance(x, Tracer) for x in tracers): avals = tuple(core.typeof(x) for x in tracers) return prim.bind_with_trace( core.eval_trace, tuple(tracers),"
-# new = '''
-# if False:
+# new = '''if False:
 #   return prim.bind_with_trace(core.eval_trace, tuple(tracers),'''
 # ///
 """With eager_constant_folding, a write to a ref happens in a branch that is not taken.

@@ -3,34 +3,38 @@
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.set_mesh", "jax.sharding.PartitionSpec.reduced"]
-# measured_from = "0.12.2"
 # measured_on = ["cpu"]
+# measured_from = "0.12.2"
+# rewrites = ["nothing reduced"]
 #
 # [[affected]]
 # signature = "ValueError: Using pspec[...] is dangerous"
 #
 # [[pattern]]
-# nesting = "vmap|map|jacfwd|jacrev|hessian|custom_vmap|custom_root|custom_linear_solve"
+# nesting = "custom_linear_solve|custom_root|custom_vmap|hessian|jacfwd|jacrev|map|vmap"
 # signature = '^ValueError: Using .*partition_spec'
+#
+# [[pattern]]
+# nesting = "custom_linear_solve|custom_root|custom_vmap|hessian|jacfwd|jacrev|map|vmap"
+# signature = '^TypeError: other \[partition_spec.py:__add__'
 #
 # [[patch]]
 # module = "jax._src.interpreters.batching"
-# old = 'new_spec = P(*tuple_insert(x_aval.sharding.spec, axis, mesh_axis))'
-# new = 'new_spec = x_aval.sharding.spec.update(partitions=tuple_insert(x_aval.sharding.spec.partitions, axis, mesh_axis))'
+# old = "new_spec = P(*tuple_insert(x_aval.sharding.spec, axis, mesh_axis))"
+# new = "new_spec = x_aval.sharding.spec.update(partitions=tuple_insert(x_aval.sharding.spec.partitions, axis, mesh_axis))"
 #
 # [[patch]]
 # module = "jax._src.interpreters.pxla"
-# old = 'too_short = dim - len(spec)'
-# new = '''
-# if spec.reduced or spec.unreduced:
+# old = "too_short = dim - len(spec)"
+# new = '''if spec.reduced or spec.unreduced:
 #   padded = spec.partitions + (None,) * (dim - len(spec.partitions))
 #   return spec.update(partitions=tuple_insert(padded, dim, val))
 # too_short = dim - len(spec)'''
 #
 # [[patch]]
 # module = "jax._src.api"
-# old = 'shaped_abstractify(arg).sharding.spec[i]'
-# new = 'shaped_abstractify(arg).sharding.spec.partitions[i]'
+# old = "shaped_abstractify(arg).sharding.spec[i]"
+# new = "shaped_abstractify(arg).sharding.spec.partitions[i]"
 # ///
 """vmap fails to map or broadcast a reduced or unreduced value, or to map a shard_map with such a spec.
 

@@ -7,6 +7,10 @@
 #
 # [[affected]]
 # signature = "TypeError: take requires ndarray or scalar arguments"
+#
+# [[pattern]]
+# ops = ["lax.pbroadcast"]
+# signature = '^TypeError: take requires ndarray'
 # ///
 """pbroadcast over the axis of a vmap raises, since its batching rule passes a list to `take`."""
 import jax

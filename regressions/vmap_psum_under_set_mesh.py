@@ -7,6 +7,18 @@
 #
 # [[affected]]
 # signature = "ValueError: Length of sharding.spec"
+#
+# [[pattern]]
+# nesting = "vmap"
+# signature = '^ValueError: Length of sharding.spec \[core.py:get_sharding'
+#
+# [[patch]]
+# module = "jax._src.lax.parallel"
+# old = "aval_out = aval.update( shape=np.delete("
+# new = '''aval_out = aval.update(
+#     sharding=aval.sharding.update(spec=aval.sharding.spec.update(partitions=[
+#         p for i, p in enumerate(aval.sharding.spec.partitions) if i not in positional_axes])),
+#     shape=np.delete('''
 # ///
 """With an explicit mesh set, jit of a psum over the axis of a vmap raises, though nothing is sharded."""
 import jax

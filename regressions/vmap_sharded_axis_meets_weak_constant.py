@@ -3,8 +3,8 @@
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.set_mesh", "jax.P"]
-# measured_from = "0.12.2"
 # measured_on = ["cpu"]
+# measured_from = "0.12.2"
 #
 # [[affected]]
 # signature = "ValueError: Resource axis: x"
@@ -15,19 +15,25 @@
 #
 # [[patch]]
 # module = "jax._src.interpreters.batching"
-# old = 'val = axis_data.explicit_mesh_axis partitions = orig_sharding.spec.partitions'
-# new = '''
-# val = axis_data.explicit_mesh_axis
+# old = "val = axis_data.explicit_mesh_axis partitions = orig_sharding.spec.partitions"
+# new = '''val = axis_data.explicit_mesh_axis
 # if val is not None and orig_sharding.mesh.empty:
 #   orig_sharding = orig_sharding.update(mesh=mesh_lib.get_abstract_mesh())
 # partitions = orig_sharding.spec.partitions'''
 #
 # [[patch]]
 # module = "jax._src.interpreters.batching"
-# old = 'if x_aval.sharding.mesh.empty: mesh_axis = None'
-# new = '''
-# if x_aval.sharding.mesh.empty and mesh_axis is not None:
+# old = "if x_aval.sharding.mesh.empty: mesh_axis = None"
+# new = '''if x_aval.sharding.mesh.empty and mesh_axis is not None:
 #   x_aval = x_aval.update(sharding=x_aval.sharding.update(mesh=mesh_lib.get_abstract_mesh()))'''
+#
+# [[patch]]
+# module = "jax._src.core"
+# old = "aval_s = aval.sharding sharding = aval_s.update(spec=aval_s.spec.update(partitions=tuple_insert("
+# new = '''aval_s = aval.sharding
+# if explicit_mesh_axis and aval_s.mesh.empty:
+#   aval_s = aval_s.update(mesh=mesh_lib.get_abstract_mesh())
+# sharding = aval_s.update(spec=aval_s.spec.update(partitions=tuple_insert('''
 # ///
 """vmap over an explicitly sharded axis fails around a gradient by a weakly typed scalar.
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from transfuzz.constructs.collectives import AXIS, in_step
+from transfuzz.constructs.effects import Callback
 from transfuzz.constructs.row_by_row import take_row
 from transfuzz.constructs.vmap import Mapped, Stacked, Vmap, loop_vmap
 from transfuzz.model.autodiff import Function
@@ -27,6 +28,7 @@ PMAP_DEVICES = 2
 EAGER_ZEROS = Refusal(
     "symbolic_zeros support with shard_map is not implemented", ("shard_map.py",), ">=0.7.0"
 )
+_ORDERED_EFFECT = Refusal("ordered effects are not supported for more than 1 device", ("pxla.py",), "")
 EAGER_REF = Refusal("Eager shard_map cannot return a `jax.Ref`", ("shard_map.py",), ">=0.10.0")
 
 
@@ -57,6 +59,8 @@ class OnDevices(Vmap):
             known.refusals.add(EAGER_REF)
         if holds_refs(program):
             known.refusals.update(REF_ON_ONE_DEVICE)
+        if any(callback.ordered for callback in walk.find(Callback, program)):
+            known.refusals.add(_ORDERED_EFFECT)
 
     def write(self, w: Writer) -> Written:
         w.set_up(SET_DEVICES)

@@ -63,7 +63,7 @@ def as_primitive(f: Function, base: Any) -> Function:
             super().__init__()
 
         def expand(self, *args: Any) -> Any:
-            return f(*args)
+            return jax.tree.map(jax.numpy.asarray, f(*args))
 
         def jvp(self, primals: Any, tangents: Any) -> Any:
             return self(*primals), self.linearized(primals, *tangents)

@@ -59,7 +59,7 @@ class Jit(Call):
     def write_call(self, w: Writer, f: str, arguments: list[Any]) -> str:
         first = len(self.static)
         if self.donates:
-            arguments[first] = call("jnp.multiply", arguments[first], 1)
+            arguments[first] = w.gated(call("jnp.multiply", arguments[first], 1))
         options = given(
             static_argnums=self.static_argnums,
             donate_argnums=self.donates and (first,),

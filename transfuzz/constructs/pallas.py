@@ -9,7 +9,7 @@ from transfuzz.constructs.sealed import accept_sealed, rederived
 from transfuzz.constructs.vmap import Vmap
 from transfuzz.model.autodiff import Function
 from transfuzz.program import walk
-from transfuzz.program.construct import holds_refs
+from transfuzz.program.construct import Construct, holds_refs
 from transfuzz.program.nodes import option
 from transfuzz.program.render.writer import Writer
 from transfuzz.program.syntax import Packing
@@ -40,6 +40,10 @@ class PallasCall(Vmap):
         require(all(type.size and type.dtype is DType.FLOAT for type in types), "it takes and gives floats")
         require(self.rule in RULES and all(out.axis is not None for out in self.outputs), "no such kernel")
         accept_sealed(self, nest, closure)
+        if any(inner.area == "hijax" for inner in walk.find(Construct, self)):
+            raise Refused(
+                "a kernel holds no array constants, and a primitive may bring some as it is expanded"
+            )
         if holds_refs(self) or any(inner.area != "core" for inner in walk.find(Vmap, self)):
             raise Refused("a kernel has only the refs that it is given")
         if not rule_will_do(self.rule, nest, inputs):

@@ -23,6 +23,7 @@ from transfuzz.program.construct import Construct, Outputs
 from transfuzz.program.flags import CONSTANT_FOLDING
 from transfuzz.program.mesh import MeshContext, Spec
 from transfuzz.program.nodes import choice, option
+from transfuzz.program.refusals import Refusal
 from transfuzz.program.render.statements import function, names, one_param, one_value, results
 from transfuzz.program.render.text import given
 from transfuzz.program.render.writer import Writer
@@ -44,6 +45,8 @@ class OverRows(Construct):
     def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
         if any((spec := known.placed.spec(arg.value)) is None or spec.at(0) for arg in self.args):
             raise Refused("a loop does not go over an explicitly sharded axis")
+        if any(value.is_ref for value in inputs):
+            known.refusals.add(_BATCHED_REF)
 
     def can_be_replaced(self, program: Program, values: Values) -> bool:
         return not takes_rows_of_refs(self)
@@ -53,6 +56,10 @@ class OverRows(Construct):
 
     def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
         return {y.name.id: (spec := known.placed.spec(y.value)) and spec.with_dim(0) for y in self.outputs}
+
+
+# The program does not choose the axis along which a `vmap` batches a ref that is made inside it.
+_BATCHED_REF = Refusal("a scan over a Ref batched along its leading axis", ("loops.py",), ">=0.11.1")
 
 
 @dataclass(frozen=True, kw_only=True)

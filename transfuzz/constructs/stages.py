@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from transfuzz.constructs.call import Call, no_jit
+from transfuzz.constructs.export import SymbolicMap
 from transfuzz.constructs.jit import Jit
 from transfuzz.model.autodiff import Function
+from transfuzz.program import walk
 from transfuzz.program.render.text import call, given
 from transfuzz.program.render.writer import Writer
 from transfuzz.program.traces import Nest, Refused, Value
@@ -76,6 +78,11 @@ class CompileTimeEval(Staged):
     keyword = "ensure_compile_time_eval"
 
     needs, without = ("jax.ensure_compile_time_eval",), "without the ensure_compile_time_eval"
+
+    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+        super().accept(known, nest, closure, inputs)
+        if any(walk.find(SymbolicMap, self)):
+            raise Refused("an array whose shape is a symbol has no value at compile time")
 
     def runner(self) -> Function:
         return at_compile_time

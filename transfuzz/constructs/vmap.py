@@ -21,10 +21,11 @@ from transfuzz.program import walk
 from transfuzz.program.construct import Construct, Outputs
 from transfuzz.program.mesh import MeshContext, Names, Spec
 from transfuzz.program.nodes import option
+from transfuzz.program.refusals import Refusal
 from transfuzz.program.render.statements import arg_values, function, names, params, results
 from transfuzz.program.render.text import call, pack, pack_arguments, quoted
 from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Arg, Output, Packing, Program, Use, Written
+from transfuzz.program.syntax import Arg, Output, Packing, Program, Statement, Use, Written
 from transfuzz.program.traces import Axis, Kind, Nest, Refused, Value
 from transfuzz.program.typecheck import Checker, Values
 from transfuzz.program.types import require
@@ -33,6 +34,8 @@ from transfuzz.worker.trees import tree_leaves, tree_map
 AXIS_NAME = "jax.vmap(axis_size)"  # by then, it had the common collectives
 ALL_UNDER_VMAP = "jax.lax.axis_size"  # and by then, all
 SPMD = "jax.vmap(spmd_axis_name)"
+# A sequential batching rule is a `scan` over the mapped axis.
+_SHARDED_ROWS = Refusal("0th dimension of all xs should be replicated", ("loops.py",), ">=0.4.36")
 
 
 @dataclass(frozen=True)
@@ -107,6 +110,8 @@ class Vmap(Construct):
         mapped = [(spec(arg.value), arg.axis) for arg in self.args if arg.axis is not None]
         if any(each is None or each.at(axis) != over for each, axis in mapped):
             raise Refused("the mapped axes may be sharded differently")
+        if over and any(_goes_row_by_row(node) for node in walk.find(Statement, self)):
+            known.refusals.add(_SHARDED_ROWS)
         shared = [*(arg.value for arg in self.args if arg.axis is None), *map(Use, walk.captured(self))]
         if over and any(each is None or {*each.axes} & {*over} for each in map(spec, shared)):
             raise Refused("a mesh axis that is mapped over may shard something else")
@@ -214,3 +219,7 @@ def loop_vmap(
         return tree_map(stack, outs[0], spread(out_axes, outs[0]), *outs[1:])
 
     return looped
+
+
+def _goes_row_by_row(node: Statement) -> bool:
+    return node.op_name == "pure_callback" or getattr(node, "sequential", False)

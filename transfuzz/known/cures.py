@@ -12,7 +12,7 @@ from transfuzz.known.rewrites import rewritten
 from transfuzz.oracle.compare import compare
 from transfuzz.oracle.expected import Expected, expect
 from transfuzz.oracle.references import executions
-from transfuzz.oracle.verdict import REFUSED, Failure, Inconclusive
+from transfuzz.oracle.verdict import REFUSED, REFUSED_PLAINLY, Failure, Inconclusive
 from transfuzz.program.render import render
 from transfuzz.program.typecheck import is_valid
 from transfuzz.triage.confirm import repro_fails
@@ -74,7 +74,8 @@ class KnownBugs(Screen):
                 if (treated := self._treated(case, patch, cure)) is None:
                     continue
                 result = self._run(*treated)
-                if result in (None, REFUSED):
+                # A rewrite may make a call that the gate refuses. A patch only lets the program reach it.
+                if result in (None, REFUSED) or (result == REFUSED_PLAINLY and not isinstance(cure, str)):
                     return cause or bug.name, frozenset()
                 if isinstance(result, Failure):
                     case, patch = treated

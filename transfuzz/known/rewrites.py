@@ -7,17 +7,21 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from enum import Enum
+from functools import reduce
 from typing import Any
 
 from msgspec import structs
 
 from transfuzz.catalogue.operands import DOMAINS
 from transfuzz.constructs.custom_rules import Custom, CustomVjp
+from transfuzz.constructs.effects import Callback
 from transfuzz.constructs.jit import Jit
 from transfuzz.constructs.loops import WhileLoop
-from transfuzz.constructs.shard_map import BlockMap
+from transfuzz.constructs.shard_map import BlockMap, Vary
+from transfuzz.constructs.vmap import Vmap
 from transfuzz.program import syntax as s
 from transfuzz.program import walk
+from transfuzz.program.mesh import MeshAxis, Spec
 from transfuzz.program.nodes import Node
 from transfuzz.program.trial import Call, Trial
 from transfuzz.program.types import Fill, Origin, Type
@@ -31,6 +35,14 @@ def _swapping(swaps: Mapping[Any, Any]) -> Change:
 
 def _setting(kind: type, **fields: Any) -> Change:
     return lambda part: replace(part, **fields) if isinstance(part, kind) else part  # type: ignore[type-var]
+
+
+def _all(*changes: Change) -> Change:
+    return lambda part: reduce(lambda changed, change: change(changed), changes, part)
+
+
+def _without_spmd(part: Any) -> Any:
+    return replace(part, over=(), spmd=False) if isinstance(part, Vmap) and part.spmd else part
 
 
 def _resizing(resize: Callable[[int], int]) -> Change:
@@ -73,6 +85,11 @@ REWRITES: dict[str, Change] = {
     "no registered class": _swapping({s.Packing.PARTIAL: s.Packing.PLAIN}),
     "no donation": _setting(Jit, donates=False),
     "no update in place": _setting(WhileLoop, in_place=False),
+    "nothing reduced": _all(_setting(Spec, reduced=(), unreduced=()), _setting(Vary, unreduced=())),
+    "nothing sharded": _all(_setting(Spec, dims=()), _setting(Vmap, over=(), spmd=False)),
+    "all axes explicit": _setting(MeshAxis, explicit=True),
+    "no spmd_axis_name": _without_spmd,
+    "unordered callbacks": _setting(Callback, ordered=False),
     "no check_vma": _setting(BlockMap, check_vma=False),
     "no symbolic_zeros": _setting(Custom, symbolic_zeros=False),
     "no optimize_remat": _setting(CustomVjp, optimize_remat=False),

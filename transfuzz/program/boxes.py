@@ -31,6 +31,12 @@ def box_type(primitive: Any) -> Any:
         def to_tangent_aval(self) -> Any:
             return self
 
+        def normalize(self) -> Any:
+            """Arrays that are not sharded match whatever their meshes are, and so must their boxes."""
+            spec = self.array.sharding.spec
+            is_sharded = any(getattr(spec, "partitions", spec))
+            return self if is_sharded else BoxType(jax.core.ShapedArray(self.array.shape, self.array.dtype))
+
         def vspace_zero(self) -> Any:
             return boxed(jax.numpy.zeros(self.array.shape, self.array.dtype))
 

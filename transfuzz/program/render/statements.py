@@ -7,7 +7,6 @@ from transfuzz import ops
 from transfuzz.program import syntax as s
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct
-from transfuzz.program.gate import gate
 from transfuzz.program.render.constants import literal
 from transfuzz.program.render.on_mesh import assert_sharded
 from transfuzz.program.render.text import call, pack, pack_arguments
@@ -23,9 +22,7 @@ def write_statement(w: Writer, node: s.Statement) -> s.Written:
         expression = call("unboxed", expression)
     if isinstance(node, Construct) and node.twice and not w.for_model:
         w.emit(expression)
-    if node.is_gated and w.is_gated:
-        expression = w.stand_in(gate)(f"lambda: {expression}")
-    return tree, expression
+    return tree, w.gated(expression) if node.is_gated else expression
 
 
 def bind(w: Writer, node: s.Statement, tree: Any, expression: str) -> None:

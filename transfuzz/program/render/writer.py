@@ -12,6 +12,7 @@ from typing import Any
 from transfuzz.program import walk
 from transfuzz.program.boxes import box_type
 from transfuzz.program.construct import Construct
+from transfuzz.program.gate import gate
 from transfuzz.program.mesh import Mesh, Spec
 from transfuzz.program.old_names import HI_PRIMITIVE, OLD_NAMES
 from transfuzz.program.render.stand_ins import StandIn, definitions
@@ -98,6 +99,9 @@ class Writer:
     @property
     def is_gated(self) -> bool:
         return self._module.style.gated
+
+    def gated(self, expression: str) -> str:
+        return self.stand_in(gate)(f"lambda: {expression}") if self.is_gated else expression
 
     def promised_shardings(self, node: Statement) -> dict[int, Spec]:
         """Those that the text is to assert. What stands in for a `jit` gives no sharded arrays."""

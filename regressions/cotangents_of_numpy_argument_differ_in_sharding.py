@@ -1,0 +1,40 @@
+# /// transfuzz
+# format = 2
+# source = "found by transfuzz"
+# kind = "bug"
+# needs = ["jax.set_mesh", "jax.P"]
+# measured_on = ["cpu"]
+# measured_from = "0.12.2"
+# rewrites = ["JAX arrays", "nothing sharded"]
+#
+# [[affected]]
+# signature = "AssertionError"
+#
+# [[pattern]]
+# nesting = "grad|vjp"
+# traits = ["reshard"]
+# signature = '^AssertionError \[ad_util.py:add_abstract'
+#
+# [[pattern]]
+# nesting = "grad|vjp"
+# traits = ["device_put"]
+# signature = '^AssertionError \[ad_util.py:add_abstract'
+# ///
+"""On an explicit mesh, jit of grad by a NumPy array fails an assertion if the array is used twice, once
+beside a sharded one.
+
+The array has no mesh, so its cotangents are not brought back to its sharding before they are added.
+"""
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import P
+from jax.sharding import AxisType, reshard
+
+jax.config.update("jax_num_cpu_devices", 2)
+jax.set_mesh(jax.make_mesh((2,), ("x",), axis_types=(AxisType.Explicit,)))
+
+def loss(w):
+    return jnp.sum(jnp.broadcast_to(jnp.add(w, reshard(w, P("x"))), (2, 2)) + w)
+
+np.testing.assert_allclose(jax.jit(lambda: jax.grad(loss)(np.ones(2)))(), [6, 6])

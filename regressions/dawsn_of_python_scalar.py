@@ -1,0 +1,24 @@
+# /// transfuzz
+# format = 2
+# source = "found by transfuzz"
+# kind = "bug"
+# needs = ["jax.scipy.special.dawsn"]
+# measured_on = ["cpu"]
+# measured_from = "0.12.2"
+#
+# [[affected]]
+# signature = "arrays can be converted to Python scalars"
+#
+# [[pattern]]
+# ops = ["jax.scipy.special.dawsn"]
+# signature = '^TypeError: only 0-dimensional arrays'
+# ///
+"""dawsn raises for a Python float, and for any other weakly typed operand.
+
+It makes its arrays of coefficients with _lax_const, which turns them into Python scalars if the operand
+is weakly typed.
+"""
+import jax
+import numpy as np
+
+np.testing.assert_allclose(jax.scipy.special.dawsn(1.0), 0.5380795, rtol=1e-5)

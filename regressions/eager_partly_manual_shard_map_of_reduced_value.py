@@ -1,0 +1,34 @@
+# /// transfuzz
+# format = 2
+# source = "found by transfuzz"
+# kind = "bug"
+# needs = ["jax.set_mesh", "jax.sharding.PartitionSpec.reduced"]
+# measured_on = ["cpu"]
+# measured_from = "0.12.2"
+# rewrites = ["nothing reduced"]
+#
+# [[affected]]
+# signature = "AssertionError"
+#
+# [[pattern]]
+# nesting = "shard_map"
+# traits = ["partly manual"]
+# signature = '^AssertionError \[core.py:get[ru]\]'
+# ///
+"""Outside jit, a shard_map that is manual over only some axes fails an assertion for a reduced argument."""
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import P, lax
+from jax.sharding import AxisType
+
+jax.config.update("jax_num_cpu_devices", 4)
+jax.set_mesh(jax.make_mesh((2, 2), ("x", "y"), axis_types=(AxisType.Explicit, AxisType.Explicit)))
+
+@jax.shard_map(in_specs=P(reduced={"x"}), out_specs=P("x"), axis_names={"x"})
+def copies(w):
+    return lax.pcast(w, "x", to="varying")
+
+w = jax.device_put(jnp.ones(1), P(reduced={"x"}))
+np.testing.assert_allclose(jax.jit(copies)(w), [1, 1])
+np.testing.assert_allclose(copies(w), [1, 1])

@@ -1,0 +1,39 @@
+# /// transfuzz
+# format = 2
+# source = "found by transfuzz"
+# kind = "bug"
+# needs = ["jax.new_ref"]
+# measured_on = ["cpu"]
+# measured_from = "0.12.2"
+#
+# [[affected]]
+# signature = "TypeError: '_DimExpr' object cannot be interpreted as an integer"
+#
+# [[pattern]]
+# nesting = "symbolic_shape > new_ref"
+# signature = "^TypeError: '_DimExpr' object cannot be interpreted as an integer \\[indexing.py"
+#
+# [[patch]]
+# module = "jax._src.state.indexing"
+# old = "np.broadcast_shapes(idx_shape, self.int_indexer_shape)"
+# new = "assert len(idx_shape) <= len(self.int_indexer_shape)"
+#
+# [[patch]]
+# module = "jax._src.state.indexing"
+# old = "if self.is_dynamic_size: return DShapedArray("
+# new = '''if not all(map(core.is_dim, self.get_indexer_shape())):
+#   return DShapedArray('''
+# ///
+"""A vmap over a symbolic dimension cannot be exported if it indexes a ref with an array.
+
+NDIndexer checks its shapes with np.broadcast_shapes, which takes only integers.
+"""
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jax import export
+
+swapped = jax.vmap(lambda row: jax.new_ref(row)[jnp.array([1, 0])])
+exported = export.export(jax.jit(swapped))(jax.ShapeDtypeStruct(export.symbolic_shape("n, 2"), "float32"))
+np.testing.assert_allclose(exported.call(jnp.array([[1.0, 2.0]])), [[2, 1]])

@@ -1,0 +1,53 @@
+# /// transfuzz
+# format = 2
+# source = "found by transfuzz"
+# kind = "bug"
+# needs = ["jax.set_mesh", "jax.new_ref"]
+# measured_on = ["cpu"]
+# measured_from = "0.12.2"
+#
+# [[affected]]
+# signature = "ShardingTypeError: dynamic_update_slice operand sharding must be equal to update sharding, got"
+#
+# [[pattern]]
+# nesting = "new_ref|with_refs"
+# signature = '^ValueError: Invalid sharding for `(addupdate|swap)`|^ShardingTypeError: dynamic_update_slice operand sharding must be equal'
+#
+# [[patch]]
+# module = "jax._src.state.primitives"
+# old = "_check_write_vma('addupdate', expected_out_ty, val_aval, args) out_sharding = expected_out_ty.sharding"
+# new = '''_check_write_vma('addupdate', expected_out_ty, val_aval, args)
+# out_sharding = expected_out_ty.sharding
+# if out_sharding.mesh.empty or val_aval.sharding.mesh.empty:
+#   out_sharding = out_sharding.update(mesh=val_aval.sharding.mesh, spec=out_sharding.spec) if not any(out_sharding.spec.partitions) else out_sharding'''
+#
+# [[patch]]
+# module = "jax._src.lax.slicing"
+# old = "def _dynamic_update_slice_sharding_rule(operand, update, *start_indices):"
+# new = '''def _dynamic_update_slice_sharding_rule(operand, update, *start_indices):
+#   if operand.sharding.mesh.empty != update.sharding.mesh.empty and operand.sharding.spec == update.sharding.spec:
+#     return (update if operand.sharding.mesh.empty else operand).sharding'''
+# ///
+"""With an explicit mesh set, jit cannot add to a ref of zeros, or write part of a ref that was made from a
+NumPy array, though nothing is sharded.
+
+The ref's type has no mesh and the value's has. The check of addupdate, and the dynamic_update_slice that
+a write becomes, take that for two shardings.
+"""
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.sharding import AxisType
+
+jax.config.update("jax_num_cpu_devices", 2)
+jax.set_mesh(jax.make_mesh((2,), ("x",), axis_types=(AxisType.Explicit,)))
+
+x = jnp.array([1.0, 2.0])
+
+@jax.jit
+def f():
+    ref = jax.new_ref(np.zeros(3, np.float32))
+    ref[1:] = x
+    return ref[...]
+
+np.testing.assert_allclose(f(), [0, 1, 2])

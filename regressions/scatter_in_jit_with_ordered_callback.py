@@ -1,0 +1,30 @@
+# /// transfuzz
+# format = 2
+# source = "found by transfuzz"
+# kind = "bug"
+# measured_on = ["cpu"]
+# measured_from = "0.12.2"
+# rewrites = ["unordered callbacks"]
+#
+# [[affected]]
+# signature = "JaxRuntimeError: INTERNAL: RET_CHECK failure"
+#
+# [[pattern]]
+# nesting = "jit"
+# signature = 'RET_CHECK failure in cpu_scatter_emitter: IsSimplifiedScatter'
+# ///
+"""XLA fails a RET_CHECK on a jit in a jit that sets a whole array with `.at[:]`, and has an ordered
+callback.
+"""
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+x = jnp.array([1.0, 2.0])
+
+def f():
+    y = x.at[:].set(x)
+    jax.debug.callback(lambda _: None, y, ordered=True)
+    return y
+
+np.testing.assert_allclose(jax.jit(lambda: jax.jit(f)())(), [1, 2])
