@@ -1,6 +1,8 @@
 # /// transfuzz
 # format = 2
+# title = "lax.scan returns a carry that the body does not change as the original NumPy array, not as a jax.Array"
 # source = "https://github.com/jax-ml/jax/commit/672ee47b0f"
+# culprit = "672ee47b0f9135bc93ed13310a6453a3afb3da13"
 # kind = "bug"
 # needs = ["jax.Array"]
 # measured_from = "0.3.18"
@@ -9,6 +11,10 @@
 # [[affected]]
 # first = "0.6.1"
 # signature = "AssertionError: (<class 'numpy.ndarray'>"
+#
+# [[works]]
+# old = "c[1]), None)"
+# new = "c[1] + 0), None)"
 #
 # [[pattern]]
 # nesting = "scan"
@@ -21,7 +27,9 @@
 # ///
 """scan hands back a carry that the body never changes as the very object passed in, so a float64 NumPy
 array comes out where every other carry, and the same call under jit, gives a float32 jax.Array.
-Introduced by https://github.com/jax-ml/jax/commit/672ee47b0f (no report found; #4526 fixed its like in 2020)
+
+Such a carry is moved to the loop's constants, and put back among the results without being converted.
+jax#4526 fixed its like in 2020.
 """
 import jax
 import numpy as np

@@ -1,6 +1,8 @@
 # /// transfuzz
 # format = 2
+# title = "grad of jax.checkpoint whose policy saves a complex value: TypeError: reduce_precision does not accept dtype complex64"
 # source = "found by transfuzz"
+# culprit = "f498d7a3ba44a699d7ceec67d5ea2b12e8b7a5f6"
 # kind = "bug"
 # needs = ["jax.checkpoint_policies"]
 # measured_on = ["cpu"]
@@ -9,6 +11,10 @@
 # [[affected]]
 # first = "0.4.31"
 # signature = "TypeError: reduce_precision does not accept dtype complex64"
+#
+# [[works]]
+# old = "[0.5 + 0.25j, 0.5j]"
+# new = "[0.5, 0.25]"
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp > checkpoint"
@@ -23,7 +29,7 @@
 """grad of a checkpoint whose policy saves a complex value raises.
 
 `_insert_reduce_precision` puts a reduce_precision on every inexact residual that the forward pass also uses,
-and that primitive takes only real numbers. No report found.
+and that primitive takes only real numbers.
 """
 import jax
 import jax.numpy as jnp

@@ -1,5 +1,6 @@
 # /// transfuzz
 # format = 2
+# title = "grad of lax.clamp in a scalar bound: TypeError: select cases must have the same shapes"
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -7,6 +8,10 @@
 #
 # [[affected]]
 # signature = "TypeError: select cases must have the same shapes, got"
+#
+# [[works]]
+# old = "lax.clamp(low,"
+# new = "lax.clamp(jnp.full(3, low),"
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
@@ -21,7 +26,7 @@
 """The derivative of lax.clamp in a bound raises if the bound is a scalar and the operand is not.
 
 clamp takes such bounds, but its JVP rule selects between their tangent and an array of zeros without
-broadcasting it. No report found.
+broadcasting it.
 """
 import jax
 import jax.numpy as jnp

@@ -24,7 +24,8 @@
 """A cond fails an internal check of XLA's if one branch ends in a pure_callback and the other in a shard_map.
 
 JAX lowers the callback with a sharding on one device, and the shard_map with its own. XLA's verifier requires
-that the last ops of all branches agree in that. With any op after either of them it works. No report found.
+that the last ops of all branches agree in that. An op after either of them helps only if XLA does not
+simplify it away first: `* 2.0` and `optimization_barrier` help, and `* 1.0` and `+ 0.0` do not.
 """
 import jax
 import jax.numpy as jnp

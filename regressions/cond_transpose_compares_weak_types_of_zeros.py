@@ -1,6 +1,8 @@
 # /// transfuzz
 # format = 2
+# title = "grad of scan over cond with a custom_vjp that returns None: ValueError: too many values to unpack in _cond_transpose_fancy"
 # source = "found by transfuzz"
+# culprit = "24686f9b37201a6e8d898f681d61867b45261e98"
 # kind = "bug"
 # measured_on = ["cpu"]
 # measured_from = "0.7.0"
@@ -8,6 +10,10 @@
 # [[affected]]
 # first = "0.8.1"
 # signature = "ValueError: too many values to unpack"
+#
+# [[works]]
+# old = "jnp.array(0.5)"
+# new = "jnp.float32(0.5)"
 #
 # [[pattern]]
 # nesting = "grad|vjp > cond"
@@ -18,10 +24,11 @@
 # old = "out_tree, = set(out_trees)"
 # new = 'out_tree, = {str(tree).replace("~", "").replace(", weak_type=True", ""): tree for tree in out_trees}.values()'
 # ///
-"""grad of a scan over a cond raises if the carry starts weakly typed and no branch gives it a cotangent.
+"""grad of a scan over a cond raises if the carry starts weakly typed, one branch passes it to a custom_vjp whose
+backward rule gives None for it, and the other branch does not use it.
 
 `_cond_transpose_fancy` wants one pytree structure from all branches. The type of a symbolic zero is part of
-that structure, and it is weak in one branch and not in the other. No report found.
+that structure, and it is weak in one branch and not in the other.
 """
 import jax
 import jax.numpy as jnp

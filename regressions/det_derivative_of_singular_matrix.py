@@ -1,5 +1,6 @@
 # /// transfuzz
 # format = 2
+# title = "Gradient of jnp.linalg.det is zero for a matrix of rank n - 1 whose zero pivot is not the last"
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -8,6 +9,10 @@
 #
 # [[affected]]
 # signature = "AssertionError: Not equal to tolerance"
+#
+# [[works]]
+# old = "[0.0, 1.0, 2.0, 3.0]"
+# new = "[1e-7, 1.0, 2.0, 3.0]"
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
@@ -22,8 +27,8 @@
 """The gradient of det is all zeros for a matrix of rank n - 1, unless its zero pivot comes last.
 
 `_cofactor_solve` takes it that LU leaves the zero in the last place, which partial pivoting does not promise.
-Any other zero pivot passes for a rank of n - 2 or less, where the gradient does vanish. No report found; the
-code in jax#2380 that it comes from names the assumption.
+Any other zero pivot passes for a rank of n - 2 or less, where the gradient does vanish. The code in jax#2380
+that it comes from names the assumption.
 """
 import jax
 import jax.numpy as jnp

@@ -1,5 +1,6 @@
 # /// transfuzz
 # format = 2
+# title = "grad of a jit with donate_argnums: RuntimeError: Array has been deleted, if the backward pass needs the argument"
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.Array"]
@@ -11,6 +12,10 @@
 # first = "0.4.26"
 # signature = "RuntimeError: Array has been deleted with shape"
 #
+# [[works]]
+# old = "jax.grad(square)"
+# new = "jax.jit(jax.grad(square))"
+#
 # [[pattern]]
 # nesting = "grad|jvp|vjp > jit"
 # traits = ["donation"]
@@ -19,7 +24,7 @@
 """grad of a jit that donates an argument raises if the backward pass needs that argument.
 
 Linearization forwards the argument as a residual instead of returning a copy, and the forward pass still
-donates it. No report found.
+donates it.
 """
 import jax
 import jax.numpy as jnp

@@ -1,6 +1,8 @@
 # /// transfuzz
 # format = 2
+# title = "jit of vmap of a custom_jvp, such as jax.nn.relu, over a NumPy array: AssertionError: non-canonical constant of type ndarray"
 # source = "found by transfuzz"
+# culprit = "fae1e236edfd122d8d0e431263d1fee850403395"
 # kind = "bug"
 # measured_from = "0.2.8"
 # measured_on = ["cpu"]
@@ -8,6 +10,10 @@
 # [[affected]]
 # first = "0.9.2"
 # signature = "AssertionError: non-canonical constant of type ndarray"
+#
+# [[works]]
+# old = "xs = np.array("
+# new = "xs = jax.numpy.array("
 #
 # [[pattern]]
 # nesting = "vmap"
@@ -55,11 +61,11 @@
 # in_vals = map(canonicalize_value, in_vals)
 # fwd_in_dims = [d for'''
 # ///
-"""jit over vmap over a custom_jvp, mapped over a NumPy array that the jit closes over.
+"""jit over vmap over a custom_jvp raises if it is mapped over a NumPy array that the jit closes over.
 
-vmap hands the array on unconverted, and staging the call asserts that it was converted. The same goes
-for a custom_vjp, for library functions such as jax.nn.relu, and for what jvp hands to a shard_map.
-Outside jit, a cast under vmap can return the NumPy array itself. No report found.
+vmap hands the array to `bind_with_trace`, which skips the conversion that `bind` makes, and staging the call
+asserts that it was converted. The same goes for a custom_vjp, for library functions such as jax.nn.relu, and for
+what jvp hands to a shard_map. Outside jit, a cast under vmap can return the NumPy array itself.
 """
 import jax
 import numpy as np

@@ -1,6 +1,8 @@
 # /// transfuzz
 # format = 2
+# title = "jnp.array of a constant in a custom_jvp rule is a tracer under grad: TracerBoolConversionError without jit"
 # source = "found by transfuzz"
+# culprit = "92faff137ef965a73882fb034beae442aeef7912"
 # kind = "bug"
 # measured_from = "0.2.8"
 # measured_on = ["cpu"]
@@ -8,6 +10,10 @@
 # [[affected]]
 # first = "0.10.1"
 # signature = "TracerBoolConversionError"
+#
+# [[works]]
+# old = "jnp.array(False)"
+# new = "np.array(False)"
 #
 # [[pattern]]
 # nesting = "grad|vjp|linearize > custom_jvp > cond"
@@ -24,10 +30,10 @@
 # def stage_value(self, val):
 #   return val if isinstance(val, JaxprTracer) else self.parent_trace.stage_value(val)'''
 # ///
-"""Python control flow in a custom_jvp rule, on a constant made there, under a grad with no jit.
+"""Python control flow in a custom_jvp rule raises under a grad with no jit, if it tests a constant made there.
 
-The rule is linearized by partial evaluation, whose stage_value wraps the constant in a tracer, although
-it is known. jvp works, and so does a predicate computed from the primals. No report found.
+The rule is linearized by partial evaluation, whose `stage_value` wraps the constant in a tracer, although
+it is known. jvp works, and so does a predicate computed from the primals.
 """
 import jax
 import jax.numpy as jnp

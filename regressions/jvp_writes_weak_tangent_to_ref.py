@@ -1,5 +1,6 @@
 # /// transfuzz
 # format = 2
+# title = "Writing a Python complex or a weakly typed tangent to a ref outside jit: Unable to replace an Array with an Array of different weak_type"
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.new_ref"]
@@ -9,6 +10,10 @@
 # [[affected]]
 # first = "0.11.2"
 # signature = "JaxRuntimeError: INVALID_ARGUMENT: Unable to replace an Array with an Array of different weak_type"
+#
+# [[works]]
+# old = "ref[...] = 1j"
+# new = "ref[...] = jnp.complex64(1j)"
 #
 # [[pattern]]
 # nesting = "new_ref"
@@ -29,20 +34,16 @@
 #   return lax.convert_element_type(value, dtype)
 # if (aval.weak_type and'''
 # ///
-"""Outside jit, jvp of a write to a ref raises if the tangent is a Python scalar and the primal is not.
+"""Outside jit, writing a Python complex number to a ref raises. So does jvp of a write, if the tangent is a Python
+scalar and the primal is not.
 
-A write gives the ref's buffer the weak type of the value, which jaxlib refuses. `_maybe_implicit_cast` mostly
-prevents that, but not for tangents, and not for complex numbers, which fail with no jvp. No report found.
+A write to the whole ref gives its buffer the weak type of the value, which jaxlib refuses. `_maybe_implicit_cast`
+prevents that for real numbers, but not for complex ones, and tangents do not pass through it.
 """
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-
-def through_ref(x):
-    cell = jax.new_ref(jnp.zeros(()))
-    cell[...] = x
-    return cell[...]
-
-
-np.testing.assert_allclose(jax.jvp(through_ref, (jnp.float32(2.0),), (1.0,)), [2.0, 1.0])
+ref = jax.new_ref(jnp.zeros((), jnp.complex64))
+ref[...] = 1j
+np.testing.assert_allclose(ref[...], 1j)

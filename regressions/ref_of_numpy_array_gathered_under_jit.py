@@ -1,5 +1,6 @@
 # /// transfuzz
 # format = 2
+# title = "Under jit, indexing jax.new_ref of a constant with a traced array: TracerArrayConversionError"
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.new_ref"]
@@ -9,6 +10,10 @@
 # [[affected]]
 # first = "0.7.2"
 # signature = "TracerArrayConversionError: The numpy.ndarray conversion method __array__() was called on traced"
+#
+# [[works]]
+# old = "jnp.array([1.0, 2.0])"
+# new = "jnp.arange(1.0, 3.0)"
 #
 # [[pattern]]
 # nesting = "new_ref"
@@ -24,14 +29,14 @@
 # old = 'new_val = new_val[arrays]'
 # new = 'new_val = lax.asarray(new_val)[arrays]'
 # ///
-"""Under jit, a ref made from a NumPy array cannot be indexed with an array.
+"""Under jit, a ref made from a constant cannot be indexed with a traced array.
 
-Discharging leaves the NumPy array in the place of the ref, and `_index_array` subscripts it with a tracer.
-No report found.
+A jaxpr holds the constant as a NumPy array, even one from `jnp.array`. Discharging leaves that in the place of
+the ref, and `_index_array` subscripts it with a tracer.
 """
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-look_up = jax.jit(lambda rows: jax.new_ref(np.array([1.0, 2.0]))[rows])
+look_up = jax.jit(lambda rows: jax.new_ref(jnp.array([1.0, 2.0]))[rows])
 np.testing.assert_allclose(look_up(jnp.array([1, 0])), [2.0, 1.0])

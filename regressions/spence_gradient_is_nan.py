@@ -1,5 +1,6 @@
 # /// transfuzz
 # format = 2
+# title = "Gradient of jax.scipy.special.spence is NaN for 1 < x <= 2"
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -8,29 +9,23 @@
 # [[affected]]
 # signature = "AssertionError"
 #
+# [[works]]
+# old = "jax.grad("
+# new = "jax.jacfwd("
+#
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jax.scipy.special.spence"]
 # signature = '^not finite in \S+$'
 # ///
-"""The gradient of spence is NaN at ordinary points between 0.5 and 1.5, though jvp is right there."""
+"""The gradient of spence is NaN for 1 < x <= 2, though jvp is right there.
+
+`_spence_calc` takes log(1 - x) for every x, and uses it only below 0.5. In reverse mode, the zero cotangent of
+the branch not taken is multiplied by that NaN. Above 2, x has been replaced by its reciprocal.
+"""
 import jax
-import jax.numpy as jnp
 import numpy as np
+from jax.scipy import special
 
-
-def weights(like, phase):
-    turns = np.exp(1j * (1.7 * np.arange(like.size) + 2.3 * phase + 0.4)).reshape(like.shape)
-    return (turns if like.dtype.kind == 'c' else turns.real).astype(like.dtype)
-
-def loss(tree):
-    """It is curved, so that its cotangents are batched and perturbed as its values are."""
-    leaves = enumerate(jax.tree_util.tree_leaves(tree))
-    return sum((((weights(out, i + 5) + out / 8) * out).real.sum() for i, out in leaves))
-
-e = jnp.array([[1.16, 1.73, 0.33], [0.32, 2.19, 2.31]], "float32")
-f = lambda e: jax.scipy.special.spence(e)
-gradient = jax.grad(lambda *args: loss(f(*args)), (0,))
-result = gradient(e)
-
-np.testing.assert_allclose(result[0][0, 0].item(), -0.6934607802, rtol=0, atol=0.00244)
+x = 1.5
+np.testing.assert_allclose(jax.grad(special.spence)(x), np.log(x) / (1 - x), rtol=1e-5)

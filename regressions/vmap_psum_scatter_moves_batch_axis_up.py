@@ -1,5 +1,6 @@
 # /// transfuzz
 # format = 2
+# title = "vmap of lax.psum_scatter silently transposes its result if the batch axis comes after scatter_dimension"
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -8,6 +9,10 @@
 # [[affected]]
 # first = "0.7.0"
 # signature = "AssertionError: Not equal to tolerance"
+#
+# [[works]]
+# old = "jax.vmap(lambda v: lax.psum_scatter(v, \"i\"), in_axes=1)"
+# new = "jax.vmap(lambda v: lax.psum_scatter(v, \"i\", tiled=True)[0], in_axes=1)"
 #
 # [[pattern]]
 # nesting = "grad|vjp"
@@ -25,7 +30,7 @@
 
 The scatter removes its axis, so the batch axis moves down by one. `_reduce_scatter_batcher` moves it up. The result is
 silently transposed, or an IndexError if there is no such axis. A gradient of all_gather is a psum_scatter, and so has
-the same fault. With tiled=True it works. No report found.
+the same fault. With tiled=True it works.
 """
 import jax
 import numpy as np

@@ -1,6 +1,8 @@
 # /// transfuzz
 # format = 2
+# title = "grad of jax.scipy.special.xlogy or xlog1py with an integer argument: TypeError: Called multiply with a float0 array"
 # source = "found by transfuzz"
+# culprit = "018189491bde26fe9c7ade1213c5cbbad8bca1c6"
 # kind = "bug"
 # measured_on = ["cpu"]
 # measured_from = "0.4.26"
@@ -8,6 +10,10 @@
 # [[affected]]
 # first = "0.4.34"
 # signature = "TypeError: Called multiply with a float0 array"
+#
+# [[works]]
+# old = "xlogy(2, y)"
+# new = "xlogy(2.0, y)"
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
@@ -43,7 +49,7 @@
 """The derivative of xlogy or xlog1py raises if the other argument is an integer, and so do those of the Gumbel
 distributions in their scale.
 
-The function promotes its arguments. Its JVP rule does not, and multiplies the float0 tangent. No report found.
+The function promotes its arguments. Its JVP rule does not, and multiplies the float0 tangent.
 """
 import jax
 import numpy as np
