@@ -53,7 +53,7 @@ class Match:
     repro: Path
 
 
-MODES = {"fast": "--fast", "full": "--no-fast"}
+MODES = {"default": [], "fast": ["--fast", "--blind"], "full": ["--no-fast", "--blind"]}
 CAMPAIGNS = [
     Campaign(mode, release, int(seed), minutes)
     for mode in MODES
@@ -64,7 +64,7 @@ CAMPAIGNS = [
 
 def fuzz(campaign: Campaign, folder: Path) -> None:
     command = [sys.executable, "-m", "transfuzz", "run", "--ignore-known", "--workers=1", "--resume"]
-    command += [MODES[campaign.mode], f"--jax={campaign.release}", f"--seed={campaign.seed}"]
+    command += [*MODES[campaign.mode], f"--jax={campaign.release}", f"--seed={campaign.seed}"]
     command += [f"--time={campaign.minutes}m", f"--out={folder}"]
     if subprocess.run(command, stdout=subprocess.DEVNULL).returncode > 1:
         sys.exit(f"the campaign in {folder} broke")
@@ -154,7 +154,7 @@ def lines(script: Path) -> int:
 
 def report(out: Path) -> None:
     regressions, totals, speedups = load_all(), Counter(), []
-    print("| scope | bug |", *(f"CPU seconds with `{flag}` |" for flag in MODES.values()))
+    print("| scope | bug |", *(f"CPU seconds, {mode} |" for mode in MODES))
     print("|---" * (2 + len(MODES)) + "|")
     for scope, prefixes in PLAN["bugs"].items():
         for prefix in prefixes:

@@ -25,12 +25,23 @@
 # traits = ["pure_callback"]
 # signature = '^TypeError: Cannot convert GSPMDSharding'
 #
+# [[pattern]]
+# traits = ["pure_callback"]
+# signature = '^TypeError: Cannot convert GSPMDSharding|^AssertionError: Unhandled OpSharding type'
+#
 # [[patch]]
 # module = "jax._src.callback"
 # old = "out_flat = pure_callback_p.bind("
-# new = '''
-# flat_args = [x if isinstance(x, core.Tracer) else np.asarray(x) for x in flat_args]
+# new = '''flat_args = [x if isinstance(x, core.Tracer) else np.asarray(x) for x in flat_args]
 # out_flat = pure_callback_p.bind('''
+#
+# [[patch]]
+# module = "jax._src.callback"
+# old = "has_side_effect=False, returns_token=False, sharding=op_sharding, ) return result"
+# new = '''has_side_effect=False, returns_token=False, sharding=op_sharding,
+# ); context = ctx.module_context.axis_context; return result if getattr(context, "num_devices", 1) == 1 else [
+#     mlir.wrap_with_sharding_op(ctx, x, aval, s) for x, aval, s in
+#     zip(result, ctx.avals_out, _get_sdy_array_list_for_callbacks(ctx.avals_out).shardings[:len(result)])]'''
 # ///
 """What pure_callback gives for a sharded array cannot be passed to any op, outside jit or as the result of one.
 

@@ -26,7 +26,7 @@ def f():
 
 def has_failed():
     error, _ = checkify.checkify(f)()
-    flags = [jnp.any(leaf) for leaf in jax.tree.leaves(error) if jnp.result_type(leaf) == bool]
+    flags = [jnp.any(leaf) for leaf in jax.tree.leaves(error) if jnp.result_type(leaf).kind == "b"]
     return jnp.any(jnp.array([False, *flags]))
 
 assert not jax.jit(lambda: jax.jit(has_failed)())()

@@ -27,12 +27,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import P
+from jax.ad_checkpoint import checkpoint_name
 from jax.sharding import AxisType, reshard
 
 jax.config.update("jax_num_cpu_devices", 2)
 jax.set_mesh(jax.make_mesh((2,), ("x",), axis_types=(AxisType.Explicit,)))
-
-from jax.ad_checkpoint import checkpoint_name
 
 total = jax.jit(lambda x: reshard(checkpoint_name(reshard(x, P(unreduced={"x"})), "kept"), P()))
 np.testing.assert_allclose(total(jnp.array(1.0)), 1)

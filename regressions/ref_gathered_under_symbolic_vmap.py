@@ -8,30 +8,14 @@
 #
 # [[affected]]
 # signature = "TypeError: '_DimExpr' object cannot be interpreted as an integer"
-#
-# [[pattern]]
-# nesting = "symbolic_shape > new_ref"
-# signature = "^TypeError: '_DimExpr' object cannot be interpreted as an integer \\[indexing.py"
-#
-# [[patch]]
-# module = "jax._src.state.indexing"
-# old = "np.broadcast_shapes(idx_shape, self.int_indexer_shape)"
-# new = "assert len(idx_shape) <= len(self.int_indexer_shape)"
-#
-# [[patch]]
-# module = "jax._src.state.indexing"
-# old = "if self.is_dynamic_size: return DShapedArray("
-# new = '''if not all(map(core.is_dim, self.get_indexer_shape())):
-#   return DShapedArray('''
 # ///
 """A vmap over a symbolic dimension cannot be exported if it indexes a ref with an array.
 
-NDIndexer checks its shapes with np.broadcast_shapes, which takes only integers.
+NDIndexer checks its shapes with np.broadcast_shapes, and elsewhere takes a symbol for a traced size.
 """
 import jax
 import jax.numpy as jnp
 import numpy as np
-
 from jax import export
 
 swapped = jax.vmap(lambda row: jax.new_ref(row)[jnp.array([1, 0])])

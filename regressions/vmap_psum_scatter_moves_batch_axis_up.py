@@ -7,7 +7,6 @@
 # measured_from = "0.7.0"
 #
 # [[affected]]
-# first = "0.7.0"
 # signature = "AssertionError: Not equal to tolerance"
 #
 # [[works]]
@@ -19,11 +18,15 @@
 # traits = ["all_gather"]
 # signature = '^IndexError: tuple index out of range \[batching.py'
 #
+# [[pattern]]
+# nesting = "vmap"
+# traits = ["psum_scatter"]
+# signature = '^IndexError: tuple index out of range \[batching.py|^wrong (value|shape)'
+#
 # [[patch]]
 # module = "jax._src.lax.parallel"
 # old = "all-scatter doesn't change the rank d += 1"
-# new = '''
-# without tiles, an axis goes
+# new = '''without tiles, an axis goes
 #   d -= 1'''
 # ///
 """vmap of psum_scatter mixes up the examples if they lie along an axis after the one that is scattered.

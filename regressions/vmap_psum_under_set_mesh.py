@@ -12,6 +12,22 @@
 # nesting = "vmap"
 # signature = '^ValueError: Length of sharding.spec \[core.py:get_sharding'
 #
+# [[pattern]]
+# traits = ["lax.psum"]
+# signature = '^ValueError: Length of sharding.spec \[core.py:get_sharding'
+#
+# [[pattern]]
+# traits = ["lax.pmean"]
+# signature = '^ValueError: Length of sharding.spec \[core.py:get_sharding'
+#
+# [[pattern]]
+# traits = ["lax.pmax"]
+# signature = '^ValueError: Length of sharding.spec \[core.py:get_sharding'
+#
+# [[pattern]]
+# traits = ["lax.pmin"]
+# signature = '^ValueError: Length of sharding.spec \[core.py:get_sharding'
+#
 # [[patch]]
 # module = "jax._src.lax.parallel"
 # old = "aval_out = aval.update( shape=np.delete("

@@ -1,5 +1,7 @@
 """A failure is a known bug only if that bug's cure makes it pass."""
 
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -8,7 +10,6 @@ from support import faults
 from support.build import program
 from transfuzz.campaign.drawing import draw_program
 from transfuzz.constructs.checkpoint import Checkpoint
-from transfuzz.execution.outcomes import Raised, Returned
 from transfuzz.execution.runner import Runner
 from transfuzz.known.cures import KnownBugs
 from transfuzz.known.header import load, load_all
@@ -119,10 +120,12 @@ def test_each_patch_makes_its_own_repro_pass(runner):
             bug.patch and bug.range_of(identity) is bug.affected[-1] and runner.fitting(bug.patch, x64=False)
         )
         if edits and not bug.rewrites:
-            script = Source(f"{bug.path.read_text()}\nresult = 0", False, {})
-            outcomes[bug.name] = [type(runner.run(script, AS_WRITTEN, patch=each)) for each in (edits, ())]
+            # Not in a worker, where it is too late for a repro to choose its number of devices.
+            patching = f"from transfuzz.worker import patches\npatches.apply({list(map(tuple, edits))})\n"
+            script = f"{patching}exec({bug.path.read_text()!r})"
+            outcomes[bug.name] = subprocess.run([sys.executable, "-c", script], check=False).returncode
     assert len(outcomes) >= 20
-    assert {name: each for name, each in outcomes.items() if each != [Returned, Raised]} == {}
+    assert [name for name, status in outcomes.items() if status] == []
 
 
 def test_every_open_bug_has_a_cure_if_a_pattern_of_it_names_no_function():

@@ -10,8 +10,8 @@ from transfuzz.corpus.schedule import Attempt, Schedule
 from transfuzz.corpus.store import Corpus, Entry
 from transfuzz.execution.recording import Recording
 from transfuzz.execution.runner import Runner
-from transfuzz.oracle.examine import examine, on_other_inputs
-from transfuzz.oracle.verdict import Failure, Passed
+from transfuzz.oracle.examine import examine, on_other_inputs, traces_cleanly
+from transfuzz.oracle.verdict import ONLY_TRACED, Failure, Passed
 from transfuzz.program.anatomy import fingerprint
 from transfuzz.program.coverage import Coverage, coverage
 from transfuzz.program.trial import Trial
@@ -21,6 +21,7 @@ from transfuzz.triage.finding import Case
 from transfuzz.triage.screen import Screen
 from transfuzz.triage.suspects import Locator
 
+_COMPILED = 4  # where nothing can be interpreted, one program in so many is run however it traces
 _SECOND_LOOKS = 0.1  # of the time, at most, for the real executions of programs that reached something new
 
 
@@ -70,6 +71,9 @@ class Search:
         program, runner, mode = attempt.program, self._runner, self._orders.fast
         start = runner.cpu_seconds()
         is_fast = (not attempt.is_thorough and runner.target.device == "cpu") if mode is None else mode
+        may_skim = mode is None and is_fast and not self._orders.identity.interprets and index % _COMPILED
+        if may_skim and traces_cleanly(program, runner):
+            return Judged(index, fingerprint(program), coverage(program), ONLY_TRACED)
         judged, verdict = examine(program, runner, fast=is_fast)
         seconds, reached = runner.cpu_seconds() - start, self._recording.take()
         if attempt.is_thorough and mode is None and isinstance(verdict, Passed):

@@ -51,5 +51,8 @@ UNLIKE_NUMPY = {
     "jax.scipy.stats.bernoulli.ppf": "at 0 it stays in the support, where SciPy gives -1",
 }
 
+# Its documentation says that the CPU lacks it in half precision.
+NO_HALVES = {"lax.fma"}
+
 # Its number of rounds grows with its operands, so they stay small.
 ITERATES = _names("jax.scipy.stats", "poisson.entropy")

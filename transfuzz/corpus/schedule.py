@@ -22,6 +22,7 @@ from transfuzz.sweep.calls import Depth, Drawn, Setting, settings
 
 _CHANGED = 0.02, 0.05, 0.1, 0.2  # the share of a mutant's choices that are made anew
 _MOST_FUNCTIONS = 12  # of the catalogue, for one hunk
+_FITTING = 0.5  # of the stored programs
 _MANY = 100  # stored programs
 # About how many CPU seconds each takes. The time that was really spent would differ from lane to lane.
 _FRESH, _AIMED, _CALL, _THOROUGH = 0.25, 0.15, 1.5, 3.0
@@ -55,7 +56,7 @@ class Schedule:
         self._seed, self._language, self._random = seed, language, Random(seed)
         self._slots: list[_Slot | Setting] = []
         self._entries = [] if language.callees else list(filter(self._is_wanted, corpus.entries))
-        self._coming = self._blind()
+        self._stored, self._coming = len(corpus.entries), self._blind()
         if change and not language.callees:
             found = leads(change, replace(corpus, entries=self._entries, counted=corpus.frequency))
             self._coming = _sharing((self._aimed(found), 0.9), (self._coming, 0.1))
@@ -72,17 +73,21 @@ class Schedule:
         return Attempt(*drawn, slot.is_thorough)
 
     def _is_wanted(self, entry: Entry) -> bool:
-        only, without = self._language.only, self._language.without
-        if not (only or without):
+        language = self._language
+        if not (language.only or language.without) and entry.features <= language.features:
             return True
-        return without.isdisjoint(entry.words) and (not only or not only.isdisjoint(entry.words))
+        return all(map(language.has, entry.words)) and (
+            not language.only or bool(language.only & entry.words)
+        )
 
     def _blind(self) -> _Stream:
         """The stored programs beside some fresh ones, and then mostly fresh ones."""
         fresh, entries = (_Slot() for _ in count()), self._entries
+        # They were chosen for what they reach in a recent JAX, and count for less in one that lacks many.
+        is_like_theirs = len(entries) > _FITTING * self._stored or self._language.only
         for number, entry in enumerate(entries, 1):
             yield _Slot(entry)
-            yield from islice(fresh, number % 3 == 0)
+            yield from islice(fresh, number % 3 == 0 if is_like_theirs else 5)
         yield from _sharing((fresh, 0.8), (self._mutants(entries), 0.2))
 
     def _mutants(self, entries: Sequence[Entry]) -> Iterator[_Slot]:

@@ -93,6 +93,7 @@ class Identity:
     features: frozenset[str] = field(default=frozenset(), compare=False)  # those of the language that it has
     home: str = field(default="", compare=False)  # the folder that holds its package
     tells_lines: bool = field(default=False, compare=False)  # its Python has `sys.monitoring`
+    interprets: bool = field(default=True, compare=False)  # its jaxlib has StableHLO's interpreter
 
     def __str__(self) -> str:
         return f"JAX {self.jax} (jaxlib {self.jaxlib}, {self.device})"

@@ -21,6 +21,7 @@ from transfuzz.constructs.shard_map import BlockMap, Vary
 from transfuzz.constructs.vmap import Vmap
 from transfuzz.program import syntax as s
 from transfuzz.program import walk
+from transfuzz.program.construct import Construct
 from transfuzz.program.mesh import MeshAxis, Spec
 from transfuzz.program.nodes import Node
 from transfuzz.program.trial import Call, Trial
@@ -90,6 +91,7 @@ REWRITES: dict[str, Change] = {
     "all axes explicit": _setting(MeshAxis, explicit=True),
     "no spmd_axis_name": _without_spmd,
     "unordered callbacks": _setting(Callback, ordered=False),
+    "no hijax type": _setting(Construct, boxed=False),
     "no check_vma": _setting(BlockMap, check_vma=False),
     "no symbolic_zeros": _setting(Custom, symbolic_zeros=False),
     "no optimize_remat": _setting(CustomVjp, optimize_remat=False),

@@ -7,7 +7,7 @@ from transfuzz.constructs.jit import Jit, under_jit
 from transfuzz.execution.runner import Runner
 from transfuzz.ops.table import ARRAY_OPS
 from transfuzz.oracle.expected import expect
-from transfuzz.oracle.interpret import interpret
+from transfuzz.oracle.interpret import interpret, when_traced
 from transfuzz.oracle.judge import attempt, judge
 from transfuzz.oracle.verdict import REFUSED_PLAINLY, Failure, Inconclusive, Passed, Verdict
 from transfuzz.program import anatomy, walk
@@ -35,6 +35,11 @@ def examine(program: Program, runner: Runner, *, fast: bool) -> tuple[Program, V
     if isinstance(verdict, Passed) and program.mesh and program.mesh.devices() == 1:
         verdict = replace(verdict, not_applicable=(*verdict.not_applicable, "on several devices"))
     return judged, verdict
+
+
+def traces_cleanly(program: Program, runner: Runner) -> bool:
+    """Which says nothing of its numbers, but takes a fifth of the time of compiling it."""
+    return bool(under_jit(program)) and when_traced(program, runner) is None
 
 
 def on_other_inputs(program: Program, runner: Runner) -> tuple[Program, Failure] | None:

@@ -39,6 +39,7 @@ class Inconclusive:
 
 
 REFUSED = Inconclusive("refused by design")
+ONLY_TRACED = Inconclusive("only traced")
 REFUSED_PLAINLY = Inconclusive("refused at the gate")
 
 

@@ -96,7 +96,9 @@ class Drawn:
             is_unfit = ("complex" in dtype and not domain.may_be_complex) or (
                 not domain.dtype and not domain.may_be_whole and ("int" in dtype or dtype in ("bool", KEY))
             )
-            is_unfit |= dtype in _HALVES and not domain.may_be_half
+            is_unfit |= dtype in _HALVES and (
+                not domain.may_be_half or self.setting.row.name in peculiar.NO_HALVES
+            )
             is_unfit |= dtype == WEAK and bool(self.form.shapes[name])
             found[name] = "float32" if is_unfit else dtype
         return found

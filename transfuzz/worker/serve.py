@@ -20,7 +20,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from . import changes, check_requests, inventory, patches, places, reach
+from . import changes, check_requests, interpreter, inventory, patches, places, reach
 from .features import has
 from .primitives import interpreted_primitives
 from .trees import by_path, outline
@@ -74,6 +74,7 @@ def identify() -> dict[str, Any]:
         "environment": _environment(),
         "home": str(places.home()),
         "tells_lines": reach.is_possible(),
+        "interprets": interpreter.exists(),
     }
 
 
