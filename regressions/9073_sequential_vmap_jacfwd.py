@@ -25,7 +25,7 @@
 # ///
 """jacfwd of a sequential_vmap (custom_vmap) function. Only the tangent is batched, so JAX calls the
 batching rule with nothing batched and its lax.map has nothing to scan over.
-No report found; custom_vmap is tracked in https://github.com/jax-ml/jax/issues/9073
+custom_vmap is tracked in https://github.com/jax-ml/jax/issues/9073
 """
 import jax
 import jax.numpy as jnp

@@ -23,7 +23,7 @@
 """The derivative of boxcox and boxcox1p in lambda is 0 at lambda = 0, where it should be log(x)**2 / 2.
 
 There a `where` picks log(x), which has the right value and does not depend on lambda. So a fit that starts
-from the log transform never leaves it. No report found.
+from the log transform never leaves it.
 """
 import jax
 import numpy as np

@@ -19,7 +19,7 @@
 
 `pure_callback_abstract_eval` drops the mesh axes over which its operands vary, so the result is typed as the same on
 all devices. The backward pass then sums the cotangents first, and multiplies by one device's result. Forward mode is
-right, and so is check_vma=False. No report found.
+right, and so is check_vma=False.
 """
 import jax
 import jax.numpy as jnp

@@ -37,7 +37,7 @@
 """grad raises at a pure_callback of an integer, if that came out of a custom_vjp or a ref.
 
 Both give the integer a float0 tangent that counts as not zero, so the JVP rule of the callback runs, and
-refuses. The same integer from a cast works. No report found.
+refuses. The same integer from a cast works.
 """
 import jax
 import jax.numpy as jnp

@@ -13,7 +13,11 @@
 # nesting = "jit > checkify"
 # signature = 'RET_CHECK failure in hlo_computation: ignore_safety_check'
 # ///
-"""XLA fails a RET_CHECK on a jit in a jit, around checkify of a function with an ordered callback."""
+"""XLA fails a RET_CHECK on a jit in a jit, around checkify of a function with an ordered callback.
+
+The inner jit has no argument but its token. XLA inlines it with a control dependency on that token, and
+a later pass cannot remove a constant that has one.
+"""
 import jax
 import jax.numpy as jnp
 from jax.experimental import checkify

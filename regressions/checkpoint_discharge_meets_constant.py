@@ -31,7 +31,7 @@
 """With eager_constant_folding, jit of a checkpoint that writes one row of an inner ref raises.
 
 Discharging the write computes its index, which folding makes a constant of the discharged jaxpr, and
-`_remat_state_discharge_rule` refuses constants. No report found.
+`_remat_state_discharge_rule` refuses constants.
 """
 import jax
 import jax.numpy as jnp

@@ -88,7 +88,7 @@
 
 Any primitive with no traced operand is run while tracing, even if it has effects. The same makes one ref of
 those that a loop or a vmap should make anew, and runs collectives where their axis is not bound,
-and custom functions that close over a tracer. No report found.
+and custom functions that close over a tracer.
 """
 import jax
 import jax.numpy as jnp

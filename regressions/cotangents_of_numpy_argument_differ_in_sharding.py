@@ -29,12 +29,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import P
-from jax.sharding import AxisType, reshard
+from jax.sharding import AxisType
 
 jax.config.update("jax_num_cpu_devices", 2)
 jax.set_mesh(jax.make_mesh((2,), ("x",), axis_types=(AxisType.Explicit,)))
 
-def loss(w):
-    return jnp.sum(jnp.broadcast_to(jnp.add(w, reshard(w, P("x"))), (2, 2)) + w)
-
-np.testing.assert_allclose(jax.jit(lambda: jax.grad(loss)(np.ones(2)))(), [6, 6])
+sharded = jax.device_put(jnp.ones(4), P("x"))
+slope = jax.jit(jax.grad(lambda w, x: jnp.sum(w * x) + jnp.sum(w * w)))
+np.testing.assert_allclose(slope(np.ones(4, np.float32), sharded), [3, 3, 3, 3])

@@ -39,7 +39,6 @@
 
 The new implementation hands on the outputs of fwd as they are, and `_linearize_jaxpr` stages them as
 constants, which must be converted by then. Without the flag it works. jax_custom_jvp3 has the same fault.
-No report found.
 """
 import jax
 import numpy as np

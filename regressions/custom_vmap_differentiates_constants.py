@@ -48,7 +48,7 @@
 
 `custom_vmap_jvp` makes zeros of all missing tangents, those of closed-over arrays too, and differentiates the
 function in every input. So a pure_callback or a custom_vjp of a constant raises. Without custom_vmap all of
-these work. It makes zeros of constant outputs too, which outside jit stay NumPy arrays. No report found.
+these work. It makes zeros of constant outputs too, which outside jit stay NumPy arrays.
 """
 import jax
 import jax.custom_batching

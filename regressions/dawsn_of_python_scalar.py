@@ -13,10 +13,10 @@
 # ops = ["jax.scipy.special.dawsn"]
 # signature = '^TypeError: only 0-dimensional arrays'
 # ///
-"""dawsn raises for a Python float, and for any other weakly typed operand.
+"""dawsn raises for a Python float.
 
 It makes its arrays of coefficients with _lax_const, which turns them into Python scalars if the operand
-is weakly typed.
+is a weakly typed scalar.
 """
 import jax
 import numpy as np

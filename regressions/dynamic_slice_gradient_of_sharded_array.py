@@ -30,7 +30,7 @@
 # traits = ["slice"]
 # signature = '^ShardingTypeError: dynamic_update_slice operand sharding must be equal'
 # ///
-"""grad of a dynamic_slice of an explicitly sharded array raises if the slice is too short to be sharded.
+"""grad of a dynamic_slice of one element of an explicitly sharded array raises.
 
 The slice is replicated, and the transpose writes its cotangent into sharded zeros as it is.
 """

@@ -21,7 +21,7 @@
 """Forward mode gives wrong derivatives of the eigenvalues of eigh_tridiagonal, and no error.
 
 They are found by bisection, which has no rule of its own. So each gets the derivative of a fixed point between
-the two Gershgorin bounds that the search starts from. Reverse mode refuses the loop. No report found.
+the two Gershgorin bounds that the search starts from. Reverse mode refuses the loop.
 """
 import jax
 import jax.numpy as jnp

@@ -22,7 +22,6 @@
 """The derivative of gennorm.cdf is NaN at the centre of the distribution, where it should be the density.
 
 The cdf is written in abs(x) ** beta, so the chain rule multiplies the infinite slope of gammainc by zero.
-No report found.
 """
 import jax
 import numpy as np

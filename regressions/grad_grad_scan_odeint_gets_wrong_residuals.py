@@ -16,7 +16,7 @@
 # ///
 """grad of grad over a scan around odeint, with the carry as its extra argument.
 
-The backward rule of odeint is handed residuals of the wrong shapes. It works without the scan. No report found.
+The backward rule of odeint is handed residuals of the wrong shapes. It works without the scan.
 """
 import jax
 import jax.numpy as jnp

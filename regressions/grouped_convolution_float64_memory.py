@@ -17,7 +17,7 @@
 """On a CPU, a grouped convolution in float64 takes memory and time in the square of its number of groups.
 
 XLA has a grouped kernel only for narrower floats, and turns any other filter into a dense, block-diagonal one.
-20,000 groups of one weight each then need gigabytes. No report found.
+20,000 groups of one weight each then need gigabytes.
 """
 import jax
 import jax.numpy as jnp

@@ -7,7 +7,7 @@
 # rewrites = ["ordinary point"]
 #
 # [[affected]]
-# signature = "AssertionError"
+# signature = "AssertionError: Not equal to tolerance"
 #
 # [[pattern]]
 # ops = ["jax.scipy.special.gammaincc", "jax.scipy.stats.chi2.logcdf", "jax.scipy.stats.chi2.logsf", "jax.scipy.stats.gamma.logcdf"]
@@ -39,13 +39,6 @@
 float32, and so do logcdf and logsf of the gamma and chi-squared distributions.
 """
 import jax
-import jax.numpy as jnp
 import numpy as np
 
-x = jnp.array(-0.17, "float32")
-p = jnp.array(100.37, "float32")
-f = lambda x, p: jax.scipy.stats.gennorm.cdf(x, p)
-along = lambda p: f(x, p)
-result = along(p)
-
-np.testing.assert_allclose(result.item(), 0.4145167118, rtol=0, atol=0.0415)
+np.testing.assert_allclose(jax.scipy.stats.gamma.logcdf(30.0, 1.0), -np.exp(-30), rtol=0.01)

@@ -44,7 +44,7 @@
 
 Where only the tangent is batched, `custom_vmap_jvp` calls the rule with nothing batched and maps the call
 itself. If the rule batches too, it reports the two axes as one. A sum over the result then has a wrong value.
-vmap of jvp gets the extra axis too, if only some arguments are batched along with their tangents. No report found.
+vmap of jvp gets the extra axis too, if only some arguments are batched along with their tangents.
 """
 import jax
 import jax.custom_batching

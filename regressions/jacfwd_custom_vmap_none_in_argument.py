@@ -24,7 +24,7 @@
 """jacfwd of a custom_vmap that has a None among its arguments fails an assertion.
 
 `custom_vmap_jvp` writes None for an axis that is not mapped, and flattens with None as a leaf. So the None of
-the argument becomes a leaf too, and the two trees differ. No report found.
+the argument becomes a leaf too, and the two trees differ.
 """
 import jax
 import jax.custom_batching

@@ -19,7 +19,9 @@
 # signature = '^wrong sharding'
 # ///
 """If the mesh has an automatic axis beside an explicit one, a jit that returns a closed-over array gives it
-back with a replicated type.
+back replicated.
+
+The result is then left unconstrained, and the constant that it is lowered to has no sharding.
 """
 import jax
 import jax.numpy as jnp

@@ -31,7 +31,7 @@
 """Outside jit, jvp raises if the function makes a ref of integers.
 
 The ref gets a tangent ref of float0 zeros, which are no JAX array, and `_ref_impl` asks whether they are
-committed to a device. No report found.
+committed to a device.
 """
 import jax
 import jax.numpy as jnp

@@ -42,7 +42,7 @@
 
 The constant should be a plain array, but comes out as a tracer of the partial evaluation and leaks.
 So does one that is made under linear_transpose, which custom_linear_solve calls too, inside two jits or around a shard_map.
-The cause is that of jvp_rule_constant_is_not_concrete_under_grad. No report found.
+The cause is that of jvp_rule_constant_is_not_concrete_under_grad.
 """
 import jax
 import jax.numpy as jnp

@@ -34,7 +34,7 @@
 # ///
 """The leak checker reports a tracer that a checkpoint with static_argnums closes over.
 
-The function with its static arguments filled in is cached, and so is its trace, with that tracer. No report found.
+The function with its static arguments filled in is cached, and so is its trace, with that tracer.
 """
 import jax
 import numpy as np

@@ -22,7 +22,7 @@
 # ///
 """The leak checker reports a leak in the gradient of a shard_map with a psum.
 
-Its staging trace stays alive in `weakref.finalize`, which holds a method of it for each constant. No report found.
+Its staging trace stays alive in `weakref.finalize`, which holds a method of it for each constant.
 """
 import jax
 import jax.numpy as jnp

@@ -17,7 +17,7 @@
 # ///
 """The leak checker reports a leak in jit of jvp of grad of a custom_vjp with optimize_remat.
 
-`_remat_opt_jvp` stores a thunk in the jaxpr, and that closes over the primals only to count them. No report found.
+`_remat_opt_jvp` stores a thunk in the jaxpr, and that closes over the primals only to count them.
 """
 import jax
 import jax.numpy as jnp

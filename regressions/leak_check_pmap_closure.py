@@ -24,7 +24,7 @@
 # ///
 """The leak checker reports a tracer that a pmap closes over.
 
-pmap caches the jit that it builds, and that holds the tracer among its constants. No report found.
+pmap caches the jit that it builds, and that holds the tracer among its constants.
 """
 import jax
 import jax.numpy as jnp

@@ -26,7 +26,7 @@
 
 custom_root is a high-level primitive, and custom_linear_solve does not lower those that it holds until the
 module is written. The devices are chosen before that, so the shard_map is missed and the module is built for
-one. Either solver alone works. No report found.
+one. Either solver alone works.
 """
 import jax
 import jax.numpy as jnp

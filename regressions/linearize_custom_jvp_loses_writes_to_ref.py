@@ -96,7 +96,7 @@
 The tangent ref starts from zeros, so partial evaluation takes it for known and reads it at once, before the
 writes of unknown tangents, which it stages. Reverse mode raises instead, since that ref is then no
 accumulator, and so does control flow or a shard_map, which takes it for a residual. The JVP rule of
-custom_linear_solve is split in the same way. No report found.
+custom_linear_solve is split in the same way.
 """
 import jax
 import jax.numpy as jnp

@@ -33,7 +33,7 @@
 """linearize of a scan whose body makes a ref and writes it in a while_loop raises.
 
 The whole while_loop is left for the tangent pass, and the primal ref goes there as a residual, which the
-scan stacks as if it were an array. No report found.
+scan stacks as if it were an array.
 """
 import jax
 import jax.numpy as jnp

@@ -38,7 +38,7 @@
 """A custom_vjp with optimize_remat that closes over a tracer of jit leaks it, if no residual is used.
 
 `_remat_opt_dce` then swaps fwd for the function itself, which it traces only now, and keeps what that closes
-over as constants of the new jaxpr. Without optimize_remat it works. No report found.
+over as constants of the new jaxpr. Without optimize_remat it works.
 """
 import jax
 import numpy as np

@@ -18,7 +18,7 @@
 """jit of grad of a scan over a custom_vjp with optimize_remat raises if one of its outputs is unused.
 
 `_remat_opt_dce` first drops the output from fwd, and not from the function itself. When a later pruning
-falls back on that function, it has one output more than the equation. No report found.
+falls back on that function, it has one output more than the equation.
 """
 import jax
 import numpy as np

@@ -1,6 +1,6 @@
 # /// transfuzz
 # format = 2
-# source = "found by transfuzz"
+# source = "https://github.com/jax-ml/jax/issues/37484"
 # kind = "bug"
 # measured_on = ["cpu"]
 # measured_from = "0.12.2"

@@ -7,7 +7,7 @@
 # rewrites = ["ordinary point"]
 #
 # [[affected]]
-# signature = "AssertionError"
+# signature = "AssertionError: Not equal to tolerance"
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
@@ -20,10 +20,6 @@
 # signature = '^not finite in \S+ at 0$'
 #
 # [[pattern]]
-# ops = ["jax.scipy.stats.bernoulli.ppf"]
-# signature = '^wrong value in \S+ at 0$'
-#
-# [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jax.scipy.stats.binom.logpmf"]
 # signature = '^wrong value in \S+ at 0$'
@@ -33,17 +29,11 @@
 # ops = ["jax.scipy.stats.binom.pmf"]
 # signature = '^inaccurate in \S+ at a tiny number$'
 # ///
-"""At a probability of 0 or 1, derivatives of the Bernoulli, binomial, geometric and negative binomial
-mass functions are NaN or 0, though they are polynomials in it.
+"""At a probability of 0 or 1, derivatives of the Bernoulli, binomial, geometric and negative binomial mass
+functions are NaN or 0, though they are polynomials in it.
 """
 import jax
-import jax.numpy as jnp
 import numpy as np
 
-u = jnp.array(0.65, "float32")
-v = jnp.array(0.0, "float32")
-f = lambda v, u: jax.scipy.stats.bernoulli.ppf(v, u)
-along = lambda v: f(v, u)
-result = along(v)
-
-np.testing.assert_allclose(result.item(), -1, rtol=0, atol=0.1)
+slope = jax.grad(lambda p: jax.scipy.stats.bernoulli.pmf(1, p))(1.0)
+np.testing.assert_allclose(slope, 1)

@@ -17,8 +17,8 @@
 # ///
 """The derivative of prod raises if its operand is explicitly sharded along an axis that it does not reduce.
 
-_reduce_jvp transposes the operand with the `dimensions` of a reshape, which leaves the sharding where it
-was. It then halves the axis that is now sharded.
+_reduce_jvp transposes the operand with the `dimensions` of a reshape, which the sharding rule of reshape
+ignores. So it refuses the reshape, or leaves the sharding on the axis that is then halved.
 """
 import jax
 import jax.numpy as jnp

@@ -25,7 +25,7 @@
 # ///
 """With jax_remat3, jvp of a checkpoint raises at a pure_callback of a constant.
 
-Its JVP rule makes every zero tangent an array, so all the arguments count as perturbed. No report found.
+Its JVP rule makes every zero tangent an array, so all the arguments count as perturbed.
 """
 import jax
 import jax.numpy as jnp

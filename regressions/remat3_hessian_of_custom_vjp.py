@@ -18,7 +18,7 @@
 """With jax_remat3, the Hessian of a checkpoint around a custom_vjp raises.
 
 `RematTrace.process_custom_vjp_call` hands the custom_vjp on whole, where the reverse derivative should have replaced
-it with its fwd. So forward mode meets it. It works without the flag, or with jax_custom_vjp3 too. No report found.
+it with its fwd. So forward mode meets it. It works without the flag, or with jax_custom_vjp3 too.
 """
 import jax
 import numpy as np

@@ -28,7 +28,7 @@
 # ///
 """With jax_remat3, linear_transpose of a checkpoint raises.
 
-The new primitive has rules for derivatives, and none for being transposed as it stands. No report found.
+The new primitive has rules for derivatives, and none for being transposed as it stands.
 """
 import jax
 import numpy as np

@@ -15,6 +15,9 @@
 # ///
 """XLA fails a RET_CHECK on a jit in a jit that sets a whole array with `.at[:]`, and has an ordered
 callback.
+
+The inner jit has no argument but its token. XLA inlines it with a control dependency on that token, so
+the scatter outlives the pass that was to simplify it.
 """
 import jax
 import jax.numpy as jnp

@@ -14,9 +14,10 @@
 # nesting = "grad|vjp"
 # signature = '^ShardingTypeError: select cases must have the same shardings'
 # ///
-"""Under disable_jit, vjp of tril of a reduced value raises.
+"""Under disable_jit, vjp of tril by a weakly typed, reduced value raises.
 
-The transpose of select gets an unreduced cotangent, and makes replicated zeros to go with it.
+The transpose of select makes its zeros with full_like, which does not copy the sharding of a weakly
+typed array.
 """
 import jax
 import jax.numpy as jnp

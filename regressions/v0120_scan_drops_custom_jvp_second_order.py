@@ -18,7 +18,7 @@
 # ///
 """grad of grad of a scan whose body applies a custom_jvp to the carry. Hoisting loop invariants inlines
 the function and forgets its rule, so the outer derivative silently differs from the Python loop's.
-No report found; fixed in 0.12.0 (JaxprTrace.process_custom_jvp_call). Same class as jax#4566.
+fixed in 0.12.0 (JaxprTrace.process_custom_jvp_call). Same class as jax#4566.
 """
 import jax
 import jax.numpy as jnp

@@ -1,6 +1,6 @@
 # /// transfuzz
 # format = 2
-# source = "found by transfuzz"
+# source = "https://github.com/jax-ml/jax/issues/16374"
 # kind = "bug"
 # measured_from = "0.2.8"
 # measured_on = ["cpu"]
@@ -57,7 +57,7 @@
 
 cond makes the array an operand and broadcasts it, so the function's output is batched. The rule still
 sees the array itself, so its output is not. It is the mirror image of jax#16374. A custom_vmap that
-closes over an array fails an assertion there, with no derivative. No report found.
+closes over an array fails an assertion there, with no derivative.
 """
 import jax
 import jax.numpy as jnp

@@ -1,7 +1,7 @@
 # /// transfuzz
 # format = 2
 # title = "grad of jax.scipy.special.xlogy or xlog1py with an integer argument: TypeError: Called multiply with a float0 array"
-# source = "found by transfuzz"
+# source = "https://github.com/pyro-ppl/numpyro/issues/1876"
 # culprit = "018189491bde26fe9c7ade1213c5cbbad8bca1c6"
 # kind = "bug"
 # measured_on = ["cpu"]

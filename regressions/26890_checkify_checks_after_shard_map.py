@@ -1,6 +1,6 @@
 # /// transfuzz
 # format = 2
-# source = "found by transfuzz"
+# source = "https://github.com/jax-ml/jax/issues/26890"
 # kind = "bug"
 # needs = ["jax.shard_map", "jax.P"]
 # measured_on = ["cpu"]

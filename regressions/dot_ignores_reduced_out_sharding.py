@@ -14,7 +14,10 @@
 # traits = ["einsum"]
 # signature = '^wrong sharding'
 # ///
-"""einsum of scalars ignores an out_sharding that is reduced."""
+"""dot_general, and so einsum, ignores the reduced axes of its out_sharding.
+
+_dot_general_ur_rule never gives any.
+"""
 import jax
 import jax.numpy as jnp
 from jax import P

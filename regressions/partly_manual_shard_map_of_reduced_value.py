@@ -15,7 +15,10 @@
 # traits = ["partly manual"]
 # signature = '^AssertionError \[core.py:get[ru]\]'
 # ///
-"""Outside jit, a shard_map that is manual over only some axes fails an assertion for a reduced argument."""
+"""A shard_map that is manual over only some axes fails an assertion for a reduced argument.
+
+A comment in core.getr says that this is not supported yet. Outside jit, the shard_map itself gets there.
+"""
 import jax
 import jax.numpy as jnp
 import numpy as np

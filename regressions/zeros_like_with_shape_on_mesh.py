@@ -20,9 +20,11 @@
 #   sharding = None
 # val = full(fill_shape, _convert_element_type('''
 # ///
-"""With an explicit mesh set, the gradient of rfft of a matrix raises under disable_jit.
+"""With an explicit mesh set, zeros_like and full_like raise if they are given a shape of lower rank than a
+concrete array.
 
-Its transpose asks full_like for a vector, and full_like gives that the sharding of the concrete matrix.
+The result is given the sharding of that array. Under disable_jit, the gradient of rfft makes such a
+call.
 """
 import jax
 import jax.numpy as jnp
@@ -32,6 +34,4 @@ from jax.sharding import AxisType
 jax.config.update("jax_num_cpu_devices", 2)
 jax.set_mesh(jax.make_mesh((2,), ("x",), axis_types=(AxisType.Explicit,)))
 
-with jax.disable_jit():
-    slope = jax.grad(lambda x: jnp.fft.rfft(x).real[:, 0].sum())(jnp.ones((2, 4)))
-np.testing.assert_allclose(slope, np.ones((2, 4)))
+np.testing.assert_array_equal(jnp.zeros_like(jnp.ones((2, 4)), shape=(3,)), [0, 0, 0])

@@ -1,6 +1,6 @@
 # /// transfuzz
 # format = 2
-# source = "found by transfuzz"
+# source = "https://github.com/jax-ml/jax/issues/17874"
 # kind = "bug"
 # needs = ["jax.shard_map", "jax.P"]
 # measured_on = ["cpu"]

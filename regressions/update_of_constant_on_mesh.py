@@ -13,6 +13,14 @@
 # nesting = "new_ref|with_refs"
 # signature = '^ValueError: Invalid sharding for `(addupdate|swap)`|^ShardingTypeError: dynamic_update_slice operand sharding must be equal'
 #
+# [[pattern]]
+# traits = ["dynamic_update_slice"]
+# signature = '^ShardingTypeError: dynamic_update_slice operand sharding must be equal'
+#
+# [[pattern]]
+# traits = ["set_slice"]
+# signature = '^ShardingTypeError: dynamic_update_slice operand sharding must be equal'
+#
 # [[patch]]
 # module = "jax._src.state.primitives"
 # old = "_check_write_vma('addupdate', expected_out_ty, val_aval, args) out_sharding = expected_out_ty.sharding"
@@ -28,26 +36,20 @@
 #   if operand.sharding.mesh.empty != update.sharding.mesh.empty and operand.sharding.spec == update.sharding.spec:
 #     return (update if operand.sharding.mesh.empty else operand).sharding'''
 # ///
-"""With an explicit mesh set, jit cannot add to a ref of zeros, or write part of a ref that was made from a
-NumPy array, though nothing is sharded.
+"""With an explicit mesh set, jit of a dynamic_update_slice into a constant raises, though nothing is
+sharded. So does a write to a ref that was made from one.
 
-The ref's type has no mesh and the value's has. The check of addupdate, and the dynamic_update_slice that
-a write becomes, take that for two shardings.
+The constant's type has no mesh and the update's has. The sharding rule, like the check of addupdate,
+takes that for two shardings.
 """
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import lax
 from jax.sharding import AxisType
 
 jax.config.update("jax_num_cpu_devices", 2)
 jax.set_mesh(jax.make_mesh((2,), ("x",), axis_types=(AxisType.Explicit,)))
 
-x = jnp.array([1.0, 2.0])
-
-@jax.jit
-def f():
-    ref = jax.new_ref(np.zeros(3, np.float32))
-    ref[1:] = x
-    return ref[...]
-
-np.testing.assert_allclose(f(), [0, 1, 2])
+padded = jax.jit(lambda x: lax.dynamic_update_slice(jnp.array([0.0, 0.0, 0.0]), x, (1,)))
+np.testing.assert_allclose(padded(jnp.array([1.0, 2.0])), [0, 1, 2])
