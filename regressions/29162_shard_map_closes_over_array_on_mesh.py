@@ -13,6 +13,10 @@
 # nesting = "shard_map"
 # signature = '^ValueError: Context mesh \[sharding_impls.py:canonicalize_sharding'
 #
+# [[pattern]]
+# nesting = "grad|vjp > shard_map"
+# signature = 'context mesh \[core.py:check_avals_context_mesh'
+#
 # [[patch]]
 # module = "jax._src.lax.lax"
 # old = "val = full(fill_shape, _convert_element_type("

@@ -17,6 +17,14 @@
 # [[pattern]]
 # traits = ["device_put"]
 # signature = '^NotImplementedError: unreduced/reduced rule for bitcast_convert_type'
+#
+# [[pattern]]
+# traits = ["reshard"]
+# signature = '^NotImplementedError: unreduced/reduced rule for integer_pow'
+#
+# [[pattern]]
+# traits = ["device_put"]
+# signature = '^NotImplementedError: unreduced/reduced rule for integer_pow'
 # ///
 """erf takes a reduced value, but its derivative raises, and so do others that split a float by its bits.
 

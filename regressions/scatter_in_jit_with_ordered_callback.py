@@ -12,6 +12,16 @@
 # [[pattern]]
 # nesting = "jit"
 # signature = 'RET_CHECK failure in cpu_scatter_emitter: IsSimplifiedScatter'
+#
+# [[pattern]]
+# nesting = "jit > jit"
+# traits = ["io_callback"]
+# signature = '^crash: SIGABRT'
+#
+# [[pattern]]
+# nesting = "jit > jit"
+# traits = ["debug_callback"]
+# signature = '^crash: SIGABRT'
 # ///
 """XLA fails a RET_CHECK on a jit in a jit that sets a whole array with `.at[:]`, and has an ordered
 callback.
