@@ -3,10 +3,11 @@
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
-# measured_from = "0.12.2"
+# measured_from = "0.11.0"
 # rewrites = ["unordered callbacks"]
 #
 # [[affected]]
+# first = "0.11.2"
 # signature = "JaxRuntimeError: INTERNAL: RET_CHECK failure"
 #
 # [[pattern]]

@@ -4,10 +4,15 @@
 # kind = "bug"
 # needs = ["jax.set_mesh", "jax.sharding.PartitionSpec.reduced"]
 # measured_on = ["cpu"]
-# measured_from = "0.12.2"
+# measured_from = "0.11.0"
 # rewrites = ["nothing reduced"]
 #
 # [[affected]]
+# fixed = "0.12.0"
+# signature = "NotImplementedError: unreduced rule for complex is not implemented"
+#
+# [[affected]]
+# first = "0.12.0"
 # signature = "ShardingTypeError: complex is a non-linear operation and cannot accept inputs that are unreduced"
 #
 # [[pattern]]

@@ -3,8 +3,8 @@
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.experimental.hijax.HiType"]
-# measured_from = "0.12.2"
 # measured_on = ["cpu"]
+# measured_from = "0.11.0"
 #
 # [[affected]]
 # signature = "AttributeError: 'BoxType' object has no attribute 'mat'"
@@ -16,13 +16,13 @@
 #
 # [[patch]]
 # module = "jax._src.lax.control_flow.conditionals"
-# old = 'b0_mat = [o.mat for o in branches[0].out_avals]'
-# new = 'b0_mat = [getattr(o, "mat", None) for o in branches[0].out_avals]'
+# old = "b0_mat = [o.mat for o in branches[0].out_avals]"
+# new = "b0_mat = [getattr(o, \"mat\", None) for o in branches[0].out_avals]"
 #
 # [[patch]]
 # module = "jax._src.lax.control_flow.conditionals"
-# old = 'b_mat = [o.mat for o in branch.out_avals]'
-# new = 'b_mat = [getattr(o, "mat", None) for o in branch.out_avals]'
+# old = "b_mat = [o.mat for o in branch.out_avals]"
+# new = "b_mat = [getattr(o, \"mat\", None) for o in branch.out_avals]"
 # ///
 """A cond cannot return a value of a hijax type.
 

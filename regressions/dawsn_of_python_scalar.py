@@ -4,9 +4,10 @@
 # kind = "bug"
 # needs = ["jax.scipy.special.dawsn"]
 # measured_on = ["cpu"]
-# measured_from = "0.12.2"
+# measured_from = "0.11.0"
 #
 # [[affected]]
+# first = "0.12.2"
 # signature = "arrays can be converted to Python scalars"
 #
 # [[pattern]]

@@ -4,10 +4,11 @@
 # kind = "bug"
 # needs = ["jax.set_mesh", "jax.sharding.PartitionSpec.reduced"]
 # measured_on = ["cpu"]
-# measured_from = "0.12.2"
+# measured_from = "0.11.0"
 # rewrites = ["all axes explicit", "nothing reduced"]
 #
 # [[affected]]
+# first = "0.12.1"
 # signature = "ValueError: PartitionSpec passed to reshard cannot contain axis names that are of type Auto or"
 #
 # [[pattern]]

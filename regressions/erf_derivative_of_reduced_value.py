@@ -4,10 +4,11 @@
 # kind = "bug"
 # needs = ["jax.set_mesh", "jax.sharding.PartitionSpec.reduced"]
 # measured_on = ["cpu"]
-# measured_from = "0.12.2"
+# measured_from = "0.11.0"
 # rewrites = ["nothing reduced"]
 #
 # [[affected]]
+# first = "0.12.0"
 # signature = "rule for bitcast_convert_type is not implemented"
 #
 # [[pattern]]

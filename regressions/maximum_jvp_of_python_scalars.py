@@ -1,11 +1,12 @@
 # /// transfuzz
-# format = 2
+# format = 1
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
-# measured_from = "0.12.2"
+# measured_from = "0.11.0"
 #
 # [[affected]]
+# first = "0.11.2"
 # signature = "AttributeError: 'float' object has no attribute 'dtype'"
 # ///
 """jvp of lax.max or lax.min raises if it is given Python scalars.

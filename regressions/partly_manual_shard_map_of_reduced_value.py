@@ -4,10 +4,15 @@
 # kind = "bug"
 # needs = ["jax.set_mesh", "jax.sharding.PartitionSpec.reduced"]
 # measured_on = ["cpu"]
-# measured_from = "0.12.2"
+# measured_from = "0.11.0"
 # rewrites = ["nothing reduced"]
 #
 # [[affected]]
+# fixed = "0.12.0"
+# signature = "can only be passed to in_specs when shard_map is in full manual mode"
+#
+# [[affected]]
+# first = "0.12.0"
 # signature = "AssertionError"
 #
 # [[pattern]]

@@ -3,8 +3,8 @@
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.new_ref"]
-# measured_from = "0.12.2"
 # measured_on = ["cpu"]
+# measured_from = "0.11.0"
 #
 # [[affected]]
 # signature = "ValueError: Invalid type of idxer"
@@ -15,8 +15,8 @@
 #
 # [[patch]]
 # module = "jax._src.state.discharge"
-# old = 'raise ValueError(f"Invalid type of idxer: {type(idxer).__name__}")'
-# new = 'arrs.append(np.reshape(idxer, (1,) * (n_idxers - 1 - last_int_index_idx)))'
+# old = "raise ValueError(f\"Invalid type of idxer: {type(idxer).__name__}\")"
+# new = "arrs.append(np.reshape(idxer, (1,) * (n_idxers - 1 - last_int_index_idx)))"
 # ///
 """Under jit, a ref cannot be indexed with a strided slice beside a plain integer.
 

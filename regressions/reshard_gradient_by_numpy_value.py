@@ -4,9 +4,20 @@
 # kind = "bug"
 # needs = ["jax.set_mesh", "jax.sharding.PartitionSpec.reduced"]
 # measured_on = ["cpu"]
-# measured_from = "0.12.2"
+# measured_from = "0.11.0"
 #
 # [[affected]]
+# first = "0.11.2"
+# fixed = "0.12.0"
+# signature = "NotImplementedError: device_indices_map doesn't work with unreduced"
+#
+# [[affected]]
+# first = "0.12.0"
+# fixed = "0.12.1"
+# signature = "JaxRuntimeError: INVALID_ARGUMENT: Unreduced sharding does not support UniqueIndexDomains: sharding"
+#
+# [[affected]]
+# first = "0.12.1"
 # signature = "AssertionError"
 #
 # [[pattern]]

@@ -4,9 +4,10 @@
 # kind = "bug"
 # needs = ["jax.set_mesh", "jax.sharding.PartitionSpec.reduced"]
 # measured_on = ["cpu"]
-# measured_from = "0.12.2"
+# measured_from = "0.11.0"
 #
 # [[affected]]
+# first = "0.12.1"
 # signature = "TypeError: while_loop body function carry input and carry output must have equal types, but they"
 #
 # [[pattern]]

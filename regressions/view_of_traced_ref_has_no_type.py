@@ -3,8 +3,8 @@
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.new_ref"]
-# measured_from = "0.12.2"
 # measured_on = ["cpu"]
+# measured_from = "0.11.0"
 #
 # [[affected]]
 # signature = "TypeError: Cannot transform type"
@@ -15,8 +15,8 @@
 #
 # [[patch]]
 # module = "jax._src.state.types"
-# old = 'elif type(ref) in core.pytype_aval_mappings:'
-# new = 'elif type(ref) in core.pytype_aval_mappings or isinstance(ref, core.Tracer):'
+# old = "elif type(ref) in core.pytype_aval_mappings:"
+# new = "elif type(ref) in core.pytype_aval_mappings or isinstance(ref, core.Tracer):"
 # ///
 """Under an eager vmap or grad, a view of a ref cannot be indexed.
 

@@ -2,21 +2,21 @@
 # format = 2
 # source = "found by transfuzz"
 # kind = "bug"
-# measured_from = "0.12.2"
 # measured_on = ["cpu"]
+# measured_from = "0.11.0"
 #
 # [[affected]]
 # signature = "AssertionError"
 #
 # [[pattern]]
-# nesting = "vmap|map|jacfwd|jacrev|hessian|custom_vmap|custom_root|custom_linear_solve"
+# nesting = "custom_linear_solve|custom_root|custom_vmap|hessian|jacfwd|jacrev|map|vmap"
 # traits = ["all_to_all"]
 # signature = '.'
 #
 # [[patch]]
 # module = "jax._src.lax.parallel"
-# old = 'x = lax.broadcast(x, (axis_size, *x.shape))'
-# new = 'x = lax.broadcast(x, (axis_size,))'
+# old = "x = lax.broadcast(x, (axis_size, *x.shape))"
+# new = "x = lax.broadcast(x, (axis_size,))"
 # ///
 """Under vmap, all_to_all of a value that is not batched has axes too many, and so wrong sums.
 

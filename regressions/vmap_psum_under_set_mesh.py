@@ -3,9 +3,10 @@
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
-# measured_from = "0.12.2"
+# measured_from = "0.11.0"
 #
 # [[affected]]
+# first = "0.11.1"
 # signature = "ValueError: Length of sharding.spec"
 #
 # [[pattern]]

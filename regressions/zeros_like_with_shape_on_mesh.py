@@ -4,9 +4,10 @@
 # kind = "bug"
 # needs = ["jax.set_mesh", "jax.P"]
 # measured_on = ["cpu"]
-# measured_from = "0.12.2"
+# measured_from = "0.11.0"
 #
 # [[affected]]
+# first = "0.11.1"
 # signature = "ValueError: Length of sharding.spec"
 #
 # [[pattern]]
