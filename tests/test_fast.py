@@ -8,7 +8,7 @@ from support.campaigns import SEED, fingerprint_of
 from support.commands import transfuzz
 from support.results import summary
 from transfuzz.execution.runner import Runner
-from transfuzz.oracle.examine import examine
+from transfuzz.oracle.examine import examine, on_other_inputs
 from transfuzz.oracle.verdict import Kind, Passed
 from transfuzz.program.anatomy import nesting
 from transfuzz.program.executions import AS_WRITTEN
@@ -82,3 +82,26 @@ def test_a_fast_run_says_how_many_programs_it_spared(tmp_path):
     assert saved["shortened"]
     assert f"{saved['shortened']} programs got one execution" in result.stdout
     assert "--programs 3 --fast" in result.stdout
+
+
+def test_a_program_that_has_passed_can_fail_on_other_inputs(tmp_path):
+    wrong_but_for_the_first_numbers = """
+first, original = [], jax.vmap
+def vmap(f):
+    return lambda x: original(f)(x) + float(first.append(x.tolist()) or x.tolist() != first[0])
+jax.vmap = lambda f, **options: vmap(f) if jax._src.core.trace_state_clean() else original(f, **options)
+"""
+    with Runner(faults.plant(tmp_path, wrong_but_for_the_first_numbers), 30) as runner:
+        assert isinstance(examine(VMAP_SIN, runner, fast=False)[1], Passed)
+        other, failure = on_other_inputs(VMAP_SIN, runner)
+    assert failure.kind is Kind.WRONG_VALUE
+    assert other != VMAP_SIN
+
+
+def test_without_an_interpreter_a_default_run_only_traces_most_programs_and_says_so(tmp_path):
+    without = "from jaxlib.mlir.dialects import stablehlo\ndel stablehlo.eval_module"
+    python = faults.plant(tmp_path, without).python
+    options = f"--python={python}", f"--seed={SEED}", "--blind", "--only=core", "--programs=64", "--workers=1"
+    transfuzz("run", *options, "--shard=1/8", "--out=out", cwd=tmp_path)
+    found = summary(tmp_path / "out")
+    assert 0 < found["inconclusive_reasons"]["only traced"] <= found["programs"] - 2

@@ -14,6 +14,7 @@ from transfuzz.oracle.examine import examine, on_other_inputs, traces_cleanly
 from transfuzz.oracle.verdict import ONLY_TRACED, Failure, Passed
 from transfuzz.program.anatomy import fingerprint
 from transfuzz.program.coverage import Coverage, coverage
+from transfuzz.program.syntax import Program
 from transfuzz.program.trial import Trial
 from transfuzz.sweep.calls import Drawn, settings
 from transfuzz.sweep.examine import examine_call
@@ -21,7 +22,7 @@ from transfuzz.triage.finding import Case
 from transfuzz.triage.screen import Screen
 from transfuzz.triage.suspects import Locator
 
-_COMPILED = 4  # where nothing can be interpreted, one program in so many is run however it traces
+_FIRST, _COMPILED = 16, 4  # those programs, and then one in so many, are never only traced
 _SECOND_LOOKS = 0.1  # of the time, at most, for the real executions of programs that reached something new
 
 
@@ -71,8 +72,7 @@ class Search:
         program, runner, mode = attempt.program, self._runner, self._orders.fast
         start = runner.cpu_seconds()
         is_fast = (not attempt.is_thorough and runner.target.device == "cpu") if mode is None else mode
-        may_skim = mode is None and is_fast and not self._orders.identity.interprets and index % _COMPILED
-        if may_skim and traces_cleanly(program, runner):
+        if is_fast and self._may_only_trace(index, program) and traces_cleanly(program, runner):
             return Judged(index, fingerprint(program), coverage(program), ONLY_TRACED)
         judged, verdict = examine(program, runner, fast=is_fast)
         seconds, reached = runner.cpu_seconds() - start, self._recording.take()
@@ -94,6 +94,13 @@ class Search:
             entry = Entry.of(program, attempt.choices, language.features, seconds, places)
             answer = replace(answer, addition=entry)
         return replace(answer, verdict=verdict)
+
+    def _may_only_trace(self, index: int, program: Program) -> bool:
+        """Without an interpreter, compiling would take most of the time."""
+        orders = self._orders
+        if orders.identity.interprets or orders.fast or orders.language.callees:
+            return False
+        return index >= _FIRST and fingerprint(program) % _COMPILED > 0
 
     def _is_new(self, places: frozenset[str]) -> bool:
         """To the corpus and to this lane."""
