@@ -1,5 +1,6 @@
 # /// transfuzz
 # format = 2
+# title = "grad of lax.all_to_all with tiled=False and split_axis != concat_axis: ValueError: Expected cotangent type"
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.shard_map", "jax.P"]
@@ -8,6 +9,10 @@
 #
 # [[affected]]
 # signature = "ValueError: Expected cotangent type"
+#
+# [[works]]
+# old = "concat_axis=0)"
+# new = "concat_axis=0, tiled=True)"
 #
 # [[pattern]]
 # nesting = "grad|vjp"

@@ -1,5 +1,6 @@
 # /// transfuzz
 # format = 2
+# title = "checkify with index_checks of x.at[:].set(y): ValueError: attempt to get argmin of an empty sequence"
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -7,6 +8,10 @@
 #
 # [[affected]]
 # signature = "ValueError: attempt to get argmin of an empty sequence"
+#
+# [[works]]
+# old = "x.at[:].set(1.0)"
+# new = "x.at[jnp.arange(2)].set(1.0)"
 #
 # [[pattern]]
 # nesting = "checkify"

@@ -1,5 +1,6 @@
 # /// transfuzz
 # format = 2
+# title = "jax.scipy.special.dawsn(1.0): TypeError: only 0-dimensional arrays can be converted to Python scalars"
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.scipy.special.dawsn"]
@@ -9,6 +10,10 @@
 # [[affected]]
 # first = "0.12.2"
 # signature = "arrays can be converted to Python scalars"
+#
+# [[works]]
+# old = "dawsn(1.0)"
+# new = "dawsn(np.float32(1.0))"
 #
 # [[pattern]]
 # ops = ["jax.scipy.special.dawsn"]

@@ -1,5 +1,6 @@
 # /// transfuzz
 # format = 2
+# title = "grad of x[0] for an explicitly sharded x: ValueError: Expected cotangent type"
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.set_mesh", "jax.P"]
@@ -9,6 +10,10 @@
 #
 # [[affected]]
 # signature = "ValueError: Expected cotangent type"
+#
+# [[works]]
+# old = 'jnp.ones(4), P("x")'
+# new = "jnp.ones(4), P()"
 #
 # [[pattern]]
 # nesting = "grad|vjp"

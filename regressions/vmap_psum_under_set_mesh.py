@@ -1,5 +1,6 @@
 # /// transfuzz
 # format = 2
+# title = "jit of lax.psum over a vmap axis under an explicit mesh: ValueError: Length of sharding.spec"
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -8,6 +9,10 @@
 # [[affected]]
 # first = "0.11.1"
 # signature = "ValueError: Length of sharding.spec"
+#
+# [[works]]
+# old = "AxisType.Explicit"
+# new = "AxisType.Auto"
 #
 # [[pattern]]
 # nesting = "vmap"

@@ -1,5 +1,6 @@
 # /// transfuzz
 # format = 2
+# title = "jnp.zeros_like with a shape of lower rank under an explicit mesh: ValueError: Length of sharding.spec"
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.set_mesh", "jax.P"]
@@ -9,6 +10,10 @@
 # [[affected]]
 # first = "0.11.1"
 # signature = "ValueError: Length of sharding.spec"
+#
+# [[works]]
+# old = "jnp.ones((2, 4))"
+# new = "jnp.ones(4)"
 #
 # [[pattern]]
 # nesting = "grad|vjp"
