@@ -2,8 +2,8 @@
 # format = 2
 # source = "https://github.com/jax-ml/jax/issues/16374"
 # kind = "bug"
-# measured_from = "0.2.8"
 # measured_on = ["cpu"]
+# measured_from = "0.2.8"
 #
 # [[affected]]
 # first = "0.2.10"
@@ -27,11 +27,14 @@
 # nesting = "cond > custom_vmap"
 # signature = '^AssertionError \[custom_batching.py:__call__'
 #
+# [[pattern]]
+# nesting = "grad|vjp > vmap > cond > custom_vjp"
+# signature = '^TypeError: select cases must have the same shapes'
+#
 # [[patch]]
 # module = "jax._src.interpreters.batching"
 # old = "jvp, out_dims2 = batch_custom_jvp_subtrace(jvp, self.tag, self.axis_data, in_dims)"
-# new = '''
-# jvp, out_dims2 = batch_custom_jvp_subtrace(jvp, self.tag, self.axis_data, in_dims)
+# new = '''jvp, out_dims2 = batch_custom_jvp_subtrace(jvp, self.tag, self.axis_data, in_dims)
 # def batched_as_the_function(rule, *args):
 #   outs = list(rule(*args))
 #   try:
@@ -52,6 +55,25 @@
 # module = "jax._src.custom_batching"
 # old = "assert not any(tree_util.tree_leaves(consts_batched)), consts_batched"
 # new = "pass"
+#
+# [[patch]]
+# module = "jax._src.interpreters.batching"
+# old = "fwd, out_dims2 = batch_subtrace(fwd, self.tag, self.axis_data, fwd_in_dims)"
+# new = '''fwd, fwd_dims = batch_subtrace(fwd, self.tag, self.axis_data, fwd_in_dims)
+# widened = {}
+# def as_batched_as_the_function(rule, *args):
+#   outs = list(rule(*args))
+#   try:
+#     wanted = out_dims1()
+#   except lu.StoreException:
+#     return outs
+#   for i, want in enumerate(wanted, len(outs) - len(wanted)):
+#     if want is not None and fwd_dims()[i] is None:
+#       outs[i], widened[i] = matchaxis(self.axis_data, None, want, outs[i]), want
+#   return outs
+# fwd = lu.transformation2(as_batched_as_the_function)(fwd)
+# def out_dims2():
+#   return tuple(widened.get(i, dim) for i, dim in enumerate(fwd_dims()))'''
 # ///
 """jvp over vmap over a cond with a mapped predicate, around a custom_jvp that closes over a plain array.
 

@@ -23,6 +23,7 @@ from transfuzz.program.traces import Kind, Nest, Refused, Value
 from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import DType, require
 
+_REF_OVER_DEVICES = Refusal("gradient Ref", ("shard_map.py",), ">=0.12.0")
 _NEEDS_REMAT3 = Refusal("with an external `grad=True` Ref requires", ("ad_checkpoint.py",), ">=0.11.2")
 
 
@@ -104,8 +105,11 @@ class Accumulate(Vjp):
         super().accept_in(program, known)
         if program.mesh:
             known.refusals.update(REF_ON_ONE_DEVICE)
-        if any(node.keyword == "checkpoint" for node in walk.find(Construct, self)):
+        inside = {node.keyword for node in walk.find(Construct, self)}
+        if "checkpoint" in inside:
             known.refusals.add(_NEEDS_REMAT3)
+        if inside & {"shard_map", "pmap"}:
+            known.refusals.add(_REF_OVER_DEVICES)
 
     def pull(self, w: Writer, pull_back: str, cotangent: Any) -> str:
         if w.for_model:
