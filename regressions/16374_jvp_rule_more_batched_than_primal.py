@@ -2,8 +2,8 @@
 # format = 2
 # source = "https://github.com/jax-ml/jax/issues/16374"
 # kind = "bug"
-# measured_from = "0.2.8"
 # measured_on = ["cpu"]
+# measured_from = "0.2.8"
 # rewrites = ["unmarked rules"]
 #
 # [[affected]]
@@ -16,14 +16,17 @@
 # signature = '^wrong shape$|broadcast_dimensions must have length'
 #
 # [[pattern]]
-# nesting = "grad|jvp|vjp > vmap > jit|scan|cond|checkpoint|while_loop > custom_jvp"
+# nesting = "grad|jvp|vjp > vmap > checkpoint|cond|jit|scan|while_loop > custom_jvp"
 # signature = '^wrong shape$|broadcast_dimensions must have length|_vjp_check_ct_avals'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp > vmap > custom_jvp"
+# signature = '^TypeError: broadcast_in_dim operand dimension sizes'
 #
 # [[patch]]
 # module = "jax._src.interpreters.batching"
 # old = "jvp, out_dims2 = batch_custom_jvp_subtrace(jvp, self.tag, self.axis_data, in_dims)"
-# new = '''
-# jvp, out_dims2 = batch_custom_jvp_subtrace(jvp, self.tag, self.axis_data, in_dims)
+# new = '''jvp, out_dims2 = batch_custom_jvp_subtrace(jvp, self.tag, self.axis_data, in_dims)
 # def batched_as_the_function(rule, *args):
 #   outs = list(rule(*args))
 #   try:

@@ -29,6 +29,10 @@
 # traits = ["pure_callback"]
 # signature = '^TypeError: Cannot convert GSPMDSharding|^AssertionError: Unhandled OpSharding type'
 #
+# [[pattern]]
+# traits = ["pure_callback"]
+# signature = '^TypeError: The sharding on the input must be a `NamedSharding`'
+#
 # [[patch]]
 # module = "jax._src.callback"
 # old = "out_flat = pure_callback_p.bind("

@@ -19,10 +19,21 @@
 # nesting = "shard_map"
 # traits = ["partly manual"]
 # signature = '^AssertionError \[core.py:get[ru]\]'
+#
+# [[pattern]]
+# nesting = "grad|vjp"
+# traits = ["reshard"]
+# signature = '^AssertionError \[core.py:get[ru]\]'
+#
+# [[pattern]]
+# nesting = "grad|vjp"
+# traits = ["device_put"]
+# signature = '^AssertionError \[core.py:get[ru]\]'
 # ///
 """A shard_map that is manual over only some axes fails an assertion for a reduced argument.
 
-A comment in core.getr says that this is not supported yet. Outside jit, the shard_map itself gets there.
+A comment in core.getr says that this is not supported yet. Outside jit, the shard_map itself gets there,
+and so does the one by which a gradient is made unreduced.
 """
 import jax
 import jax.numpy as jnp

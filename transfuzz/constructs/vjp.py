@@ -23,7 +23,10 @@ from transfuzz.program.traces import Kind, Nest, Refused, Value
 from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import DType, require
 
-_REF_OVER_DEVICES = Refusal("gradient Ref", ("shard_map.py",), ">=0.12.0")
+_REF_OVER_DEVICES = (
+    Refusal("gradient Ref", ("shard_map.py",), ">=0.12.0"),
+    Refusal("Eager shard_map doesn't support `jax.Ref` arguments", ("shard_map.py",), ">=0.12.0"),
+)
 _NEEDS_REMAT3 = Refusal("with an external `grad=True` Ref requires", ("ad_checkpoint.py",), ">=0.11.2")
 
 
@@ -109,7 +112,7 @@ class Accumulate(Vjp):
         if "checkpoint" in inside:
             known.refusals.add(_NEEDS_REMAT3)
         if inside & {"shard_map", "pmap"}:
-            known.refusals.add(_REF_OVER_DEVICES)
+            known.refusals.update(_REF_OVER_DEVICES)
 
     def pull(self, w: Writer, pull_back: str, cotangent: Any) -> str:
         if w.for_model:

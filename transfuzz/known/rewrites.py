@@ -14,7 +14,7 @@ from msgspec import structs
 
 from transfuzz.catalogue.operands import DOMAINS
 from transfuzz.constructs.custom_rules import Custom, CustomVjp
-from transfuzz.constructs.effects import Callback
+from transfuzz.constructs.effects import Callback, Checkify
 from transfuzz.constructs.jit import Jit
 from transfuzz.constructs.loops import WhileLoop
 from transfuzz.constructs.shard_map import BlockMap, Vary
@@ -92,6 +92,7 @@ REWRITES: dict[str, Change] = {
     "no spmd_axis_name": _without_spmd,
     "unordered callbacks": _setting(Callback, ordered=False),
     "no hijax type": _setting(Construct, boxed=False),
+    "only its own checks": _setting(Checkify, all_checks=False),
     "no check_vma": _setting(BlockMap, check_vma=False),
     "no symbolic_zeros": _setting(Custom, symbolic_zeros=False),
     "no optimize_remat": _setting(CustomVjp, optimize_remat=False),

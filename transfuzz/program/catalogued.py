@@ -56,7 +56,9 @@ class Catalogued(Operation):
             ):  # or a Jacobian
                 raise Refused(f"{self.op} has no batching rule")
         known.x64_needed = False
-        known[self.name] = Value(SCALAR, nest.owners(inputs))
+        # A `vmap` batches every ref that is made under it.
+        batching = nest.of_kind(Kind.BATCHING) if "_ref(" in self.call.expression else ()
+        known[self.name] = Value(SCALAR, nest.owners(inputs).union(batching))
 
     def write(self, w: Writer) -> Written:
         operands = [w.show(each.by) for each in self.operands]
