@@ -18,7 +18,7 @@
 # old = "elif type(ref) in core.pytype_aval_mappings:"
 # new = "elif type(ref) in core.pytype_aval_mappings or isinstance(ref, core.Tracer):"
 # ///
-"""Under an eager vmap or grad, a view of a ref cannot be indexed.
+"""Under an eager vmap or derivative, a view of a ref cannot be indexed.
 
 TransformedRef.type takes the type of its ref only if that is of a registered class. These tracers are not,
 so the tracer itself is handed on as the type.
@@ -32,4 +32,4 @@ def last(row):
     return jax.new_ref(row).at[1:][1]
 
 
-np.testing.assert_allclose(jax.vmap(last)(jnp.arange(6.0).reshape(2, 3)), [2, 5])
+np.testing.assert_allclose(jax.jvp(last, (jnp.arange(3.0),), (jnp.arange(3.0),))[1], 2)
