@@ -149,8 +149,7 @@ def test_a_pull_request_is_run_against_what_it_is_merged_into(world, history, tm
         sys.executable,
         Path(__file__).parents[1] / "ci/pull-request",
         f"--seed={SEED}",
-        "--blind",
-        "--programs=1",
+        "--programs=4",
         "--min-programs=1",
     ]
     result = subprocess.run(
@@ -160,4 +159,5 @@ def test_a_pull_request_is_run_against_what_it_is_merged_into(world, history, tm
     summary = (tmp_path / "job.md").read_text()
     assert summary.startswith("## transfuzz: 1 regression\n")
     assert f"--against {base}" in summary
-    assert "**`exception in odeint`**" in summary
+    assert "**`exception in " in summary
+    assert "planted fault" in summary

@@ -100,8 +100,9 @@ def test_rules_and_dynamics_close_over_tracers(drawn):
 
 @pytest.mark.slow
 def test_few_programs_are_wasted(drawn):
-    """A sample this small shows only a share that is well above its limit. The benchmark measures it."""
+    """A sample shows only a share that is clearly above its limit. The benchmark measures it."""
     measure = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "program_quality.py"))["measure"]
-    counts = measure(drawn[:200])
+    core, size = Language(only=frozenset({"core"})), 1400
+    counts = measure([*drawn, *(draw_program(1, index, core) for index in range(len(drawn), size))])
     for what, limit in (("inconclusive", 0.02), ("only zero or constant results", 0.1)):
-        assert binomtest(counts[what], 200, limit, alternative="greater").pvalue > 0.05, what
+        assert binomtest(counts[what], size, limit, alternative="greater").pvalue > 0.05, what
