@@ -59,8 +59,9 @@ def draw_aimed_swarm(choose: Choices, language: Language, aim: Aim) -> Swarm:
         swarm = _catalogued(choose, language, aim.op, aim.area)
     else:
         swarm = choose.weighted({_lean: 8, _low_tower: 2})(choose)
-        ops = [OPS[aim.op], *swarm.ops[: choose.between(0, 1)]] if aim.op else swarm.ops
-        swarm = replace(swarm, ops=ops, steps=len(ops)) if aim.op else swarm
+        if aim.op:
+            ops = [OPS[aim.op], *swarm.ops[: choose.between(0, 1)]]
+            swarm = replace(swarm, ops=ops, steps=len(ops))
         swarm = in_area(aim.area, swarm, choose, language)
     due = choose.shuffled(list(dict.fromkeys([*(keyword for keyword, _ in swarm.due), *aim.constructs])))
     height = max(swarm.height, len(due) + choose.chance(0.3))

@@ -8,8 +8,8 @@ from typing import Any
 from transfuzz.constructs.derivative import Derivative, Wrt, check_directions, gradient_specs, write_direction
 from transfuzz.model import autodiff
 from transfuzz.model.arrays import Arrays
-from transfuzz.program import walk
-from transfuzz.program.construct import Construct, Outputs
+from transfuzz.program import anatomy
+from transfuzz.program.construct import Outputs
 from transfuzz.program.flags import DIRECT_LINEARIZE
 from transfuzz.program.mesh import MeshContext, Spec
 from transfuzz.program.nodes import choice
@@ -108,7 +108,7 @@ class Accumulate(Vjp):
         super().accept_in(program, known)
         if program.mesh:
             known.refusals.update(REF_ON_ONE_DEVICE)
-        inside = {node.keyword for node in walk.find(Construct, self)}
+        inside = anatomy.keywords(self)
         if "checkpoint" in inside:
             known.refusals.add(_NEEDS_REMAT3)
         if inside & {"shard_map", "pmap"}:

@@ -20,6 +20,11 @@ class Hunk(msgspec.Struct, frozen=True):
     primitives: tuple[str, ...]  # that it names, since a rule is registered outside any function
     names: tuple[str, ...] = ()  # in its code, old and new
 
+    @property
+    def functions(self) -> list[str]:
+        """The name of the function of each of its places."""
+        return [place.partition(":")[2].partition("#")[0] for place in self.places]
+
 
 Change = tuple[Hunk, ...]
 
@@ -66,8 +71,8 @@ def leads(change: Change, corpus: Corpus) -> list[Leads]:
 def _named_in(hunk: Hunk) -> list[str]:
     """The functions of the primitives that it names. A rule is mostly named `_primitive_kind_rule`."""
     primitives = list(hunk.primitives)
-    for place in hunk.places:
-        words = place.partition(":")[2].partition("#")[0].strip("_").split("_")
+    for function in hunk.functions:
+        words = function.strip("_").split("_")
         stems = ("_".join(words[:count]) for count in range(len(words) - 1, 0, -1))
         primitives += [stem for stem in stems if stem in names.PRIMITIVES or f"lax.{stem}" in CATALOGUE][:1]
     return sorted({name for each in primitives for name in names.named(each) if name.startswith(_BINDING)})

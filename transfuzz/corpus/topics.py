@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from random import Random
 
 from transfuzz.constructs import CONSTRUCTS
@@ -17,8 +18,9 @@ from transfuzz.language import AREAS, Aim, Language
 from transfuzz.ops import OPS
 
 # What JAX's source calls each. They are searched for in names whose parts are set apart by spaces.
+_REDUCES = r"(un)?reduced|(cotangent|ct) aval"
 _AREAS = {
-    "sharding": r"shardings?|reshard|p?specs?|mesh|(un)?reduced|(cotangent|ct) aval",
+    "sharding": rf"shardings?|reshard|p?specs?|mesh|{_REDUCES}",
     "shard_map": r"shmap|vma|mat|manual|pvary|pcast|varying|spmd|parallel|(un)?reduced",
     "pmap": r"pmap",
     "refs": r"refs?|state|discharge|mutable",
@@ -33,7 +35,6 @@ _TRANSFORMATIONS = {
     ("jvp", "grad", "vjp", "linearize"): r"jvp|tangents?",
 }
 _CONSTRUCTS = {"checkpoint": "remat", "jit": "pjit", "while_loop": "while", "odeint": "ode"}
-_REDUCES = r"(un)?reduced|(cotangent|ct) aval"
 _NAMED, _OTHERWISE = 2, 0.3  # the weights of a word that the code has, and of leaving the choice to chance
 _MOSTLY = 0.8
 _CHANCE = 0.25  # a lower score says nothing
@@ -66,9 +67,7 @@ class Topic:
 def topic(leads: Leads, entries: Sequence[Entry], language: Language) -> Topic:
     """`entries` are all that a run has, of which the leads' are some."""
     hunks = leads.hunks
-    functions = [
-        _spaced(place.partition(":")[2].partition("#")[0]) for hunk in hunks for place in hunk.places
-    ]
+    functions = [_spaced(function) for hunk in hunks for function in hunk.functions]
     where = " , ".join([*functions, *(_spaced(hunk.file) for hunk in hunks)])
     text = " , ".join([where, *(_spaced(name) for hunk in hunks for name in hunk.names)])
     named = [area for area, words in _AREAS.items() if _says(text, words)]
@@ -108,6 +107,7 @@ def _telling(reaching: Sequence[Entry], entries: Sequence[Entry]) -> dict[str, f
     return {word: score for word, score in scores.most_common(_MOST) if score > _CHANCE}
 
 
+@cache
 def _spaced(name: str) -> str:
     """`_sort_jvp` and `ShapedArray` become `sort jvp` and `shaped array`. A `shard_map` is no `map`."""
     parts = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z][a-z0-9]*", name)

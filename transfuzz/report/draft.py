@@ -39,12 +39,12 @@ def draft(contents: Contents, finding: Finding) -> str:
     failure, base = case.failure, contents.state.base
     symptom = _SYMPTOMS[failure.kind]
     error = re.sub(r" \[[^][]*\]$", "", failure.signature)  # without its frame
-    raises = failure.kind in (Kind.EXCEPTION, Kind.MISSING_RULE)
     notes = f" ({', '.join(remarks(finding))})" if remarks(finding) else ""
     places = case.suspects or raised_at(failure.detail)
     where = "The likeliest lines" if case.suspects else "It raises at"
+    outcome = f"raises {code(error)}" if failure.is_specific else symptom
     issue = Issue(
-        title=f"{' of '.join(map(code, parts))} {f'raises {code(error)}' if raises else symptom}",
+        title=f"{' of '.join(map(code, parts))} {outcome}",
         reported_as=f"**This is known, as {code(known.source or known.name)}. Do not file it again.**"
         if known
         else "",
