@@ -35,6 +35,9 @@ from transfuzz.worker.trees import tree_leaves, tree_map
 
 BATCH_SIZE = "jax.lax.map(batch_size)"
 
+# The program does not choose the axis along which a `vmap` batches a ref that is made inside it.
+_BATCHED_REF = Refusal("a scan over a Ref batched along its leading axis", ("loops.py",), ">=0.12.0")
+
 
 class OverRows(Construct):
     args: tuple[Arg, ...]
@@ -56,10 +59,6 @@ class OverRows(Construct):
 
     def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
         return {y.name.id: (spec := known.placed.spec(y.value)) and spec.with_dim(0) for y in self.outputs}
-
-
-# The program does not choose the axis along which a `vmap` batches a ref that is made inside it.
-_BATCHED_REF = Refusal("a scan over a Ref batched along its leading axis", ("loops.py",), ">=0.11.1")
 
 
 @dataclass(frozen=True, kw_only=True)
