@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest import SkipTest
 
 import pytest
 
@@ -44,7 +45,11 @@ def items_of(origin: pytest.Function) -> list[CheckItem]:
     """The function is called now, since its arguments decide the tests. What it returns is not."""
     try:
         runs = _runs(origin)
-    except (Misuse, pytest.skip.Exception) as error:  # for its own test to report, and not the collection
+    except (
+        Misuse,
+        SkipTest,
+        pytest.skip.Exception,
+    ) as error:  # for its own test to report, and not the collection
         runs = {str(plan.EXAMPLE): partial(_raise, error)}
     return [
         CheckItem.from_parent(origin.parent, name=f"{origin.name}[{name}]", origin=origin, run=run)  # type: ignore[arg-type]
@@ -65,27 +70,29 @@ def _runs(origin: pytest.Function) -> dict[str, Callable[[], list[Result]]]:
 
 
 def needs_fixtures(test: pytest.Function) -> bool:
-    """Then its example exists only once it runs, so it stays one test."""
+    """Then its example exists only once it runs, so it stays one test. Autouse fixtures count too."""
     own = getattr(getattr(test, "callspec", None), "params", {})
-    definitions = test._fixtureinfo.name2fixturedefs
-    indirect = (
-        name
-        for name in own
-        if name in definitions and definitions[name][-1].func.__module__ != "_pytest.python"
-    )
-    parameters = inspect.signature(test.obj).parameters
-    wanted = (name for name, each in parameters.items() if name not in own and each.default is each.empty)
-    return any(wanted) or any(indirect) or test.get_closest_marker("usefixtures") is not None
+    plugins = {
+        getattr(plugin, "__name__", "") for plugin, _ in test.config.pluginmanager.list_plugin_distinfo()
+    }
+
+    def matters(name: str) -> bool:
+        if not (definitions := test._fixtureinfo.name2fixturedefs.get(name)):
+            return True
+        module = definitions[-1].func.__module__
+        is_parameter = name in own and module == "_pytest.python"
+        # Many plugins bring one of these to every test, and it has nothing to do with JAX.
+        is_ambient = module in plugins and definitions[-1].scope == "session"
+        return not is_parameter and (name in test._fixtureinfo.argnames or not is_ambient)
+
+    return any(map(matters, test._fixtureinfo.initialnames))
 
 
-def run_whole(test: pytest.Function) -> None:
-    arguments = {name: test.funcargs[name] for name in test._fixtureinfo.argnames}
+def run_whole(test: pytest.Function, factory: Callable[[], Any]) -> None:
     report = Report(test.name)
     try:
         options = _options(test)
-        driver.run_checks(
-            Session(*loading.made_by(partial(test.obj, **arguments), test.name), options), options, report
-        )
+        driver.run_checks(Session(*loading.made_by(factory, test.name), options), options, report)
     except Misuse as error:
         raise pytest.fail.Exception(f"transfuzz: {error}", pytrace=False) from None
     if report.faults:

@@ -6,9 +6,11 @@ also lent to the environments of `history` and `bisect`, whose Python may be 3.7
 
 from __future__ import annotations
 
+import functools
 import sys
 from collections.abc import Generator
 from typing import Any
+from unittest import TestCase
 
 import pytest
 
@@ -44,8 +46,23 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
         return None
     from transfuzz.pytest_items import run_whole
 
-    run_whole(pyfuncitem)
+    arguments = {name: pyfuncitem.funcargs[name] for name in pyfuncitem._fixtureinfo.argnames}
+    run_whole(pyfuncitem, functools.partial(pyfuncitem.obj, **arguments))
     return True
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_call(item: Any) -> None:
+    """`unittest` calls the methods of a `TestCase` itself, and drops what they return."""
+    if item.get_closest_marker("transfuzz") is None or not isinstance(
+        getattr(item, "instance", None), TestCase
+    ):
+        return
+    _require_recent_jax()
+    from transfuzz.pytest_items import run_whole
+
+    method = item.obj
+    item.obj = functools.wraps(method)(lambda: run_whole(item, method))
 
 
 def _require_recent_jax() -> None:

@@ -8,10 +8,11 @@ import importlib.util
 import inspect
 import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from pathlib import Path
 from typing import Any, Callable
+from unittest import SkipTest
 
 from . import raised_errors
 from .declarations import Misuse, Options
@@ -28,37 +29,85 @@ def load(source: str, name: str, typed: Options) -> tuple[Callable[..., Any], Se
     return *made_by(factory, name), typed.over(Options.from_marks(_marks(factory)))
 
 
-def cases_in(source: str) -> list[str]:
-    """Its functions of no arguments that have the marker, or else that are public and return a pair."""
-    module = _module(source)
+def cases_in(source: str) -> tuple[list[str], list[str]]:
+    """The names of its cases, and a sentence on each function that may be meant for one and is left out.
 
-    def is_case(name: str, value: Any) -> bool:
-        if not inspect.isfunction(value) or value.__module__ != module.__name__:
-            return False
+    A case takes no arguments, and has the marker, or else is public and returns a pair.
+    """
+    module, names, left_out = _module(source), [], []
+    own = {
+        name: value
+        for name, value in vars(module).items()
+        if getattr(value, "__module__", None) == module.__name__
+    }
+    for name, value in own.items():
+        if inspect.isclass(value) and any(map(_marks, [value, *vars(value).values()])):
+            left_out.append(f"{name} is a class of tests; run it with pytest")
+        if not inspect.isfunction(value) or (name.startswith("_") and not _marks(value)):
+            continue
         if any(each.default is each.empty for each in inspect.signature(value).parameters.values()):
-            return False
-        return bool(_marks(value)) or (not name.startswith("_") and _returns_a_pair(value, module))
-
-    if names := [name for name, value in vars(module).items() if is_case(name, value)]:
-        return names
-    raise Misuse(
-        f"{source} has no function of no arguments that returns (fn, example_args); name one after a colon"
-    )
-
-
-def _returns_a_pair(function: Any, module: Any, seen: tuple[Any, ...] = ()) -> bool:
-    """By its source, since calling a function such as `main` to find out could do harm."""
-    [definition] = ast.parse(textwrap.dedent(inspect.getsource(function))).body
-    last = getattr(definition, "body", [None])[-1]
-    value = last.value if isinstance(last, ast.Return) else None
-    if isinstance(value, ast.Call) and isinstance(value.func, ast.Name):
-        helper = getattr(module, value.func.id, None)
-        return (
-            inspect.isfunction(helper)
-            and helper not in seen
-            and _returns_a_pair(helper, module, (*seen, helper))
+            left_out += [f"{name} takes parameters or fixtures; run it with pytest"] * bool(_marks(value))
+        elif _marks(value) or True in (pairs := set(_returns_pairs(value))):
+            names.append(name)
+        elif None in pairs:
+            left_out.append(f"{name} may return (fn, example_args); if it does, name it: {source}:{name}")
+    if not names:
+        raise Misuse(
+            f"{source} has no function of no arguments that returns (fn, example_args); "
+            + "; ".join(left_out or ["name one after a colon"])
         )
-    return isinstance(value, ast.Tuple) and len(value.elts) == 2
+    return names, left_out
+
+
+def _returns_pairs(function: Any, seen: tuple[Any, ...] = ()) -> Iterator[bool | None]:
+    """Of each value that it returns, whether that is a pair, or None if its source does not tell.
+
+    Calling a function such as `main` to find out could do harm.
+    """
+    function = inspect.unwrap(function)
+    try:
+        [definition] = ast.parse(textwrap.dedent(inspect.getsource(function))).body
+    except (OSError, SyntaxError, ValueError):
+        yield None
+        return
+    statements = list(_own_nodes(definition))
+
+    def is_pair(value: ast.expr, followed: tuple[str, ...] = ()) -> Iterator[bool | None]:
+        if isinstance(value, ast.IfExp):
+            yield from (found for side in (value.body, value.orelse) for found in is_pair(side, followed))
+        elif isinstance(value, ast.Name) and value.id not in followed:
+            assigned = list(_assigned_to(value.id, statements))
+            yield from (found for each in assigned for found in is_pair(each, (*followed, value.id)))
+            if not assigned:
+                held = function.__globals__.get(value.id)
+                yield len(held) == 2 if isinstance(held, (tuple, list)) else None
+        elif isinstance(value, ast.Call) and isinstance(value.func, ast.Name):
+            helper = function.__globals__.get(value.func.id)
+            can_follow = inspect.isfunction(helper) and helper not in seen
+            yield from _returns_pairs(helper, (*seen, helper)) if can_follow else [None]
+        elif isinstance(value, (ast.Tuple, ast.List)):
+            yield len(value.elts) == 2
+        else:
+            yield None if isinstance(value, (ast.Call, ast.Attribute, ast.Subscript)) else False
+
+    for node in statements:
+        if isinstance(node, ast.Return) and node.value:
+            yield from is_pair(node.value)
+
+
+def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    """Those below it, but for the insides of the functions and classes that it defines."""
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+            yield child
+            yield from _own_nodes(child)
+
+
+def _assigned_to(name: str, nodes: Sequence[ast.AST]) -> Iterator[ast.expr]:
+    for node in nodes:
+        if isinstance(node, (ast.Assign, ast.AnnAssign)) and node.value:
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            yield from (node.value for each in targets if getattr(each, "id", None) == name)
 
 
 def _marks(factory: Any) -> list[Any]:
@@ -78,6 +127,8 @@ def made_by(factory: Any, name: str) -> tuple[Callable[..., Any], Sequence[Any]]
         raise Misuse(f"{contract}, and is a {type(factory).__name__}")
     try:
         made = factory()
+    except SkipTest:
+        raise
     except (Exception, SystemExit) as error:
         raise Misuse(f"{contract}, and it raises {raised_errors.summary(error)}") from error
     if not (isinstance(made, (tuple, list)) and len(made) == 2 and callable(made[0])):

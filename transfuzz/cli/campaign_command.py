@@ -89,6 +89,7 @@ def carry_out(
         try:
             summary = folder.save(state, account)
             _keep_additions(setup)
+            corpus_folder.gather([folder.path], [Path(setup.plan.corpus)] if setup.plan.corpus else [])
         except UserError as error:
             raise UserError(f"{trouble or error}; {setup.how_to_resume}") from error
     lost = reading.lost(folder.path, account.findings)
@@ -132,8 +133,7 @@ def _fuzz(setup: Setup) -> UserError | None:
 
 
 def _keep_additions(setup: Setup) -> None:
-    state = setup.campaign.state
-    if setup.plan.corpus and state.additions:
-        name = corpus_folder.file_of(setup.campaign.share)
-        corpus_folder.keep(state.additions, name, setup.folder.path, Path(setup.plan.corpus))
-        state.additions.clear()
+    """With the results. They go on to the folder of `--corpus` whenever a run of the campaign ends."""
+    if additions := setup.campaign.state.additions:
+        corpus_folder.keep(additions, corpus_folder.file_of(setup.campaign.share), setup.folder.path)
+        additions.clear()

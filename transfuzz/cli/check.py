@@ -1,8 +1,11 @@
 """`transfuzz check`."""
 
 import contextlib
-import itertools
+import threading
+from collections import deque
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +21,7 @@ from transfuzz.environments.extras import from_script
 from transfuzz.errors import UserError
 from transfuzz.execution import callees
 from transfuzz.execution.check_executor import WorkerExecutor, cases_in
+from transfuzz.execution.pool import in_parallel
 from transfuzz.execution.target import Identity, Target
 from transfuzz.files import read_text
 from transfuzz.report.check_matrix import Cell, print_matrix
@@ -25,6 +29,17 @@ from transfuzz.report.terminal import plain_console
 from transfuzz.results import records
 
 FORMAT = 1
+
+
+@dataclass
+class _Job:
+    """One function on one JAX."""
+
+    case: str
+    version: Version | None
+    report: Report  # which grows as the checks run
+    identity: Identity | None = None
+    cell: Cell | None = None  # once it has ended
 
 
 @click.command()
@@ -52,11 +67,18 @@ FORMAT = 1
 )
 @click.option("--seed", type=int, default=0, metavar="N", help="Decides those.")
 @options.timeout("120s", "The CPU time after which one check counts as hanging.")
+@click.option(
+    "--workers",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="How many functions are checked at once.  [default: one per core]",
+)
 @which_jax("The JAX to check it on; repeat it for a matrix.  [default: the installed one]")
 @options.as_json
 def check(
     references: tuple[str, ...],
     timeout: float,
+    workers: int | None,
     choice: Choice,
     as_json: bool,
     budget: float | None,
@@ -74,26 +96,27 @@ def check(
     cases = list(dict.fromkeys(x for each in references for x in _cases(each, choice, versions[-1], timeout)))
     is_matrix = len(versions) > 1 or len(references) > 1 or not callees.split(references[0])[1]
     console = plain_console(stderr=as_json)
-    rows: dict[str, list[Cell | None]] = {case: [None] * len(versions) for case in cases}
+    jobs = [_Job(case, version, Report(case)) for case in cases for version in versions]
     answers = []
+
+    def show(job: _Job) -> None:
+        if isinstance(job.cell, UserError):
+            if not is_matrix:
+                raise job.cell
+            outcome.warn([f"{job.case}{f' on JAX {job.version}' if job.version else ''}: {job.cell}"])
+        elif job.cell and job.identity:
+            console.print(f"{job.cell}\n\nChecked on {job.identity}." + "\n" * is_matrix)
+            answers.append(_as_json(job.cell, job.identity))
+
+    waiting, stop = deque(jobs), threading.Event()
+    run = partial(_run, choice=choice, chosen=chosen, timeout=timeout, stop=stop)
     with contextlib.suppress(KeyboardInterrupt):
-        for case, (column, version) in itertools.product(cases, enumerate(versions)):
-            report = Report(case)
-            try:
-                with _executor(case, choice, version, chosen, timeout) as executor:
-                    try:
-                        run_checks(executor, executor.options, report)
-                        rows[case][column] = report
-                    finally:
-                        if rows[case][column] or report.faults:  # after an interruption, faults still count
-                            rows[case][column] = report
-                            console.print(f"{report}\n\nChecked on {executor.identity}." + "\n" * is_matrix)
-                            answers.append(_as_json(report, executor.identity))
-            except UserError as error:
-                if not is_matrix:
-                    raise
-                rows[case][column] = error
-                outcome.warn([f"{case}{f' on JAX {version}' if version else ''}: {error}"])
+        for _ in in_parallel(run, jobs, workers or options.all_workers(choice.device), stop):
+            show(waiting.popleft())
+    for job in waiting:
+        job.cell = job.cell or (job.report if job.report.faults else None)  # its faults still count
+        show(job)
+    rows = {case: [job.cell for job in jobs if job.case == case] for case in cases}
     if is_matrix:
         print_matrix(console, [str(version or "") for version in versions], rows)
     if as_json and (answers or is_matrix):
@@ -107,7 +130,9 @@ def _cases(reference: str, choice: Choice, version: Version | None, timeout: flo
     source, name = callees.split(reference)
     if name:
         return [reference]
-    return [f"{source}:{each}" for each in cases_in(_target(source, choice, version), source, timeout)]
+    names, left_out = cases_in(_target(source, choice, version), source, timeout)
+    outcome.warn(f"not checked: {each}" for each in left_out)
+    return [f"{source}:{each}" for each in names]
 
 
 def _target(source: str, choice: Choice, version: Version | None) -> Target:
@@ -115,11 +140,16 @@ def _target(source: str, choice: Choice, version: Version | None) -> Target:
     return choice.target(version, needed).on_next_card()
 
 
-def _executor(
-    case: str, choice: Choice, version: Version | None, chosen: Options, timeout: float
-) -> WorkerExecutor:
-    source, name = callees.split(case)
-    return WorkerExecutor(_target(source, choice, version), source, name, chosen, timeout)
+def _run(job: _Job, choice: Choice, chosen: Options, timeout: float, stop: threading.Event) -> None:
+    source, name = callees.split(job.case)
+    try:
+        target = _target(source, choice, job.version)
+        with WorkerExecutor(target, source, name, chosen, timeout, stop) as executor:
+            job.identity = executor.identity
+            run_checks(executor, executor.options, job.report)
+        job.cell = job.report
+    except UserError as error:
+        job.cell = None if stop.is_set() else error
 
 
 def _as_json(report: Report, identity: Identity) -> dict[str, Any]:

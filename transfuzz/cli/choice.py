@@ -2,6 +2,7 @@
 
 import functools
 import importlib.metadata
+import os
 import shutil
 import sys
 from collections.abc import Callable
@@ -106,10 +107,11 @@ def _interpreter(context: click.Context, parameter: click.Parameter, text: str |
 
 
 def _interpreter_in(text: str) -> str:
-    path = Path(text).expanduser()
+    """By its whole path, since repros run in other folders. A bare name is left to `PATH`."""
+    path = Path(text).expanduser().absolute()
     if text and (path / "bin").is_dir():
         return str(path / "bin" / "python")
-    return str(path) if text[:1] == "~" else text
+    return str(path) if os.sep in text else text
 
 
 def _url(context: click.Context, parameter: click.Parameter, text: str | None) -> str | None:

@@ -74,14 +74,17 @@ class _Settings:
     def defaults(self, table: dict[str, Any]) -> dict[str, Defaults]:
         if (found := table.get("format", FORMAT)) != FORMAT:
             raise UserError(f"{self._file}: this transfuzz reads settings of format {FORMAT}, not {found!r}")
-        top = {_spelt(key): value for key, value in table.items() if key not in ("format", *self._commands)}
+        # `corpus` is both an option of `run` and a command.
+        keys_of_run = {key for key in self._options("run") if not isinstance(table.get(key), dict)}
+        tables = self._commands.keys() & table.keys() - keys_of_run
+        top = {_spelt(key): value for key, value in table.items() if key not in ("format", *tables)}
         result = {"run": self._convert("run", top, "tool.transfuzz")}
         for command, keys in _ALSO_FOR.items():
             shared = {
                 key: value for key, value in top.items() if key in keys and key in self._options(command)
             }
             result[command] = self._convert(command, shared, "tool.transfuzz")
-        for command in self._commands.keys() & table.keys():
+        for command in tables:
             if not isinstance(table[command], dict):
                 raise UserError(f"{self._file}: {command} must be a table, under [tool.transfuzz.{command}]")
             own = {_spelt(key): value for key, value in table[command].items()}

@@ -1,6 +1,5 @@
 """The options of `run` that are stored with its results, so that `--resume` needs none of them again."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -102,8 +101,6 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
             tree = choice.catalog.trees.get(base)
             is_elsewhere = tree and not (choice.checkout and tree.checkout.path == choice.checkout.path)
             base = str(tree.checkout.path) if tree and is_elsewhere else choice.catalog.spell(base)
-        elif base and os.sep in base:
-            base = _absolute(base)
         return msgspec.structs.replace(self, jax=tuple(map(str, jax)), against=base)
 
     def to_store(self) -> dict[str, Any]:
@@ -111,7 +108,6 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         return msgspec.structs.asdict(self) | {
             "corpus": self.corpus and _absolute(self.corpus),
             "baseline": list(map(_absolute, self.baseline)),
-            "python": _absolute(self.python) if self.python and os.sep in self.python else self.python,
             "packages": [
                 _absolute(each) if each[:1] == "." else without_passwords(each) for each in self.packages
             ],

@@ -8,7 +8,6 @@ from transfuzz.corpus import store
 from transfuzz.corpus.distilling import distilled
 from transfuzz.corpus.store import SUFFIX, Corpus, Entry
 from transfuzz.errors import UserError
-from transfuzz.files import write_bytes
 
 IN_RESULTS = "corpus"  # a results folder has a copy of its campaign's file there
 
@@ -28,26 +27,28 @@ def names_in(folder: Path, seed: int) -> tuple[str, ...]:
 
 def contents(folder: Path, names: Iterable[str]) -> tuple[bytes, ...]:
     """Raises `UserError` for a file that is gone or damaged."""
-    found = []
-    for file in map(folder.joinpath, names):
+    files = [folder / name for name in names]
+    for file in files:
         if not file.is_file():
             raise UserError(f"{file} is gone, and the campaign's programs turn on it")
-        store.decoded(data := file.read_bytes(), file)
-        found.append(data)
-    return tuple(found)
+    store.read(files)
+    return tuple(file.read_bytes() for file in files)
 
 
-def keep(additions: Sequence[Entry], name: str, results: Path, folder: Path) -> None:
-    own = results / IN_RESULTS / name
-    earlier = store.read([own] if own.exists() else []).entries
-    if kept := distilled([*earlier, *additions], store.bundled().frequency):
-        data = store.encoded(Corpus(kept))
-        for file in (own, folder / name):
-            write_bytes(file, data)
+def keep(additions: Sequence[Entry], name: str, results: Path) -> None:
+    _add(additions, results / IN_RESULTS / name)
 
 
 def gather(results: Iterable[Path], folders: Iterable[Path]) -> None:
+    """Adds what these campaigns have kept to each folder."""
     files = [file for each in results for file in (each / IN_RESULTS).glob(f"[!.]*{SUFFIX}")]
     for folder in folders:
         for file in files:
-            write_bytes(folder / file.name, file.read_bytes())
+            _add(store.read([file]).entries, folder / file.name)
+
+
+def _add(entries: Sequence[Entry], file: Path) -> None:
+    """An earlier campaign with the same seed may have written the file, so all that it holds stays."""
+    earlier = store.read([file] if file.exists() else [])
+    if new := distilled(entries, {*store.bundled().frequency, *earlier.frequency}):
+        store.write(file, Corpus([*earlier.entries, *new]))

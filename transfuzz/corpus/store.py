@@ -16,6 +16,7 @@ from transfuzz.errors import UserError
 from transfuzz.files import write_bytes
 from transfuzz.program import anatomy
 from transfuzz.program.syntax import Program
+from transfuzz.program.typecheck import describe
 from transfuzz.results import codec
 from transfuzz.strategies.tape import Record
 
@@ -148,7 +149,19 @@ def bundled() -> Corpus:
 
 
 def read(files: Iterable[Path]) -> Corpus:
-    return sum((decoded(file.read_bytes(), file) for file in files), Corpus())
+    """Raises `UserError` unless every program in them can be read."""
+    whole = Corpus()
+    for file in files:
+        corpus = decoded(file.read_bytes(), file)
+        try:
+            for entry in corpus.entries:
+                describe(entry.program)
+        except codec.ERRORS as error:
+            raise UserError(
+                f"{file} holds a program that this transfuzz cannot read ({error}); upgrade, or delete it"
+            ) from error
+        whole += corpus
+    return whole
 
 
 def write(file: Path, corpus: Corpus) -> None:

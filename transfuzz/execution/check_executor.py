@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
+from threading import Event
 from typing import Any, Self
 
 from transfuzz.checking.declarations import Options
@@ -23,8 +24,10 @@ _Mishap = Died | TimedOut | OutOfMemory
 
 
 class WorkerExecutor:
-    def __init__(self, target: Target, source: str, name: str, options: Options, timeout: float) -> None:
-        self._target, self._timeout = target, timeout
+    def __init__(
+        self, target: Target, source: str, name: str, options: Options, timeout: float, stop: Event
+    ) -> None:
+        self._target, self._timeout, self._stop = target, timeout, stop
         self._opening: dict[str, Any] = {"open": [source, name], "options": asdict(options)}
         self._start()
 
@@ -59,11 +62,17 @@ class WorkerExecutor:
             yield Result(NOT_APPLICABLE, str(error), PROGRAMS)
             return
         with Runner(self._target, self._timeout) as runner:
-            yield from around_function.results(runner, callee, self.options)
+            for result in around_function.results(runner, callee, self.options):
+                self._heed_stop()
+                yield result
 
     def notes(self) -> list[str]:
         reply = self._ask({"notes": True}) if self._worker.alive else None
         return reply["notes"] if isinstance(reply, dict) else []
+
+    def _heed_stop(self) -> None:
+        if self._stop.is_set():
+            raise UserError("interrupted")
 
     def _code(self, step: Step) -> str:
         if step.topic:
@@ -87,6 +96,7 @@ class WorkerExecutor:
 
     def _ask(self, request: dict[str, Any]) -> dict[str, Any] | _Mishap:
         reply = self._worker.check(request, self._timeout)
+        self._heed_stop()
         if isinstance(reply, dict) and "misuse" in reply:
             raise UserError(reply["misuse"])
         if isinstance(reply, dict) and "bug" in reply:
@@ -94,7 +104,8 @@ class WorkerExecutor:
         return reply
 
 
-def cases_in(target: Target, source: str, timeout: float) -> list[str]:
+def cases_in(target: Target, source: str, timeout: float) -> tuple[list[str], list[str]]:
+    """Their names, and a sentence on each function that was left out."""
     with start_worker(target, inherits_x64(), for_programs=False) as worker:
         reply = worker.check({"list": source}, timeout)
     if not isinstance(reply, dict):
@@ -103,8 +114,7 @@ def cases_in(target: Target, source: str, timeout: float) -> list[str]:
         raise UserError(reply["misuse"])
     if "bug" in reply:
         raise RuntimeError(reply["bug"])
-    names: list[str] = reply["names"]
-    return names
+    return reply["names"], reply["left_out"]
 
 
 def _verb(mishap: _Mishap) -> str:

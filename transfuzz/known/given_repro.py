@@ -7,6 +7,7 @@ import json
 import re
 import sys
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -88,7 +89,7 @@ class Repro:
         try:
             program = codec.from_json(json.loads(read_text(saved)))
             towers, held = anatomy.towers(program), traits(program)
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
+        except codec.ERRORS as error:
             raise UserError(f"{saved} is damaged: {error!r}") from error
         if not (towers or held):
             return None  # it would hide every bug with this signature
@@ -97,20 +98,26 @@ class Repro:
             nesting, held, re.compile(f"^{re.escape(self._found['signature'])}$".replace("\\ ", " "))
         )
 
+    @property
+    def imports_a_library(self) -> bool:
+        """JAX, or one that may use it."""
+        harmless = {"numpy", *sys.stdlib_module_names}
+        return any(module.partition(".")[0] not in harmless for _, module in self._imports())
+
     def check_imports(self) -> None:
+        for line, module in self._imports():
+            if module.partition(".")[0] not in _ALLOWED | sys.stdlib_module_names:
+                raise UserError(
+                    f"{self.path}:{line}: it is not standalone: it imports {module}, "
+                    "and a regression file may use only JAX, NumPy and the standard library"
+                )
+
+    def _imports(self) -> Iterator[tuple[int, str]]:
         for node in ast.walk(self._syntax):
             if isinstance(node, ast.Import):
-                modules = [alias.name for alias in node.names]
+                yield from ((node.lineno, alias.name) for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
-                modules = ["." * node.level + (node.module or "")]
-            else:
-                continue
-            for module in modules:
-                if module.partition(".")[0] not in _ALLOWED | sys.stdlib_module_names:
-                    raise UserError(
-                        f"{self.path}:{node.lineno}: it is not standalone: it imports {module}, "
-                        "and a regression file may use only JAX, NumPy and the standard library"
-                    )
+                yield node.lineno, "." * node.level + (node.module or "")
 
     @cached_property
     def _header(self) -> Block | None:

@@ -13,9 +13,10 @@ from transfuzz.program.nodes import Node, Setting
 from transfuzz.program.opaque import Callee
 from transfuzz.program.syntax import Program
 from transfuzz.program.trial import Call, Layer, Point
-from transfuzz.program.types import DType, Fill, Origin, Type
+from transfuzz.program.types import DType, Fill, Invalid, Origin, Type
 
 FORMAT = 2  # it has further nodes and fields, whose defaults mean what format 1 did
+ERRORS = Invalid, ValueError, LookupError, TypeError, AttributeError  # of data that is no valid program
 _STRUCTS = {each.__name__: each for each in (Callee, Call, Layer, Point)}
 
 
@@ -51,6 +52,8 @@ def _decode(data: Any, classes: dict[str, type]) -> Any:
     if isinstance(data, dict) and data["is"] in _STRUCTS:
         return msgspec.convert(data, _STRUCTS[data["is"]])
     if isinstance(data, dict):
+        if data["is"] not in classes:
+            raise ValueError(f"unknown node {data['is']!r}")
         return classes[data["is"]](
             **{key: _decode(child, classes) for key, child in data.items() if key != "is"}
         )

@@ -18,7 +18,6 @@ from transfuzz.oracle.verdict import Failure
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS
 from transfuzz.program.render import Source, render
 from transfuzz.program.render.on_mesh import SET_DEVICES
-from transfuzz.program.types import Invalid
 from transfuzz.results import codec, records
 from transfuzz.results.recording import folder_of
 from transfuzz.results.records import Damaged, Earlier, Entry, ProgramFile, Summary
@@ -234,7 +233,7 @@ def _read_case(stored: Stored, file: Path, entry: Entry | None, script: str | No
         history = tuple(map(_earlier, fault.history if fault else []))
         if failure.path and failure.path not in leaves and not failure.assertions:
             raise KeyError(failure.path)
-    except (Invalid, ValueError, LookupError, TypeError, AttributeError) as error:
+    except codec.ERRORS as error:
         raise Damaged(file, f"it holds no valid program ({error!r})") from error
     if fault and not stored.identity:
         stored.identity = Identity(fault.jax, fault.jaxlib, fault.device)

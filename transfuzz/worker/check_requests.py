@@ -10,6 +10,7 @@ import types
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+from unittest import SkipTest
 
 _PACKAGE = "transfuzz_checking"
 _sessions: list[Any] = []
@@ -45,7 +46,7 @@ def trial(request: dict[str, Any]) -> dict[str, Any]:
 def answer(request: dict[str, Any]) -> dict[str, Any]:
     try:
         if "list" in request:
-            return {"names": _checking("loading").cases_in(request["list"])}
+            return dict(zip(("names", "left_out"), _checking("loading").cases_in(request["list"])))
         if "describe" in request:
             os.chdir(request["home"])
             facts: dict[str, Any] = _checking("call_types").describe(
@@ -63,5 +64,7 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
         return {"notes": _sessions[-1].notes()}
     except _checking("declarations").Misuse as error:
         return {"misuse": str(error)}
+    except SkipTest as error:
+        return {"misuse": f"it skips itself: {error}"}
     except Exception:
         return {"bug": traceback.format_exc()}
