@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, Phase, settings
 from transfuzz.cli.choice import Choice
 from transfuzz.errors import UserError
 from transfuzz.execution.process import identify
+from transfuzz.execution.scripts.launcher import Launcher
 from transfuzz.execution.target import DEVICES, Target
 from transfuzz.known.given_repro import Repro
 from transfuzz.known.replay import Status, replay
@@ -22,7 +23,7 @@ settings.register_profile("hunt", _common, max_examples=500, derandomize=False)
 settings.load_profile("short")
 
 TARGET = pytest.StashKey[Target]()
-identity = functools.cache(identify)
+identity, launcher = functools.cache(identify), functools.cache(Launcher)
 
 
 def pytest_addoption(parser):
@@ -71,7 +72,7 @@ class RegressionItem(pytest.Item):
             repro = Repro.read(self.path)
             if not repro.known.is_measured(identity(target)):
                 pytest.skip(f"not measured on {identity(target)}")
-            result = replay(repro, target, identity(target))
+            result = replay(repro, target, identity(target), launcher=launcher(target))
         except UserError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         if result.status.is_surprise or result.status is Status.BROKEN:

@@ -12,7 +12,7 @@ import numpy as np
 
 from transfuzz import model
 from transfuzz.campaign.drawing import draw_program
-from transfuzz.model.arrays import Untame
+from transfuzz.model.arrays import TooLarge
 from transfuzz.oracle.expected import expect
 from transfuzz.oracle.verdict import Inconclusive
 from transfuzz.program import anatomy, walk
@@ -33,7 +33,7 @@ def is_constant(program: Program) -> bool:
         first, second = (
             model.evaluate(render(p).meaning).leaves for p in (program, walk.rewrite(program, redraw))
         )
-    except Untame:
+    except TooLarge:
         return False
     return all(np.allclose(first[path], second[path], rtol=0, atol=1e-6) for path in first)
 

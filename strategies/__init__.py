@@ -12,7 +12,7 @@ from hypothesis import assume
 from hypothesis import strategies as st
 
 from transfuzz.language import EVERYTHING, Aim, Language
-from transfuzz.oracle.expected import Expected, expect
+from transfuzz.oracle.expected import expect
 from transfuzz.program import anatomy, walk
 from transfuzz.program.construct import Construct
 from transfuzz.program.flags import SELF_CHECKS, all_flags
@@ -20,6 +20,7 @@ from transfuzz.program.render import render
 from transfuzz.program.syntax import Program, Use
 from transfuzz.program.typecheck import is_valid
 from transfuzz.program.types import INT, DType, Fill, Type
+from transfuzz.reference.compare import Expected
 from transfuzz.strategies.choices import Choices
 from transfuzz.strategies.kinds import draw_aimed_swarm, draw_swarm
 from transfuzz.strategies.placing import placed_anew, summed

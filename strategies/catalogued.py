@@ -2,12 +2,12 @@
 
 from functools import cache
 
+from transfuzz.calls.call import Call
 from transfuzz.catalogue import ROWS
 from transfuzz.catalogue.rows import Row, Takes
 from transfuzz.language import Language
 from transfuzz.program.catalogued import Catalogued, Moved
 from transfuzz.program.syntax import Use
-from transfuzz.program.trial import Call
 from transfuzz.program.types import SCALAR, DType, Type
 from transfuzz.strategies.choices import Choices
 from transfuzz.strategies.scope import Scope

@@ -7,10 +7,10 @@ make them meet. See Groce et al., "Swarm Testing" (ISSTA 2012).
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from transfuzz.calls.call import Call
 from transfuzz.ops import Op
 from transfuzz.program.mesh import Mesh, Names
 from transfuzz.program.opaque import Callee
-from transfuzz.program.trial import Call
 from transfuzz.program.types import DType, Fill, Shape
 
 

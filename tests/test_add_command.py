@@ -8,6 +8,7 @@ from packaging.version import Version
 
 from support.build import program
 from support.commands import answer, assert_refused
+from support.judging import case_of, stored
 from support.releases import BUG, BY_VERSION, RELEASES
 from transfuzz.execution.target import Identity
 from transfuzz.known.given_repro import Repro
@@ -15,8 +16,6 @@ from transfuzz.known.header import load
 from transfuzz.known.regression import lookalikes
 from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.results import codec
-from transfuzz.triage.finding import Case
 from transfuzz.triage.repro import repro
 
 
@@ -70,10 +69,10 @@ def test_a_regression_file_is_measured_again_in_place(cli, write):
 @pytest.mark.slow
 def test_a_finding_brings_its_version_and_a_pattern_that_knows_it_again(cli, write, tmp_path):
     shrunk = program(lambda b: b.grad(partial(b.scan, b.sin), b.const()))
-    case = Case(shrunk, Failure(Kind.EXCEPTION, AS_WRITTEN, "KeyError: 'x' [ad.py:rule]", ""))
+    case = case_of(shrunk, Failure(Kind.EXCEPTION, AS_WRITTEN, "KeyError: 'x' [ad.py:rule]", ""))
     comments = "".join(repro(case, "JAX 0.6.0").splitlines(keepends=True)[:2])
     write(comments + BY_VERSION + "assert jax != '0.6.0'", "found-1a2b/repro.py")
-    write(json.dumps(codec.to_json(shrunk)), "found-1a2b/program.json")
+    write(json.dumps(stored(shrunk)), "found-1a2b/program.json")
     assert Repro.read(tmp_path / "found-1a2b").fails_on == Version("0.6.0")
     regression = load(tmp_path / answer(cli("add", "found-1a2b", "--json"))["file"])
     assert [bug.name for bug in lookalikes([regression], Identity("0.6.0", "0.6.0", "cpu"), case)] == [

@@ -10,14 +10,13 @@ from support import faults
 from support.build import program
 from support.campaigns import SEED
 from support.commands import answer, assert_refused, run_script, transfuzz
+from support.judging import case_of, judge
 from support.results import JAX, SCAN, VMAP, found, raw, results, shrunk, summary
 from transfuzz.constructs.devices import ShardMap
 from transfuzz.execution.runner import Runner
-from transfuzz.oracle.judge import judge
-from transfuzz.program.refusals import Refusal
 from transfuzz.results.headline import headline
 from transfuzz.triage.base import Base
-from transfuzz.triage.finding import Case, OnBase, Recurrence
+from transfuzz.triage.finding import OnBase, Recurrence
 from transfuzz.triage.investigate import investigate
 
 # In the change and in the base, in this order.
@@ -28,6 +27,7 @@ def scale(name, *factors):
 wrap_call(lax, "cumsum", lambda y: y if IS_BASE and y.size > 2 else 2 * y)
 scale("cos", 2, 2)
 scale("tanh", 2, 3)
+scale("arcsinh", 3, 2)
 wrap_call(jax.numpy, "exp", fail)
 wrap_call(jax.numpy, "sinh", fail if not IS_BASE else lambda y: 1 / 0)
 wrap_call(jax.numpy, "cosh", fail)
@@ -48,12 +48,13 @@ def compared(tmp_path_factory):
     with Runner(change, timeout=30) as runner:
         other = runner.companion(base)
         other.identity = other.identify()
-        yield runner, Base(runner, other)
+        runner.base = other
+        yield runner, Base(runner)
 
 
 def failing(write, runner):
     source = program(write)
-    return Case(source, judge(source, runner))
+    return case_of(source, judge(source, runner))
 
 
 @pytest.mark.parametrize(
@@ -61,7 +62,7 @@ def failing(write, runner):
     [
         ("cos", OnBase.FAILS_ALIKE, ""),
         ("exp", OnBase.FAILS_ALIKE, ""),
-        ("tanh", OnBase.FAILS_OTHERWISE, "another wrong value"),
+        ("tanh", OnBase.FAILS_ALIKE, ""),
         ("sinh", OnBase.FAILS_OTHERWISE, "ZeroDivisionError: division by zero"),
         ("cosh", OnBase.CANNOT_RUN, "it lacks jax.numpy.cosh"),
     ],
@@ -69,7 +70,13 @@ def failing(write, runner):
 def test_what_does_not_pass_on_the_base_is_no_regression(compared, op, on_base, detail):
     runner, base = compared
     case = base.examine(failing(lambda b: b.apply(op, b.const(2)), runner))
-    assert (case.on_base, case.base_detail, case.is_news) == (on_base, detail, False)
+    assert (case.on_base, case.base_detail, case.is_new) == (on_base, detail, False)
+
+
+def test_a_wrong_value_that_is_further_off_than_the_bases_is_a_regression(compared):
+    runner, base = compared
+    case = base.examine(failing(lambda b: b.apply("arcsinh", b.const(2)), runner))
+    assert (case.on_base, case.base_detail, case.is_new) == (OnBase.DIFFERS, "another wrong value", True)
 
 
 def test_a_regression_does_not_shrink_to_a_fault_that_the_base_has_and_its_headline_names_the_op(compared):
@@ -79,7 +86,7 @@ def test_a_regression_does_not_shrink_to_a_fault_that_the_base_has_and_its_headl
     runner, base = compared
     *_, case = investigate(failing(write, runner), runner, base)
     assert (case.on_base, case.shrunk, case.ops) == (OnBase.PASSES, True, ("cumsum",))
-    assert case.program.body.statements[0].type.size == 3
+    assert case.test.program.body.statements[0].type.size == 3
     assert headline(case).startswith("wrong-value in cumsum: result holds ")
     assert ", expected " in headline(case)
 
@@ -102,7 +109,6 @@ def test_a_refusal_that_both_have_by_design_is_tried_on_the_base(compared):
 
     runner, base = compared
     assert base.examine(failing(write, runner)).on_base is OnBase.REFUSES_ALIKE
-    assert runner.excuses(Refusal("one that the change brings", (), ">=1000"))
 
 
 def test_only_a_regression_gives_exit_status_1(tmp_path):

@@ -8,6 +8,7 @@ import pytest
 from support import faults
 from support.build import program
 from support.commands import run_script
+from support.judging import case_of, examine, judge
 from transfuzz.campaign.drawing import draw_program
 from transfuzz.cli import focus
 from transfuzz.cli.run import run as run_command
@@ -22,9 +23,7 @@ from transfuzz.constructs.vmap import Mapped, Vmap
 from transfuzz.execution.runner import Runner
 from transfuzz.language import AREAS, Language, all_features
 from transfuzz.oracle.compare import compare
-from transfuzz.oracle.examine import examine
 from transfuzz.oracle.expected import expect
-from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import REFUSED_PLAINLY, Kind, Passed
 from transfuzz.program import anatomy
 from transfuzz.program.executions import AS_WRITTEN
@@ -34,7 +33,7 @@ from transfuzz.program.render import render
 from transfuzz.program.syntax import Output, RefParam, Use
 from transfuzz.program.typecheck import is_valid
 from transfuzz.triage.base import Base
-from transfuzz.triage.finding import Case, OnBase
+from transfuzz.triage.finding import OnBase
 from transfuzz.triage.repro import repro
 
 X, Y = Spec((("x",),)), Spec((("y",),))
@@ -46,7 +45,10 @@ jax.debug.callback = lambda f, x, **options: x.shape == (3,) or real(f, x, **opt
 def unruly(*args, **params):
     raise NotImplementedError("Batching rule for 'tanh' not implemented")
 batching.fancy_primitive_batchers[lax.tanh_p] = unruly
-wrap_call(jax.numpy, "cos", lambda out: fail(out) if jax.typeof(out).sharding.spec == jax.P("y") else out)
+wrap_call(jax.numpy, "cos", lambda out: refuse(out) if jax.typeof(out).sharding.spec == jax.P("y") else out)
+wrap_call(jax.numpy, "tan", lambda out: fail(out) if jax.typeof(out).sharding.spec == jax.P("y") else out)
+def refuse(out):
+    raise TypeError("cos does not take this sharding")
 """
 
 
@@ -104,15 +106,16 @@ def test_what_jax_refuses_of_a_plain_call_is_no_finding(runner):
     assert judge(clash, runner) == REFUSED_PLAINLY
 
 
-def test_a_plain_call_that_the_base_accepts_is_a_regression(faulty, runner):
+def test_a_failed_assertion_of_a_plain_call_is_no_refusal(faulty):
+    assert as_written(on_mesh(lambda b: b.tan(b.reshard(b.const(2), Y))), faulty).kind is Kind.EXCEPTION
+
+
+def test_a_plain_call_that_the_base_accepts_is_a_regression(faulty, runner, monkeypatch):
     subject = on_mesh(lambda b: b.cos(b.reshard(b.const(2), Y)))
     assert as_written(subject, faulty) == REFUSED_PLAINLY
-    runner.identity, excuses = runner.identify(), faulty.excuses
-    try:
-        screen = Base(faulty, runner)
-        assert screen.examine(Case(subject, as_written(subject, faulty))).on_base is OnBase.PASSES
-    finally:
-        faulty.excuses = excuses
+    runner.identity = runner.identify()
+    monkeypatch.setattr(faulty, "base", runner)
+    assert Base(faulty).examine(case_of(subject, as_written(subject, faulty))).on_base is OnBase.PASSES
 
 
 def test_a_gradient_with_another_sharding_is_caught(faulty, runner, tmp_path):
@@ -120,7 +123,7 @@ def test_a_gradient_with_another_sharding_is_caught(faulty, runner, tmp_path):
     assert as_written(subject, runner) is None
     failure = as_written(subject, faulty)
     assert failure.kind is Kind.WRONG_SHARDING
-    (tmp_path / "repro.py").write_text(repro(Case(subject, failure), "a patched JAX"))
+    (tmp_path / "repro.py").write_text(repro(case_of(subject, failure), "a patched JAX"))
     assert "wrong sharding" in run_script(faulty.target.python, tmp_path / "repro.py").stderr
 
 
@@ -251,10 +254,10 @@ def test_values_travel_in_a_hijax_type(runner):
     assert as_written(replace(subject, old=Language(features).old), runner) is None
 
 
-def test_a_bug_of_the_base_does_not_hide_a_regression_in_the_same_program(faulty, tmp_path):
+def test_a_bug_of_the_base_does_not_hide_a_regression_in_the_same_program(faulty, tmp_path, monkeypatch):
     subject = program(lambda b: b.grad(b.sin, b.vmap(b.tanh, b.const(2))))
     with Runner(faults.plant(tmp_path, faults.WRONG_TRANSPOSE), 30) as base:
-        base.identity, excuses = base.identify(), faulty.excuses
-        case = Base(faulty, base).examine(Case(subject, as_written(subject, faulty)))
-        faulty.excuses = excuses
-    assert (case.on_base, anatomy.nesting(case.program)) == (OnBase.PASSES, "vmap")
+        base.identity = base.identify()
+        monkeypatch.setattr(faulty, "base", base)
+        case = Base(faulty).examine(case_of(subject, as_written(subject, faulty)))
+    assert (case.on_base, anatomy.nesting(case.test.program)) == (OnBase.PASSES, "vmap")

@@ -10,7 +10,9 @@ import pytest
 
 from support import mistakes
 from support.commands import answer, transfuzz
+from support.judging import opened, stored
 from support.results import summary
+from transfuzz.calls.enumeration import Signature
 from transfuzz.checking import plan
 from transfuzz.checking.declarations import TRANSFORMATIONS, Options
 from transfuzz.cli import settings
@@ -19,7 +21,6 @@ from transfuzz.known.header import load
 from transfuzz.language import all_names
 from transfuzz.program.render import render
 from transfuzz.program.traits import all_traits
-from transfuzz.results import codec
 
 DATA = Path(__file__).with_name("data")
 RELEASED = json.loads((DATA / "interface-5b0bcfb.json").read_text())
@@ -46,7 +47,7 @@ def test_the_python_names_take_their_parameters_in_the_same_order():
 
 
 def test_check_has_its_names_and_its_keys(tmp_path):
-    signature = plan.Signature(["x", "y"], ["x", "y"], {"x": 1, "y": 2})
+    signature = Signature(["x", "y"], ["x", "y"], {"x": 1, "y": 2})
     assert {*map(str, plan.steps(signature, Options(state=("x",))))} >= {*RELEASED["check_names"]}
     skips = [f"--skip={kind}" for kind in TRANSFORMATIONS]
     found = answer(transfuzz("check", f"{mistakes.__file__}:small", *skips, "--json", cwd=tmp_path))
@@ -64,11 +65,9 @@ def test_results_keep_their_keys(tmp_path):
 
 def test_stored_programs_with_every_kind_of_node_open_and_have_the_same_text():
     for each in RELEASED["programs"]:
-        program = codec.from_json(each["stored"])
-        text = render(program, stored=True).text.replace(
-            "jax.devices()[:2]", "jax.devices()"
-        )  # it has more now
-        assert (text, codec.from_json(codec.to_json(program))) == (each["text"], program)
+        program = opened(each["stored"])
+        text = render(program).text.replace("jax.devices()[:2]", "jax.devices()")  # it has more now
+        assert (text, opened(stored(program))) == (each["text"], program)
 
 
 def test_headers_and_the_words_that_patterns_and_settings_use_are_still_known(write):

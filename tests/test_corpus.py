@@ -111,10 +111,10 @@ def test_only_lines_of_code_count_as_changed(runner, tmp_path):
     assert changed_lines(change_since(str(tmp_path), runner)) == [f"jax/_src/lax/fft.py:{at + 1}"]
 
 
-def test_a_change_that_nothing_reached_is_said_to_be_untested():
+def test_a_change_that_nothing_reached_has_its_lines_listed():
     lines = {"jax/a.py:3": False, "jax/a.py:4": False, "jax/b.py:9": False}
     assert sentences(lines, are_recorded=True) == [
-        "The change is untested: none of 3 changed lines ran.",
+        "0 of 3 changed lines ran under a judged program.",
         "Never ran: jax/a.py:3-4; jax/b.py:9.",
     ]
 

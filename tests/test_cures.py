@@ -8,20 +8,21 @@ import pytest
 
 from support import faults
 from support.build import program
+from support.judging import case_of, judge
 from transfuzz.campaign.drawing import draw_program
 from transfuzz.constructs.checkpoint import Checkpoint
 from transfuzz.execution.runner import Runner
 from transfuzz.known.cures import KnownBugs
 from transfuzz.known.header import load, load_all
-from transfuzz.known.rewrites import REWRITES, rewritten
 from transfuzz.known.writing import with_header
-from transfuzz.oracle.judge import judge
+from transfuzz.oracle.program_test import ProgramTest
 from transfuzz.oracle.verdict import Kind
 from transfuzz.program.anatomy import vocabulary
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import Source
 from transfuzz.program.types import Fill
-from transfuzz.triage.finding import Case, Recurrence
+from transfuzz.shrinking.rewrites import REWRITES, rewritten
+from transfuzz.triage.finding import Recurrence
 from transfuzz.triage.investigate import investigate
 from transfuzz.worker.patches import Edit
 
@@ -40,7 +41,7 @@ def cubed(b):
 
 def failing(write, runner):
     source = program(write)
-    return Case(source, judge(source, runner))
+    return case_of(source, judge(source, runner))
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +62,7 @@ def test_a_program_with_a_known_bug_and_a_new_one_shrinks_to_the_new_one(screene
     runner, known = screened
     *_, case = investigate(failing(lambda b: b.add(at_zero(b), cubed(b)), runner), runner, known)
     assert (case.known, case.resembles, case.shrunk) == (None, AT_ZERO, True)
-    assert [node.options for node in case.program.body.statements[-1].body.statements][:1] == [(3,)]
+    assert [node.options for node in case.test.program.body.statements[-1].body.statements][:1] == [(3,)]
 
 
 def test_a_rewrite_is_a_cure_too(screened):
@@ -75,7 +76,7 @@ def test_a_rewrite_is_a_cure_too(screened):
 def test_a_failure_that_does_not_recur_without_the_cure_was_not_cured(screened):
     runner, known = screened
     sound = program(lambda b: b.grad(lambda x: b.whole_power(x, options=(2.0,)), b.const()))
-    assert known.examine(replace(failing(at_zero, runner), program=sound)).known is None
+    assert known.examine(replace(failing(at_zero, runner), test=ProgramTest(sound))).known is None
 
 
 def test_a_pattern_without_a_cure_shows_only_a_likeness(screened):

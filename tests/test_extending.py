@@ -7,12 +7,14 @@ from typing import ClassVar
 import pytest
 
 from support import faults
+from support.judging import judge, opened, stored
 from transfuzz import constructs
 from transfuzz.campaign.drawing import draw_program
 from transfuzz.execution.callees import describe
 from transfuzz.execution.runner import Runner
 from transfuzz.language import Language
-from transfuzz.oracle.judge import fails_like, judge
+from transfuzz.oracle.judge import fails_like
+from transfuzz.oracle.program_test import ProgramTest
 from transfuzz.oracle.verdict import Failure, Passed
 from transfuzz.program import anatomy
 from transfuzz.program.construct import Construct
@@ -20,10 +22,9 @@ from transfuzz.program.render import statements as text
 from transfuzz.program.render.text import call
 from transfuzz.program.syntax import Arg, Output
 from transfuzz.program.traces import Value
-from transfuzz.results import codec
+from transfuzz.shrinking.shrink import shrink
 from transfuzz.strategies.registry import ROWS, draws
 from transfuzz.strategies.scope import inside
-from transfuzz.triage.shrink import shrink
 
 COMMON = frozenset({"jit", "vmap", "jvp"})
 
@@ -79,8 +80,11 @@ def found_and_shrunk(language, sound, broken):
     for program in (draw_program(0, index, language) for index in range(30)):
         if isinstance(failure := judge(program, broken), Failure):
             assert isinstance(judge(program, sound), Passed)
-            assert codec.from_json(codec.to_json(program)) == program
-            return [program, *shrink(program, lambda smaller: bool(fails_like(failure, smaller, broken)))][-1]
+            assert opened(stored(program)) == program
+            return [
+                program,
+                *shrink(program, lambda smaller: bool(fails_like(failure, ProgramTest(smaller), broken))),
+            ][-1]
     raise AssertionError("no program failed")
 
 

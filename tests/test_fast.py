@@ -6,9 +6,10 @@ from support import faults
 from support.build import program
 from support.campaigns import SEED, fingerprint_of
 from support.commands import transfuzz
+from support.judging import examine
 from support.results import summary
 from transfuzz.execution.runner import Runner
-from transfuzz.oracle.examine import examine, on_other_inputs
+from transfuzz.oracle.examine import Examiner
 from transfuzz.oracle.verdict import Kind, Passed
 from transfuzz.program.anatomy import nesting
 from transfuzz.program.executions import AS_WRITTEN
@@ -93,9 +94,9 @@ jax.vmap = lambda f, **options: vmap(f) if jax._src.core.trace_state_clean() els
 """
     with Runner(faults.plant(tmp_path, wrong_but_for_the_first_numbers), 30) as runner:
         assert isinstance(examine(VMAP_SIN, runner, fast=False)[1], Passed)
-        other, failure = on_other_inputs(VMAP_SIN, runner)
+        other, failure = Examiner(runner, fast=None).examine(VMAP_SIN, is_thorough=True)
     assert failure.kind is Kind.WRONG_VALUE
-    assert other != VMAP_SIN
+    assert other.program != VMAP_SIN
 
 
 def test_without_an_interpreter_a_default_run_only_traces_most_programs_and_says_so(tmp_path):

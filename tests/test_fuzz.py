@@ -3,15 +3,14 @@
 import pytest
 from hypothesis import given, seed, settings
 
+from support.judging import case_of, judge
 from transfuzz.execution.process import identify
 from transfuzz.execution.runner import Runner
 from transfuzz.known.cures import KnownBugs
 from transfuzz.known.header import load_all
 from transfuzz.language import Language
-from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Failure, Passed
 from transfuzz.strategies import programs
-from transfuzz.triage.finding import Case
 from transfuzz.triage.investigate import investigate
 from transfuzz.triage.repro import repro
 
@@ -28,9 +27,9 @@ def test_jax_gives_every_program_its_meaning(shard, target):
     def run(program):
         verdicts.append(verdict := judge(program, runner))
         if isinstance(verdict, Failure):
-            seen = known.examine(Case(program, verdict, runner.history(program.x64)))
-            for case in list(investigate(seen, runner, known))[-1:] if seen.is_news else []:
-                if case.is_news:
+            seen = known.examine(case_of(program, verdict, runner.history(program.x64)))
+            for case in list(investigate(seen, runner, known))[-1:] if seen.is_new else []:
+                if case.is_new:
                     raise NewBug(f"{case.failure.detail}\n\n{repro(case, str(identity))}")
 
     with Runner(target, timeout=30) as runner:

@@ -9,6 +9,7 @@ import pytest
 from support import faults, gpus
 from support.campaigns import SEED
 from support.commands import assert_refused, transfuzz
+from support.judging import case_of, judge
 from support.results import VMAP, summary
 from transfuzz.execution import gpus as machine
 from transfuzz.execution.outcomes import DeviceFull, Raised
@@ -16,11 +17,9 @@ from transfuzz.execution.runner import Runner
 from transfuzz.execution.target import Identity, Target
 from transfuzz.known.header import load
 from transfuzz.known.regression import lookalikes
-from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Inconclusive
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import Source
-from transfuzz.triage.finding import Case
 from transfuzz.triage.investigate import investigate
 
 ONLY_THERE = f"if os.environ['JAX_PLATFORM_NAME'] == 'gpu': {faults.ANY_VMAP_FAILS}"
@@ -109,7 +108,7 @@ def test_a_bug_that_is_known_on_the_cpu_is_known_on_a_gpu_if_it_is_the_same_ther
     """
     regressions, gpu = [load(write(header.replace("        #", "#")))], Identity("0.6.0", "0.6.0", "gpu")
     with Runner(on_gpu(faults.ANY_VMAP_FAILS), 60) as runner:
-        case = next(investigate(Case(VMAP, judge(VMAP, runner)), runner))
+        case = next(investigate(case_of(VMAP, judge(VMAP, runner)), runner))
     assert (case.also_on_cpu, list(lookalikes(regressions, gpu, case))) == (True, regressions)
     assert not any(lookalikes(regressions, gpu, replace(case, works_if={"on the CPU": "works"})))
 

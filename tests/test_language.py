@@ -10,6 +10,7 @@ import pytest
 from support import faults
 from support.build import program
 from support.commands import assert_refused, run_script, transfuzz
+from support.judging import case_of, judge
 from transfuzz.campaign.drawing import draw_program
 from transfuzz.constructs import CONSTRUCTS, collectives
 from transfuzz.constructs.closure_convert import ClosureConvert
@@ -18,7 +19,6 @@ from transfuzz.execution.process import identify
 from transfuzz.execution.runner import Runner
 from transfuzz.language import Language, all_features
 from transfuzz.oracle.expected import expect
-from transfuzz.oracle.judge import judge
 from transfuzz.oracle.references import executions
 from transfuzz.oracle.verdict import Failure, Passed
 from transfuzz.program import anatomy
@@ -26,7 +26,6 @@ from transfuzz.program.coverage import coverage
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS
 from transfuzz.program.flags import LEAK_CHECK
 from transfuzz.program.render import render
-from transfuzz.triage.finding import Case
 from transfuzz.triage.investigate import investigate
 from transfuzz.triage.repro import repro
 
@@ -124,8 +123,8 @@ def test_a_finding_names_the_flag_that_it_needs_and_the_flag_does_not_outlast_it
         failure = judge(flagged, runner)
         assert isinstance(failure, Failure)
         assert judge(plain, runner) == Passed()
-        *_, case = investigate(Case(flagged, failure), runner)
-    assert (anatomy.nesting(case.program), case.traits) == ("vmap", {CHECKS})
+        *_, case = investigate(case_of(flagged, failure), runner)
+    assert (anatomy.nesting(case.test.program), case.traits) == ("vmap", {CHECKS})
     assert case.works_if[f"without {CHECKS}"] == "works"
     (tmp_path / "repro.py").write_text(repro(case, "a patched JAX"))
     assert "planted fault" in run_script(runner.target.python, tmp_path / "repro.py").stderr

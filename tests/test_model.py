@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 
 from support.build import program
+from support.judging import judge
 from transfuzz import model
 from transfuzz.constructs.scan import Scan
 from transfuzz.oracle.expected import expect
-from transfuzz.oracle.judge import attempt, judge
+from transfuzz.oracle.judge import attempt
+from transfuzz.oracle.program_test import ProgramTest
 from transfuzz.oracle.verdict import Inconclusive, Kind, Passed
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import Source, render
@@ -109,12 +111,13 @@ def test_what_cannot_be_judged_is_inconclusive(expression, reason):
     assert expect(scalar_source(expression)) == Inconclusive(reason)
 
 
-def test_jax_is_blamed_only_where_the_models_solution_of_an_ode_has_converged(runner):
+def test_jax_is_blamed_only_where_the_models_solution_of_an_ode_has_converged(runner, monkeypatch):
     def verdict(frequency, error):
         dynamics = f"lambda y, t: jnp.cos(jnp.multiply({frequency}, t))"
         solved = f"result = odeint({dynamics}, 0.0, np.array([0, 0.25]), rtol=1e-6, atol=1e-6)[1]"
         source = Source(f"{solved} + {error}", False, {"": Value(SCALAR)}, meaning=solved)
-        return attempt(source, expect(source), AS_WRITTEN, runner)
+        monkeypatch.setattr(ProgramTest, "source", source)
+        return attempt(ProgramTest(None), expect(source), AS_WRITTEN, runner)
 
     assert verdict(1.0, error=0) is None
     assert verdict(1.0, error=0.01).kind is Kind.WRONG_VALUE

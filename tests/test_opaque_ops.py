@@ -11,13 +11,12 @@ import pytest
 from support import mistakes
 from support.build import program
 from support.commands import assert_refused, run_script, transfuzz
+from support.judging import judge, opened, stored
 from transfuzz.checking.declarations import Options
 from transfuzz.execution.in_process import calling
-from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Inconclusive, Kind, Passed
 from transfuzz.program.opaque import Given, Invoke, Operand
 from transfuzz.program.types import Fill
-from transfuzz.results import codec
 
 
 def verdict(case, write, **options):
@@ -32,7 +31,7 @@ def verdict(case, write, **options):
 
     with calling(*case(), Options.of(**options)) as (runner, callee):
         written = program(with_op)
-        assert codec.from_json(json.loads(json.dumps(codec.to_json(written), allow_nan=False))) == written
+        assert opened(json.loads(json.dumps(stored(written), allow_nan=False))) == written
         return judge(written, runner)
 
 

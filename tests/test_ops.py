@@ -15,10 +15,11 @@ from transfuzz.ops import OPS
 from transfuzz.ops.indexing import INDEXING
 from transfuzz.ops.rows import Composite, Rest
 from transfuzz.oracle.compare import compare
-from transfuzz.oracle.expected import Expected, expect
+from transfuzz.oracle.expected import expect
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import render
 from transfuzz.program.types import INEXACT, DType, Fill, IllTyped
+from transfuzz.reference.compare import Expected
 
 
 class Dice(random.Random):

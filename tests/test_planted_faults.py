@@ -8,17 +8,17 @@ import pytest
 from support import faults
 from support.build import program
 from support.commands import run_script
+from support.judging import case_of, judge
 from transfuzz.constructs.devices import Pmap, ShardMap
 from transfuzz.execution.runner import Runner
-from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Inconclusive, Kind, Passed
 from transfuzz.program.anatomy import nesting
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS
 from transfuzz.program.flags import LEAK_CHECK
-from transfuzz.program.refusals import Refusal
 from transfuzz.program.render import render
 from transfuzz.program.syntax import Packing
-from transfuzz.triage.finding import Case, Recurrence
+from transfuzz.refusals import Refusal
+from transfuzz.triage.finding import Recurrence
 from transfuzz.triage.investigate import investigate
 from transfuzz.triage.repro import repro
 
@@ -41,7 +41,7 @@ def planted(tmp_path):
 
 def investigated(source, runner):
     failure = judge(source, runner)
-    *_, case = investigate(Case(source, failure, runner.history(source.x64)), runner)
+    *_, case = investigate(case_of(source, failure, runner.history(source.x64)), runner)
     return case
 
 
@@ -60,7 +60,7 @@ def test_a_wrong_batching_rule_is_a_wrong_value_that_a_loop_cures(planted, tmp_p
     with planted(faults.WRONG_BATCHING) as runner:
         case = investigated(buried, runner)
     assert (case.failure.kind, case.failure.signature) == (Kind.WRONG_VALUE, "wrong value")
-    assert nesting(case.program) == "vmap"
+    assert nesting(case.test.program) == "vmap"
     assert case.works_if == {
         "under disable_jit": "fails",
         "as Python loops": "works",
@@ -78,7 +78,7 @@ def test_a_wrong_collective_of_shard_map_keeps_its_devices_in_the_repro(planted,
     fault = "wrap_call(lax, 'psum', lambda y: 2 * y if jax.sharding.get_abstract_mesh().axis_names else y)"
     with planted(fault) as runner:
         case = investigated(program(summed), runner)
-    assert (case.failure.signature, nesting(case.program)) == ("wrong value", "shard_map")
+    assert (case.failure.signature, nesting(case.test.program)) == ("wrong value", "shard_map")
     assert_repro_shows_the_fault(case, runner, tmp_path)
 
 
@@ -95,8 +95,8 @@ def test_a_lost_write_is_a_wrong_value_and_the_shrinker_keeps_the_write(planted,
 
     with planted("jax.ref.addupdate = lambda *args: None") as runner:
         case = investigated(program(accumulate), runner)
-    assert (case.failure.kind, nesting(case.program)) == (Kind.WRONG_VALUE, "new_ref")
-    assert "addupdate" in render(case.program).text
+    assert (case.failure.kind, nesting(case.test.program)) == (Kind.WRONG_VALUE, "new_ref")
+    assert "addupdate" in render(case.test.program).text
     assert_repro_shows_the_fault(case, runner, tmp_path)
 
 
@@ -115,7 +115,7 @@ def test_an_exception_that_the_leak_checker_hides_is_reported_as_itself(planted)
         assert "planted" not in judge(source, runner).signature
         case = investigated(source, runner)
     assert "planted" in case.failure.signature
-    assert not case.program.flags
+    assert not case.test.program.flags
 
 
 def test_a_refusal_that_the_leak_checker_hides_is_still_a_refusal(planted):
@@ -160,7 +160,7 @@ def test_a_slow_program_is_not_confirmed_as_a_hang(planted):
     with planted("wrap_call(lax, 'scan', lambda out: time.sleep(1) or out)", timeout=0.001) as runner:
         failure = judge(SCAN, runner)
         assert failure.kind is Kind.HANG
-        assert list(investigate(Case(SCAN, failure), runner)) == []
+        assert list(investigate(case_of(SCAN, failure), runner)) == []
 
 
 def test_a_failure_whose_repro_passes_is_not_confirmed(planted):
@@ -195,7 +195,7 @@ def test_right_numbers_in_the_wrong_form_are_reported(planted, tmp_path, change,
     with planted(f"wrap_call(lax, 'scan', lambda out: {change})") as runner:
         failure = judge(packed, runner)
     assert failure.kind is kind
-    assert_repro_shows_the_fault(Case(packed, failure), runner, tmp_path)
+    assert_repro_shows_the_fault(case_of(packed, failure), runner, tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -210,7 +210,7 @@ def test_a_fault_in_a_reference_alone_is_a_finding_too(planted, tmp_path, fault,
     with planted(fault) as runner:
         failure = judge(VMAP_SIN, runner)
     assert (failure.kind, failure.execution) == (Kind.WRONG_VALUE, execution)
-    assert_repro_shows_the_fault(Case(VMAP_SIN, failure), runner, tmp_path)
+    assert_repro_shows_the_fault(case_of(VMAP_SIN, failure), runner, tmp_path)
 
 
 @pytest.mark.slow

@@ -15,6 +15,7 @@ from packaging.version import Version
 
 from support.build import program
 from support.commands import assert_refused, transfuzz
+from support.judging import case_of
 from transfuzz.errors import UserError
 from transfuzz.execution.scripts.endings import Failed, Passed, Skipped
 from transfuzz.execution.target import Identity
@@ -26,7 +27,6 @@ from transfuzz.known.writing import measured, with_header
 from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.report.contents import Contents
-from transfuzz.triage.finding import Case
 
 HEADER = """\
 # /// transfuzz
@@ -74,7 +74,7 @@ def test_the_header_says_what_to_expect(write, version, device, outcome, status)
 
 def test_a_failure_resembles_a_bug_only_by_its_pattern_and_within_the_ranges(write):
     def known(version, write_program, signature="ValueError: bad axis"):
-        case = Case(program(write_program), Failure(Kind.EXCEPTION, AS_WRITTEN, signature, ""))
+        case = case_of(program(write_program), Failure(Kind.EXCEPTION, AS_WRITTEN, signature, ""))
         bugs = lookalikes([load(write(HEADER))], Identity(version, version, "cpu"), case)
         return next((bug.name for bug in bugs), None)
 
@@ -222,7 +222,7 @@ def test_regress_is_not_green_for_files_that_tested_nothing(write, tmp_path, sou
     result = transfuzz("regress", "files", "--out=out", cwd=tmp_path)
     assert (result.returncode, cause in result.stderr) == (2, True), result.stderr
     assert "lost.ipynb is a notebook" in result.stderr
-    assert cause in Contents.open(tmp_path / "out").caveats[0]
+    assert cause in Contents.open(tmp_path / "out").flaws[0]
 
 
 def test_regress_refuses_what_python_cannot_run(write, tmp_path):

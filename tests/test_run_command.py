@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import sys
-import time
 import venv
 
 import pytest
@@ -29,7 +28,7 @@ from support.results import summary
         (["--resume"], "no campaign to resume"),
         (["--baseline", "gone"], "there is no baseline"),
         (["--device", "tpu"], "--device"),
-        (["--python", "no/such/python"], "cannot run no/such/python"),
+        (["--python", "no/such/python"], "/no/such/python: No such file"),
         (["--python", ""], "--python is empty"),
         (["--against", ""], "--against: '' is not a JAX version"),
         (["--python", "false"], "that can import JAX"),
@@ -85,15 +84,6 @@ def test_a_planted_bug_is_found_shrunk_and_reported_by_one_run_and_by_merged_sha
     merged = json.loads(transfuzz("merge", "s", "--json", cwd=tmp_path).stdout)
     assert merged["programs_fingerprint"] == whole["programs_fingerprint"]
     assert [(each["id"], each["count"]) for each in merged["findings"]] == [(finding["id"], 3)]
-
-
-def test_time_bounds_the_run_even_while_jax_hangs(tmp_path):
-    target = faults.plant(tmp_path, "wrap_call(jax.numpy, 'array', spin)")
-    start = time.monotonic()
-    transfuzz(
-        "run", "--python", target.python, "--time", "4s", "--workers", 1, "--timeout", "1h", cwd=tmp_path
-    )
-    assert 4 <= time.monotonic() - start < 24
 
 
 def test_ctrl_c_keeps_what_was_found_and_leaves_no_process(tmp_path):

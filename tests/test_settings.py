@@ -64,7 +64,7 @@ def test_a_bad_setting_is_named_with_its_file(write, text, complaint):
 def test_the_command_line_comes_first(write, tmp_path):
     write("\ufeff[tool.transfuzz]\r\njax = '0.1'\r\n", "pyproject.toml")
     assert_refused(transfuzz("regress", write("pass"), cwd=tmp_path), "JAX 0.1.0 is too old")
-    assert_refused(transfuzz("regress", "bug.py", "--python=no/python", cwd=tmp_path), "cannot run no/python")
+    assert_refused(transfuzz("regress", "bug.py", "--python=no/python", cwd=tmp_path), "/no/python")
     assert answer(transfuzz("--no-settings", "regress", "bug.py", "--json", cwd=tmp_path))["device"] == "cpu"
 
 

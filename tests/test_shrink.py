@@ -14,7 +14,7 @@ from transfuzz.program import anatomy
 from transfuzz.program.coverage import coverage
 from transfuzz.program.render import render
 from transfuzz.program.typecheck import typecheck
-from transfuzz.triage.shrink import shrink, size
+from transfuzz.shrinking.shrink import shrink, size
 
 
 @pytest.mark.parametrize("index", range(10))

@@ -9,16 +9,16 @@ import pytest
 from hypothesis import given, settings
 from scipy.stats import binomtest
 
+from support.judging import opened, stored
 from transfuzz import model
 from transfuzz.campaign.drawing import draw_program
 from transfuzz.constructs import CONSTRUCTS
 from transfuzz.language import AREAS, Language
-from transfuzz.model.arrays import Untame
+from transfuzz.model.arrays import TooLarge
 from transfuzz.program import anatomy
 from transfuzz.program.render import render
 from transfuzz.program.traits import traits
 from transfuzz.program.types import DType
-from transfuzz.results import codec
 from transfuzz.strategies import programs
 
 
@@ -40,7 +40,7 @@ def test_a_program_is_valid_and_its_source_has_the_types_that_the_checker_gave_i
     source = render(program)
     try:
         leaves = model.evaluate(source.meaning).leaves
-    except Untame:
+    except TooLarge:
         return
     assert {path: (leaf.shape, leaf.dtype.kind == "c") for path, leaf in leaves.items()} == {
         path: (value.type.shape, value.type.dtype is DType.COMPLEX) for path, value in source.leaves.items()
@@ -55,14 +55,12 @@ def test_a_program_depends_on_its_seed_and_index_alone(drawn):
 
 
 def test_programs_survive_being_stored(drawn, beyond):
-    assert all(
-        codec.from_json(json.loads(json.dumps(codec.to_json(p)))) == p for p in drawn[:50] + beyond[:80]
-    )
+    assert all(opened(json.loads(json.dumps(stored(p)))) == p for p in drawn[:50] + beyond[:80])
 
 
 def test_a_program_stored_in_format_1_still_opens():
     folder = Path(__file__).parent / "data"
-    program = codec.from_json(json.loads((folder / "program-format-1.json").read_text()))
+    program = opened(json.loads((folder / "program-format-1.json").read_text()))
     assert len(anatomy.keywords(program)) == 10
     assert render(program).leaves
 

@@ -11,9 +11,9 @@ import pytest
 from support import faults
 from support.campaigns import are_gone, await_progress, eventually, finish_and_check, processes, running
 from support.commands import assert_refused, transfuzz
+from support.judging import judge
 from support.results import SCAN, VMAP, results
 from transfuzz.execution.runner import Runner
-from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Inconclusive, Kind, Passed
 
 

@@ -7,16 +7,15 @@ import pytest
 
 from support import faults
 from support.commands import answer, assert_refused, run_script, transfuzz
+from support.judging import judge
+from transfuzz import codec
 from transfuzz.campaign.drawing import draw_program
 from transfuzz.catalogue import CATALOGUE, ROWS, names, peculiar
 from transfuzz.catalogue.left_out import LEFT_OUT
 from transfuzz.execution.runner import Runner
 from transfuzz.language import Language
-from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Failure, Kind, Passed
 from transfuzz.program import anatomy
-from transfuzz.program.trial import trial_of
-from transfuzz.results import codec
 from transfuzz.sweep.calls import Depth, Drawn, settings
 from transfuzz.sweep.examine import examine_call
 from transfuzz.sweep.table import COLUMNS, Status
@@ -71,9 +70,9 @@ def swept(name, runner, depth, dtype=None):
     ],
 )
 def test_a_fault_in_one_op_is_reported_once_at_its_simplest(on_broken, name, depth, dtype, kind, tower):
-    [(program, failure)] = swept(name, on_broken, depth, dtype).failures
-    assert (failure.kind, trial_of(program).tower) == (kind, tower)
-    assert codec.from_json(json.loads(json.dumps(codec.to_json(program)))) == program
+    [(test, failure)] = swept(name, on_broken, depth, dtype).failures
+    assert (failure.kind, test.context.kinds) == (kind, tower)
+    assert codec.from_json(json.loads(json.dumps(codec.to_json(test)))) == test
 
 
 @pytest.mark.parametrize("name", ["jnp.abs", "jnp.floor_divide", "jax.nn.relu"])

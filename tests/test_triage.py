@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from support.build import program
+from support.judging import case_of
 from support.results import JIT_VMAP, SCAN, VMAP
 from transfuzz.campaign.lanes import Event
 from transfuzz.campaign.messages import Investigated
@@ -14,22 +15,25 @@ from transfuzz.execution.outcomes import Raised
 from transfuzz.execution.target import Identity
 from transfuzz.oracle.compare import compare
 from transfuzz.oracle.expected import Expected
+from transfuzz.oracle.program_test import ProgramTest
 from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.types import DType
 from transfuzz.results.headline import title
-from transfuzz.triage.finding import Case, Moment, Recurrence, Sighting
+from transfuzz.triage.finding import Moment, Recurrence, Sighting
 from transfuzz.triage.ledger import Ledger
 from transfuzz.triage.repro import repro
 
 
 def sighting(source, signature="wrong value", at=0.0, kind=Kind.WRONG_VALUE):
-    return Sighting(Case(source, Failure(kind, AS_WRITTEN, signature, "")), Moment(0, at))
+    return Sighting(case_of(source, Failure(kind, AS_WRITTEN, signature, "")), Moment(0, at))
 
 
 def shrink_next(ledger, to):
     taken = ledger.take()
-    ledger.update(taken, replace(taken.case, program=to, recurrence=Recurrence.RELIABLE, shrunk=True))
+    ledger.update(
+        taken, replace(taken.case, test=ProgramTest(to), recurrence=Recurrence.RELIABLE, shrunk=True)
+    )
     return ledger.conclude(taken)
 
 
@@ -97,7 +101,7 @@ def test_a_smaller_duplicate_becomes_the_findings_repro(ledger):
     for source in (JIT_VMAP, VMAP):
         ledger.sight(sighting(source))
         shrink_next(ledger, to=source)
-    assert [(finding.case.program, finding.count) for finding in ledger.findings] == [(VMAP, 2)]
+    assert [(finding.case.test.program, finding.count) for finding in ledger.findings] == [(VMAP, 2)]
 
 
 @pytest.mark.parametrize(("kind", "findings"), [(Kind.EXCEPTION, 1), (Kind.WRONG_VALUE, 2)])
@@ -162,7 +166,7 @@ def test_failures_that_outrun_triage_are_counted_and_only_the_smallest_are_kept(
         ledger.sight(sight(source))
         dropped += ledger.shorten_queue(first.case.failure.bucket)
     assert (ledger.backlog, finding.count, dropped) == (32, count, unexamined)
-    assert ledger.take().case.program == VMAP
+    assert ledger.take().case.test.program == VMAP
 
 
 def test_a_campaign_does_not_wait_for_every_duplicate_to_be_shrunk(ledger):
@@ -183,8 +187,8 @@ def test_triage_does_not_starve_the_search(ledger):
 
 
 def test_a_campaign_goes_past_its_time_only_until_it_knows_its_exit_status(ledger):
-    campaign = campaign_of(ledger, Budget(seconds=10), seconds=11)
-    assert campaign.must_stop
+    campaign = campaign_of(ledger, Budget(seconds=10, overtime=5), seconds=11)
+    assert (campaign.is_searching, ledger.has_work) == (False, False)
     ledger.sight(waiting := sighting(VMAP))
     assert (campaign.must_stop, campaign.next_job(), campaign.next_job()) == (False, waiting, None)
     confirmed = replace(waiting.case, recurrence=Recurrence.RELIABLE)

@@ -6,6 +6,7 @@ import jax
 import pytest
 
 from support.build import program
+from support.judging import judge
 from transfuzz.constructs.checkpoint import NO_POLICY, Checkpoint
 from transfuzz.constructs.custom_rules import BATCHED_RULE, SHARED_OUTPUT
 from transfuzz.constructs.custom_rules.rule_text import Derivation
@@ -13,7 +14,6 @@ from transfuzz.constructs.custom_vmap import CustomVmap
 from transfuzz.constructs.devices import Pmap, ShardMap
 from transfuzz.constructs.vmap import Mapped, Stacked, Vmap
 from transfuzz.execution.outcomes import Raised
-from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Inconclusive, Passed
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.flags import LEAK_CHECK
@@ -130,7 +130,7 @@ def test_what_the_checker_rejects_would_be_a_false_alarm(name, runner):
     error, write = REJECTED[name]
     with pytest.raises(error):
         typecheck(program(write))
-    assert isinstance(runner.run(render(program(write), stored=True), AS_WRITTEN), Raised)
+    assert isinstance(runner.run(render(program(write)), AS_WRITTEN), Raised)
 
 
 @pytest.mark.parametrize("complaint", ILL_TYPED)
@@ -193,7 +193,7 @@ def test_the_refusal_of_a_policy_is_known_by_its_frame_and_needs_a_policy_and_an
         return typecheck(program(lambda b: b.call(Checkpoint, b.sin, b.const(), **options))).refusals
 
     assert (refusals(policy="nothing_saveable"), refusals()) == ({NO_POLICY}, set())
-    assert NO_POLICY.matches("", f"partial_eval.py:{NO_POLICY.text}")
+    assert NO_POLICY.matches("", f"partial_eval.py:{NO_POLICY.pattern}")
     assert [NO_POLICY.is_in(each) for each in ("0.2.20.dev1", "0.3.15", "0.12.2")] == [True, True, False]
 
 
@@ -202,7 +202,7 @@ def test_the_coming_custom_vjp_takes_no_rule_that_closes_over_a_tracer(runner):
     typecheck(replace(closing, flags=("jax_custom_jvp3=True",)))
     with pytest.raises(Limitation, match="coming implementation"):
         typecheck(flagged := replace(closing, flags=("jax_custom_vjp3=True",)))
-    assert isinstance(runner.run(render(flagged, stored=True), AS_WRITTEN), Raised)
+    assert isinstance(runner.run(render(flagged), AS_WRITTEN), Raised)
 
 
 def test_a_coming_implementation_makes_tracers_of_what_a_rule_inside_it_closes_over(runner):
@@ -220,7 +220,7 @@ def test_a_coming_implementation_makes_tracers_of_what_a_rule_inside_it_closes_o
     assert not isinstance(runner.run(render(plain), AS_WRITTEN), Raised)
     with pytest.raises(Limitation, match="after its trace has ended"):
         typecheck(flagged := replace(plain, flags=(f"jax_custom_{outer}3=True",)))
-    assert "tracer" in runner.run(render(flagged, stored=True), AS_WRITTEN).message.lower()
+    assert "tracer" in runner.run(render(flagged), AS_WRITTEN).message.lower()
 
 
 @pytest.mark.parametrize(
@@ -246,4 +246,4 @@ def test_the_leak_checker_takes_no_rule_that_reads_from_a_tree_with_a_tracer(run
     flagged = replace(program(write), flags=(LEAK_CHECK,))
     with pytest.raises(Limitation, match="leak checker"):
         typecheck(flagged)
-    assert "ensure_no_leaks" in runner.run(render(flagged, stored=True), AS_WRITTEN).traceback
+    assert "ensure_no_leaks" in runner.run(render(flagged), AS_WRITTEN).traceback

@@ -35,7 +35,7 @@ AREAS = {
     "effects": ("jax.effects_barrier", "jax.debug.callback"),
     "staging": (),
     "pallas": CONSTRUCTS["pallas_call"].needs,
-    "catalogue": ("jax.random.key", "scipy.linalg"),
+    "catalogue": ("jax.random.key",),
 }
 DEVICES = "2 devices", "4 devices"
 

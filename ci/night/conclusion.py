@@ -23,7 +23,6 @@ from transfuzz.files import write_text
 from transfuzz.known.header import BUNDLED, files_among
 from transfuzz.known.replay import Status
 from transfuzz.markdown import code
-from transfuzz.report.words import counted
 from transfuzz.results import matrix, records
 
 NIGHTS_REMEMBERED = 30
@@ -134,10 +133,8 @@ def _weigh_regressions(
 
 
 def _weigh_findings(results: Path, summary: Any, origin: Origin, bulletin: Bulletin) -> None:
-    if incomparable := sum(finding["count"] for finding in summary["incomparable"]):
-        bulletin.add(
-            "notice", f"the last release neither passes nor fails alike on {counted(incomparable, 'failure')}"
-        )
+    for caveat in summary["caveats"]:
+        bulletin.add("notice", caveat)
     for finding in summary["findings"] + summary["unconfirmed"]:
         if finding["known"] or finding["in_baseline"]:
             continue

@@ -17,8 +17,9 @@ from transfuzz.errors import Unavailable, UserError
 from transfuzz.files import read_text, write_text
 from transfuzz.markdown import code, fenced
 from transfuzz.report import changed_lines
-from transfuzz.report.words import counted
+from transfuzz.report.words import UNTESTED
 from transfuzz.results.records import ChangedLines
+from transfuzz.spelling import counted
 
 _SHOWN = 3  # regressions, with their repros; the artifact has all
 _LONGEST_REPRO = 3000
@@ -63,6 +64,8 @@ def pull_request(
         if trouble
         else counted(len(summary["findings"]), "regression")
         if status
+        else UNTESTED.lower()
+        if summary["untested"]
         else "no regression"
     )
     details = _details(summary, results, against) if summary else ()
@@ -108,6 +111,7 @@ def _details(summary: Any, results: Path, against: str) -> Iterator[str]:
         f"{judged} judged on JAX {code(summary['jax'])}, against {code(summary['against']['jax'])}."
         + "".join(f" {count} {what}." for what, count in others.items() if count)
     )
+    yield from (f"**Caveat:** {code(caveat)}" for caveat in summary["caveats"])
     lines = msgspec.convert(summary["changed_lines"], ChangedLines)
     yield from map(
         code, changed_lines.sentences(lines.whether_each_ran, are_recorded=lines.reached is not None)

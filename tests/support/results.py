@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 from support.build import program
+from support.judging import case_of
 from transfuzz.campaign.shard import Shard
 from transfuzz.campaign.state import CampaignState, Share, Tally
 from transfuzz.execution.target import Identity
@@ -11,7 +12,7 @@ from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program.coverage import coverage
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.results.folder import ResultsFolder
-from transfuzz.triage.finding import Case, Moment, Recurrence, Sighting
+from transfuzz.triage.finding import Moment, Recurrence, Sighting
 from transfuzz.triage.ledger import Ledger
 
 VMAP = program(lambda b: b.vmap(b.sin, b.const(2)))
@@ -21,7 +22,7 @@ JAX = Identity("0.6.0", "0.6.0", "cpu", "jax:    0.6.0\nnumpy:  2.2.4")
 
 
 def raw(source, signature="AssertionError: planted", detail="Traceback"):
-    return Case(source, Failure(Kind.EXCEPTION, AS_WRITTEN, signature, detail))
+    return case_of(source, Failure(Kind.EXCEPTION, AS_WRITTEN, signature, detail))
 
 
 def shrunk(*arguments):

@@ -10,13 +10,12 @@ from transfuzz.checking.results import FAILED, INCONCLUSIVE, NOT_APPLICABLE, PAS
 from transfuzz.execution.runner import Runner
 from transfuzz.language import Language
 from transfuzz.oracle.judge import fails_like, judge
+from transfuzz.oracle.program_test import ProgramTest
+from transfuzz.oracle.testcase import Test
 from transfuzz.oracle.verdict import REFUSED, Failure, Inconclusive
-from transfuzz.program import anatomy
 from transfuzz.program.opaque import Callee
-from transfuzz.program.syntax import Program
 from transfuzz.triage.finding import Case, Recurrence
 from transfuzz.triage.repro import repro
-from transfuzz.triage.shrink import shrink
 
 _SHRINK_SECONDS = 60
 
@@ -26,40 +25,40 @@ def results(runner: Runner, callee: Callee, options: Options) -> Iterator[Result
     identity, deadline = runner.identify(), time.monotonic() + options.budget
     language = Language(identity.features, callees=(callee,))
     for index in itertools.count():
-        program = draw_program(options.seed, index, language)
-        match verdict := judge(program, runner):
+        test = ProgramTest(draw_program(options.seed, index, language))
+        match verdict := judge(test, runner):
             case Failure():
-                result = _examined(_shrunk(Case(program, verdict), runner), callee, f"JAX {identity.jax}")
+                result = _examined(_shrunk(Case(test, verdict), runner), f"JAX {identity.jax}")
             case Inconclusive():
                 status = NOT_APPLICABLE if verdict == REFUSED else INCONCLUSIVE
-                result = Result(status, f"{verdict.reason.capitalize()}.", _name(program))
+                result = Result(status, f"{verdict.reason.capitalize()}.", _name(test))
             case _:
-                result = Result(PASSED, name=_name(program))
+                result = Result(PASSED, name=_name(test))
         yield result
         if result.status == FAILED or time.monotonic() > deadline:
             return
 
 
 def _shrunk(case: Case, runner: Runner) -> Case:
-    deadline, failures = time.monotonic() + _SHRINK_SECONDS, {case.program: case.failure}
+    deadline, failures = time.monotonic() + _SHRINK_SECONDS, {case.test: case.failure}
 
-    def fails(program: Program) -> bool:
-        if time.monotonic() < deadline and (failure := fails_like(case.failure, program, runner)):
-            failures[program] = failure
-        return program in failures
+    def fails(test: Test) -> bool:
+        if time.monotonic() < deadline and (failure := fails_like(case.failure, test, runner)):
+            failures[test] = failure
+        return test in failures
 
-    *_, smallest = case.program, *shrink(case.program, fails)
+    *_, smallest = case.test, *case.test.shrink(fails)
     return Case(smallest, failures[smallest], recurrence=Recurrence.RELIABLE, shrunk=True)
 
 
-def _examined(case: Case, callee: Callee, found_on: str) -> Result:
-    failure, name = case.failure, _name(case.program)
-    if callee.name not in anatomy.vocabulary(case.program):
+def _examined(case: Case, found_on: str) -> Result:
+    failure, name = case.failure, _name(case.test)
+    if not case.test.calls_users_function:
         return Result(INCONCLUSIVE, f"JAX fails there without the function too: {failure.signature}", name)
     what = failure.signature if failure.is_specific else failure.detail
     message = f"Run {failure.execution.name}, it fails: {what}"
     return Result(FAILED, message, name, repro(case, found_on).rstrip(), signature=failure.signature)
 
 
-def _name(program: Program) -> str:
-    return f"program {anatomy.nesting(program)}"
+def _name(test: Test) -> str:
+    return f"program {test.nesting}"

@@ -31,9 +31,9 @@ from transfuzz.execution.runner import Runner
 from transfuzz.known.cures import KnownBugs
 from transfuzz.known.header import load_all
 from transfuzz.triage.base import Base
+from transfuzz.triage.failure_filter import NO_FILTER
 from transfuzz.triage.finding import Case
 from transfuzz.triage.investigate import investigate
-from transfuzz.triage.screen import NO_SCREEN
 from transfuzz.versions import parse_version
 
 
@@ -70,24 +70,29 @@ class _Lane:
                 what = "sweep" if targets.sweep else "--op"
                 raise UserError(f"{what} needs JAX {OLDEST} or later, and this is {each.jax}")
         change = change_since(base.home, self._runner) if base else ()
-        return Identified(identity, base, describe_all(targets.jax, targets.ops, targets.home), change)
+        public = self._base.look_up(public_names=True)["names"] if self._base and not targets.sweep else []
+        lost = self._runner.look_up(lacking=public)["names"] if public else []
+        return Identified(
+            identity, base, describe_all(targets.jax, targets.ops, targets.home), change, tuple(lost)
+        )
 
     def _search_for(self, orders: Orders) -> Search:
         """The orders are the same all through a campaign."""
         if self._search is None:
-            runner, screen = self._runner, NO_SCREEN
+            runner, failure_filter = self._runner, NO_FILTER
             runner.identity = orders.identity
             if self._base:
                 self._base.identity = orders.base
-                screen = Base(runner, self._base)
+                runner.base = self._base
+                failure_filter = Base(runner)
             elif not orders.ignore_known:
-                screen = KnownBugs(load_all(), runner, orders.identity)
-            self._search = Search(orders, runner, screen)
+                failure_filter = KnownBugs(load_all(), runner, orders.identity)
+            self._search = Search(orders, runner, failure_filter)
         return self._search
 
     def _investigate(self, case: Case, search: Search) -> Iterator[Message]:
         latest = None
-        for latest in investigate(case, self._runner, search.screen, search.locator):
+        for latest in investigate(case, self._runner, search.failure_filter, search.locator):
             yield Improved(latest)
         yield Investigated(latest)
 

@@ -7,6 +7,7 @@ from transfuzz.corpus.change import Change
 from transfuzz.corpus.store import Entry
 from transfuzz.execution.target import Identity, Target
 from transfuzz.language import Language
+from transfuzz.oracle.script_test import ScriptTest
 from transfuzz.oracle.verdict import Inconclusive, Passed
 from transfuzz.program.coverage import Coverage
 from transfuzz.program.opaque import Callee
@@ -47,6 +48,7 @@ class Orders:
     change: Change = ()
     corpus: tuple[bytes, ...] | None = None  # the files beside the bundled one; None for a blind search
     grows_corpus: bool = False
+    scripts: tuple[ScriptTest, ...] = ()  # that the change can affect, the likeliest first
 
 
 Task = int | Case  # the index of a program to judge, or a failure to investigate
@@ -59,6 +61,7 @@ class Identified:
     base: Identity | None
     callees: tuple[Callee, ...] = ()
     change: Change = ()
+    lost_names: tuple[str, ...] = ()  # public ones of the base's
 
 
 @dataclass(frozen=True)
@@ -68,9 +71,11 @@ class Judged:
     coverage: Coverage
     verdict: Passed | Inconclusive | Case
     triage_cpu_seconds: float = 0  # of its time, what went on telling whether a failure is news
-    failures: tuple[Case, ...] = ()  # of a sweep's call, beside the verdict on its other trials
+    failures: tuple[Case, ...] = ()  # of a sweep's call, beside the verdict on its other contexts
     table: Table = field(default_factory=dict)
     changed_lines: tuple[str, ...] = ()  # that it ran
+    fixes: tuple[str, ...] = ()
+    script: str = ""  # its name, if it was one
     addition: Entry | None = None  # itself, if it reached what the corpus does not
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from transfuzz.campaign.lanes import Event, Job
 from transfuzz.campaign.messages import Improved, Investigated, Judged, Lost
 from transfuzz.campaign.state import CampaignState
-from transfuzz.oracle.verdict import REFUSED, Inconclusive, Passed
+from transfuzz.oracle.verdict import Inconclusive, Passed
 from transfuzz.program.coverage import Coverage
 from transfuzz.sweep.table import enter
 from transfuzz.triage.finding import Case, Finding, Moment, OnBase, Recurrence, Sighting
@@ -15,7 +15,6 @@ from transfuzz.triage.finding import Case, Finding, Moment, OnBase, Recurrence, 
 _TRIAGE_SHARE = 0.19
 _ALLOWANCE = 60  # CPU seconds that it gets in any case, so that a short campaign shrinks at once
 _CLOSING = 0.96  # from this share of the time on, triage goes first
-_OVERTIME = 180  # seconds, at most, for the triage on which the exit status turns; a hang takes two minutes
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,7 @@ class Budget:
 
     seconds: float | None = None
     programs: int | None = None  # of all shards together
+    overtime: float = 0  # seconds, at most, for the programs and the triage on which the exit status turns
 
 
 class Campaign:
@@ -42,10 +42,9 @@ class Campaign:
 
     @property
     def must_stop(self) -> bool:
-        """A failure in the last seconds must not leave the campaign green, nor a known one make it red."""
-        if not self.is_out_of_time:
-            return False
-        return self.tally.seconds >= (self.budget.seconds or 0) + _OVERTIME or not self.ledger.is_undecided
+        """Or else it ends once all work is done: a hang or a late failure must not leave it green."""
+        is_over = self.tally.seconds >= (self.budget.seconds or 0) + self.budget.overtime
+        return self.is_out_of_time and (is_over or self.ledger.is_red)
 
     @property
     def is_searching(self) -> bool:
@@ -81,7 +80,7 @@ class Campaign:
                 self._record_verdict(Judged(index, 0, Coverage(), Inconclusive("its process kept dying")))
             case Sighting() as sighting, Lost():
                 self.ledger.shelve(sighting)
-            case Sighting() as sighting, Improved(case) if case.is_news:  # if not, its end comes next
+            case Sighting() as sighting, Improved(case) if case.is_new:  # if not, its end comes next
                 self.ledger.update(sighting, case)
             case Sighting() as sighting, Investigated(None):
                 self.tally.inconclusive["slow, or killed from outside"] += 1
@@ -100,7 +99,7 @@ class Campaign:
         """Counts it, if the base does just the same."""
         self.tally.preexisting += case.on_base is OnBase.FAILS_ALIKE
         if case.on_base is OnBase.REFUSES_ALIKE:
-            self.tally.inconclusive[REFUSED.reason] += 1
+            self.tally.inconclusive[case.base_detail] += 1
         return case.on_base in (OnBase.FAILS_ALIKE, OnBase.REFUSES_ALIKE)
 
     def _record_verdict(self, judged: Judged) -> Finding | None:
@@ -117,6 +116,8 @@ class Campaign:
         enter(tally.table, judged.table)
         if tally.changed_lines and not isinstance(verdict, Inconclusive):
             tally.changed_lines |= dict.fromkeys(judged.changed_lines, True)
+        tally.fixes += [fix for fix in dict.fromkeys(judged.fixes) if fix not in tally.fixes]
+        tally.scripts |= {judged.script: True} if judged.script else {}
         self.state.additions += [judged.addition] if judged.addition else []
         cases = [verdict] if isinstance(verdict, Case) else judged.failures
         findings = [self._sight(case, judged.index) for case in cases if not self._is_only_counted(case)]

@@ -8,31 +8,31 @@ from transfuzz.corpus import store
 from transfuzz.corpus.change import changed_lines
 from transfuzz.corpus.schedule import Attempt, Schedule
 from transfuzz.corpus.store import Corpus, Entry
-from transfuzz.execution.recording import Recording
+from transfuzz.execution.recording import Reached, Recording
 from transfuzz.execution.runner import Runner
-from transfuzz.oracle.examine import examine, on_other_inputs, traces_cleanly
-from transfuzz.oracle.verdict import ONLY_TRACED, Failure, Passed
+from transfuzz.oracle.call_test import CallTest
+from transfuzz.oracle.examine import Examiner
+from transfuzz.oracle.judge import attempt
+from transfuzz.oracle.script_test import ScriptTest
+from transfuzz.oracle.testcase import Test
+from transfuzz.oracle.verdict import Failure, Inconclusive, Passed, Verdict
 from transfuzz.program.anatomy import fingerprint
 from transfuzz.program.coverage import Coverage, coverage
-from transfuzz.program.syntax import Program
-from transfuzz.program.trial import Trial
+from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.sweep.calls import Drawn, settings
 from transfuzz.sweep.examine import examine_call
-from transfuzz.triage.finding import Case
-from transfuzz.triage.screen import Screen
+from transfuzz.triage.failure_filter import FailureFilter
+from transfuzz.triage.finding import Case, OnBase
 from transfuzz.triage.suspects import Locator
-
-_FIRST, _COMPILED = 16, 4  # those programs, and then one in so many, are never only traced
-_SECOND_LOOKS = 0.1  # of the time, at most, for the real executions of programs that reached something new
 
 
 class Search:
-    def __init__(self, orders: Orders, runner: Runner, screen: Screen) -> None:
-        self._orders, self._runner, self.screen = orders, runner, screen
+    def __init__(self, orders: Orders, runner: Runner, failure_filter: FailureFilter) -> None:
+        self._orders, self._runner, self.failure_filter = orders, runner, failure_filter
         self._changed = frozenset(changed_lines(orders.change))
         self._recording = runner.recording = Recording(self._changed)
         self._new_places = set[str]()
-        self._second_looks = 0.0  # CPU seconds
+        self._examiner = Examiner(runner, orders.fast)
 
     @cached_property
     def _corpus(self) -> Corpus:
@@ -42,8 +42,9 @@ class Search:
     @cached_property
     def _schedule(self) -> Schedule:
         orders = self._orders
+        is_compared = orders.base is not None and orders.corpus is not None
         return Schedule(
-            orders.seed, orders.language, self._corpus, () if orders.corpus is None else orders.change
+            orders.seed, orders.language, self._corpus, orders.change if is_compared else None, orders.scripts
         )
 
     @cached_property
@@ -56,51 +57,70 @@ class Search:
         orders = self._orders
         item = Drawn(settings(orders.swept)[index], orders.seed) if orders.swept else self._schedule[index]
         self._recording.take()
-        return self._call(index, item) if isinstance(item, Drawn) else self._program(index, item)
+        if isinstance(item, Drawn):
+            return self._call(index, item)
+        return self._script(index, item) if isinstance(item, ScriptTest) else self._program(index, item)
 
     def _call(self, index: int, drawn: Drawn) -> Judged:
         runner = self._runner
         found = examine_call(drawn, runner, fast=self._orders.fast is not False)
         ran, start = tuple(self._changed & self._recording.take().keys()), runner.cpu_seconds()
-        cases = tuple(
-            self.screen.examine(Case(program, failure, shrunk=True)) for program, failure in found.failures
+        cases = tuple(self.failure_filter.examine(Case(*each, shrunk=True)) for each in found.failures)
+        # With a base, a refusal is a failure until the base has refused too.
+        excused = {case.base_detail for case in cases if case.on_base is OnBase.REFUSES_ALIKE}
+        for case in cases:
+            found.settle(
+                case.test, Inconclusive(case.base_detail) if case.base_detail in excused else case.failure
+            )
+        return Judged(
+            index,
+            CallTest(drawn.call).fingerprint,
+            Coverage(),
+            found.verdict,
+            runner.cpu_seconds() - start,
+            tuple(case for case in cases if case.on_base is not OnBase.REFUSES_ALIKE),
+            {drawn.call.op: found.cells},
+            ran,
+            tuple(f"{test.call.op} under {test.nesting}" for test in found.fixes),
         )
-        own, table = fingerprint(Trial(drawn.call).as_program()), {drawn.call.op: found.cells}
-        return Judged(index, own, Coverage(), found.verdict, runner.cpu_seconds() - start, cases, table, ran)
 
-    def _program(self, index: int, attempt: Attempt) -> Judged:
-        program, runner, mode = attempt.program, self._runner, self._orders.fast
-        start = runner.cpu_seconds()
-        is_fast = (not attempt.is_thorough and runner.target.device == "cpu") if mode is None else mode
-        if is_fast and self._may_only_trace(index, program) and traces_cleanly(program, runner):
-            return Judged(index, fingerprint(program), coverage(program), ONLY_TRACED)
-        judged, verdict = examine(program, runner, fast=is_fast)
-        seconds, reached = runner.cpu_seconds() - start, self._recording.take()
-        if attempt.is_thorough and mode is None and isinstance(verdict, Passed):
-            judged, verdict = on_other_inputs(program, runner) or (judged, verdict)
-        is_new = self._is_new(places := frozenset(reached.values()))
-        was_spared = isinstance(verdict, Passed) and verdict.shortened and mode is None
-        if was_spared and is_new and self._second_looks < _SECOND_LOOKS * start:
-            judged, verdict = examine(program, runner, fast=False)
-            self._second_looks += runner.cpu_seconds() - start - seconds
+    def _script(self, index: int, test: ScriptTest) -> Judged:
+        verdict = attempt(test, test.expected(None), AS_WRITTEN, self._runner) or Passed()
+        return self._with_verdict(
+            Judged(index, test.fingerprint, Coverage(), Passed(), script=test.name), test, verdict
+        )
+
+    def _program(self, index: int, drawn: Attempt) -> Judged:
+        program, language, start = drawn.program, self._orders.language, self._runner.cpu_seconds()
+        reached, additions = Reached(), list[Entry]()
+
+        def reached_something_new() -> bool:
+            reached.update(self._recording.take())
+            if is_new := self._is_new(places := frozenset(reached.values())):
+                seconds = self._runner.cpu_seconds() - start
+                additions.append(Entry.of(program, drawn.choices, language.features, seconds, places))
+            return is_new
+
+        test, verdict = self._examiner.examine(
+            program, index, is_thorough=drawn.is_thorough, reached_something_new=reached_something_new
+        )
         ran = tuple(self._changed & {*reached, *self._recording.take()})
         answer = Judged(index, fingerprint(program), coverage(program), Passed(), changed_lines=ran)
-        if isinstance(verdict, Failure):
-            start = runner.cpu_seconds()
-            case = self.screen.examine(Case(judged, verdict, runner.history(program.x64)))
-            return replace(answer, verdict=case, triage_cpu_seconds=runner.cpu_seconds() - start)
-        language = self._orders.language
-        if is_new and isinstance(verdict, Passed) and self._orders.grows_corpus and not language.callees:
-            entry = Entry.of(program, attempt.choices, language.features, seconds, places)
-            answer = replace(answer, addition=entry)
-        return replace(answer, verdict=verdict)
+        if additions and isinstance(verdict, Passed) and self._orders.grows_corpus and not language.callees:
+            answer = replace(answer, addition=additions[0])
+        return self._with_verdict(answer, test, verdict)
 
-    def _may_only_trace(self, index: int, program: Program) -> bool:
-        """Without an interpreter, compiling would take most of the time."""
-        orders = self._orders
-        if orders.identity.interprets or orders.fast or orders.language.callees:
-            return False
-        return index >= _FIRST and fingerprint(program) % _COMPILED > 0
+    def _with_verdict(self, answer: Judged, test: Test, verdict: Verdict) -> Judged:
+        if not isinstance(verdict, Failure):
+            return replace(answer, verdict=verdict)
+        runner, start = self._runner, self._runner.cpu_seconds()
+        history = () if test.source.is_whole else runner.history(test.source.x64)
+        case = self.failure_filter.examine(Case(test, verdict, history))
+        is_excused = case.on_base is OnBase.REFUSES_ALIKE
+        spent = runner.cpu_seconds() - start
+        return replace(
+            answer, verdict=Inconclusive(case.base_detail) if is_excused else case, triage_cpu_seconds=spent
+        )
 
     def _is_new(self, places: frozenset[str]) -> bool:
         """To the corpus and to this lane."""

@@ -37,6 +37,8 @@ class Tally:
     calls: int = 0  # of a whole sweep, in all its shards
     changed_lines: dict[str, bool] | None = None  # with a base: whether each ran under a judged program
     tells_lines: bool = False
+    fixes: list[str] = field(default_factory=list)  # calls that the base gets wrong, and this JAX right
+    scripts: dict[str, bool] = field(default_factory=dict)  # that the change can affect: whether each ran
 
     @property
     def conclusive(self) -> int:
@@ -81,11 +83,23 @@ def side_by_side(tallies: Sequence[Tally]) -> Tally:
         timeline=[(time, sum(tally.programs_by(time) for tally in tallies)) for time in times],
         table=joined(tally.table for tally in tallies),
         calls=max(tally.calls for tally in tallies),
-        changed_lines={line: any(each.get(line) for each in changes) for own in changes for line in own}
-        if changes
-        else None,
+        changed_lines=_in_any(changes) if changes else None,
+        fixes=list(dict.fromkeys(fix for tally in tallies for fix in tally.fixes)),
+        scripts=_in_any([tally.scripts for tally in tallies]),
         tells_lines=any(tally.tells_lines for tally in tallies),
     )
+
+
+def _in_any(marks: Sequence[dict[str, bool]]) -> dict[str, bool]:
+    return {key: any(each.get(key) for each in marks) for own in marks for key in own}
+
+
+@dataclass(frozen=True)
+class Caveat:
+    """A sentence on what a run could not test."""
+
+    text: str
+    leaves_change_untested: bool = False  # so that finding nothing does not mean "no regression"
 
 
 @dataclass
@@ -109,4 +123,5 @@ class CampaignState:
     interrupted: bool = False
     options: dict[str, Any] = field(default_factory=dict)  # those that `--resume` goes on with
     base: Identity | None = None
+    caveats: list[Caveat] = field(default_factory=list)  # those that were known before it began
     additions: list[Entry] = field(default_factory=list)  # to the corpus

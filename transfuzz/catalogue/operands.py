@@ -13,6 +13,8 @@ from transfuzz.program.types import Shape
 
 Array = NDArray[Any]
 
+DTYPE_TRAITS = "bfloat16", "float16", "complex", "integer", "unsigned"
+
 # The huge ones are not round, so that they are on no step of a function such as `floor`.
 _SPECIAL = 0.0, 1.0, -1.0, 1e-7, -1e-7, 1e-37, 20.37, -20.37, 100.37, -100.37, 1e5 + 0.37, -1e5 - 0.37, 1e10
 _FACTORS = 1e-7, 100.37, 1e7

@@ -56,3 +56,6 @@ NO_HALVES = {"lax.fma"}
 
 # Its number of rounds grows with its operands, so they stay small.
 ITERATES = _names("jax.scipy.stats", "poisson.entropy")
+
+# It asserts that its operands have one dtype.
+ONE_DTYPE = {f"jax.experimental.sparse.{x}_{y}" for x in ("coo", "csr") for y in ("matmat", "matvec")}

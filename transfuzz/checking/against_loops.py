@@ -1,54 +1,71 @@
-"""Holds a composition against the same code with plain calls in Python loops."""
+"""Holds what a transformation gives against what plain calls give."""
 
 from __future__ import annotations
 
 from contextlib import suppress
 from typing import Any, Callable
 
+import numpy as np
+
+from ..reference.compare import Difference, Expected, Leaf, difference, largest
+from ..reference.expected import like
+from ..reference.subject import Subject
 from . import raised_errors
-from .analysis import Analysis
-from .composition_runner import execute
 from .results import FAILED, INCONCLUSIVE, NOT_APPLICABLE, PASSED, Result
-from .tree_difference import Difference, in_types, in_values
+from .tree_types import in_types
 
-_NUDGES = 3
+Run = Callable[[Subject], Any]
+
+ROUNDING = Result(INCONCLUSIVE, "It differs in its own precision and not in float64, as rounding would.")
+_GROSS = 0.1  # of the largest element, or of 1
 
 
-def against_loops(code: str, analysis: Analysis, reference: str = "", **more: Any) -> Result:
-    """The plain calls are those of `reference`, if that is not the same code."""
-
-    def run(nudge: int | None = None, *, plainly: bool = True) -> Any:
-        return execute(
-            reference if plainly and reference else code, {**analysis.names(nudge), **more}, plainly=plainly
-        )["result"]
-
+def against_loops(run: Run, reference: Run, subject: Subject, *, works_plainly: bool = True) -> Result:
+    """Unless it `works_plainly`, `run` needs rules that the reference does not."""
     try:
-        expected = run()
+        wanted = reference(subject)
     except Exception as error:
         if reason := raised_errors.refusal(error):
             return Result(NOT_APPLICABLE, reason)
         return Result(INCONCLUSIVE, f"The plain calls raise {raised_errors.gist(error)}")
     try:
-        actual = run(plainly=False)
+        actual = run(subject)
     except Exception as error:
-        return raised(error, works_plainly=not reference)
-    if difference := differs(actual, expected, run, analysis):
-        return mismatch(difference, "`{path}` is {actual}, where plain calls give {expected}.")
-    return Result(PASSED)
+        return raised(error, works_plainly=works_plainly)
+    found, is_gross = differs(actual, wanted, reference, subject)
+    if found is None:
+        return Result(PASSED)
+    with suppress(Exception):  # it may not take float64
+        wide = subject.widened
+        if (
+            not is_gross
+            and wide is not subject
+            and not differs(run(wide), reference(wide), reference, wide)[0]
+        ):
+            return ROUNDING
+    return mismatch(found, "`{element}` is {actual}, where plain calls give {expected}.")
 
 
-def differs(actual: Any, expected: Any, rerun: Callable[[int], Any], analysis: Analysis) -> Difference | None:
-    """Measuring how much rounding matters takes more runs, so that waits until something looks wrong."""
-    tolerances = analysis.precision, analysis.options.rtol
-    if difference := in_types(actual, expected, "result"):
-        return difference
-    if not in_values(actual, expected, *tolerances):
-        return None
-    nudged = []
-    for seed in range(_NUDGES):
-        with suppress(Exception):  # the function may refuse arguments that are a little off
-            nudged.append(rerun(seed))
-    return in_values(actual, expected, *tolerances, [x for x in nudged if not in_types(x, expected, "")])
+def differs(actual: Any, wanted: Any, reference: Run, subject: Subject) -> tuple[Difference | None, bool]:
+    """`wanted` is what `reference` has given. It says too whether the difference is beyond any rounding."""
+    with subject.precision():
+        if found := in_types(actual, wanted, "result"):
+            return found, True
+    got = subject.leaves(actual)
+    expected = like(lambda each: wanted if each is subject else reference(each), subject, got)
+    if (found := difference(got, expected, ("value",))) is None:
+        return None, False
+    named = Difference(found.kind, f"result{found.path}", found.expected, found.actual, found.index)
+    return named, is_gross(got, expected)
+
+
+def is_gross(got: dict[str, Leaf], expected: Expected) -> bool:
+    """Then it is a fault even if float64 is right: the function may do something else in its own dtype."""
+    return any(
+        largest(np.maximum(wanted.excess(leaf.values), 0)) > _GROSS * max(largest(wanted.values), 1)
+        for leaf, wanted in zip(got.values(), expected.leaves.values())
+        if leaf.values.dtype.kind in "fc"
+    )
 
 
 def raised(error: Exception, *, works_plainly: bool = False) -> Result:
@@ -56,12 +73,12 @@ def raised(error: Exception, *, works_plainly: bool = False) -> Result:
     return Result(NOT_APPLICABLE, reason) if reason else raised_errors.failure("It raises", error)
 
 
-def mismatch(difference: Difference, sentence: str) -> Result:
+def mismatch(found: Difference, sentence: str) -> Result:
     return Result(
         FAILED,
-        sentence.format(**vars(difference)),
-        path=difference.path,
-        expected=difference.expected.replace("`", ""),
-        actual=difference.actual.replace("`", ""),
-        signature=difference.kind,
+        sentence.format(element=found.element, expected=found.expected, actual=found.actual),
+        path=found.element,
+        expected=found.expected.replace("`", ""),
+        actual=found.actual.replace("`", ""),
+        signature=found.kind,
     )

@@ -11,13 +11,13 @@ import jax
 import numpy as np
 from jax.tree_util import tree_leaves
 
-from . import example, raised_errors, source
+from ..calls.context import Context, Layer
+from ..reference.leaves import dtype_of, is_array, is_float, is_key, is_traceable, numbers
+from ..reference.probes import floats
+from . import example, raised_errors
 from .analysis import Analysis
-from .composition_runner import execute
 from .declarations import Misuse, Options
 from .function import Function, is_symmetric
-from .leaves import dtype_of, is_array, is_float, is_key, is_traceable, numbers
-from .plan import Layer
 from .results import Result
 
 _SKIPS = {"vmap": "batching", "jvp": "forward", "grad": "reverse", "second-order": "second-order"}
@@ -46,7 +46,7 @@ def describe(fn: Callable[..., Any], examples: Sequence[Any], options: Options) 
         "may_not_end": analysis.may_not_end,
         "eps": analysis.eps,
         "rtol": options.rtol,
-        "surrogate": options.surrogate or (analysis.anatomy.stops_gradients and not analysis.anatomy.rules),
+        "surrogate": options.surrogate,
         "x64": bool(jax.config.values["jax_enable_x64"]),
         "digest": digest.hexdigest()[:16],
     }
@@ -84,17 +84,13 @@ def _leaf(position: int, value: Any) -> dict[str, Any]:
 
 def _refused(analysis: Analysis) -> set[str]:
     """Only what JAX refuses by design. Any other error is for a program to find."""
-    values, facts = analysis.function.values, analysis.facts
-    floats = tuple(name for name in values if any(map(is_float, tree_leaves(values[name]))))
+    subject = analysis.untried
+    differentiable = tuple(name for name, value in subject.values.items() if floats(value))
 
     def refuses(*kinds: str) -> bool:
-        code = source.composition([Layer(kind, floats) for kind in kinds], facts)
-
-        def run(*traced: Any) -> Any:
-            return execute(code, {"f": analysis.function.f, **dict(zip(values, traced))})["result"]
-
+        context = Context(tuple(Layer(kind, differentiable) for kind in kinds))
         try:
-            jax.jit(run).lower(*values.values())
+            jax.jit(subject.function(context)).lower(*subject.arguments(context))
         except Exception as error:
             return raised_errors.refusal(error) is not None
         return False

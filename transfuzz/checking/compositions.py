@@ -1,56 +1,62 @@
-"""Judges one composition, and says whose fault a failure is."""
+"""Judges a function in one context, and says whose fault a failure is."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import jax
 from jax.tree_util import tree_leaves, tree_structure
 
-from . import source
-from .against_loops import against_loops
+from ..calls import text
+from ..calls.context import DERIVATIVES, Context
+from ..reference.leaves import describe, is_traceable, leaves
+from ..reference.probes import floats
+from ..reference.subject import Subject
+from . import raised_errors
+from .against_loops import against_loops, raised
 from .analysis import Analysis
-from .composition_runner import execute
-from .derivatives import against_differences
-from .function import Argument, Function, traceable
-from .jaxprs import dissect, trace
-from .plan import DERIVATIVES, Layer
-from .probes import floats
-from .results import FAILED, FUNCTION, INCONCLUSIVE, JAX, NOT_APPLICABLE, PASSED, Result
-
-_NUMERICAL = "value", "derivative"
-_HALF = 1e-4  # above this epsilon, finite differences let a factor of 2 pass
+from .anatomy import dissect
+from .derivatives import Claim
+from .function import traceable
+from .results import FAILED, FUNCTION, JAX, NOT_APPLICABLE, PASSED, Result
 
 
-def examine(layers: Sequence[Layer], analysis: Analysis) -> Result:
-    if reason := inapplicable(layers, analysis):
+def examine(
+    context: Context, analysis: Analysis, subject: Subject | None = None, *, really: bool = False
+) -> Result:
+    """At the example, or at the point of another `subject`.
+
+    Unless it is to run `really`, it does so only if its jaxpr, evaluated without compiling, does not pass.
+    """
+    if reason := inapplicable(context, analysis):
         return Result(NOT_APPLICABLE, reason)
-    result = judge(layers, analysis)
-    is_coarse = analysis.eps > _HALF and all(layer.kind in DERIVATIVES for layer in layers)
-    if (
-        result.status == INCONCLUSIVE
-        or result.signature in _NUMERICAL
-        or (result.status == PASSED and is_coarse)
-    ):
-        result = _with_second_opinion(result, layers, analysis)
+    judge = partial(_judge, context, analysis, subject or analysis.subject, at_the_example=subject is None)
+    if analysis.subject.is_traced and not really and (look := judge(really=False)).status == PASSED:
+        return look
+    result = (really and _refused_result(context, analysis)) or judge(really=True)
     if result.status != FAILED:
         return result
     if result.cause is None:
-        cause, evidence = _blame(layers, analysis, result)
+        cause, evidence = _blame(context, analysis, subject or analysis.subject, result)
         result = replace(result, cause=cause, evidence=evidence)
-    code = analysis.shown(source.composition(layers, analysis.facts))
+    code = analysis.shown(text.composition(context, analysis.subject.facts))
     return replace(result, code=code, signature=f"{result.signature}: {result.evidence}")
 
 
-def examine_primal(layer: Layer, analysis: Analysis) -> Result:
+def examine_primal(context: Context, analysis: Analysis) -> Result:
     """What raises is left to the check of the derivative itself."""
-    if reason := inapplicable([layer], analysis):
+    if reason := inapplicable(context, analysis):
         return Result(NOT_APPLICABLE, reason)
-    code, reference = source.primal(layer, analysis.facts)
-    if (result := against_loops(code, analysis, reference)).status != FAILED:
+    code, plain = text.primal(context.layers[0], analysis.subject.facts)
+    runs = (partial(Subject.result_of, code=each) for each in (code, plain))
+    if (
+        result := against_loops(next(runs), next(runs), analysis.subject, works_plainly=False)
+    ).status != FAILED:
         return result
     if result.path is None:
         return Result(NOT_APPLICABLE, "The derivative raises.")
@@ -59,9 +65,9 @@ def examine_primal(layer: Layer, analysis: Analysis) -> Result:
     return replace(result, code=analysis.shown(code), cause=cause, evidence=evidence, signature="primal")
 
 
-def inapplicable(layers: Sequence[Layer], analysis: Analysis) -> str | None:
+def inapplicable(context: Context, analysis: Analysis) -> str | None:
     values = analysis.function.values
-    for layer in layers:
+    for layer in context.layers:
         is_derivative = layer.kind in DERIVATIVES
         if is_derivative and not floats(analysis.result):
             return "The result has no floats to differentiate."
@@ -71,26 +77,40 @@ def inapplicable(layers: Sequence[Layer], analysis: Analysis) -> str | None:
     return None
 
 
-def judge(layers: Sequence[Layer], analysis: Analysis) -> Result:
-    code = source.composition(layers, analysis.facts)
-    if all(layer.kind in DERIVATIVES for layer in layers):
-        return against_differences(code, layers, analysis)
-    return against_loops(code, analysis)
+def _judge(
+    context: Context, analysis: Analysis, subject: Subject, *, really: bool, at_the_example: bool
+) -> Result:
+    run = partial(Subject.run if really else Subject.run_uncompiled, context=context)
+    if not context.is_derivative:
+        return against_loops(run, partial(run, as_loops=True), subject)
+    try:
+        result = run(subject)
+    except Exception as error:
+        return raised(error)
+    return Claim(result, context, subject, analysis.function).verdict(at_the_example=at_the_example)
 
 
-def _with_second_opinion(result: Result, layers: Sequence[Layer], analysis: Analysis) -> Result:
-    with analysis.widened() as widened:
-        wide = result if widened is None else judge(layers, widened)
-    if result.status == FAILED and wide.status == PASSED:
-        return Result(INCONCLUSIVE, "It differs in its own precision and not in float64, as rounding would.")
-    if result.status != FAILED and (wide.status == PASSED or wide.signature in _NUMERICAL):
-        return replace(wide, message=wide.message and f"{wide.message} That is in float64.")
-    return result
+def _refused_result(context: Context, analysis: Analysis) -> Result | None:
+    """The other checks leave out the leaves of a result that are no arrays, but `jit` and `vmap` do not.
+
+    They are right if an argument has such leaves too, since the function then only meets a `jit` that filters.
+    """
+    function = analysis.function
+    foreign = next((x for x in leaves(analysis.result, "result") if not is_traceable(x.value)), None)
+    if foreign is None or context.kinds not in (("jit",), ("vmap",)) or function.takes_filtered_trees:
+        return None
+    try:
+        replace(analysis.subject, names={"f": function.call}).run(context)
+    except Exception as error:
+        fault = raised_errors.failure(f"`{foreign.name}` is {describe(foreign.value)}, so it raises", error)
+        evidence = "it returns a leaf that is no array. Make that static in its class, or leave it out"
+        return replace(fault, path=foreign.name, cause=FUNCTION, evidence=evidence, signature="foreign leaf")
+    return None
 
 
-def _blame(layers: Sequence[Layer], analysis: Analysis, result: Result) -> tuple[str | None, str]:
+def _blame(context: Context, analysis: Analysis, subject: Subject, result: Result) -> tuple[str | None, str]:
     """JAX is blamed only if nothing but JAX takes part."""
-    anatomy, kinds = analysis.anatomy, {layer.kind for layer in layers}
+    anatomy = analysis.anatomy
     if analysis.jaxpr is None:
         return None, ""
     if anatomy.rules and re.search("UnexpectedTracerError|No constant handler", result.actual or ""):
@@ -103,11 +123,11 @@ def _blame(layers: Sequence[Layer], analysis: Analysis, result: Result) -> tuple
             return FUNCTION, f"{_listed(anatomy.rules)}. If that is meant to differ, declare it a surrogate"
         if result.actual in ("nan", "inf", "-inf"):
             return None, "a NaN in the side of a `where` that is not taken spoils derivatives too"
-    elif "vmap" in kinds and (opaque := _opaque(layers, analysis)):
+    elif "vmap" in context.kinds and (opaque := _opaque(context, analysis)):
         return FUNCTION, f"it says for itself how to batch {' and '.join(opaque)}"
-    if anatomy.opaque or (not anatomy.is_all_jax and not kinds.isdisjoint(DERIVATIVES)):
+    if anatomy.opaque or (not anatomy.is_all_jax and context.order):
         return None, _listed(anatomy.rules) if anatomy.rules else ""
-    again = judge(layers, _replayed(analysis))
+    again = _judge(context, analysis, _replayed(analysis, subject), really=True, at_the_example=False)
     if again.signature.split()[:1] == result.signature.split()[:1]:
         return JAX, "its jaxpr fails alike, and no rule of its own takes part"
     if again.status == PASSED:
@@ -119,28 +139,20 @@ def _listed(rules: Sequence[str]) -> str:
     return f"it has a rule of its own, {', or '.join(rules)}"
 
 
-def _opaque(layers: Sequence[Layer], analysis: Analysis) -> tuple[str, ...]:
+def _opaque(context: Context, analysis: Analysis) -> tuple[str, ...]:
     """In the function, or in its derivative rules."""
-    code = source.composition([each for each in layers if each.kind in DERIVATIVES], analysis.facts)
-    values = analysis.function.values
-
-    def run(*traced: Any) -> Any:
-        return execute(code, {"f": analysis.function.f, **dict(zip(values, traced))})["result"]
-
-    try:
-        derivative = trace(run, *values.values())
-    except Exception:
-        return analysis.anatomy.opaque
-    return dissect(analysis.jaxpr, derivative).opaque
+    with suppress(Exception):
+        derivative = Context(tuple(layer for layer in context.layers if layer.kind in DERIVATIVES))
+        return dissect(analysis.jaxpr, analysis.subject.trace(derivative).jaxpr).opaque
+    return analysis.anatomy.opaque
 
 
-def _replayed(analysis: Analysis) -> Analysis:
-    """With the function's jaxpr in place of its Python code."""
+def _replayed(analysis: Analysis, subject: Subject) -> Subject:
+    """With the function's jaxpr in place of its Python code. Its dtypes are fixed."""
     closed: Any = analysis.jaxpr
-    function, structure = analysis.function, tree_structure(traceable(analysis.result))
+    structure = tree_structure(traceable(analysis.result))
 
     def replay(*traced: Any) -> Any:
         return structure.unflatten(jax.core.eval_jaxpr(closed.jaxpr, closed.consts, *tree_leaves(traced)))
 
-    arguments = tuple(Argument(name, value) for name, value in function.values.items())
-    return replace(analysis, function=Function(replay, arguments, function.live))
+    return replace(subject, names={"f": replay}, widens=False, traces={})

@@ -1,173 +1,142 @@
-"""Holds a composition of derivatives alone against the numerical derivative of what it encloses."""
+"""Holds a composition of derivatives alone against finite differences, and names the element that is wrong."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
-from itertools import islice
-from typing import Any, Callable
+from dataclasses import replace
+from typing import Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
-from jax.tree_util import tree_leaves
 
-from .against_loops import mismatch, raised
-from .analysis import Analysis
-from .composition_runner import execute
-from .leaves import is_float, leaves, numbers
-from .numerical import Array, Estimate, Miss, estimates, weigh
-from .plan import Layer
-from .probes import direction, floats, refill, weights
+from ..calls.context import Context
+from ..reference.compare import Array, Difference, difference
+from ..reference.expected import along, expected
+from ..reference.leaves import is_float, leaves, numbers
+from ..reference.probes import direction, floats
+from ..reference.subject import Subject
+from .against_loops import ROUNDING, is_gross, mismatch
+from .function import Function
 from .results import INCONCLUSIVE, NOT_APPLICABLE, PASSED, Result
-from .tree_difference import Difference, in_values, show, subscript
+
+Direction = Sequence[Array]  # an array for each leaf that is differentiated
 
 _GROUPS = 8  # of leaves, each with directions of its own, so that a large gradient hides no small one
-_ELEMENTS = 32  # of a leaf, that may be tried one by one
-_ROUGH = "It is too rough here for finite differences."
-_SENTENCE = "{lead} is {actual}, where finite differences give {expected}."
+_ELEMENTS = 16  # of a gradient, up to which each gets finite differences of its own
+_ROUGH = Result(INCONCLUSIVE, "It is too rough here for finite differences.")
+_SENTENCE = " is {actual}, where finite differences give {expected}."
+_NAN = " is NaN, though the result is finite."
 
 
-def against_differences(code: str, layers: Sequence[Layer], analysis: Analysis) -> Result:
-    try:
-        trial = Trial(execute(code, analysis.names()), layers, analysis)
-    except Exception as error:
-        return raised(error)
-    if analysis.options.surrogate:
-        return Result(NOT_APPLICABLE, "It runs, and its derivative is declared a surrogate.")
-    verdict = trial.forward() if layers[0].kind == "jvp" else trial.reverse()
-    if isinstance(verdict, bool):
-        return Result(PASSED) if verdict else Result(INCONCLUSIVE, _ROUGH)
-    if analysis.anatomy.stops_gradients and not analysis.anatomy.rules:
-        return Result(NOT_APPLICABLE, "It calls stop_gradient, so its derivative is not the numerical one.")
-    return mismatch(verdict, _SENTENCE)
+class Claim:
+    """What JAX gives for the outermost derivative of a context."""
 
+    def __init__(self, result: Any, context: Context, subject: Subject, function: Function) -> None:
+        self.context, self.subject, self.got = context, subject, subject.leaves(result)
+        chosen, order = context.layers[0].chosen, "second derivative" if context.order > 1 else "derivative"
+        self.is_reverse = context.kinds[0] == "grad"
+        self.is_symmetric = not {*subject.facts.symmetric}.isdisjoint(chosen)
+        if self.is_reverse:
+            arguments = {each.variable: each for each in function.arguments}
+            self.names = [x.name for name in chosen for x in arguments[name].free if is_float(x.value)]
+        else:
+            outputs = leaves(subject.run_cheaply(context.inner), "result")
+            self.names = [leaf.name for leaf in outputs if is_float(leaf.value)]
+        self._lead = f"The {order} {'with respect to' if self.is_reverse else 'of'} `{{element}}`"
 
-class Trial:
-    """Compares the outermost derivative with finite differences of the function inside it."""
+    def verdict(self, *, at_the_example: bool) -> Result:
+        """A NaN at the user's own example is a fault even at a kink, since it spoils whatever is trained."""
+        if at_the_example and self.context.order == 1 and (spoilt := self._first_nan()):
+            return spoilt
+        if self.subject.surrogate:
+            return Result(NOT_APPLICABLE, "It runs, and its derivative is declared a surrogate.")
+        with np.errstate(all="ignore"):
+            if self.is_reverse and (
+                self.is_symmetric or sum(x.values.size for x in self.got.values()) > _ELEMENTS
+            ):
+                return self._along_directions()
+            reference = expected(self.subject, self.context, self.got)
+        if (found := difference(self.got, reference)) is None:
+            return Result(PASSED) if reference.judges_anything else _ROUGH
+        if found.kind == "value" and reference.is_right_in_float64 and not is_gross(self.got, reference):
+            return ROUNDING
+        return self.fault(replace(found, path=self.names[list(reference.leaves).index(found.path)]))
 
-    def __init__(self, scope: dict[str, Any], layers: Sequence[Layer], analysis: Analysis) -> None:
-        self._analysis, self._chosen = analysis, layers[0].chosen
-        self._order = "second derivative" if layers[1:] else "derivative"
-        self._claimed = [numbers(leaf) for leaf in tree_leaves(scope["result"])]
-        values = analysis.function.values
-        self._primals = [values[name] for name in self._chosen]
-        self._point = [numbers(leaf) for leaf in floats(self._primals)]
-        self.is_symmetric = not analysis.facts.symmetric.isdisjoint(self._chosen)
-        self._rtol = max(analysis.precision ** (1 / 3) / 2, analysis.options.rtol)
-        inner = scope[f"f{len(layers) - 1}" if layers[1:] else "f"]
-        self._outputs = inner(*values.values())
+    def fault(self, found: Difference, sentence: str = _SENTENCE) -> Result:
+        return replace(mismatch(found, self._lead + sentence), signature="derivative")
 
-        def inner_of_floats(flat: list[Any]) -> list[Any]:
-            return floats(inner(*{**values, **dict(zip(self._chosen, refill(self._primals, flat)))}.values()))
+    def unit(self, leaf: int, index: tuple[int, ...]) -> Direction:
+        vectors = [np.zeros(each.values.shape) for each in self.got.values()]
+        vectors[leaf][index] = 1
+        return vectors
 
-        self._plain_inner = inner_of_floats
+    def _first_nan(self) -> Result | None:
+        if not all(
+            np.isfinite(x.values).all()
+            for x in self.subject.leaves(self.subject.run_cheaply(Context())).values()
+        ):
+            return None
+        for name, leaf in zip(self.names, self.got.values()):
+            for index in np.argwhere(np.isnan(leaf.values))[:1]:
+                return self.fault(Difference("value", name, "a number", "nan", tuple(map(int, index))), _NAN)
+        return None
 
-    @property
-    def output_names(self) -> list[str]:
-        return [leaf.name for leaf in leaves(self._outputs, "result") if is_float(leaf.value)]
+    def _along_directions(self) -> Result:
+        """A gradient is too large to take finite differences of each element."""
+        is_judged, is_rounded = False, False
+        for directions in self._directions():
+            got, reference = along(self.subject, self.context, self.got, directions)
+            if (found := difference(got, reference)) is None:
+                is_judged |= reference.judges_anything
+            elif reference.is_right_in_float64 and not is_gross(got, reference):
+                is_rounded = True
+            else:
+                return self._narrowed(directions[int(found.path)], found)
+            if np.isinf([x.tolerance for x in reference.leaves.values()]).all() and not self.is_symmetric:
+                # One element at a kink blurs every sum that it is in.
+                units = [self.unit(*place) for place in _support(directions[0])[:_ELEMENTS]]
+                got, reference = along(self.subject, self.context, self.got, units)
+                if (found := difference(got, reference)) and (
+                    not reference.is_right_in_float64 or is_gross(got, reference)
+                ):
+                    return self._narrowed(units[int(found.path)], found)
+                is_judged |= reference.judges_anything
+        return ROUNDING if is_rounded else Result(PASSED) if is_judged else _ROUGH
 
-    @property
-    def input_names(self) -> list[str]:
-        arguments = {each.variable: each for each in self._analysis.function.arguments}
-        return [x.name for name in self._chosen for x in arguments[name].free if is_float(x.value)]
+    def _directions(self) -> Iterator[list[Direction]]:
+        """For each group, a random one shows what a gradient lacks, and its own signs what it has too much of."""
+        primals = floats([self.subject.values[name] for name in self.context.layers[0].chosen])
+        random, count = list(map(numbers, direction(primals, self.is_symmetric))), len(primals)
+        for first in range(min(count, _GROUPS)):
+            own = [v * (i % _GROUPS == first) for i, v in enumerate(random)]
+            signed = [np.where((v * g.values).real < 0, -v, v) for v, g in zip(own, self.got.values())]
+            if any(map(np.any, own)):
+                yield [own] if self.is_symmetric else [own, signed]
 
-    def forward(self) -> Difference | bool:
-        verdict = weigh(self._claimed, self.ladder(self.direction()), self._rtol)
-        if isinstance(verdict, bool):
-            return verdict
-        name = self.output_names[verdict.leaf]
-        return self._difference(name + subscript(verdict.index), f"The {self._order} of `{{}}`", verdict)
-
-    def reverse(self) -> Difference | bool:
-        count, is_confirmed = len(self._point), False
-        for group in (range(first, count, _GROUPS) for first in range(min(count, _GROUPS))):
-            verdicts = [self._along(way) for way in self._ways(group)]
-            if not any(verdicts):  # one element at a kink blurs every sum that it is in
-                verdicts = [self._along(way) for leaf in group for _, way in self._units(leaf)]
-            if miss := next((each for each in verdicts if isinstance(each, Miss)), None):
-                return self._narrowed(group, miss)
-            is_confirmed |= any(verdicts)
-        return is_confirmed
-
-    def _units(self, leaf: int) -> Iterator[tuple[tuple[int, ...], list[Array]]]:
-        for index in islice(np.ndindex(self._point[leaf].shape), 0 if self.is_symmetric else _ELEMENTS):
-            yield index, self.unit(leaf, index)
-
-    def unit(self, leaf: int, index: tuple[int, ...]) -> list[Array]:
-        way = [np.zeros_like(x) for x in self._point]
-        way[leaf][index] = 1
-        return way
-
-    def _ways(self, group: Sequence[int]) -> Iterator[list[Array]]:
-        """A random one shows what a gradient lacks, and its own signs what it has too much of."""
-        random = [v * (i in group) for i, v in enumerate(self.direction())]
-        yield random
-        if not self.is_symmetric and sum(np.count_nonzero(v) for v in random) > 1:
-            yield [np.where((v * g).real < 0, -v, v) for v, g in zip(random, self._claimed)]
-
-    def _along(self, way: Sequence[Array]) -> Miss | bool:
-        if not any(map(np.any, way)):
-            return False
-        terms = np.concatenate([g[v != 0] * v[v != 0] for g, v in zip(self._claimed, way)]).real
-        slack = self._rtol * float(np.linalg.norm(terms[np.isfinite(terms)]))
-        return weigh([np.asarray(terms.sum())], self.projected(way, slack), self._rtol)
-
-    def projected(self, way: Sequence[Array], slack: float = 0) -> Iterator[list[Estimate]]:
-        """Finite differences of the weighted sum that `grad` is taken of."""
-        factors = [numbers(each) for each in weights(floats(self._outputs))]
-        for rung in self.ladder(way):
-            value = sum(np.sum(w * x.value).real for w, x in zip(factors, rung))
-            truncation, rounding = (
-                np.asarray(sum(np.sum(np.abs(w) * error) for w, error in zip(factors, errors)))
-                for errors in zip(*((x.truncation, x.rounding) for x in rung))
-            )
-            yield [Estimate(np.asarray(value), truncation, rounding, rung[0].step, slack)]
-
-    def _narrowed(self, group: Sequence[int], miss: Miss) -> Difference:
-        """To one element if it can be, and else to one leaf."""
-        names = self.input_names
-        lead = f"The {self._order} with respect to `{{}}`"
-        for leaf in group:
-            if not isinstance(own := self._along(next(self._ways([leaf]))), bool):
-                group, miss = [leaf], own
+    def _narrowed(self, vectors: Direction, found: Difference) -> Result:
+        """Halves the elements for as long as one half is wrong by itself."""
+        while len(places := _support(vectors)) > 1 and not self.is_symmetric:
+            halves = [
+                _only(vectors, part) for part in (places[: len(places) // 2], places[len(places) // 2 :])
+            ]
+            if (half := difference(*along(self.subject, self.context, self.got, halves))) is None:
                 break
-        leaf = group[0]
-        for index, way in self._units(leaf):
-            if not isinstance(own := self._along(way), bool):
-                return self._difference(names[leaf] + subscript(index), lead, own)
-        return self._difference(names[leaf], f"{lead}, along one direction,", miss)
+            vectors, found = halves[int(half.path)], half
+        leaf, index = places[0]
+        if len(places) == 1 and (
+            own := difference(*along(self.subject, self.context, self.got, [self.unit(leaf, index)]))
+        ):
+            return self.fault(replace(own, path=self.names[leaf], index=index))
+        return self.fault(replace(found, path=self.names[leaf]), f", along one direction,{_SENTENCE}")
 
-    def direction(self) -> list[Array]:
-        return [numbers(each) for each in direction(floats(self._primals), self.is_symmetric)]
 
-    def ladder(self, way: Sequence[Array]) -> Iterator[list[Estimate]]:
-        dtypes = [leaf.dtype for leaf in floats(self._primals)]
+def _support(vectors: Direction) -> list[tuple[int, tuple[int, ...]]]:
+    return [
+        (leaf, tuple(map(int, index))) for leaf, each in enumerate(vectors) for index in np.argwhere(each)
+    ]
 
-        def f(point: list[Array]) -> list[Array]:
-            flat = [jnp.asarray(np.asarray(x, dtype)) for x, dtype in zip(point, dtypes)]
-            return [numbers(out) for out in self._inner(flat)]
 
-        return estimates(f, self._point, way, self._analysis.eps)
-
-    @cached_property
-    def _inner(self) -> Callable[[list[Any]], list[Any]]:
-        """Under `jit`, if that changes nothing: a plain call compiles each loop in it anew."""
-        inner_of_floats = self._plain_inner
-        if self._analysis.function.is_jitted:
-            return inner_of_floats
-        jitted: Callable[[list[Any]], list[Any]] = jax.jit(inner_of_floats)
-        try:
-            outputs = jitted([jnp.asarray(np.asarray(leaf)) for leaf in floats(self._primals)])
-            return (
-                inner_of_floats
-                if in_values(outputs, floats(self._outputs), self._analysis.eps, 0)
-                else jitted
-            )
-        except Exception:
-            return inner_of_floats
-
-    @staticmethod
-    def _difference(path: str, lead: str, miss: Miss) -> Difference:
-        expected = f"{show(miss.measured)} within {miss.tolerance:.1g}"
-        return Difference("derivative", path, expected, show(miss.claimed), lead.format(path))
+def _only(vectors: Direction, places: Sequence[tuple[int, tuple[int, ...]]]) -> Direction:
+    kept = [np.zeros_like(each) for each in vectors]
+    for leaf, index in places:
+        kept[leaf][index] = vectors[leaf][index]
+    return kept

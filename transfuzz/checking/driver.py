@@ -6,9 +6,10 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Protocol
 
+from ..calls.enumeration import Signature
 from . import plan
 from .declarations import Options
-from .plan import Signature, Step
+from .plan import Step
 from .results import FAILED, Report, Result
 
 

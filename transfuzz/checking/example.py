@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -11,15 +12,18 @@ import jax.numpy as jnp
 import numpy as np
 from jax.tree_util import tree_leaves, tree_map
 
+from ..calls.context import Context
+from ..calls.text import Facts
+from ..reference.leaves import is_float, is_scalar, numbers
+from ..reference.subject import Subject, coarsest
+from ..reference.tolerance import Tolerance
 from . import raised_errors, scalars, step_state
 from .against_loops import differs, mismatch
-from .analysis import Analysis, coarsest
+from .analysis import Analysis
 from .function import Function, traceable
-from .leaves import is_float, is_scalar, numbers
 from .results import FAILED, FUNCTION, PASSED, Result
-from .tree_difference import in_types, in_values
 
-_UNSTEADY = "Called twice on its example, it gives {expected} at `{path}`, and then {actual}."
+_UNSTEADY = "Called twice on its example, it gives {expected} at `{element}`, and then {actual}."
 _NOT_FINITE = "On its own example arguments, every float of its result is NaN or infinite."
 _UNCHECKED = "it does not work on these arguments, so nothing else was checked"
 _REBUILT = "With its arguments rebuilt around JAX arrays, as at any transformation,"
@@ -49,7 +53,8 @@ def call(function: Function) -> Called | Result:
     except Exception as error:
         fault = raised_errors.failure("It works on its example once, and then raises", error)
     else:
-        difference = in_types(second, first, "result") or in_values(second, first, coarsest(first), 0)
+        still = Subject({}, {}, Facts(()), Tolerance.of_users_function(coarsest(first), 0))
+        difference, _ = differs(second, first, lambda _: first, still)
         if difference is None:
             return Called(function, first)
         fault = mismatch(difference, _UNSTEADY)
@@ -59,13 +64,9 @@ def call(function: Function) -> Called | Result:
 def on_arrays(analysis: Analysis) -> Result:
     """Every composition is held against calls on rebuilt trees of JAX arrays, so those have to be right."""
     function = analysis.function
-
-    def run(nudge: int | None = None) -> Any:
-        names = analysis.names(nudge)
-        return function.f(*(names[name] for name in function.live))
-
+    subject, run = analysis.subject, partial(Subject.run, context=Context())
     try:
-        difference = differs(traceable(analysis.result), run(), run, analysis)
+        difference, _ = differs(traceable(analysis.result), run(subject), run, subject)
     except Exception as error:
         fault = raised_errors.failure(f"{_REBUILT} it raises", error)
     else:
@@ -73,7 +74,7 @@ def on_arrays(analysis: Analysis) -> Result:
             return Result(PASSED)
         difference = replace(difference, expected=difference.actual, actual=difference.expected)
         fault = mismatch(
-            difference, _REBUILT + " `{path}` is {actual}, and with the example itself {expected}."
+            difference, _REBUILT + " `{element}` is {actual}, and with the example itself {expected}."
         )
     code = f"f(*jax.tree_util.tree_map(jnp.asarray, ({', '.join(function.live)},)))"
     return replace(fault, code=code, cause=FUNCTION, signature="")

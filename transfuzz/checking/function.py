@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import keyword
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,10 +14,26 @@ import jax.numpy as jnp
 import numpy as np
 from jax import tree_util
 
-from . import source
+from ..calls.text import Facts
+from ..reference import probes
+from ..reference.leaves import (
+    Part,
+    is_array,
+    is_float,
+    is_key,
+    is_scalar,
+    is_traceable,
+    leaves,
+    numbers,
+    parts,
+)
 from .declarations import Misuse, Options
 from .domain import Bounds
-from .leaves import Part, is_array, is_float, is_key, is_scalar, is_traceable, leaves, numbers, parts
+
+# No argument may go by one of these in the text of a context.
+_RESERVED = re.compile(
+    "|".join([*probes.__all__, "f", r"f\d", "jax", "result", "step", "body", "carry", "row"])
+)
 
 
 @dataclass(frozen=True)
@@ -39,7 +56,7 @@ class Argument:
     @property
     def variable(self) -> str:
         """What the code of a composition calls it."""
-        return f"{self.name}_" if source.RESERVED.fullmatch(self.name) else self.name
+        return f"{self.name}_" if _RESERVED.fullmatch(self.name) else self.name
 
     def traced(self, value: Any) -> Any:
         """A tree like the example, as it is traced: whole, or else as a dict of its free leaves."""
@@ -63,7 +80,6 @@ class Function:
     fn: Callable[..., Any]
     arguments: tuple[Argument, ...]
     live: tuple[str, ...]  # the variables of those that `f` takes
-    is_jitted: bool = False  # by us
 
     @classmethod
     def of(cls, fn: Callable[..., Any], examples: Sequence[Any], options: Options) -> Function:
@@ -112,6 +128,11 @@ class Function:
         return {name for each in self.arguments for name in each.held}
 
     @property
+    def takes_filtered_trees(self) -> bool:
+        """Whether an argument has both arrays and leaves that `jax.jit` refuses."""
+        return any(len({is_traceable(leaf.value) for leaf in each.leaves}) > 1 for each in self.arguments)
+
+    @property
     def spelling(self) -> str:
         """Of the plain call."""
         return f"f({', '.join(each.name for each in self.arguments)})"
@@ -147,12 +168,12 @@ class Function:
         """The function, from what can be traced to what can be. One object, so that JAX's caches serve."""
         return lambda *traced: traceable(self.call(*traced))
 
-    def facts(self, result: Any) -> source.Facts:
+    def facts(self, result: Any) -> Facts:
         free = {name: tree_util.tree_leaves(value) for name, value in self.values.items()}
-        return source.Facts(
+        return Facts(
             self.live,
-            mixed=frozenset(name for name in free if not all(map(is_float, free[name]))),
-            symmetric=frozenset(name for name in free if any(map(is_symmetric, free[name]))),
+            mixed=[name for name in free if not all(map(is_float, free[name]))],
+            symmetric=[name for name in free if any(map(is_symmetric, free[name]))],
             returns_mixed=not all(map(is_float, tree_util.tree_leaves(traceable(result)))),
         )
 

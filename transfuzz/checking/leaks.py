@@ -16,9 +16,9 @@ from typing import Any, Callable
 
 import jax
 
+from ..reference.probes import project
+from .anatomy import trace
 from .function import Function
-from .jaxprs import trace
-from .probes import project
 from .results import FAILED, FUNCTION, PASSED, Result
 
 _NOT_THEIRS = {"jax", "jaxlib", "numpy", "scipy", "pytest", "_pytest", __name__.partition(".")[0]}

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, Callable
 
-import jax
 import numpy as np
-from jax.tree_util import tree_leaves
 
+from ..calls.context import Context
+from ..reference.leaves import Part, dtype_of, is_array, is_float, numbers
+from ..reference.probes import floats
+from ..reference.subject import Subject
 from . import compositions
 from .analysis import Analysis
-from .function import Argument, Function
-from .leaves import Part, dtype_of, is_array, is_float, numbers
-from .plan import Layer
+from .function import Function
 from .results import FAILED, NOT_APPLICABLE, PASSED, Result
 from .termination import ends
 
@@ -33,20 +34,17 @@ _ONE_BY_ONE = 3  # arguments, above which they move together
 _SHOWN = 8  # elements
 
 
-def examine(layer: Layer, analysis: Analysis) -> Result:
-    quick, first = _jitted(layer, analysis)
-    if first.status == NOT_APPLICABLE:
+def examine(context: Context, analysis: Analysis) -> Result:
+    if (first := compositions.examine(context, analysis)).status == NOT_APPLICABLE:
         return first
     tried = 0
     for words, moved in _points(analysis):
         if analysis.may_not_end and not ends(partial(moved.f, *moved.values.values())):
             continue
-        if (there := _where_it_works(quick, replace(analysis, function=moved))) is None:
+        if not _works(there := replace(analysis.subject, values=moved.values), analysis):
             continue
         tried += 1
-        if compositions.judge([layer], quick(there)).status != FAILED:
-            continue
-        if (result := compositions.examine([layer], there)).status == FAILED:
+        if (result := compositions.examine(context, analysis, there)).status == FAILED:
             advice = "If that point is outside the function's domain, state the domain."
             code = result.code.replace(" is your function", f" is your function; {words}", 1)
             return replace(
@@ -55,43 +53,21 @@ def examine(layer: Layer, analysis: Analysis) -> Result:
     return Result(PASSED) if tried else Result(NOT_APPLICABLE, "The plain call works at no other point.")
 
 
-def _jitted(layer: Layer, analysis: Analysis) -> tuple[Callable[[Analysis], Analysis], Result]:
-    """Puts the function under one `jit` for all points, if that changes nothing on the example.
-
-    The verdict on the example comes with it.
-    """
-    f = jax.jit(analysis.function.f)
-
-    def quick(there: Analysis) -> Analysis:
-        arguments = tuple(Argument(name, value) for name, value in there.function.values.items())
-        return analysis.at(Function(f, arguments, there.function.live, is_jitted=True), there.result)
-
-    may_jit = "jit" not in analysis.options.skip and analysis.jaxpr is not None
-    if may_jit and (first := compositions.judge([layer], quick(analysis))).status != FAILED:
-        return quick, first
-    return lambda there: there, compositions.judge([layer], analysis)
-
-
-def _where_it_works(quick: Callable[[Analysis], Analysis], there: Analysis) -> Analysis | None:
-    """None if the plain call raises, or is not finite where it is on the example."""
-    function = quick(there).function
-    try:
-        result = function.f(*function.values.values())
-        pairs = zip(
-            *([numbers(x) for x in tree_leaves(tree) if is_float(x)] for tree in (result, there.result))
-        )
-        return there if all(np.isfinite(new[np.isfinite(old)]).all() for new, old in pairs) else None
-    except Exception:
-        return None
+def _works(there: Subject, analysis: Analysis) -> bool:
+    """False if the plain call raises, or is not finite where it is on the example."""
+    with suppress(Exception):
+        pairs = zip(*(map(numbers, floats(tree)) for tree in (there.run_cheaply(Context()), analysis.result)))
+        return all(np.isfinite(new[np.isfinite(old)]).all() for new, old in pairs)
+    return False
 
 
 def _points(analysis: Analysis) -> Iterator[tuple[str, Function]]:
     """A Python scalar is a setting, such as a rate or a threshold, unless there is nothing else to move."""
     function = analysis.function
-    floats = {each.name: [leaf for leaf in each.free if is_float(leaf.value)] for each in function.arguments}
-    arrays = {name: [leaf for leaf in leaves if is_array(leaf.value)] for name, leaves in floats.items()}
+    inexact = {each.name: [leaf for leaf in each.free if is_float(leaf.value)] for each in function.arguments}
+    arrays = {name: [leaf for leaf in leaves if is_array(leaf.value)] for name, leaves in inexact.items()}
     movable = {
-        name: leaves for name, leaves in (arrays if any(arrays.values()) else floats).items() if leaves
+        name: leaves for name, leaves in (arrays if any(arrays.values()) else inexact).items() if leaves
     }
     bounds = function.bounds(analysis.options)
     for names in [[name] for name in movable] if len(movable) <= _ONE_BY_ONE else [list(movable)]:

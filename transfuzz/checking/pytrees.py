@@ -13,9 +13,9 @@ import jax
 import numpy as np
 from jax.tree_util import tree_flatten, tree_map
 
+from ..reference.leaves import Part, attributes, is_array, is_key, is_scalar, numbers, parts
 from . import raised_errors
 from .function import Function
-from .leaves import Part, attributes, is_array, is_key, is_scalar, numbers, parts
 from .results import FAILED, FUNCTION, PASSED, Result
 
 _PLACEHOLDERS = {

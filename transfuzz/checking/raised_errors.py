@@ -9,12 +9,13 @@ import traceback
 from dataclasses import replace
 from pathlib import Path
 
-from .composition_runner import FILE
-from .jaxprs import JAX_HOME
-from .refused_modes import reason_for
+from ..reference.subject import FILE
+from ..refusals import NO_BATCHING_RULE, NOT_IMPLEMENTED, OF_ANY_FUNCTION
+from .anatomy import JAX_HOME
 from .results import FAILED, FUNCTION, Result
 
-_HERE = str(Path(__file__).parent) + "/"
+_HERE = str(Path(__file__).parents[1]) + "/"
+_EXAMPLES = f"{_HERE}regressions/"
 _LONGEST = 500  # characters of a message
 _MISTAKES = {
     "TracerBoolConversionError": "it branches in Python on a traced value; use jnp.where or lax.cond",
@@ -33,9 +34,9 @@ _MISTAKES = {
 
 def refusal(error: Exception, *, works_plainly: bool = False) -> str | None:
     """Why JAX refuses this by design, if it does. Only `vmap` needs rules that plain calls do not."""
-    reason = reason_for(str(error))
-    is_missing = re.search("(?i)batch|vmap" if works_plainly else ".", str(error))
-    return reason or (gist(error) if isinstance(error, NotImplementedError) and is_missing else None)
+    text = f"{type(error).__name__}: {error}"
+    refusals = *OF_ANY_FUNCTION, NO_BATCHING_RULE if works_plainly else NOT_IMPLEMENTED
+    return next((each.reason or gist(error) for each in refusals if each.matches(text)), None)
 
 
 def failure(lead: str, error: Exception) -> Result:
@@ -90,4 +91,11 @@ def _frames(error: BaseException) -> list[traceback.FrameSummary]:
 def _own_frame(error: BaseException) -> traceback.FrameSummary | None:
     """The innermost that is the user's."""
     others = JAX_HOME, _HERE, FILE, "<frozen", contextlib.__file__, importlib.__file__
-    return next((frame for frame in reversed(_frames(error)) if not frame.filename.startswith(others)), None)
+    return next(
+        (
+            frame
+            for frame in reversed(_frames(error))
+            if not frame.filename.startswith(others) or frame.filename.startswith(_EXAMPLES)
+        ),
+        None,
+    )

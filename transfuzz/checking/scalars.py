@@ -12,12 +12,13 @@ from typing import Any
 
 import jax
 
+from ..reference.compare import Difference
+from ..reference.leaves import Part, describe, is_scalar, parts
 from . import raised_errors
 from .against_loops import mismatch
 from .function import Function
-from .leaves import Part, describe, is_scalar, parts
 from .results import FUNCTION, Result
-from .tree_difference import Difference, in_types
+from .tree_types import in_types
 
 _NAMED = 4
 _WHY = (
@@ -52,7 +53,7 @@ def settle(function: Function, result: Any) -> tuple[Function, Result | None]:
     if is_declared or not (isinstance(trouble, Difference) or raised_errors.is_about_trees(trouble)):
         return held, None
     if isinstance(trouble, Difference):
-        fault = mismatch(trouble, "`{path}` is {expected} eagerly, and {actual} under jit.")
+        fault = mismatch(trouble, "`{element}` is {expected} eagerly, and {actual} under jit.")
     else:
         fault = raised_errors.failure("It works eagerly, and under jit raises", trouble)
     culprits = [leaf for leaf in among(function) if leaf.name in names]

@@ -14,6 +14,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax.tree_util import tree_leaves
 
+from ..calls import text
+from ..calls.enumeration import Signature
+from ..reference.leaves import is_float, leaves, numbers
+from ..refusals import WHILE_LOOP
 from . import (
     accuracy,
     compositions,
@@ -24,15 +28,12 @@ from . import (
     pytrees,
     raised_errors,
     scalars,
-    source,
     step_state,
 )
 from .analysis import Analysis
 from .declarations import Misuse, Options
 from .function import Function
-from .leaves import is_float, leaves, numbers
-from .plan import PROGRAMS, Signature, Step
-from .refused_modes import WHILE_LOOP
+from .plan import PROGRAMS, Step
 from .results import FUNCTION, NOT_APPLICABLE, PASSED, Result
 
 
@@ -93,7 +94,7 @@ class Session:
         if isinstance(self._called, Result):
             return ""
         analysis = Analysis(self._called.function, self._options, self._called.result)
-        return analysis.shown(source.composition(step.layers, analysis.facts))
+        return analysis.shown(text.composition(step.context, analysis.untried.facts))
 
     def notes(self) -> list[str]:
         if isinstance(self._prepared, Result):
@@ -110,12 +111,12 @@ class Session:
         return [f"{note}: {names}." for note, names in notes.items() if names]
 
     def _explained(self, result: Result) -> Result:
-        if result.message != WHILE_LOOP or isinstance(self._prepared, Result):
+        if result.message != WHILE_LOOP.reason or isinstance(self._prepared, Result):
             return result
         if not (places := self._prepared.analysis.anatomy.own_while_loops):
             return result
         gap = f"This one is JAX's own, in {places[0]}, so that is a gap in JAX, and no choice of yours."
-        return replace(result, message=f"{WHILE_LOOP} {gap}")
+        return replace(result, message=f"{WHILE_LOOP.reason} {gap}")
 
     def _run(self, step: Step) -> Result:
         if step == plan.EXAMPLE:
@@ -132,15 +133,18 @@ class Session:
         if step == plan.ARGUMENTS:
             return self._prepared.scalars or example.on_arrays(analysis)
         if step.topic == plan.STATE.topic:
-            return step_state.examine(step.layers[0].kind if step.layers else None, analysis)
+            return step_state.examine(next(iter(step.context.kinds), None), analysis)
         if step.topic == plan.PRIMAL:
-            return compositions.examine_primal(step.layers[0], analysis)
+            return compositions.examine_primal(step.context, analysis)
         if step.topic in (plan.POINTS, plan.ACCURACY):
-            if reason := compositions.inapplicable(step.layers, analysis):
+            if reason := compositions.inapplicable(step.context, analysis):
                 return Result(NOT_APPLICABLE, reason)
             examine = points.examine if step.topic == plan.POINTS else accuracy.examine
-            return examine(step.layers[0], analysis)
-        return compositions.examine(step.layers, analysis)
+            return examine(step.context, analysis)
+        # Each transformation runs once for real, and again wherever the function meets concrete arguments.
+        first, *others = step.context.layers
+        really = not others and (bool(first.closed) or first == self.signature.whole(first.kind))
+        return compositions.examine(step.context, analysis, really=really)
 
     @cached_property
     def _called(self) -> example.Called | Result:

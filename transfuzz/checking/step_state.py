@@ -5,25 +5,29 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import jax.numpy as jnp
 from jax.tree_util import tree_structure
 
-from . import raised_errors, source
+from ..calls.text import packed
+from ..reference.compare import Difference
+from ..reference.leaves import describe, dtype_of, is_traceable
+from ..reference.subject import Subject
+from . import raised_errors
 from .against_loops import against_loops, mismatch
 from .analysis import Analysis
 from .declarations import Misuse
 from .function import Argument, Function, resolve
-from .leaves import describe, dtype_of, is_traceable
 from .results import FAILED, FUNCTION, NOT_APPLICABLE, PASSED, Result
-from .tree_difference import Difference, differences, in_types
+from .tree_types import differences, in_types
 
 _WHOLE = object()  # the place of a state that is all of the result
 _NAMED = 3  # leaves, after the first
 _EVIDENCE = "it changes the type of its state"
 _STEP = "step is your function, from its state to the next, with the other arguments fixed"
-_DRIFT = "`{path}` goes in as {expected} and comes out as {actual}"
+_DRIFT = "`{element}` goes in as {expected} and comes out as {actual}"
 _CONSEQUENCES = {
     "tree": "so a second step gets another tree, and scan and cond refuse it.",
     "shape": "so a second step will fail, or broadcast it further, and scan and cond refuse it.",
@@ -67,9 +71,19 @@ def examine(kind: str | None, analysis: Analysis) -> Result:
         after = tuple(each.traced(items[places[each.name]]) for each in states)
         return after[0] if len(after) == 1 else after
 
-    code = source.fed_back(kind, [each.variable for each in states])
-    result, shown = against_loops(code, analysis, step=step), source.shown(code, _STEP)
-    return replace(result, code=shown) if result.status == FAILED else result
+    code = _fed_back(kind, packed(each.variable for each in states))
+    run = partial(Subject.result_of, code=code, step=step)
+    result = against_loops(run, partial(run, as_loops=True), replace(analysis.subject, widens=False))
+    return replace(result, code=analysis.shown(code, _STEP)) if result.status == FAILED else result
+
+
+def _fed_back(kind: str, state: str) -> str:
+    """Two steps, where `step` takes the state to the next."""
+    if kind == "scan":
+        return f"result, _ = jax.lax.scan(lambda carry, _: (step(carry), None), {state}, None, length=2)"
+    outer = "lambda carry: jax.lax.cond(True, step, lambda same: same, carry)"
+    start = f"stack({state})" if kind == "vmap" else state
+    return f"f1 = {outer if kind == 'cond' else f'jax.{kind}(step)'}\nresult = f1(f1({start}))"
 
 
 def dtype_at_fault(function: Function) -> str | None:
@@ -116,7 +130,7 @@ def _drift(function: Function, result: Any, places: Places, when: str = "") -> R
         if found := [*differences(new, state.example, state.name)] or _in_static_parts(new, state):
             difference, *others = found
             fault = mismatch(difference, _DRIFT)
-            more = [f"Likewise, {_DRIFT.format(**vars(x))}." for x in others[:_NAMED]]
+            more = [f"Likewise, {mismatch(x, _DRIFT).message}." for x in others[:_NAMED]]
             message = "\n".join([f"{fault.message}{when}, {_CONSEQUENCES[difference.kind]}", *more])
             place = "" if places[state.name] is _WHOLE else f"[{places[state.name]!r}]"
             code = f"{state.name} = {function.spelling}{place}"

@@ -96,7 +96,7 @@ def carry_out(
     is_whole = (
         not (trouble or state.interrupted or lost)
         and state.tally.conclusive >= setup.plan.min_programs
-        and not account.is_undecided
+        and not (account.is_undecided or setup.campaign.share.outstanding)
     )
     print_summary(plain_console(stderr=as_json), state, account, folder.path, setup.advice, is_whole=is_whole)
     if as_json:
@@ -109,6 +109,10 @@ def carry_out(
     outcome.fail_if_damaged(lost)
     if state.interrupted and not account.new:
         raise UserError(f"interrupted before its time or its programs were spent; {setup.how_to_resume}")
+    if setup.campaign.share.outstanding and not account.new:
+        raise UserError(
+            f"its time ran out before a verdict on a program, which may hang; {setup.how_to_resume}"
+        )
     return outcome.exit_status(state, account, setup.plan.min_programs)
 
 

@@ -40,6 +40,10 @@ from transfuzz.sweep.calls import settings
 
 LATEST_FOLDER = ""  # what a bare `--resume` stands for
 _DEFAULT_SECONDS = 600
+_OVERTIME, _LEAST_OVERTIME = (
+    10,
+    180,
+)  # times `--timeout`, which is what a hang takes to confirm; and in seconds
 
 
 @dataclass(frozen=True)
@@ -110,13 +114,15 @@ def set_up(
         if scheduler is None:  # on a cluster, that time went on waiting for workers and installing JAX
             state.tally.seconds += time.monotonic() - start
         state.tally.cpu_seconds += sum(os.times()[:4]) - cpu_at_start
+        scripts = comparison.scripts(plan, found)
+        state.tally.scripts = dict.fromkeys((each.name for each in scripts), False) | state.tally.scripts
+        state.caveats = list(comparison.caveats(plan, found))
         folder.save(state, ledger.account())
         orders = Orders(
             identity, share.seed, language, plan.fast, base, plan.ignore_known, swept, found.change
         )
-        lanes = site.lanes(replace(orders, corpus=corpus, grows_corpus=bool(plan.corpus)))
-        for note in comparison.caveats(plan, identity, base):
-            plain_console(stderr=True).print(f"transfuzz: warning: {note}")
+        lanes = site.lanes(replace(orders, corpus=corpus, grows_corpus=bool(plan.corpus), scripts=scripts))
+        outcome.warn(each.text for each in state.caveats)
         advice = comparison.advice(plan, Target(site.python), identity, base)
         yield Setup(plan, Campaign(state, _budget(plan, swept)), folder, lanes, site.workers, advice)
 
@@ -132,12 +138,12 @@ def _with_corpus(plan: Plan, seed: int) -> tuple[Plan, tuple[bytes, ...] | None]
 
 
 def _budget(plan: Plan, swept: frozenset[str]) -> Budget:
+    overtime = max(_LEAST_OVERTIME, _OVERTIME * plan.timeout)
     if swept:
         calls = len(settings(swept))
-        return Budget(plan.seconds, min(calls, plan.programs or calls))
-    return Budget(
-        _DEFAULT_SECONDS if plan.seconds is None and plan.programs is None else plan.seconds, plan.programs
-    )
+        return Budget(plan.seconds, min(calls, plan.programs or calls), overtime)
+    is_open = plan.seconds is None and plan.programs is None
+    return Budget(_DEFAULT_SECONDS if is_open else plan.seconds, plan.programs, overtime)
 
 
 def _site(plan: Plan, device: str, scheduler: str | None) -> Site:

@@ -2,33 +2,89 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from packaging.version import Version
 
+from transfuzz.campaign.messages import Identified
+from transfuzz.campaign.state import Caveat
 from transfuzz.cli.stored_options import Plan
+from transfuzz.corpus import store
+from transfuzz.corpus.scripts import affected_by, using
+from transfuzz.environments.checkout import Checkout
 from transfuzz.execution.target import Identity, Target
+from transfuzz.oracle.script_test import ScriptTest
 from transfuzz.report.terminal import Advice
-from transfuzz.report.words import counted
+from transfuzz.spelling import counted, some_of
+
+_NATIVE = "jaxlib", "third_party"  # the folders of a checkout from which jaxlib is built
 
 
-def caveats(plan: Plan, identity: Identity, base: Identity | None) -> Iterator[str]:
-    """The ways in which a campaign on them may not tell what the user wants to know."""
-    if (base or plan.corpus) and not identity.tells_lines:
-        yield "this JAX's Python is older than 3.12, so the lines that programs reach are not recorded"
+def caveats(plan: Plan, found: Identified) -> Iterator[Caveat]:
+    """The ways in which a campaign on this JAX and its base may not tell what the user wants to know."""
+    identity, base = found.identity, found.base
+    if plan.corpus and not identity.tells_lines:
+        yield Caveat(
+            "This JAX's Python is older than 3.12, so no line is recorded and the corpus does not grow."
+        )
+    if plan.sweep and not identity.has_scipy:
+        yield Caveat(
+            "SciPy is not installed beside this JAX, so the values of jax.scipy are not compared with it."
+        )
     if base is None:
         return
     if lost := sorted(each for each in base.features - identity.features if "=" not in each):
-        yield f"the base has {', '.join(lost)} and this JAX does not, so no program tests that"
-    if identity == base and plan.jax:
-        yield "the base is the very JAX under test, so nothing can be a regression"
-    checkout = plan.choice(identity.device).checkout
-    if checkout and checkout.has_history and (commit := checkout.git.find(plan.against or "")):
-        ahead = int(checkout.git.read("rev-list", "--count", commit, "^HEAD", "--", "jax"))
-        if ahead and checkout.git.read("rev-parse", "--is-shallow-repository") == "false":
-            yield (
-                f"the base has {counted(ahead, 'commit')} that the checkout lacks, and what those mend "
-                "counts as a regression; for the commit at which a branch left main, write --against main..."
+        yield Caveat(f"The base has {some_of(lost)} and this JAX does not, so no generated program has that.")
+    if at_import := sum(not hunk.lines for hunk in found.change):
+        text = f"The change has {counted(at_import, 'part')} outside any function, and it is not known which tests depend on that."
+        yield Caveat(text, leaves_change_untested=at_import == len(found.change))
+    if (identity.jaxlib, identity.jaxlib_build) != (base.jaxlib, base.jaxlib_build):
+        if plan.fast or (plan.fast is None and identity.device == "cpu"):
+            yield Caveat(
+                "The base has another jaxlib, and most programs are not compiled; see --no-fast.", True
             )
+    elif identity == base and plan.jax and not found.change:
+        yield Caveat("The base is the very JAX under test, so nothing can be a regression.", True)
+    if checkout := plan.choice(identity.device).checkout:
+        yield from _of_checkout(checkout, plan.against or "")
+
+
+def _of_checkout(checkout: Checkout, against: str) -> Iterator[Caveat]:
+    commit = checkout.has_history and (checkout.git.find(against) or checkout.git.find(f"jax-v{against}"))
+    if commit:
+        is_native = bool(checkout.git.read("diff", "--name-only", commit, "--", *_NATIVE))
+    else:
+        other = Checkout.at(against)
+        is_native = bool(other) and _native_files(checkout.path) != _native_files(
+            other.path if other else Path()
+        )
+    if is_native:
+        yield Caveat(
+            "The change to jaxlib or XLA is untested, since nothing is built; build it, and give --python.",
+            True,
+        )
+    is_whole = commit and checkout.git.read("rev-parse", "--is-shallow-repository") == "false"
+    if is_whole and (
+        ahead := int(checkout.git.read("rev-list", "--count", str(commit), "^HEAD", "--", "jax"))
+    ):
+        yield Caveat(
+            f"The base has {counted(ahead, 'commit')} that the checkout lacks, and what those mend "
+            "counts as a regression; for the commit at which a branch left main, write --against main..."
+        )
+
+
+def _native_files(checkout: Path) -> dict[Path, bytes]:
+    files = (file for folder in _NATIVE for file in (checkout / folder).rglob("*") if file.is_file())
+    return {file.relative_to(checkout): file.read_bytes() for file in files if file.suffix != ".pyc"}
+
+
+def scripts(plan: Plan, found: Identified) -> tuple[ScriptTest, ...]:
+    """Those that a run against a base starts with."""
+    if found.base is None or plan.sweep:
+        return ()
+    is_general = not (plan.blind or plan.only or plan.ops)
+    files = affected_by(found.change, store.bundled(), found.identity, found.base) if is_general else []
+    return *([using(found.lost_names)] if found.lost_names else []), *files
 
 
 def advice(plan: Plan, target: Target, identity: Identity, base: Identity | None) -> Advice:

@@ -14,7 +14,7 @@ from transfuzz.environments.cache import Cache, Environment
 from transfuzz.environments.catalog import NIGHTLY, Catalog
 from transfuzz.execution.target import DEVICES
 from transfuzz.report.terminal import plain_console
-from transfuzz.report.words import counted
+from transfuzz.spelling import counted
 
 _versions = click.argument("versions", nargs=-1, metavar="[VERSION]...")
 _jax = click.option("--jax", multiple=True, metavar="VERSION|latest|nightly", help="The same as VERSION.")

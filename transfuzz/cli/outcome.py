@@ -7,10 +7,11 @@ from pathlib import Path
 from transfuzz.campaign.state import CampaignState
 from transfuzz.errors import UserError
 from transfuzz.report.terminal import plain_console
-from transfuzz.report.words import UNDECIDED, counted
+from transfuzz.report.words import UNDECIDED
 from transfuzz.results import reading
 from transfuzz.results.folder import is_vacant
 from transfuzz.results.records import Damaged
+from transfuzz.spelling import counted
 from transfuzz.triage.ledger import Account, Ledger
 
 HOME = Path("transfuzz-results")

@@ -1,5 +1,6 @@
 """`transfuzz regress`."""
 
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,7 +12,8 @@ from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.errors import Unavailable, UserError
 from transfuzz.execution.pool import in_parallel
 from transfuzz.execution.process import identify
-from transfuzz.execution.target import Identity
+from transfuzz.execution.scripts.launcher import Launcher
+from transfuzz.execution.target import Identity, Target
 from transfuzz.known.given_repro import Repro
 from transfuzz.known.header import BUNDLED, files_among
 from transfuzz.known.replay import Replay, Status, replay
@@ -57,18 +59,25 @@ def regress(
     targets = list(in_parallel(lambda version: choice.target(version).on_next_card(), versions, workers))
     identities = list(in_parallel(identify, targets, workers))
 
+    launchers: dict[tuple[int, Target], Launcher] = {}  # for each thread
+
     def run(version: Version | None, identity: Identity, repro: Repro) -> Replay:
         try:
             target = choice.target(version, repro.extras).on_next_card()
         except Unavailable as error:  # with what this file alone asks for
             return Replay(repro.known, Status.SKIPPED, str(error))
-        return replay(repro, target, identity, timeout)
+        launcher = launchers.setdefault((threading.get_ident(), target), Launcher(target))
+        return replay(repro, target, identity, timeout, launcher)
 
     console = plain_console(stderr=as_json)
     table = replays.Table(console, identities, [repro.known for repro in repros])
     cells = [(*column, each) for each in repros for column in zip(versions, identities, strict=True)]
-    for result in in_parallel(lambda cell: run(*cell), cells, workers):
-        table.add(result)
+    try:
+        for result in in_parallel(lambda cell: run(*cell), cells, workers):
+            table.add(result)
+    finally:
+        for launcher in launchers.values():
+            launcher.__exit__()
     table.finish()
     if out:
         matrix.save(out, [*earlier, *table.columns])

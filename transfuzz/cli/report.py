@@ -19,9 +19,9 @@ from transfuzz.report.contents import Contents
 from transfuzz.report.digest import digest
 from transfuzz.report.junit import junit
 from transfuzz.report.terminal import plain_console
-from transfuzz.report.words import counted
 from transfuzz.results import records
 from transfuzz.results.recording import folder_of
+from transfuzz.spelling import counted
 
 
 def _file(*names: str, default: str) -> Callable[[options.Command], options.Command]:
@@ -102,6 +102,6 @@ def report(
     if as_json:
         damaged = [str(each.path) for each in contents.damage]
         click.echo(json.dumps({**files, "drafts": list(map(str, drafts)), "damaged": damaged}, indent=2))
-    outcome.warn(contents.caveats[len(contents.damage) :])
+    outcome.warn(contents.flaws[len(contents.damage) :])
     outcome.fail_if_damaged(contents.damage)
     return 0

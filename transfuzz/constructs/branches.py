@@ -13,7 +13,6 @@ from transfuzz.program.construct import Construct, Outputs
 from transfuzz.program.flags import CONSTANT_FOLDING
 from transfuzz.program.mesh import MeshContext, Spec
 from transfuzz.program.nodes import choice, option
-from transfuzz.program.refusals import Refusal
 from transfuzz.program.render.statements import arg_values, function, names, one_param, one_value, params
 from transfuzz.program.render.text import pack
 from transfuzz.program.render.writer import Writer
@@ -21,6 +20,7 @@ from transfuzz.program.syntax import Apply, Arg, Block, Def, Output, Program, Re
 from transfuzz.program.traces import Kind, Nest, Value, array
 from transfuzz.program.typecheck import Checker, Values
 from transfuzz.program.types import DType, Type, require
+from transfuzz.refusals import Refusal
 
 SEVERAL_OPERANDS = "jax.lax.switch(operands)"
 # Jacobians and custom rules bring a `vmap` or a partial evaluation of their own, unseen in the nest.

@@ -7,11 +7,11 @@ from transfuzz.constructs.call import Call, no_jit
 from transfuzz.constructs.jit import Jit
 from transfuzz.program.construct import holds_refs
 from transfuzz.program.nodes import option
-from transfuzz.program.refusals import Refusal
 from transfuzz.program.render.text import call, given
 from transfuzz.program.render.writer import Writer
 from transfuzz.program.traces import Nest, Value
 from transfuzz.program.typecheck import Checker
+from transfuzz.refusals import Refusal
 
 POLICY = "jax.checkpoint_policies.save_any_names_but_these"
 STATIC, PREVENT_CSE = "jax.checkpoint(static_argnums)", "jax.checkpoint(prevent_cse)"

@@ -10,13 +10,13 @@ from transfuzz.constructs.custom_rules.closures import accept_flags
 from transfuzz.constructs.jit import Jit
 from transfuzz.constructs.vmap import Vmap, loop_vmap
 from transfuzz.program.nodes import option
-from transfuzz.program.refusals import BATCHED_CALLBACK
 from transfuzz.program.render.text import call, display, pack
 from transfuzz.program.render.writer import Writer
 from transfuzz.program.syntax import Program
 from transfuzz.program.traces import Kind, Limitation, Nest, Refused, Value
 from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import require
+from transfuzz.refusals import BATCHED_CALLBACK
 
 
 @dataclass(frozen=True, kw_only=True)

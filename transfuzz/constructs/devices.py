@@ -12,7 +12,6 @@ from transfuzz.model.autodiff import Function
 from transfuzz.program import walk
 from transfuzz.program.construct import holds_refs
 from transfuzz.program.nodes import option
-from transfuzz.program.refusals import REF_ON_ONE_DEVICE, Refusal
 from transfuzz.program.render.on_mesh import SET_DEVICES
 from transfuzz.program.render.statements import arg_values, names, params, write_block
 from transfuzz.program.render.text import call, display, pack, pack_arguments
@@ -21,7 +20,8 @@ from transfuzz.program.syntax import Block, Program, Statement, Written
 from transfuzz.program.traces import Kind, Nest, Refused, Value
 from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import require
-from transfuzz.worker.trees import tree_map
+from transfuzz.refusals import REF_ON_ONE_DEVICE, Refusal
+from transfuzz.trees import tree_map
 
 PMAP_DEVICES = 2
 # Whether a `shard_map` runs eagerly turns on the execution as well as on the program.

@@ -12,7 +12,6 @@ from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function
 from transfuzz.program.construct import Outputs
 from transfuzz.program.nodes import choice, option
-from transfuzz.program.refusals import Refusal
 from transfuzz.program.render.statements import names
 from transfuzz.program.render.text import call, given
 from transfuzz.program.render.writer import Writer
@@ -20,6 +19,7 @@ from transfuzz.program.syntax import Def, Statement, Use, Written
 from transfuzz.program.traces import Kind, Nest, Refused, Value, array
 from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import DType, Origin, Type, require
+from transfuzz.refusals import Refusal
 
 CALLBACKS = {"debug_callback": "jax.debug.callback", "io_callback": "jax.experimental.io_callback"}
 BATCHED_LOOP = Refusal("Checkify does not support batched while-loops", ("checkify.py",), ">=0.3.0")

@@ -16,7 +16,6 @@ from transfuzz.program.construct import Outputs, holds_refs
 from transfuzz.program.flags import DIRECT_LINEARIZE
 from transfuzz.program.mesh import MeshContext, Spec
 from transfuzz.program.nodes import choice
-from transfuzz.program.refusals import BATCHED_CALLBACK
 from transfuzz.program.render.statements import arg_values, function, names, params, results
 from transfuzz.program.render.text import call, given, pack
 from transfuzz.program.render.writer import Writer
@@ -36,7 +35,8 @@ from transfuzz.program.syntax import (
 from transfuzz.program.traces import Kind, Nest, Value, array
 from transfuzz.program.typecheck import Checker, Values
 from transfuzz.program.types import FLOAT, REAL, SCALAR, DType, Type, require
-from transfuzz.worker.trees import tree_leaves, tree_like, tree_map
+from transfuzz.refusals import BATCHED_CALLBACK
+from transfuzz.trees import tree_leaves, tree_like, tree_map
 
 JACOBIAN_AUX = "jax.hessian(has_aux)"
 

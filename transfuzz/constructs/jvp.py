@@ -20,7 +20,7 @@ from transfuzz.program.syntax import Arg, Def, Output, Use, Written
 from transfuzz.program.traces import Kind, Nest, Value
 from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import require
-from transfuzz.worker.trees import tree_map
+from transfuzz.trees import tree_map
 
 
 @dataclass(frozen=True)

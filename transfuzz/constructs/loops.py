@@ -18,7 +18,7 @@ from transfuzz.program.syntax import Constant, Def, Param, Program, State, State
 from transfuzz.program.traces import Kind, Nest, Refused, Value
 from transfuzz.program.typecheck import Checker, Values
 from transfuzz.program.types import DType, Origin, Type, require
-from transfuzz.worker.trees import tree_map
+from transfuzz.trees import tree_map
 
 FORI_AS_SCAN = "jax.lax.fori_loop(unroll)"
 _MOST_ROUNDS = 6

@@ -17,7 +17,7 @@ from transfuzz.program.traces import Kind, Nest, Refused, Value, array
 from transfuzz.program.traits import INTEGER_ENDS, of_a_rule
 from transfuzz.program.typecheck import Checker, Values
 from transfuzz.program.types import INEXACT, SCALAR, DType, require
-from transfuzz.worker.trees import tree_map
+from transfuzz.trees import tree_map
 
 STATE_DTYPES = INEXACT - {DType.HALF}
 _TIME_STEP = 0.25

@@ -22,7 +22,6 @@ from transfuzz.program.construct import Construct, Outputs
 from transfuzz.program.mesh import REPLICATED, Spec
 from transfuzz.program.nodes import choice, option
 from transfuzz.program.old_names import FREEZE, NEW_REF
-from transfuzz.program.refusals import REF_ON_ONE_DEVICE, Refusal
 from transfuzz.program.render.statements import write_block
 from transfuzz.program.render.text import call
 from transfuzz.program.render.writer import Writer
@@ -30,6 +29,7 @@ from transfuzz.program.syntax import Arg, Def, Output, Program, Statement, Use, 
 from transfuzz.program.traces import Nest, Refused, Value, accept_choice, array
 from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import DType, Origin, Type, require
+from transfuzz.refusals import REF_ON_ONE_DEVICE, Refusal
 
 REF_DTYPES = DType.FLOAT, DType.COMPLEX, DType.INT
 # Whether JAX batches a ref or an index is its own choice.

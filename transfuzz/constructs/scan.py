@@ -23,7 +23,6 @@ from transfuzz.program.construct import Construct, Outputs
 from transfuzz.program.flags import CONSTANT_FOLDING
 from transfuzz.program.mesh import MeshContext, Spec
 from transfuzz.program.nodes import choice, option
-from transfuzz.program.refusals import Refusal
 from transfuzz.program.render.statements import function, names, one_param, one_value, results
 from transfuzz.program.render.text import given
 from transfuzz.program.render.writer import Writer
@@ -31,7 +30,8 @@ from transfuzz.program.syntax import Apply, Arg, Output, Program, State, Stateme
 from transfuzz.program.traces import Kind, Nest, Refused, Value, array
 from transfuzz.program.typecheck import Checker, Values
 from transfuzz.program.types import require
-from transfuzz.worker.trees import tree_leaves, tree_map
+from transfuzz.refusals import Refusal
+from transfuzz.trees import tree_leaves, tree_map
 
 BATCH_SIZE = "jax.lax.map(batch_size)"
 

@@ -15,7 +15,6 @@ from transfuzz.program.construct import Construct, Outputs, holds_refs
 from transfuzz.program.mesh import REPLICATED, MeshContext, Names, Spec
 from transfuzz.program.nodes import option
 from transfuzz.program.old_names import PCAST, SHARD_MAP
-from transfuzz.program.refusals import Refusal
 from transfuzz.program.render.statements import arg_values, function, names, params, results
 from transfuzz.program.render.text import call, pack, pack_arguments, quoted
 from transfuzz.program.render.writer import Writer
@@ -23,7 +22,8 @@ from transfuzz.program.syntax import Arg, Def, Output, Program, Statement, Use, 
 from transfuzz.program.traces import Axis, Kind, Limitation, Nest, Refused, Value, array
 from transfuzz.program.typecheck import Checker, Values
 from transfuzz.program.types import require
-from transfuzz.worker.trees import tree_map
+from transfuzz.refusals import Refusal
+from transfuzz.trees import tree_map
 
 PARTLY_MANUAL = "jax.shard_map(axis_names)"
 _PARTLY_MANUAL_CALLBACK = Refusal("when all mesh axes are partitioned manually", ("callback.py",), "")

@@ -19,7 +19,7 @@ from transfuzz.program.traces import Kind, Nest, Refused, Value
 from transfuzz.program.traits import INTEGER_ENDS, of_a_rule
 from transfuzz.program.typecheck import Checker, Values
 from transfuzz.program.types import SCALAR, DType, require
-from transfuzz.worker.trees import tree_map
+from transfuzz.trees import tree_map
 
 ROOT_AUX = "jax.lax.custom_root(has_aux)"
 

@@ -14,7 +14,6 @@ from transfuzz.program.flags import DIRECT_LINEARIZE
 from transfuzz.program.mesh import MeshContext, Spec
 from transfuzz.program.nodes import choice
 from transfuzz.program.old_names import NEW_REF
-from transfuzz.program.refusals import REF_ON_ONE_DEVICE, Refusal
 from transfuzz.program.render.statements import arg_values, function, names, params, results
 from transfuzz.program.render.text import call, display, filled, pack, pack_arguments
 from transfuzz.program.render.writer import Writer
@@ -22,6 +21,7 @@ from transfuzz.program.syntax import Output, Program, Result, Use, Written
 from transfuzz.program.traces import Kind, Nest, Refused, Value
 from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import DType, require
+from transfuzz.refusals import REF_ON_ONE_DEVICE, Refusal
 
 _REF_OVER_DEVICES = (
     Refusal("gradient Ref", ("shard_map.py",), ">=0.12.0"),

@@ -21,7 +21,6 @@ from transfuzz.program import walk
 from transfuzz.program.construct import Construct, Outputs
 from transfuzz.program.mesh import MeshContext, Names, Spec
 from transfuzz.program.nodes import option
-from transfuzz.program.refusals import Refusal
 from transfuzz.program.render.statements import arg_values, function, names, params, results
 from transfuzz.program.render.text import call, pack, pack_arguments, quoted
 from transfuzz.program.render.writer import Writer
@@ -29,7 +28,8 @@ from transfuzz.program.syntax import Arg, Output, Packing, Program, Statement, U
 from transfuzz.program.traces import Axis, Kind, Nest, Refused, Value
 from transfuzz.program.typecheck import Checker, Values
 from transfuzz.program.types import require
-from transfuzz.worker.trees import tree_leaves, tree_map
+from transfuzz.refusals import Refusal
+from transfuzz.trees import tree_leaves, tree_map
 
 AXIS_NAME = "jax.vmap(axis_size)"  # by then, it had the common collectives
 ALL_UNDER_VMAP = "jax.lax.axis_size"  # and by then, all

@@ -38,7 +38,7 @@ def changed_lines(change: Change) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Leads:
+class TestsReachingHunks:
     """Where to look for what some hunks broke, the most promising first."""
 
     entries: tuple[Entry, ...]
@@ -46,7 +46,7 @@ class Leads:
     hunks: tuple[Hunk, ...]  # that have these leads
 
 
-def leads(change: Change, corpus: Corpus) -> list[Leads]:
+def leads(change: Change, corpus: Corpus) -> list[TestsReachingHunks]:
     """Those for the code that the fewest programs reach come first, since blind search would miss it."""
     by_function = dict[str, set[str]]()
     for place in corpus.frequency:
@@ -64,7 +64,7 @@ def leads(change: Change, corpus: Corpus) -> list[Leads]:
         functions = [name for name, own in corpus.functions.items() if not own.isdisjoint(wanted)]
         functions.sort(key=lambda name: len(corpus.functions[name]))
         found.setdefault((tuple(entries), tuple(dict.fromkeys(chain(named, functions)))), []).append(hunk)
-    distinct = (Leads(*key, tuple(hunks)) for key, hunks in found.items())
+    distinct = (TestsReachingHunks(*key, tuple(hunks)) for key, hunks in found.items())
     return sorted(distinct, key=lambda each: len(each.entries) + len(each.functions))
 
 

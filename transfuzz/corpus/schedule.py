@@ -11,21 +11,22 @@ from random import Random
 
 from transfuzz.campaign.drawing import draw_recorded
 from transfuzz.catalogue import CATALOGUE
-from transfuzz.corpus.change import Change, Leads, leads
+from transfuzz.corpus.change import Change, TestsReachingHunks, leads
 from transfuzz.corpus.store import Corpus, Entry
 from transfuzz.corpus.topics import Topic, topic
 from transfuzz.language import Aim, Language
+from transfuzz.oracle.script_test import ScriptTest
 from transfuzz.program.syntax import Program
 from transfuzz.program.typecheck import is_valid
 from transfuzz.strategies.tape import Record
-from transfuzz.sweep.calls import Depth, Drawn, Setting, settings
+from transfuzz.sweep.calls import USUAL_DTYPES, Depth, Drawn, Setting, settings
 
 _CHANGED = 0.02, 0.05, 0.1, 0.2  # the share of a mutant's choices that are made anew
 _MOST_FUNCTIONS = 12  # of the catalogue, for one hunk
 _FITTING = 0.5  # of the stored programs
 _MANY = 100  # stored programs
 # About how many CPU seconds each takes. The time that was really spent would differ from lane to lane.
-_FRESH, _AIMED, _CALL, _THOROUGH = 0.25, 0.15, 1.5, 3.0
+_FRESH, _AIMED, _CALL, _THOROUGH, _SCRIPT = 0.25, 0.15, 1.5, 3.0, 0.7
 
 
 @dataclass(frozen=True)
@@ -48,24 +49,38 @@ class _Slot:
         return usual + _THOROUGH * self.is_thorough
 
 
-_Stream = Iterator[_Slot | Setting]
+_Item = _Slot | Setting | ScriptTest
+_Stream = Iterator[_Item]
 
 
 class Schedule:
-    def __init__(self, seed: int, language: Language, corpus: Corpus, change: Change = ()) -> None:
+    def __init__(
+        self,
+        seed: int,
+        language: Language,
+        corpus: Corpus,
+        change: Change | None = None,
+        scripts: Sequence[ScriptTest] = (),
+    ) -> None:
+        """`change` is None without a base, and empty if the base has the same Python source."""
         self._seed, self._language, self._random = seed, language, Random(seed)
-        self._slots: list[_Slot | Setting] = []
+        self._slots: list[_Item] = []
         self._entries = [] if language.callees else list(filter(self._is_wanted, corpus.entries))
         self._stored, self._coming = len(corpus.entries), self._blind()
+        if change is not None and not (language.callees or language.only):
+            self._coming = _sharing((self._coming, 0.75), (self._plain_calls(), 0.25))
         if change and not language.callees:
             found = leads(change, replace(corpus, entries=self._entries, counted=corpus.frequency))
             self._coming = _sharing((self._aimed(found), 0.9), (self._coming, 0.1))
+        self._coming = _sharing((iter(scripts), 0.4), (self._coming, 0.6))
 
-    def __getitem__(self, index: int) -> Attempt | Drawn:
+    def __getitem__(self, index: int) -> Attempt | Drawn | ScriptTest:
         while len(self._slots) <= index:
             self._slots.append(next(self._coming))
         if isinstance(slot := self._slots[index], Setting):
             return Drawn(slot, self._seed)
+        if isinstance(slot, ScriptTest):
+            return slot
         if slot.like and not slot.changed:
             return Attempt(*as_program(slot.like, self._language, self._seed, index), slot.is_thorough)
         like = slot.like.choices if slot.like else None
@@ -90,13 +105,19 @@ class Schedule:
             yield from islice(fresh, number % 3 == 0 if is_like_theirs else 5)
         yield from _sharing((fresh, 0.8), (self._mutants(entries), 0.2))
 
+    def _plain_calls(self) -> _Stream:
+        """The base is the only reference for the values of many functions, and a change may be in no Python."""
+        names = frozenset(filter(self._language.has, CATALOGUE))
+        usual = [x for x in settings(names) if x.depth is Depth.BRIEF and x.dtypes in USUAL_DTYPES]
+        return (replace(each, depth=Depth.PLAIN) for each in Random(self._seed).sample(usual, len(usual)))
+
     def _mutants(self, entries: Sequence[Entry]) -> Iterator[_Slot]:
         """The cheap ones, which come first, are varied more often."""
         while entries:
             entry = entries[int(len(entries) * self._random.random() ** 2)]
             yield _Slot(entry, self._random.choice(_CHANGED))
 
-    def _aimed(self, found: Sequence[Leads]) -> _Stream:
+    def _aimed(self, found: Sequence[TestsReachingHunks]) -> _Stream:
         """What is known to reach each hunk, and fresh programs on its topic."""
         topics = [topic(each, self._entries, self._language) for each in found]
         weights = [_weight(*each) for each in zip(found, topics, strict=True)]
@@ -108,7 +129,7 @@ class Schedule:
         share = 0.75 if any(each.areas for each in topics) else 0.4
         return _sharing((known, 1 - share), (fresh, share))
 
-    def _reaching(self, lead: Leads) -> _Stream:
+    def _reaching(self, lead: TestsReachingHunks) -> _Stream:
         language, entries = self._language, lead.entries
         functions = [
             x for x in lead.functions if language.has(x) and (not language.only or x in language.only)
@@ -123,7 +144,7 @@ class Schedule:
         return _sharing((iter(calls), 0.3 if len(entries) > _MANY else 2), (stored, 1), (mutants, 1))
 
 
-def _weight(lead: Leads, topic: Topic) -> float:
+def _weight(lead: TestsReachingHunks, topic: Topic) -> float:
     """A hunk counts for more if few programs reach it, and for little if it only lays code out anew."""
     has_substance = any(hunk.names for hunk in lead.hunks)
     return (1 if has_substance else 0.1) * (1 + bool(topic.areas)) * (1 + (len(lead.entries) < _MANY))
@@ -144,4 +165,10 @@ def _sharing(*shares: tuple[_Stream, float]) -> _Stream:
         stream, share = shares[i]
         if (item := next(stream, None)) is not None:
             yield item
-            heapq.heappush(queue, (spent + (item.seconds if isinstance(item, _Slot) else _CALL) / share, i))
+            heapq.heappush(queue, (spent + _seconds(item) / share, i))
+
+
+def _seconds(item: _Item) -> float:
+    if isinstance(item, _Slot):
+        return item.seconds
+    return _SCRIPT if isinstance(item, ScriptTest) else _FRESH if item.depth is Depth.PLAIN else _CALL

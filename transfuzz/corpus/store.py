@@ -12,12 +12,13 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from transfuzz import codec
 from transfuzz.errors import UserError
 from transfuzz.files import write_bytes
+from transfuzz.oracle.program_test import ProgramTest
 from transfuzz.program import anatomy
 from transfuzz.program.syntax import Program
 from transfuzz.program.typecheck import describe
-from transfuzz.results import codec
 from transfuzz.strategies.tape import Record
 
 FORMAT = 1
@@ -38,11 +39,19 @@ class Entry:
     def of(
         cls, program: Program, choices: Record, features: frozenset[str], seconds: float, places: Set[str]
     ) -> "Entry":
-        return cls(codec.to_json(program), choices, features, max(round(seconds, 2), _LEAST_SECONDS), places)
+        return cls(
+            codec.to_json(ProgramTest(program)),
+            choices,
+            features,
+            max(round(seconds, 2), _LEAST_SECONDS),
+            places,
+        )
 
     @cached_property
     def program(self) -> Program:
-        return codec.from_json(self.stored)
+        if not isinstance(test := codec.from_json(self.stored), ProgramTest):
+            raise TypeError("it is no generated program")
+        return test.program
 
     @cached_property
     def words(self) -> set[str]:
@@ -55,10 +64,16 @@ class Corpus:
     entries: Sequence[Entry] = ()
     functions: Mapping[str, Set[str]] = field(default_factory=dict)  # of the catalogue, with their places
     counted: Counter[str] | None = None  # the frequency, if it is known already
+    scripts: Mapping[str, Set[str]] = field(default_factory=dict)  # regression files, with their places
 
     def __add__(self, other: "Corpus") -> "Corpus":
         functions = {**self.functions, **other.functions}
-        return Corpus([*self.entries, *other.entries], functions, self.frequency + other.frequency)
+        return Corpus(
+            [*self.entries, *other.entries],
+            functions,
+            self.frequency + other.frequency,
+            {**self.scripts, **other.scripts},
+        )
 
     @cached_property
     def frequency(self) -> Counter[str]:
@@ -96,10 +111,12 @@ class _File(msgspec.Struct):
     places: list[str] = []
     entries: list[_Entry] = []
     functions: dict[str, bytes] = {}
+    scripts: dict[str, bytes] = {}
 
 
 def encoded(corpus: Corpus) -> bytes:
     places = [place for place, _ in sorted(corpus.frequency.items(), key=lambda item: (-item[1], item[0]))]
+    places += sorted(set().union(*corpus.scripts.values()).difference(places))
 
     numbers = {place: number for number, place in enumerate(places)}
 
@@ -118,8 +135,10 @@ def encoded(corpus: Corpus) -> bytes:
         )
         for x in corpus.entries
     ]
-    functions = {name: bits(own) for name, own in corpus.functions.items()}
-    return lzma.compress(msgspec.json.encode(_File(FORMAT, places, entries, functions)))
+    functions, scripts = (
+        {name: bits(own) for name, own in x.items()} for x in (corpus.functions, corpus.scripts)
+    )
+    return lzma.compress(msgspec.json.encode(_File(FORMAT, places, entries, functions, scripts)))
 
 
 def decoded(data: bytes, name: object = "a corpus") -> Corpus:
@@ -138,7 +157,10 @@ def decoded(data: bytes, name: object = "a corpus") -> Corpus:
             Entry(x.program, x.choices, frozenset(x.features), x.seconds, own(x.reach)) for x in file.entries
         ]
         functions = {name: own(packed) for name, packed in file.functions.items()}
-        return Corpus(entries, functions, Counter(dict(zip(file.places, counts.tolist(), strict=True))))
+        frequency = +Counter(dict(zip(file.places, counts.tolist(), strict=True)))  # scripts do not count
+        return Corpus(
+            entries, functions, frequency, {name: own(packed) for name, packed in file.scripts.items()}
+        )
     except (lzma.LZMAError, msgspec.DecodeError) as error:
         raise UserError(f"{name} is damaged, or is no corpus: {error}; delete it") from error
 

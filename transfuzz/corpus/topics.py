@@ -12,7 +12,7 @@ from functools import cache
 from random import Random
 
 from transfuzz.constructs import CONSTRUCTS
-from transfuzz.corpus.change import Leads
+from transfuzz.corpus.change import TestsReachingHunks
 from transfuzz.corpus.store import Entry
 from transfuzz.language import AREAS, Aim, Language
 from transfuzz.ops import OPS
@@ -64,7 +64,7 @@ class Topic:
         return Aim(pick(self.areas, "core"), (*named[:2], *around), pick(self.ops, ""), reduces)
 
 
-def topic(leads: Leads, entries: Sequence[Entry], language: Language) -> Topic:
+def topic(leads: TestsReachingHunks, entries: Sequence[Entry], language: Language) -> Topic:
     """`entries` are all that a run has, of which the leads' are some."""
     hunks = leads.hunks
     functions = [_spaced(function) for hunk in hunks for function in hunk.functions]

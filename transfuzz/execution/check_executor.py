@@ -6,8 +6,9 @@ from pathlib import Path
 from threading import Event
 from typing import Any, Self
 
+from transfuzz.calls.enumeration import Signature
 from transfuzz.checking.declarations import Options
-from transfuzz.checking.plan import EXAMPLE, PROGRAMS, Signature, Step
+from transfuzz.checking.plan import EXAMPLE, PROGRAMS, Step
 from transfuzz.checking.results import FAILED, NOT_APPLICABLE, Result
 from transfuzz.errors import UserError
 from transfuzz.execution.callees import describe

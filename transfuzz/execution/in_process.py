@@ -8,7 +8,7 @@ import msgspec
 
 from transfuzz.checking import call_types, plain_calls
 from transfuzz.checking.declarations import Options
-from transfuzz.execution.outcomes import Excused, Outcome, Raised, from_reply
+from transfuzz.execution.outcomes import Outcome, Raised, from_reply
 from transfuzz.execution.runner import Runner
 from transfuzz.execution.target import Identity, Target
 from transfuzz.language import all_features
@@ -35,8 +35,7 @@ class InProcess(Runner):
 
     def run(self, source: Source, execution: Execution, *, interpreted: bool = False, **_: Any) -> Outcome:
         outcome = from_reply(serve.run_program(with_imports(execution.of(source)), self._names))
-        is_refused = isinstance(outcome, Raised) and self._may_refuse(source, outcome, self.identify().jax)
-        return Excused(outcome) if isinstance(outcome, Raised) and is_refused else outcome
+        return self._weighed(outcome, source, self.identify().jax) if isinstance(outcome, Raised) else outcome
 
     def _ask_plainly(self, source: Source, question: dict[str, Any]) -> dict[str, Any]:
         return plain_calls.answer(question, self._names)

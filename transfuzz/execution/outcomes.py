@@ -1,21 +1,16 @@
 """How one execution can end."""
 
-import base64
+import math
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+from transfuzz.execution.scripts.endings import Ending, Failed, Skipped
+from transfuzz.execution.scripts.spawn import HANG, OUT_OF_MEMORY
+from transfuzz.reference.compare import Leaf, from_json
 
 FROM_OUTSIDE = "SIGKILL", "SIGTERM", "SIGHUP"  # no process does these to itself
-
-
-@dataclass(frozen=True)
-class Leaf:
-    values: NDArray[Any]
-    dtype: str
-    is_array: bool
 
 
 @dataclass(frozen=True)
@@ -31,11 +26,14 @@ class Raised:
     message: str
     frame: str  # the innermost one in JAX, as `file.py:function`
     traceback: str
-    earlier: Sequence[Sequence[str]] = ()  # the message and the frame of each that it was raised over
+    earlier: Sequence[
+        Sequence[str]
+    ] = ()  # `ErrorType: message` and the frame of each that it was raised over
+    excuse: str = ""  # why JAX may be right to raise it
 
     @property
     def chain(self) -> list[Sequence[str]]:
-        return [(self.message, self.frame), *self.earlier]
+        return [(f"{self.type}: {self.message}", self.frame), *self.earlier]
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,6 @@ class Excused:
     """JAX refused the program, as it may."""
 
     raised: Raised
-    at_the_gate: bool = False  # it refuses one of the ops by itself
 
 
 @dataclass(frozen=True)
@@ -79,9 +76,19 @@ Outcome = Returned | Raised | Excused | Died | TimedOut | OutOfMemory | DeviceFu
 def from_reply(reply: dict[str, Any]) -> Outcome:
     if "raised" in reply:
         return Raised(**reply["raised"])
-    leaves = {path: _leaf(**leaf) for path, leaf in reply["leaves"].items()}
+    leaves = {path: Leaf(**from_json(leaf)) for path, leaf in reply["leaves"].items()}
     return Returned(reply["outline"], leaves, reply["calls"])
 
 
-def _leaf(shape: list[int], dtype: str, stored_as: str, data: str, is_array: bool) -> Leaf:
-    return Leaf(np.frombuffer(base64.b64decode(data), stored_as).reshape(shape), dtype, is_array)
+def from_ending(ending: Ending) -> Outcome:
+    """Of a script, which has no result."""
+    if isinstance(ending, Skipped):
+        return Excused(Raised("Skipped", ending.reason, "", "", excuse="the script skips itself"))
+    if not isinstance(ending, Failed):
+        return Returned("None", {})
+    kind, _, message = ending.message.partition(": ")
+    if kind == "crash":
+        return Died(message, ending.output)
+    if kind in (HANG, OUT_OF_MEMORY):
+        return TimedOut(math.inf) if kind == HANG else OutOfMemory(sys.maxsize)
+    return Raised(kind, message, "", ending.output)

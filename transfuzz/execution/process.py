@@ -27,6 +27,7 @@ from transfuzz.language import all_features
 from transfuzz.worker import CPU_DEVICES, serve
 from transfuzz.worker.patches import Edit
 
+HANG_PATIENCE = 4  # times the usual limit
 _START_SECONDS = 120
 _LAST_WORDS = 30_000  # bytes of standard error; enough for a whole stack
 _STARTS = 5
@@ -103,17 +104,18 @@ class Worker:
     def plain_call(
         self, question: dict[str, Any], preamble: str, seconds: float, memory: int
     ) -> dict[str, Any]:
-        reply = self._with_preamble({"question": question}, preamble, seconds, memory)
-        if isinstance(reply, dict) and "lacks" in reply:
-            raise UserError(
-                f"{self.python} needs {reply['lacks']} to sweep JAX's functions; install it there"
-            )
+        """It may take `HANG_PATIENCE` times these CPU seconds, since a reference makes many calls."""
+        reply = self._with_preamble(
+            {"question": question}, preamble, seconds * HANG_PATIENCE, memory, seconds
+        )
         if isinstance(reply, dict) and "bug" in reply:
             raise RuntimeError(reply["bug"])
         return reply if isinstance(reply, dict) else {"undefined": "it crashes or hangs"}
 
-    def _with_preamble(self, request: dict[str, Any], preamble: str, seconds: float, memory: int) -> _Reply:
-        reply = self._ask({**request, "preamble": preamble}, seconds, memory)
+    def _with_preamble(
+        self, request: dict[str, Any], preamble: str, seconds: float, memory: int, idle: float = math.inf
+    ) -> _Reply:
+        reply = self._ask({**request, "preamble": preamble}, seconds, memory, idle)
         if isinstance(reply, dict) and "unloadable" in reply:
             raise UserError(f"{self.python} cannot load a function of --op: {reply['unloadable']}")
         return reply
@@ -177,20 +179,20 @@ class Worker:
             raise UserError(f"the JAX of {target.python} finds no {target.device}, only a {identity.device}")
         return identity
 
-    def _ask(self, request: dict[str, Any], seconds: float, memory: float) -> _Reply:
+    def _ask(self, request: dict[str, Any], seconds: float, memory: float, idle: float = math.inf) -> _Reply:
         assert self._process.stdin
         self._stderr_seen = os.fstat(self._stderr.fileno()).st_size
         request = {**request, "reach": self.recording.request(self)} if self.recording else request
         with contextlib.suppress(BrokenPipeError):  # it is dead, as `_receive` will say
             self._process.stdin.write(json.dumps(request).encode() + b"\n")
-        reply = self._receive(seconds, memory)
+        reply = self._receive(seconds, memory, idle)
         if isinstance(reply, dict) and (reached := reply.pop("reached")) and self.recording:
             self.recording.add(reached)
         return reply
 
-    def _receive(self, seconds: float, memory: float = math.inf) -> _Reply:
+    def _receive(self, seconds: float, memory: float = math.inf, idle: float = math.inf) -> _Reply:
         assert self._process.stdout
-        watchdog, memory_before = Watchdog(self.cpu_seconds, seconds), self.memory()
+        watchdog, memory_before = Watchdog(self.cpu_seconds, seconds, idle), self.memory()
         received = b""
         while True:
             if select.select([self._process.stdout], [], [], POLL_SECONDS)[0]:

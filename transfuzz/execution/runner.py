@@ -4,22 +4,28 @@ import contextlib
 import itertools
 import json
 import os
+import tempfile
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 from transfuzz.errors import UserError
 from transfuzz.execution import gpus
-from transfuzz.execution.outcomes import DeviceFull, Died, Excused, Outcome, Raised
-from transfuzz.execution.process import NoRoom, Worker, describe, start_worker
+from transfuzz.execution.outcomes import DeviceFull, Died, Excused, Outcome, Raised, from_ending
+from transfuzz.execution.process import HANG_PATIENCE, NoRoom, Worker, describe, start_worker
 from transfuzz.execution.recording import Recording
+from transfuzz.execution.scripts.endings import Ending
+from transfuzz.execution.scripts.launcher import Launcher
+from transfuzz.execution.scripts.missing import fault_of_our_text
+from transfuzz.execution.scripts.runnable import Script
+from transfuzz.execution.scripts.spawn import Watch
 from transfuzz.execution.target import Identity, Target
 from transfuzz.program.executions import Execution, with_imports
-from transfuzz.program.gate import AT_THE_GATE
-from transfuzz.program.refusals import Refusal
+from transfuzz.program.gate import AT_THE_GATE, is_refused_at_the_gate
 from transfuzz.program.render import Source
+from transfuzz.refusals import Refusal
 from transfuzz.worker.patches import Edit
 
 # In bytes of the host's memory, of which CUDA's libraries take much.
@@ -30,7 +36,7 @@ _MAX_EXECUTIONS = 1500
 _MAX_CACHED = 20_000  # files, of some kilobytes each
 _REMEMBERED = 60
 _MAX_ANSWERS = 2000
-HANG_PATIENCE = 4  # times the usual limit
+_SHORTEST_HANG, _SHORTEST_IDLE = 60, 5  # seconds of a script, however short the usual limit is
 _ATTEMPTS = 4  # of an execution that something else spoils
 
 
@@ -65,12 +71,13 @@ class Runner:
         self.timeout = timeout  # CPU seconds for one execution
         self.memory = memory or MEMORY_LIMIT[target.device]  # bytes for one worker
         self.identity: Identity | None = None  # once it is set, a worker that finds any other JAX is an error
-        self.excuses: Callable[[Refusal], bool] = lambda _: True  # of the refusals that this JAX has
+        self.base: Runner | None = None  # of the JAX from before a change
         self.recording: Recording | None = None
         self._cache = cache
         self._slots: dict[bool, _Slot] = {}
         self._answers: dict[tuple[str, str], dict[str, Any]] = {}
         self._companions: list[Runner] = []
+        self._launcher = Launcher(target)
 
     def __enter__(self) -> Self:
         return self
@@ -80,6 +87,7 @@ class Runner:
             slot.worker.close()
         for companion in self._companions:
             companion.__exit__()
+        self._launcher.__exit__()
 
     def companion(self, target: Target) -> "Runner":
         """One with workers of its own, which ends with this one, and whose time counts as this one's.
@@ -95,7 +103,7 @@ class Runner:
     def afresh(self) -> "Runner":
         """One with new workers and no cache, as a repro has. A slow program must not pass for a hung one."""
         fresh = Runner(self.target, self.timeout * HANG_PATIENCE, self.memory)
-        fresh.excuses = self.excuses
+        fresh.base = self.base
         return fresh
 
     def identify(self) -> Identity:
@@ -113,13 +121,28 @@ class Runner:
             outcome = self._run_once(source, execution, interpreted, tuple(patch))
             if not (isinstance(outcome, DeviceFull) or (isinstance(outcome, Died) and outcome.from_outside)):
                 break
-        if isinstance(outcome, Raised) and self._may_refuse(source, outcome, self._jax(source)):
-            return Excused(outcome)
-        if isinstance(outcome, Raised) and source.has_gate and self.excuses(AT_THE_GATE):
+        if not isinstance(outcome, Raised):
+            return outcome
+        outcome = self._weighed(outcome, source, self._slots[source.x64].worker.identity.jax)
+        if isinstance(outcome, Raised) and not outcome.excuse and source.has_gate:
             gated = self._run_once(source, replace(execution, gated=True), False, tuple(patch))
-            if isinstance(gated, Raised) and any(AT_THE_GATE.text in text for text, _ in gated.chain):
-                return Excused(outcome, at_the_gate=True)
+            if isinstance(gated, Raised) and is_refused_at_the_gate(gated.chain):
+                return self._excused(outcome, AT_THE_GATE)
         return outcome
+
+    def ending_of(self, script: str, *, forked: bool = True) -> Ending:
+        """In a process of its own, as a user would run it. A slow script must not pass for a hung one."""
+        watch = Watch(
+            max(self.timeout * HANG_PATIENCE, _SHORTEST_HANG),
+            self.memory,
+            idle=max(self.timeout, _SHORTEST_IDLE),
+        )
+        with tempfile.TemporaryDirectory(prefix="transfuzz-") as folder:
+            (path := Path(folder, "repro.py")).write_text(script, encoding="utf-8")
+            return Script(path, standalone=True).run(self.target, watch, self._launcher if forked else None)
+
+    def run_script(self, script: str) -> Outcome:
+        return from_ending(self.ending_of(script))
 
     def plain_call(self, source: Source, question: dict[str, Any]) -> dict[str, Any]:
         """For the model. The shrinker's candidates, and the rounds of a loop, often ask the same."""
@@ -135,7 +158,7 @@ class Runner:
             worker = self._slot(source.x64).worker
         except NoRoom as error:
             return {"undefined": error.reason}
-        return worker.plain_call(question, source.preamble, self.timeout * HANG_PATIENCE, self.memory)
+        return worker.plain_call(question, source.preamble, self.timeout, self.memory)
 
     def fitting(self, patch: Sequence[Edit], x64: bool) -> tuple[Edit, ...]:
         """Those of these edits that can be made to this JAX."""
@@ -143,23 +166,30 @@ class Runner:
 
     def history(self, x64: bool) -> History:
         """What the worker ran before its latest execution."""
-        return tuple(self._slots[x64].recent)[:-1]
+        return tuple(self._slots[x64].recent)[:-1] if x64 in self._slots else ()
 
     def cpu_seconds(self) -> float:
         """Of this process, and of all the workers that it has or has had."""
-        slots = [slot for runner in (self, *self._companions) for slot in runner._slots.values()]
-        return sum(os.times()[:4]) + sum(slot.worker.cpu_seconds() for slot in slots)
+        runners = self, *self._companions
+        workers = sum(slot.worker.cpu_seconds() for runner in runners for slot in runner._slots.values())
+        return sum(os.times()[:4]) + workers + sum(runner._launcher.cpu_seconds() for runner in runners)
 
-    def _jax(self, source: Source) -> str:
-        return self._slots[source.x64].worker.identity.jax
+    def _weighed(self, raised: Raised, source: Source, jax: str) -> Raised | Excused:
+        """A refusal may lie earlier in the chain: the leak checker raises anew at the tracers in it."""
+        for refusal in sorted(source.refusals, key=repr):
+            if refusal.is_in(jax) and any(refusal.matches(*error) for error in raised.chain):
+                is_new = self.base and self.base.identity and not refusal.is_in(self.base.identity.jax)
+                excused = self._excused(
+                    raised, AT_THE_GATE if refusal.reason == AT_THE_GATE else Refusal.reason
+                )
+                return Excused(excused) if is_new and isinstance(excused, Raised) else excused
+        fault = fault_of_our_text(f"{raised.type}: {raised.message}", raised.traceback, source.text)
+        return self._excused(raised, fault) if fault else raised
 
-    def _may_refuse(self, source: Source, raised: Raised, jax: str) -> bool:
-        """The refusal may lie earlier in the chain: the leak checker raises anew at the tracers in it."""
-        return any(
-            refusal.matches(*error) and refusal.is_in(jax) and self.excuses(refusal)
-            for refusal in source.refusals
-            for error in raised.chain
-        )
+    def _excused(self, raised: Raised, excuse: str) -> Raised | Excused:
+        """With a base, it is for that to show whether the excuse holds: a change may make JAX refuse more."""
+        raised = replace(raised, excuse=excuse)
+        return raised if self.base else Excused(raised)
 
     def _patch(self, slot: _Slot, patch: tuple[Edit, ...]) -> tuple[Edit, ...]:
         slot.patch = tuple(itertools.compress(patch, slot.worker.patch(patch) or ()))

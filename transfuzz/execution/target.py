@@ -58,7 +58,7 @@ class Target:
 
     def environment(self, x64: bool, cache: Path | None) -> dict[str, str]:
         """Those variables, with all else pinned that an execution's meaning depends on."""
-        pinned = {"JAX_ENABLE_X64": str(int(x64)), "JAX_DISABLE_JIT": "0"}
+        pinned = {"JAX_ENABLE_X64": "1"} if x64 else {}
         if self.device == "gpu":
             pinned["JAX_DEFAULT_MATMUL_PRECISION"] = FULL_PRECISION
         if cache:
@@ -66,7 +66,8 @@ class Target:
                 "JAX_COMPILATION_CACHE_DIR": str(cache),
                 "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
             }
-        return self.variables() | pinned
+        # Unset rather than turned off, since a change may break the defaults.
+        return _without(("JAX_ENABLE_X64", "JAX_DISABLE_JIT"), self.variables()) | pinned
 
     def on_defaults(self, x64: bool = False, cache: Path | None = None) -> dict[str, str]:
         """That environment, for code that was not written for the user's stricter settings."""
@@ -94,6 +95,8 @@ class Identity:
     home: str = field(default="", compare=False)  # the folder that holds its package
     tells_lines: bool = field(default=False, compare=False)  # its Python has `sys.monitoring`
     interprets: bool = field(default=True, compare=False)  # its jaxlib has StableHLO's interpreter
+    jaxlib_build: int = field(default=0, compare=False)  # tells two builds of one version apart
+    has_scipy: bool = field(default=True, compare=False)
 
     def __str__(self) -> str:
         return f"JAX {self.jax} (jaxlib {self.jaxlib}, {self.device})"

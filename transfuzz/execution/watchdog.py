@@ -1,6 +1,7 @@
 """Tells a hang from a busy machine."""
 
 import contextlib
+import math
 import time
 from collections.abc import Callable
 
@@ -15,9 +16,9 @@ class Watchdog:
     Many threads spend CPU seconds faster than the clock runs, so that much time must have passed as well.
     """
 
-    def __init__(self, cpu_seconds: Callable[[], float], limit: float) -> None:
+    def __init__(self, cpu_seconds: Callable[[], float], limit: float, idle_limit: float = math.inf) -> None:
         self._cpu_seconds = cpu_seconds
-        self._limit = limit
+        self._limit, self._idle_limit = limit, min(limit, idle_limit)
         self._start = self._latest = cpu_seconds()
         self._deadline = time.monotonic() + limit
         self._idle = 0.0
@@ -26,7 +27,8 @@ class Watchdog:
         """To be asked after each wait of `POLL_SECONDS`."""
         previous, self._latest = self._latest, self._cpu_seconds()
         self._idle += POLL_SECONDS if self._latest == previous else 0
-        return max(self._latest - self._start, self._idle) > self._limit and time.monotonic() > self._deadline
+        is_busy = self._latest - self._start > self._limit and time.monotonic() > self._deadline
+        return is_busy or self._idle > self._idle_limit
 
 
 def descendants(pid: int | None = None) -> list[psutil.Process]:

@@ -8,16 +8,12 @@ from dataclasses import replace
 from transfuzz.execution.runner import Runner
 from transfuzz.execution.target import Identity
 from transfuzz.known.regression import Regression, lookalikes
-from transfuzz.known.rewrites import rewritten
 from transfuzz.oracle.compare import compare
-from transfuzz.oracle.expected import Expected, expect
-from transfuzz.oracle.references import executions
 from transfuzz.oracle.verdict import REFUSED, REFUSED_PLAINLY, Failure, Inconclusive
-from transfuzz.program.render import render
-from transfuzz.program.typecheck import is_valid
+from transfuzz.reference.compare import Expected
 from transfuzz.triage.confirm import repro_fails
+from transfuzz.triage.failure_filter import FailureFilter
 from transfuzz.triage.finding import Case, Recurrence
-from transfuzz.triage.screen import Screen
 from transfuzz.worker.patches import Edit
 
 Patch = tuple[Edit, ...]
@@ -25,7 +21,7 @@ Patch = tuple[Edit, ...]
 _BETTER = 0.5  # of the length
 
 
-class KnownBugs(Screen):
+class KnownBugs(FailureFilter):
     def __init__(self, regressions: Sequence[Regression], runner: Runner, identity: Identity) -> None:
         self._regressions, self._identity = regressions, identity
         self._spare = runner.companion(runner.target)  # so that no patch touches the workers that search
@@ -50,7 +46,7 @@ class KnownBugs(Screen):
 
     def _confirmed(self, case: Case) -> Case | None:
         """A known bug is shown by one example, so only a repro that would be a better one is run."""
-        length = len(render(case.program).text)
+        length = len(case.test.source.text)
         if case.recurrence is not Recurrence.UNCONFIRMED or length > self._shortest[case.known] * _BETTER:
             return case
         if not repro_fails(case, self._spare):
@@ -88,11 +84,11 @@ class KnownBugs(Screen):
     def _treated(self, case: Case, patch: Patch, cure: Patch | str) -> tuple[Case, Patch] | None:
         """With one more patch or rewrite. None if that changes nothing, or leaves nothing to run."""
         if not isinstance(cure, str):
-            edits = self._fitting(cure, case.program.x64)
+            edits = self._fitting(cure, case.test.source.x64)
             return (case, tuple(dict.fromkeys([*patch, *edits]))) if edits else None
-        program = rewritten(case.program, cure)
-        if program != case.program and is_valid(program) and case.failure.execution in executions(program):
-            return replace(case, program=program), patch
+        test = case.test.rewritten(cure)
+        if test != case.test and test.is_valid and case.failure.execution in test.executions:
+            return replace(case, test=test), patch
         return None
 
     def _fitting(self, patch: Patch, x64: bool) -> Patch:
@@ -101,8 +97,8 @@ class KnownBugs(Screen):
         return self._fits[patch]
 
     def _run(self, case: Case, patch: Patch) -> Failure | Inconclusive | None:
-        source, execution = render(case.program), case.failure.execution
-        if not isinstance(expected := expect(source, self._spare), Expected):
+        source, execution = case.test.source, case.failure.execution
+        if not isinstance(expected := case.test.expected(self._spare), Expected):
             return expected
         return compare(self._spare.run(source, execution, patch=patch), expected, execution)
 

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from packaging.version import Version
 
+from transfuzz import codec
 from transfuzz.environments.extras import Extras, from_script
 from transfuzz.errors import UserError
 from transfuzz.execution.scripts.blocks import Block, find_block
@@ -22,9 +23,6 @@ from transfuzz.execution.scripts.runnable import Script
 from transfuzz.files import read_text
 from transfuzz.known import header
 from transfuzz.known.regression import Pattern, Regression
-from transfuzz.program import anatomy
-from transfuzz.program.traits import traits
-from transfuzz.results import codec
 from transfuzz.versions import parse_version
 
 _ALLOWED = {"jax", "jaxlib", "numpy"}
@@ -87,8 +85,8 @@ class Repro:
         if not (self._found and saved.exists()):
             return None
         try:
-            program = codec.from_json(json.loads(read_text(saved)))
-            towers, held = anatomy.towers(program), traits(program)
+            test = codec.from_json(json.loads(read_text(saved)))
+            towers, held = test.towers, test.traits
         except codec.ERRORS as error:
             raise UserError(f"{saved} is damaged: {error!r}") from error
         if not (towers or held):

@@ -16,8 +16,8 @@ from transfuzz.execution.scripts.blocks import Block, find_block
 from transfuzz.execution.target import DEVICES
 from transfuzz.files import read_text
 from transfuzz.known.regression import KINDS, Affected, Pattern, Regression, Tried, Variant
-from transfuzz.known.rewrites import REWRITES
 from transfuzz.program.traits import all_traits
+from transfuzz.shrinking.rewrites import REWRITES
 from transfuzz.spelling import unknown
 from transfuzz.versions import parse_version
 from transfuzz.worker.patches import Edit

@@ -12,7 +12,6 @@ from packaging.version import Version
 from transfuzz.execution.target import Identity
 from transfuzz.oracle.signatures import short_signature
 from transfuzz.program import anatomy
-from transfuzz.program.trial import trial_of
 from transfuzz.triage.finding import Case
 from transfuzz.worker.patches import Edit
 
@@ -102,7 +101,7 @@ class Regression:
         It does if that function raises one error in one place. It also does if the bug has no cure, because
         the function fails at any point, and `case` is nothing but that function.
         """
-        is_bare = trial_of(case.program) is not None and not (self.patch or self.rewrites)
+        is_bare = case.test.is_one_call and not (self.patch or self.rewrites)
         return (case.failure.is_specific or is_bare) and any(x.ops and x.matches(case) for x in self.patterns)
 
     def range_of(self, identity: Identity) -> Affected | None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from transfuzz.execution.scripts.endings import OWN_MISTAKE, Ending, Failed, Skipped
+from transfuzz.execution.scripts.launcher import Launcher
 from transfuzz.execution.scripts.mistakes import intended_name
 from transfuzz.execution.scripts.spawn import Watch
 from transfuzz.execution.target import Identity, Target
@@ -44,8 +45,15 @@ class Replay:
     detail: str = ""
 
 
-def replay(repro: Repro, target: Target, identity: Identity, timeout: float = TIMEOUT) -> Replay:
-    return assess(repro.known, identity, replace(repro.script, standalone=True).run(target, Watch(timeout)))
+def replay(
+    repro: Repro,
+    target: Target,
+    identity: Identity,
+    timeout: float = TIMEOUT,
+    launcher: Launcher | None = None,
+) -> Replay:
+    ending = replace(repro.script, standalone=True).run(target, Watch(timeout), launcher)
+    return assess(repro.known, identity, ending)
 
 
 def assess(regression: Regression, identity: Identity, ending: Ending) -> Replay:

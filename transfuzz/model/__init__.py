@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.black_box import PlainCalls
 from transfuzz.model.namespace import namespace
-from transfuzz.worker.trees import by_path, outline
+from transfuzz.trees import by_path, outline
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def evaluate(
     fills_zeros: bool = False,
     plain_calls: PlainCalls | None = None,
 ) -> Meaning:
-    """With `noise`, every operand is off by about that fraction. May raise `Untame` or `Undefined`."""
+    """With `noise`, every operand is off by about that fraction. May raise `TooLarge` or `Undefined`."""
     jnp = Arrays(noise, seed, fills_zeros, steps, plain_calls)
     names = namespace(jnp)
     exec(compile(source, "<program>", "exec"), names)

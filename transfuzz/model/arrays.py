@@ -19,11 +19,11 @@ LARGEST = 1e4
 _LOSS_PER_TERM = 0.01
 
 
-class Untame(Exception):
+class TooLarge(Exception):
     """The program's numbers are too large for its results to be compared."""
 
 
-class InfiniteSlope(Untame):
+class InfiniteSlope(TooLarge):
     """Where nothing is perturbed. If JAX makes that zero tangent real, the derivative is NaN, and it may."""
 
 
@@ -108,7 +108,7 @@ class Arrays(Plain):
 
     def at_most(self, limit: int, rounds: int) -> None:
         if rounds > limit:
-            raise Untame(f"a count exceeds {limit}")
+            raise TooLarge(f"a count exceeds {limit}")
 
     def accumulated(self, x: Any, terms: int) -> Any:
         if not self._noise or terms * _LOSS_PER_TERM < 1 or not is_inexact(x):
@@ -170,7 +170,7 @@ class Arrays(Plain):
         with np.errstate(all="ignore"):
             out = np.asarray(value(*arrays))
         if not np.abs(out).max(initial=0) <= LARGEST:
-            raise Untame(f"a value exceeds {LARGEST:g}")
+            raise TooLarge(f"a value exceeds {LARGEST:g}")
         return out
 
 
@@ -184,5 +184,5 @@ def _check_slopes(op: Elementwise, operands: list[Any], order: int) -> None:
         operands = [level.lift(x, zeros_like(x)) for x in operands]
     try:
         xp.elementwise(op, *operands)
-    except Untame as error:
+    except TooLarge as error:
         raise InfiniteSlope(op.name) from error

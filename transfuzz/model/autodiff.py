@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from transfuzz.worker.trees import tree_leaves, tree_like, tree_map
+from transfuzz.trees import tree_leaves, tree_like, tree_map
 
 Function = Callable[..., Any]
 Pull = Callable[[list[Any]], Sequence[Any]]  # the outputs' cotangents to the inputs'

@@ -9,7 +9,7 @@ import numpy as np
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import concrete
 from transfuzz.program.construct import CONSTRUCTS
-from transfuzz.worker.trees import tree_map
+from transfuzz.trees import tree_map
 
 
 def namespace(jnp: Arrays) -> dict[str, Any]:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from transfuzz.oracle.expected import Expected, ExpectedLeaf
 from transfuzz.oracle.verdict import Failure, Kind
+from transfuzz.reference.compare import ANY_NUMBER, Expected, ExpectedLeaf
 
+ANY_RESULT = "assert jax.tree_util.tree_leaves(result)"
 _LARGEST_LITERAL = 24  # elements
-_ANY_NUMBER = 1e30  # as a tolerance
 
 
 def assertions(expected: Expected, failure: Failure) -> str:
@@ -27,10 +27,12 @@ def _assertions(expected: Expected, failure: Failure) -> Iterator[str]:
             yield f"assert np.shape({subject}) == {shape}, np.shape({subject})"
         case Kind.WRONG_DTYPE:
             yield f'assert jnp.result_type({subject}) == "{expected.leaves[failure.path].dtype}", {subject}'
+            if (is_weak := expected.leaves[failure.path].is_weak) is not None:
+                yield f"assert {'' if is_weak else 'not '}{subject}.weak_type"
         case Kind.WRONG_TYPE:
             yield f"assert isinstance({subject}, jax.Array), type({subject})"
-    if expected.subject:
-        yield _of_a_trial(expected, failure)
+    if expected.about:
+        yield _of_one_element(expected, failure)
         return
     for path, leaf in expected.leaves.items():
         yield _close_to(f"result{path}", leaf, failure.index if path == failure.path else 0)
@@ -39,7 +41,7 @@ def _assertions(expected: Expected, failure: Failure) -> Iterator[str]:
         yield _close_to("calls", expected.calls, 0, whole=True)
 
 
-def _of_a_trial(expected: Expected, failure: Failure) -> str:
+def _of_one_element(expected: Expected, failure: Failure) -> str:
     """Each element has a tolerance of its own, so only one is asserted: the worst, or one that is judged."""
     for path, leaf in expected.leaves.items():
         tolerances = np.ravel(leaf.tolerance)
@@ -49,10 +51,16 @@ def _of_a_trial(expected: Expected, failure: Failure) -> str:
             place = ", ".join(map(str, np.unravel_index(index, leaf.values.shape)))
             subject = f"result{path}" + f"[{place}]" * bool(place)
             value, tolerance = leaf.values.flat[index], tolerances[index]
-            if tolerance >= _ANY_NUMBER:
+            if not tolerance:
+                return f"assert {subject}.item() == {value.item()}, {subject}"
+            if tolerance >= ANY_NUMBER:
                 return f"assert jnp.isfinite({subject}), {subject}"
-            return f"np.testing.assert_allclose({subject}.item(), {value:.10g}, rtol=0, atol={tolerance:.3g})"
-    return "assert jax.tree_util.tree_leaves(result)"
+            return f"np.testing.assert_allclose({subject}.item(), {_literal(value)}, rtol=0, atol={tolerance:.3g})"
+    return ANY_RESULT
+
+
+def _literal(number: complex) -> str:
+    return f"{number:.10g}" if np.isfinite(number) else f'complex("{number}")'
 
 
 def _close_to(subject: str, leaf: ExpectedLeaf, worst: int, whole: bool = False) -> str:

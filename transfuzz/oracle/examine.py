@@ -1,78 +1,74 @@
-"""Decides how much of the oracle a program gets."""
+"""Decides which executions a generated program gets. `docs/oracle.md` has it as a table."""
 
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from transfuzz.constructs.jit import Jit, under_jit
+from transfuzz.constructs.jit import Jit
 from transfuzz.execution.runner import Runner
 from transfuzz.ops.table import ARRAY_OPS
-from transfuzz.oracle.expected import expect
 from transfuzz.oracle.interpret import interpret, when_traced
 from transfuzz.oracle.judge import attempt, judge
-from transfuzz.oracle.verdict import REFUSED_PLAINLY, Failure, Inconclusive, Passed, Verdict
+from transfuzz.oracle.program_test import ProgramTest
+from transfuzz.oracle.verdict import ONLY_TRACED, REFUSED_PLAINLY, Failure, Inconclusive, Passed, Verdict
 from transfuzz.program import anatomy, walk
 from transfuzz.program.construct import Construct
 from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.program.render import render
 from transfuzz.program.syntax import Apply, Constant, Program
 
-_SAMPLE = 100  # with `fast`, one program in so many is judged in full however it looks
+_SAMPLE = 100  # one program in so many is judged in full however it looks
 _EAGER = 31  # and beyond the core, one in so many runs as written
+_FIRST, _COMPILED = 16, 4  # without an interpreter, those programs and then one in so many are compiled
+_SECOND_LOOKS = 0.1  # of the time, at most, for the real executions of programs that reached something new
 _INPUTS = 3
 _TINY = 6  # ops
 _REWRITTEN = {op.name for op in ARRAY_OPS}
 
 
 class Treatment(Enum):
+    THOROUGH = auto()  # as the next, and then as written on further inputs
     FULL = auto()  # all the real executions, and the interpreter
     AS_WRITTEN = auto()
     INTERPRETED = auto()
+    TRACED = auto()  # which says nothing of its numbers, but takes a fifth of the time of compiling it
 
 
-def examine(program: Program, runner: Runner, *, fast: bool) -> tuple[Program, Verdict]:
-    """The verdict, and the program that it is on: this one, or if only that fails, this one under a `jit`."""
-    judged, verdict = _examine(program, runner, fast)
-    if isinstance(verdict, Passed) and program.mesh and program.mesh.devices() == 1:
-        verdict = replace(verdict, not_applicable=(*verdict.not_applicable, "on several devices"))
-    return judged, verdict
+@dataclass
+class Examiner:
+    runner: Runner
+    fast: bool | None  # as `--fast` and `--no-fast` say; None leaves it to each program
+    _second_looks: float = 0  # CPU seconds
 
+    def examine(
+        self,
+        program: Program,
+        index: int = 0,
+        *,
+        is_thorough: bool = False,
+        reached_something_new: Callable[[], bool] = lambda: False,
+    ) -> tuple[ProgramTest, Verdict]:
+        """The verdict, and the program that it is on: this one, or a close relative if only that fails."""
+        test, clock = ProgramTest(program), self.runner.cpu_seconds
+        judged, verdict = _treated(test, self.treatment(program, index, is_thorough), self.runner)
+        was_spared = reached_something_new() and isinstance(verdict, Passed) and verdict.shortened
+        if was_spared and self.fast is None and self._second_looks < _SECOND_LOOKS * (start := clock()):
+            judged, verdict = _treated(test, Treatment.FULL, self.runner)
+            self._second_looks += clock() - start
+        if isinstance(verdict, Passed) and program.mesh and program.mesh.devices() == 1:
+            verdict = replace(verdict, not_applicable=(*verdict.not_applicable, "on several devices"))
+        return judged, verdict
 
-def traces_cleanly(program: Program, runner: Runner) -> bool:
-    """Which says nothing of its numbers, but takes a fifth of the time of compiling it."""
-    return bool(under_jit(program)) and when_traced(program, runner) is None
-
-
-def on_other_inputs(program: Program, runner: Runner) -> tuple[Program, Failure] | None:
-    """A program that has just run can take other branches and indices cheaply, since it is compiled."""
-    for shift in range(1, _INPUTS):
-        statements = tuple(
-            replace(x, seed=x.seed + shift) if isinstance(x, Constant) else x for x in program.body.statements
-        )
-        source = render(other := replace(program, body=replace(program.body, statements=statements)))
-        if isinstance(expected := expect(source, runner), Inconclusive):
-            continue
-        if isinstance(failure := attempt(source, expected, AS_WRITTEN, runner), Failure):
-            return other, failure
-    return None
-
-
-def _examine(program: Program, runner: Runner, fast: bool) -> tuple[Program, Verdict]:
-    source = render(program)
-    if isinstance(expected := expect(source, runner), Inconclusive):
-        return program, expected
-    staged = under_jit(replace(program, results=source.results))
-    treatment = when_fast(program, can_be_staged=bool(staged)) if fast else Treatment.FULL
-    if treatment is Treatment.AS_WRITTEN:
-        return program, attempt(source, expected, AS_WRITTEN, runner) or Passed(shortened=True)
-    is_full = treatment is Treatment.FULL
-    verdict = judge(program, runner) if is_full else Passed(shortened=True)
-    if not staged or not isinstance(verdict, Passed) or not (look := interpret(staged, expected, runner)):
-        return program, verdict
-    if look == REFUSED_PLAINLY:
-        return program, verdict if is_full else look
-    if isinstance(second := judge(staged, runner), Failure):
-        return staged, second
-    return program, verdict if is_full else second
+    def treatment(self, program: Program, index: int, is_thorough: bool) -> Treatment:
+        if self.fast is None and is_thorough:
+            return Treatment.THOROUGH
+        if self.fast is False or (self.fast is None and self.runner.target.device != "cpu"):
+            return Treatment.FULL
+        test, identity = ProgramTest(program), self.runner.identity
+        can_be_staged, lacks_interpreter = bool(test.staged()), identity and not identity.interprets
+        may_trace = lacks_interpreter and not self.fast and not test.calls_users_function and index >= _FIRST
+        if may_trace and can_be_staged and test.fingerprint % _COMPILED:
+            return Treatment.TRACED
+        return when_fast(program, can_be_staged=can_be_staged)
 
 
 def when_fast(program: Program, *, can_be_staged: bool = True) -> Treatment:
@@ -88,3 +84,43 @@ def when_fast(program: Program, *, can_be_staged: bool = True) -> Treatment:
     if any(sum(x.op in _REWRITTEN for x in walk.find(Apply, jit)) > 1 for jit in walk.find(Jit, program)):
         return Treatment.AS_WRITTEN
     return Treatment.INTERPRETED
+
+
+def _treated(test: ProgramTest, treatment: Treatment, runner: Runner) -> tuple[ProgramTest, Verdict]:
+    if treatment is Treatment.TRACED:
+        return (
+            (test, ONLY_TRACED)
+            if when_traced(test, runner) is None
+            else _treated(test, Treatment.AS_WRITTEN, runner)
+        )
+    if isinstance(expected := test.expected(runner), Inconclusive):
+        return test, expected
+    if treatment is Treatment.AS_WRITTEN:
+        return test, attempt(test, expected, AS_WRITTEN, runner) or Passed(shortened=True)
+    is_full = treatment is not Treatment.INTERPRETED
+    verdict = judge(test, runner) if is_full else Passed(shortened=True)
+    if (
+        isinstance(verdict, Passed)
+        and (staged := test.staged())
+        and (look := interpret(staged, expected, runner))
+    ):
+        second = look if look == REFUSED_PLAINLY else judge(staged, runner)
+        if isinstance(second, Failure):
+            return staged, second
+        verdict = verdict if is_full else second
+    if treatment is Treatment.THOROUGH and isinstance(verdict, Passed):
+        return next(_on_other_inputs(test.program, runner), (test, verdict))
+    return test, verdict
+
+
+def _on_other_inputs(program: Program, runner: Runner) -> Iterator[tuple[ProgramTest, Verdict]]:
+    """A program that has just run can take other branches and indices cheaply, since it is compiled."""
+    for shift in range(1, _INPUTS):
+        statements = tuple(
+            replace(x, seed=x.seed + shift) if isinstance(x, Constant) else x for x in program.body.statements
+        )
+        other = ProgramTest(replace(program, body=replace(program.body, statements=statements)))
+        if not isinstance(expected := other.expected(runner), Inconclusive) and isinstance(
+            failure := attempt(other, expected, AS_WRITTEN, runner), Failure
+        ):
+            yield other, failure

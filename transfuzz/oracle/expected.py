@@ -10,15 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from transfuzz import model
-from transfuzz.model.arrays import InfiniteSlope, Untame
+from transfuzz.model.arrays import InfiniteSlope, TooLarge
 from transfuzz.model.black_box import Undefined
-from transfuzz.oracle.expectation import Expected as Expected
-from transfuzz.oracle.expectation import ExpectedLeaf as ExpectedLeaf
-from transfuzz.oracle.trials import expected_of
 from transfuzz.oracle.verdict import Inconclusive
 from transfuzz.program.render import Source
-from transfuzz.program.trial import trial_of
 from transfuzz.program.types import Origin
+from transfuzz.reference.compare import Expected, ExpectedLeaf
 
 
 @dataclass(frozen=True)
@@ -48,23 +45,19 @@ _FINE_STEPS = 15  # no multiple of the others, so it looks at the dynamics at ot
 _ILL_CONDITIONED = Inconclusive("ill-conditioned")
 
 
-class Plainly(Hashable, Protocol):
+class PlainCaller(Hashable, Protocol):
     """What can make plain calls of an op that has no model."""
 
     def plain_call(self, source: Source, question: dict[str, Any]) -> dict[str, Any]: ...
 
 
-def expect(source: Source, runner: Plainly | None = None) -> Expected | Inconclusive:
+def expect(source: Source, runner: PlainCaller | None = None) -> Expected | Inconclusive:
     """Only a program with an op that has no model needs a `runner`."""
     return _expect(source, runner if source.preamble else None)
 
 
 @lru_cache(maxsize=4)  # drawing, the interpreter and the oracle each ask
-def _expect(source: Source, runner: Plainly | None) -> Expected | Inconclusive:
-    if runner and source.program and (trial := trial_of(source.program)):
-        return expected_of(
-            trial, runner.plain_call(source, {"wants": "expectation", "trial": trial.question()})
-        )
+def _expect(source: Source, runner: PlainCaller | None) -> Expected | Inconclusive:
     precision = _HALF if source.has_half else _USUAL
     if source.eps > precision.noise:
         precision = replace(_HALF, noise=source.eps, edge=10 * source.eps)
@@ -79,7 +72,7 @@ def _expect(source: Source, runner: Plainly | None) -> Expected | Inconclusive:
         return Inconclusive("the plain call fails")
     except InfiniteSlope:
         return Inconclusive("infinite slope times zero")
-    except Untame:
+    except TooLarge:
         return Inconclusive("numbers too large")
     if exact.margin < precision.edge * (10 if coarse else 1):
         return Inconclusive("predicate on its edge")
@@ -105,10 +98,10 @@ def _expect(source: Source, runner: Plainly | None) -> Expected | Inconclusive:
         if (within := tolerance(lambda meaning: meaning.calls)) is None:
             return _ILL_CONDITIONED
         calls = ExpectedLeaf(exact.calls, within, "float64", is_array=False)
-    return Expected(exact.outline, leaves, exact.is_approximate, bool(source.preamble), calls)
+    return Expected(exact.outline, leaves, calls, exact.is_approximate, bool(source.preamble))
 
 
-def has_converged(source: Source, expected: Expected, runner: Plainly) -> bool:
+def has_converged(source: Source, expected: Expected, runner: PlainCaller) -> bool:
     """Whether many more steps of its ODEs leave `expected` as it is. Too slow to ask of every program.
 
     Two coarse solutions can agree by chance, where both step over a sharp turn of the dynamics.
@@ -119,7 +112,7 @@ def has_converged(source: Source, expected: Expected, runner: Plainly) -> bool:
         fine = model.evaluate(
             source.meaning, steps=_FINE_STEPS, plain_calls=partial(runner.plain_call, source)
         )
-    except (Untame, Undefined):
+    except (TooLarge, Undefined):
         return False
     return all(
         _largest(fine.leaves[path] - leaf.values) <= leaf.tolerance / 2
@@ -128,6 +121,7 @@ def has_converged(source: Source, expected: Expected, runner: Plainly) -> bool:
 
 
 def _largest(values: NDArray[Any]) -> float:
+    """A NaN counts, and makes whatever it bounds ill-conditioned."""
     return float(np.abs(values).max(initial=0))
 
 

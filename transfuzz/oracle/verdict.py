@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from transfuzz.program.executions import Execution
+from transfuzz.program.gate import AT_THE_GATE
+from transfuzz.refusals import Refusal
 
 
 class Kind(StrEnum):
@@ -26,6 +28,11 @@ class Kind(StrEnum):
     def is_of_a_number(self) -> bool:
         return self in (Kind.WRONG_VALUE, Kind.NOT_FINITE, Kind.INACCURATE)
 
+    @property
+    def is_of_a_result(self) -> bool:
+        """So that it is silent."""
+        return self.is_of_a_number or self.startswith("wrong")
+
 
 @dataclass(frozen=True)
 class Passed:
@@ -38,9 +45,9 @@ class Inconclusive:
     reason: str
 
 
-REFUSED = Inconclusive("refused by design")
+REFUSED = Inconclusive(Refusal.reason)
 ONLY_TRACED = Inconclusive("only traced")
-REFUSED_PLAINLY = Inconclusive("refused at the gate")
+REFUSED_PLAINLY = Inconclusive(AT_THE_GATE)
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,7 @@ class Failure:
     path: str = ""  # of the leaf that is wrong
     index: int = 0  # of its worst element, flattened
     assertions: str = field(default="", compare=False)  # for its repro, if the model alone cannot give them
+    excuse: str = field(default="", compare=False)  # why it is no failure, unless a base passes
 
     @property
     def bucket(self) -> tuple[str, str]:

@@ -23,8 +23,7 @@ def towers(program: Program) -> list[Tower]:
             inner = [tower for body in walk.blocks(node) for tower in below(body)]
             yield from ((node.keyword, *tower) for tower in inner or [()])
 
-    written = (node.tower for node in program.body.statements if node.tower)
-    return list(dict.fromkeys([*below(program.body), *written]))
+    return list(dict.fromkeys(below(program.body)))
 
 
 def fingerprint(program: Program) -> int:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from transfuzz.calls.call import Call
 from transfuzz.program.executions import with_imports
 from transfuzz.program.opaque import accept_black_box, near
 from transfuzz.program.render.stand_ins import definitions
@@ -16,7 +17,6 @@ from transfuzz.program.render.text import call
 from transfuzz.program.render.writer import Writer
 from transfuzz.program.syntax import Operation, Record, Use, Written
 from transfuzz.program.traces import Kind, Nest, Refused, Value
-from transfuzz.program.trial import Call
 from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import SCALAR, DType, broadcasts, require
 

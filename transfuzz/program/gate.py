@@ -1,15 +1,19 @@
-"""JAX's own word on whether an op is valid on a mesh, or with the dtypes and options of a trial.
+"""JAX's own word on whether an op is valid on a mesh.
 
 If such a program raises, it is run again with each op first traced by itself, on the same types and
 under no transformation. If JAX refuses that plain call, the program was no valid one.
 """
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from transfuzz.program.refusals import Refusal
-
-AT_THE_GATE = Refusal("JAX refuses the plain call", files=(), versions="")
+AT_THE_GATE = "refused at the gate"
+# As JAX refuses types on a mesh. Any other error of a plain call, such as a failed assertion, is a fault.
+_OF_A_MESH = re.compile(
+    r"(?is)ShardingTypeError|DuplicateSpecError|(Type|Value|NotImplemented)Error: "
+    r".*(shard|mesh|reduced|vary|manual|partition|device|axis.name|\bvma\b)"
+)
 
 
 def gate(call: Callable[[], Any]) -> Any:
@@ -20,3 +24,14 @@ def gate(call: Callable[[], Any]) -> Any:
     except Exception as error:
         raise ValueError("JAX refuses the plain call") from error
     return call()
+
+
+def is_refused_at_the_gate(chain: Sequence[Sequence[str]]) -> bool:
+    """`chain` has each error with its frame, the latest first."""
+    errors = [error for error, _ in chain]
+    causes = (
+        errors[errors.index(mark) + 1 :]
+        if (mark := "ValueError: JAX refuses the plain call") in errors
+        else []
+    )
+    return any(map(_OF_A_MESH.match, causes))

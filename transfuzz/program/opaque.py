@@ -5,16 +5,13 @@ as they are in the example. To the model it is a black box that `checking/plain_
 """
 
 import math
-import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from transfuzz.checking.refused_modes import reason_for
 from transfuzz.program import walk
 from transfuzz.program.nodes import option
-from transfuzz.program.refusals import Refusal
 from transfuzz.program.render.stand_ins import StandIn, definitions
 from transfuzz.program.render.text import call, display, pack
 from transfuzz.program.render.writer import Writer
@@ -22,6 +19,7 @@ from transfuzz.program.syntax import Def, Packing, Program, Record, Statement, U
 from transfuzz.program.traces import Kind, Nest, Refused, Value
 from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import SCALAR, DType, Origin, Shape, Type, require
+from transfuzz.refusals import NO_RULE, OF_ANY_FUNCTION
 
 if TYPE_CHECKING:  # for the two functions that only scripts call
     import jax
@@ -76,12 +74,6 @@ class Callee(msgspec.Struct, frozen=True, kw_only=True):
 
 
 @dataclass(frozen=True)
-class _OfAnyFunction(Refusal):
-    def matches(self, message: str, frame: str) -> bool:
-        return bool(reason_for(message) or re.search(r"rule.* for '\w+' not implemented", message))
-
-
-@dataclass(frozen=True)
 class Operand(Record):
     slot: int  # in `takes`
     value: Use
@@ -114,7 +106,7 @@ class Invoke(Statement):
             require(value.origin in (Origin.JAX, None), "the example has arrays")
         with known.acceptance():
             self._accept(nest, inputs)
-        known.refusals.add(_OfAnyFunction("", (), ""))
+        known.refusals.update([*OF_ANY_FUNCTION, NO_RULE])
         known.x64_needed = self.callee.x64
         for out in self.outputs:
             known[out.name] = Value(_type_of(self.callee.gives[out.slot]), nest.owners(inputs))

@@ -7,7 +7,7 @@ construct stands in one record, so dropping a record never leaves two lists out 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -70,7 +70,6 @@ class Statement(Remembering):
     is_effect: ClassVar[bool] = False  # it matters though it defines nothing
     crosses_examples: ClassVar[bool] = False  # its result differs along a named axis, whatever its operands
     is_gated: ClassVar[bool] = False  # on a mesh, only JAX knows whether it is valid
-    stands_alone: ClassVar[bool] = False  # it is a whole program, of which only JAX knows that
 
     def typecheck(self, known: Checker, nest: Nest) -> None:
         """Binds what it defines. Raises `Invalid`."""
@@ -87,15 +86,6 @@ class Statement(Remembering):
     def op_name(self) -> str:
         """If it applies an op, the name that findings go by."""
         return ""
-
-    @property
-    def tower(self) -> tuple[str, ...]:
-        """The keywords of the transformations that it writes around its op, if it is no construct."""
-        return ()
-
-    def own_traits(self) -> Iterable[str]:
-        """Those that its types do not show, if it is no construct."""
-        return ()
 
     @property
     def is_input(self) -> bool:

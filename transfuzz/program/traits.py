@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import fields
 
 from transfuzz.catalogue import CATALOGUE
+from transfuzz.catalogue.operands import DTYPE_TRAITS
 from transfuzz.ops.table import BASIC, OPS
 from transfuzz.program import walk
 from transfuzz.program.construct import CONSTRUCTS, Construct
 from transfuzz.program.coverage import adjectives
 from transfuzz.program.flags import all_flags
 from transfuzz.program.syntax import Packing, Program, Statement
-from transfuzz.program.trial import DTYPE_TRAITS
 from transfuzz.program.typecheck import Values, describe
 from transfuzz.program.types import DType
 
@@ -35,7 +35,6 @@ def traits(program: Program) -> frozenset[str]:
         "empty array" if not type.size else "large array" for type in types if not 0 < type.size < _LARGE
     )
     found.update({node.op_name for node in walk.find(Statement, program)} - _COMMON_OPS - {""})
-    found.update(trait for node in program.body.statements for trait in node.own_traits())
     for node in walk.find(Construct, program):
         found.update(
             trait for name, trait in walk.marks(node, "trait").items() if trait and getattr(node, name)

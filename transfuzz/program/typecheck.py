@@ -16,7 +16,6 @@ from transfuzz.program.flags import all_flags
 from transfuzz.program.mesh import REPLICATED, MeshContext, Spec
 from transfuzz.program.placement import Placements
 from transfuzz.program.reach import in_reach, pass_specially
-from transfuzz.program.refusals import Refusal
 from transfuzz.program.syntax import (
     Apply,
     Arg,
@@ -31,6 +30,7 @@ from transfuzz.program.syntax import (
 )
 from transfuzz.program.traces import Kind, Limitation, Nest, Refused, Trace, Value, accept_choice
 from transfuzz.program.types import Invalid, Type, require
+from transfuzz.refusals import Refusal
 
 Values = dict[int, Value]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 
-from transfuzz.report.words import counted
+from transfuzz.spelling import counted
 
 _MOST_FILES = 12
 
@@ -14,14 +14,9 @@ def sentences(lines: Mapping[str, bool] | None, *, are_recorded: bool) -> list[s
         return []
     if not lines:
         return ["No line differs from the base's inside JAX's Python functions."]
-    total, ran = counted(len(lines), "changed line"), sum(lines.values())
     if not are_recorded:
-        return [f"It is not known which of the {total} ran: recording takes Python 3.12 or later."]
-    verdict = (
-        f"{ran:,} of {total} ran under a judged program."
-        if ran
-        else f"The change is untested: none of {total} ran."
-    )
+        return []
+    verdict = f"{sum(lines.values()):,} of {counted(len(lines), 'changed line')} ran under a judged program."
     listed = [("Ran", True), ("Never ran", False)]
     return [
         verdict,

@@ -6,7 +6,7 @@ from rich.console import Console
 
 from transfuzz.checking.results import Report
 from transfuzz.errors import UserError
-from transfuzz.report.words import counted
+from transfuzz.spelling import counted
 
 Cell = Report | UserError
 

@@ -7,8 +7,9 @@ from transfuzz.campaign.state import CampaignState
 from transfuzz.errors import UserError
 from transfuzz.known.header import load_all
 from transfuzz.known.regression import Regression
-from transfuzz.report.words import UNDECIDED, tested
+from transfuzz.report.words import UNDECIDED, all_clear, tested
 from transfuzz.results import matrix, merging, reading, records
+from transfuzz.results.caveats import caveats
 from transfuzz.results.records import Column, Damaged
 from transfuzz.triage.finding import Finding
 from transfuzz.triage.ledger import Account, Ledger
@@ -52,7 +53,18 @@ class Contents:
 
     @property
     def caveats(self) -> list[str]:
-        """Why it would be wrong to take a lack of findings for good news."""
+        return [each.text for each in caveats(self.state, self.account)] if self.state else []
+
+    @property
+    def heading(self) -> str:
+        """If nothing is new."""
+        if self.flaws:
+            return "Incomplete results"
+        return all_clear(self.state, self.account) if self.state else "Nothing new"
+
+    @property
+    def flaws(self) -> list[str]:
+        """Why these results are not whole."""
         idle = self.state and not self.damage and self.state.tally.conclusive <= 0
         doubts = ["no program was judged"] if idle else []
         doubts += [UNDECIDED] if self.account.is_undecided else []

@@ -8,15 +8,17 @@ from transfuzz.markdown import code, fenced, table
 from transfuzz.report import changed_lines, sweep_table
 from transfuzz.report.affected import affected_versions
 from transfuzz.report.contents import Contents
-from transfuzz.report.words import counted, news, only_counted, remarks, seeds, shortened, standing
+from transfuzz.report.words import UNTESTED, news, only_counted, remarks, seeds, shortened, standing
 from transfuzz.results.headline import headline
+from transfuzz.spelling import counted
 
 _IN_FULL = 20  # new findings; GitHub drops a summary above a megabyte
 _LONGEST_REPRO = 10_000
 
 
 def digest(contents: Contents) -> str:
-    caveats = [f"**Incomplete:** {code(caveat)}" for caveat in contents.caveats]
+    caveats = [f"**Incomplete:** {code(flaw)}" for flaw in contents.flaws]
+    caveats += [f"**Caveat:** {code(caveat)}" for caveat in contents.caveats]
     sections = [
         f"## transfuzz on {code(contents.subject)}",
         *caveats,
@@ -31,7 +33,7 @@ def _campaign(contents: Contents) -> Iterator[str]:
         return
     tally, new = contents.state.tally, sorted(contents.account.new, key=lambda each: -each.count)
     yield (
-        f"**{news(contents.state, len(new))}** in {counted(tally.programs, 'program')} "
+        f"**{news(contents.state, len(new)) if new or contents.heading != UNTESTED else UNTESTED}** in {counted(tally.programs, 'program')} "
         f"({tally.inconclusive.total()} inconclusive), "
         f"in {tally.cpu_seconds / 60:.0f} CPU minutes, {seeds(contents.state)}."
     )

@@ -4,14 +4,13 @@ import re
 
 from transfuzz.markdown import code, table
 from transfuzz.oracle.verdict import Kind
-from transfuzz.program.anatomy import nesting
 from transfuzz.report.affected import affected_versions
 from transfuzz.report.contents import Contents
 from transfuzz.report.issue import Issue, anonymous_end, raised_at
 from transfuzz.report.words import remarks
 from transfuzz.results.headline import named_ops, numbers
 from transfuzz.results.page import works_if_rows
-from transfuzz.triage.finding import Finding
+from transfuzz.triage.finding import Finding, OnBase
 
 FILE = "issue.md"
 _SYMPTOMS = {
@@ -35,7 +34,7 @@ _SYMPTOMS = {
 def draft(contents: Contents, finding: Finding) -> str:
     assert contents.state
     case, identity, known = finding.case, contents.state.identity, contents.known_as(finding)
-    parts = [*nesting(case.program).split(" > "), *filter(None, [named_ops(case)])]
+    parts = [*case.test.nesting.split(" > "), *filter(None, [named_ops(case)])]
     failure, base = case.failure, contents.state.base
     symptom = _SYMPTOMS[failure.kind]
     error = re.sub(r" \[[^][]*\]$", "", failure.signature)  # without its frame
@@ -56,7 +55,7 @@ def draft(contents: Contents, finding: Finding) -> str:
         else "The script ends without an error.",
         works=[table(("change", "result"), works_if_rows(case).items())],
         versions=[
-            *([f"It passes on JAX {base.jax}."] if base and case.is_news else []),
+            *([f"It passes on JAX {base.jax}."] if base and case.on_base is OnBase.PASSES else []),
             *affected_versions(finding, known),
         ],
         cause=[f"{where}, in JAX {identity.jax}: {', '.join(map(code, places))}."] if places else [],

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from transfuzz.bisection.version_spans import Stretch, failed, implicates_jax, skipped, stretches
 from transfuzz.execution.scripts.endings import Ending, Failed, Passed, Skipped
-from transfuzz.report.words import counted
+from transfuzz.spelling import counted
 
 Endings = Mapping[Version, Ending]
 

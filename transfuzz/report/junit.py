@@ -16,7 +16,7 @@ _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skip
 
 def junit(contents: Contents) -> str:
     root = Element("testsuites", name="transfuzz")
-    if contents.state or contents.caveats:
+    if contents.state or contents.flaws:
         root.append(_campaign(contents))
     root.extend([_regressions(column) for column in contents.columns])
     for group in [root, *root]:
@@ -34,8 +34,14 @@ def _campaign(contents: Contents) -> Element:
     whole = SubElement(
         suite, "testcase", classname="transfuzz.run", name="results are whole", time=str(seconds)
     )
-    if contents.caveats:
-        SubElement(whole, "error", message="; ".join(contents.caveats))
+    if contents.flaws:
+        SubElement(whole, "error", message="; ".join(contents.flaws))
+    for caveat in contents.caveats:
+        SubElement(
+            SubElement(suite, "testcase", classname="transfuzz.caveats", name=caveat),
+            "skipped",
+            message=caveat,
+        )
     for finding in contents.findings:
         test = SubElement(
             suite, "testcase", classname="transfuzz.run", name=f"{finding.id}: {title(finding.case)}"

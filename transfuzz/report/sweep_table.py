@@ -5,7 +5,7 @@ from collections import Counter
 from transfuzz.campaign.state import CampaignState
 from transfuzz.catalogue import CATALOGUE
 from transfuzz.markdown import code, table
-from transfuzz.report.words import counted
+from transfuzz.spelling import counted
 from transfuzz.sweep.table import COLUMNS, Status, Table
 
 MARKS = {Status.HELD: ".", Status.FAILED: "X", Status.NO_RULE: "n", Status.UNJUDGED: "?", Status.REFUSED: "-"}

@@ -15,10 +15,10 @@ from transfuzz.bisection.repository import URL
 from transfuzz.campaign.scheduler import Campaign
 from transfuzz.campaign.state import CampaignState
 from transfuzz.printable import printable
-from transfuzz.program.opaque import calls_users_function
 from transfuzz.report import changed_lines, sweep_table
 from transfuzz.report.words import (
-    counted,
+    UNTESTED,
+    all_clear,
     coverage,
     news,
     only_counted,
@@ -29,9 +29,11 @@ from transfuzz.report.words import (
     tally_of,
     tested,
 )
+from transfuzz.results.caveats import caveats
 from transfuzz.results.headline import headline
 from transfuzz.results.recording import folder_of
 from transfuzz.results.records import REPRO
+from transfuzz.spelling import counted
 from transfuzz.triage.finding import Finding
 from transfuzz.triage.ledger import Account
 from transfuzz.triage.works_if import WORKS
@@ -147,6 +149,8 @@ def print_summary(
         tally.changed_lines, are_recorded=tally.tells_lines
     ):
         console.print(sentence)
+    for caveat in caveats(state, account):
+        console.print(f"Caveat: {caveat.text}", style="yellow")
     console.print()
     if account.new:
         first = folder / folder_of(account.new[0])
@@ -158,12 +162,13 @@ def print_summary(
         console.print(
             f"  3. Get a page and a draft report: {shlex.join(['transfuzz', 'report', str(folder)])}"
         )
-        if not state.base and calls_users_function(account.new[0].case.program):
+        if not state.base and account.new[0].case.test.calls_users_function:
             console.print("  4. It needs your op, so look at that function and its rules before blaming JAX.")
         elif not state.base:
             console.print(f"  4. Try it on the newest JAX, then search {URL}/issues and report it.")
     elif is_whole:
-        console.print("No regression." if state.base else "Nothing new.", style="bold green", end=" ")
+        heading = all_clear(state, account)
+        console.print(f"{heading}.", style="bold yellow" if heading == UNTESTED else "bold green", end=" ")
         longer = "run again with a longer --time; each run takes a fresh seed"
         console.print(f"To search further, {'give another --seed' if tally.calls else longer}.")
     if any(finding.is_new for finding in account.unconfirmed):

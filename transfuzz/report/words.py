@@ -5,15 +5,14 @@ from collections.abc import Sequence
 
 from transfuzz.campaign.state import CampaignState, Tally
 from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.program.opaque import calls_users_function
+from transfuzz.results.caveats import caveats
 from transfuzz.results.headline import on_base
-from transfuzz.triage.finding import Finding, Recurrence
+from transfuzz.spelling import counted, some_of
+from transfuzz.triage.finding import Finding, OnBase, Recurrence
+from transfuzz.triage.ledger import Account
 
+UNTESTED = "Nothing found, but the change is not shown to be tested"
 UNDECIDED = "some failures were never confirmed, and may be new; run the repros under unconfirmed/"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def tested(state: CampaignState) -> str:
@@ -24,10 +23,19 @@ def news(state: CampaignState, count: int) -> str:
     return counted(count, "regression" if state.base else "new finding")
 
 
+def all_clear(state: CampaignState, account: Account) -> str:
+    """The heading of a whole run that has found nothing new."""
+    if any(each.leaves_change_untested for each in caveats(state, account)):
+        return UNTESTED
+    return "No regression" if state.base else "Nothing new"
+
+
 def only_counted(state: CampaignState) -> list[str]:
     """A sentence for each kind of failure that is in no finding."""
     tally = state.tally
     sentences = [f"The base fails alike on {counted(tally.preexisting, 'program')}."] if state.base else []
+    if tally.fixes:
+        sentences.append(f"The change mends {counted(len(tally.fixes), 'call')}: {some_of(tally.fixes)}.")
     if tally.unexamined:
         dropped = counted(tally.unexamined, "more failure")
         sentences.append(f"Triage never reached {dropped}, each with the signature of a finding.")
@@ -63,7 +71,7 @@ def tally_of(findings: Sequence[Finding]) -> str:
         for word, count in sorted(standings.items())
     )
     programs = counted(sum(finding.count for finding in findings), "program")
-    is_all_jax = not any(calls_users_function(finding.case.program) for finding in findings)
+    is_all_jax = not any(finding.case.test.calls_users_function for finding in findings)
     culprit = "JAX" if is_all_jax else "JAX or your op"
     return f"{culprit} failed on {programs}, in {counted(len(findings), 'way')}: {kinds}."
 
@@ -81,11 +89,11 @@ def standing(finding: Finding) -> str:
 def remarks(finding: Finding) -> list[str]:
     case = finding.case
     notes = [] if case.failure.execution == AS_WRITTEN else [case.failure.execution.name]
-    notes += [f"with {flag}" for flag in case.program.flags]
+    notes += [f"with {flag}" for flag in case.test.flags]
     if case.recurrence in (Recurrence.FLAKY, Recurrence.STATEFUL):
         notes.append(case.recurrence)
     if case.also_on_cpu is not None:
         notes.append("on the CPU too" if case.also_on_cpu else "on the GPU only")
     notes += [f"resembles {case.resembles}"] if case.resembles else []
-    notes += [f"on the base: {on_base(case)}"] if case.is_incomparable else []
-    return notes + ([] if case.shrunk or not case.is_news else ["not fully shrunk"])
+    notes += [f"on the base: {on_base(case)}"] if case.on_base not in (None, OnBase.PASSES) else []
+    return notes + ([] if case.shrunk or not case.is_new else ["not fully shrunk"])

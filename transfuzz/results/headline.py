@@ -1,6 +1,5 @@
 """A failure in one line."""
 
-from transfuzz.program.anatomy import nesting
 from transfuzz.triage.finding import Case
 
 _NAMED = 3  # ops; more than that say nothing
@@ -14,18 +13,13 @@ def named_ops(case: Case) -> str:
 def title(case: Case) -> str:
     """Such as `wrong-value in vmap of cumsum`."""
     ops = named_ops(case)
-    places = [nesting(case.program) if case.sketch.towers or not ops else "", ops]
+    places = [case.test.nesting if case.sketch.towers or not ops else "", ops]
     return f"{case.failure.kind} in {' of '.join(filter(None, places))}"
 
 
 def numbers(case: Case) -> str:
     """Such as `result holds 0.39, expected 0.62`. Empty unless it returned a result."""
-    kind = case.failure.kind
-    return (
-        case.failure.detail.partition(" within ")[0]
-        if kind.startswith("wrong") or kind.is_of_a_number
-        else ""
-    )
+    return case.failure.detail.partition(" within ")[0] if case.failure.kind.is_of_a_result else ""
 
 
 def headline(case: Case) -> str:

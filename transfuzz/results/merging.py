@@ -54,6 +54,7 @@ def merge(parts: Sequence[Stored], ledger: Ledger) -> CampaignState:
         interrupted=any(part.summary and part.summary.interrupted for part in parts),
         options={"merged": True, "ignore_known": all(part.ignores_known for part in parts)},
         base=next((part.base for part in parts if part.base), None),
+        caveats=list(dict.fromkeys(each for part in parts for each in part.caveats)),
     )
 
 

@@ -8,17 +8,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from transfuzz import codec
 from transfuzz.campaign.shard import Shard, terms_of
-from transfuzz.campaign.state import CampaignState, Share, Tally
+from transfuzz.campaign.state import CampaignState, Caveat, Share, Tally
 from transfuzz.errors import UserError
 from transfuzz.execution.target import Identity
 from transfuzz.files import read_text
 from transfuzz.oracle.signatures import with_whole_signature
 from transfuzz.oracle.verdict import Failure
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS
-from transfuzz.program.render import Source, render
+from transfuzz.program.render import Source
 from transfuzz.program.render.on_mesh import SET_DEVICES
-from transfuzz.results import codec, records
+from transfuzz.results import records
 from transfuzz.results.recording import folder_of
 from transfuzz.results.records import Damaged, Earlier, Entry, ProgramFile, Summary
 from transfuzz.sweep.table import joined
@@ -47,6 +48,10 @@ class Stored:
     @property
     def options(self) -> dict[str, Any]:
         return self.summary.options if self.summary else {}
+
+    @property
+    def caveats(self) -> list[Caveat]:
+        return self.summary.setup_caveats if self.summary else []
 
     @property
     def ignores_known(self) -> bool:
@@ -78,6 +83,8 @@ class Stored:
             table=joined([summary.table]),
             calls=summary.calls,
             changed_lines=lines.whether_each_ran if lines else None,
+            fixes=list(summary.fixes),
+            scripts=dict(summary.regression_files),
             tells_lines=bool(lines and lines.reached is not None),
         )
 
@@ -87,7 +94,7 @@ class Stored:
         ledger.restore(self.findings, self.pending)
         interrupted = bool(self.summary and self.summary.interrupted)
         return CampaignState(
-            self.identity, self.shares, ledger, self.tally, interrupted, self.options, self.base
+            self.identity, self.shares, ledger, self.tally, interrupted, self.options, self.base, self.caveats
         )
 
 
@@ -225,19 +232,21 @@ def _read_case(stored: Stored, file: Path, entry: Entry | None, script: str | No
             f"it is too old to be read without its {records.SUMMARY} and {records.REPRO}",
         )
     try:
-        program = codec.from_json({"format": record.format, "program": record.program})
-        leaves = render(program, stored=True).leaves
+        test = codec.from_json({"format": record.format, "program": record.program})
+        leaves, is_measured = test.source.leaves, test.is_one_call or bool(test.source.preamble)
         details = (fault.detail, fault.path, fault.index, fault.assertions) if fault else ("",)
         failure = Failure(own.kind, _EXECUTIONS[own.execution], own.signature, *details)
         failure = with_whole_signature(failure)
         history = tuple(map(_earlier, fault.history if fault else []))
-        if failure.path and failure.path not in leaves and not failure.assertions:
+        if failure.path and failure.path not in leaves and not is_measured:
             raise KeyError(failure.path)
+        if test.is_one_call and record.format < codec.FORMAT:  # its text had other tangents and weights
+            failure = replace(failure, assertions="")
     except codec.ERRORS as error:
         raise Damaged(file, f"it holds no valid program ({error!r})") from error
     if fault and not stored.identity:
         stored.identity = Identity(fault.jax, fault.jaxlib, fault.device)
-    case = Case(program, failure, history, own.recurrence, own.shrunk, own.works_if, script)
+    case = Case(test, failure, history, own.recurrence, own.shrunk, own.works_if, script)
     case = replace(case, suspects=own.suspects, cause=own.cause)
     return entry or own, replace(
         case, resembles=own.resembles, on_base=own.on_base, base_detail=own.base_detail

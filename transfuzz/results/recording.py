@@ -3,22 +3,22 @@
 import hashlib
 from pathlib import PurePath
 
-from transfuzz import __version__
+from transfuzz import __version__, codec
 from transfuzz.campaign.state import CampaignState, Tally
 from transfuzz.execution.target import Identity
-from transfuzz.program import anatomy
 from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.results import codec, records
+from transfuzz.results import records
+from transfuzz.results.caveats import caveats
 from transfuzz.results.headline import headline
 from transfuzz.results.records import Earlier, Entry, Fault, Pending, ProgramFile, Run, Summary, Unshrunk
-from transfuzz.triage.finding import Finding, OnBase, Recurrence, Sighting
+from transfuzz.triage.finding import Finding, Recurrence, Sighting
 from transfuzz.triage.ledger import Account
 
 
 def folder_of(finding: Finding | Entry) -> PurePath:
     """Relative to the results folder."""
     facts = finding.case if isinstance(finding, Finding) else finding
-    if facts.on_base not in (None, OnBase.PASSES):
+    if facts.on_base and not facts.on_base.is_regression:
         return PurePath(records.INCOMPARABLE, finding.id)
     is_confirmed = facts.recurrence is not Recurrence.UNCONFIRMED
     return PurePath(records.FINDINGS if is_confirmed else records.UNCONFIRMED, finding.id)
@@ -76,6 +76,11 @@ def summary(state: CampaignState, account: Account) -> Summary:
         table=tally.table,
         calls=tally.calls,
         changed_lines=_changed_lines(tally),
+        fixes=tally.fixes,
+        regression_files=tally.scripts,
+        caveats=[each.text for each in caveats(state, account)],
+        untested=any(each.leaves_change_untested for each in caveats(state, account)),
+        setup_caveats=state.caveats,
     )
 
 
@@ -101,7 +106,7 @@ def program_file(finding: Finding, identity: Identity) -> ProgramFile:
         ],
         assertions=case.failure.assertions,
     )
-    return ProgramFile(**codec.to_json(case.program), fault=fault)
+    return ProgramFile(**codec.to_json(case.test), fault=fault)
 
 
 def _entry(finding: Finding) -> Entry:
@@ -112,10 +117,10 @@ def _entry(finding: Finding) -> Entry:
         kind=case.failure.kind,
         signature=case.failure.signature,
         execution=case.failure.execution.name,
-        nesting=anatomy.nesting(case.program),
+        nesting=case.test.nesting,
         ops=list(case.ops) if case.shrunk else [],
         traits=sorted(case.traits),
-        flags=list(case.program.flags),
+        flags=list(case.test.flags),
         recurrence=case.recurrence,
         shrunk=case.shrunk,
         works_if=case.works_if,

@@ -8,10 +8,11 @@ import msgspec
 from msgspec import Meta, Struct
 from packaging.version import Version
 
+from transfuzz import codec
+from transfuzz.campaign.state import Caveat
 from transfuzz.errors import UserError
 from transfuzz.known.replay import Status
 from transfuzz.oracle.verdict import Kind
-from transfuzz.results import codec
 from transfuzz.sweep.table import Table
 from transfuzz.triage.finding import OnBase, Recurrence
 
@@ -169,6 +170,11 @@ class Summary(Struct, kw_only=True):
     table: Table = {}
     calls: Count = 0
     changed_lines: ChangedLines | None = None
+    fixes: list[str] = []
+    regression_files: dict[str, bool] = {}
+    caveats: list[str] = []
+    untested: bool = False
+    setup_caveats: list[Caveat] = []
 
     def __post_init__(self) -> None:
         Version(self.jax)

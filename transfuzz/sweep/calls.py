@@ -1,4 +1,4 @@
-"""The calls that the sweep makes of each row: which options, which dtypes, and which trials for each."""
+"""The calls that the sweep makes of each row: which options, which dtypes, and which contexts for each."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -9,16 +9,17 @@ from random import Random
 
 import numpy as np
 
+from transfuzz.calls.call import Call, Operand
 from transfuzz.catalogue import ROWS, operands, peculiar
 from transfuzz.catalogue.operands import DOMAINS
 from transfuzz.catalogue.rows import Form, Row, Takes
-from transfuzz.program.trial import Call, Operand
 from transfuzz.program.types import Shape
 
 WEAK, KEY = "weak", "key"  # beside the names of dtypes
 BATCH = 2
 
 _HALVES = "bfloat16", "float16"
+USUAL_DTYPES = ("float32",), ("int32",)
 _WIDE = "float64", "complex128", "int64", "uint64"
 # Of the first elementwise operand, and of the others.
 _SHAPES: list[tuple[Shape, Shape]] = [((2, 3), (1, 3)), ((3,), ()), ((3,), (3,))]
@@ -30,6 +31,7 @@ class Depth(Enum):
     PAIRS = auto()  # each transformation in every way, and each pair
     SINGLES = auto()  # each in every way
     BRIEF = auto()  # each in one way
+    PLAIN = auto()  # the plain call alone
     POINTS = auto()  # its value and its derivatives at special numbers
 
 
@@ -69,7 +71,9 @@ def _of_row(row: Row) -> Iterator[Setting]:
         others += [("int32", "float32")] * (len(data) > 1 and is_float)
     others += [("bool",)] * (Takes.BOOL in row.takes) + [(KEY,)] * (Takes.KEY in row.takes)
     others += [("bfloat16", WEAK), ("float16", "float32")] * (len(data) > 1 and is_float)
-    yield from (Setting(row, turn, dtypes, Depth.BRIEF) for turn, dtypes in enumerate(others))
+    for turn, dtypes in enumerate(others):
+        if len(dtypes) == 1 or row.name not in peculiar.ONE_DTYPE:
+            yield Setting(row, turn, dtypes, Depth.BRIEF)
 
 
 @dataclass(frozen=True)
@@ -128,6 +132,7 @@ class Drawn:
             expression=_FROM_KEYS.format(expression) if KEY in self.dtypes.values() else expression,
             operands=tuple(self.operand(each) for each in self.shapes),
             x64=any(dtype in _WIDE for dtype in self.setting.dtypes),
+            has_usual_dtypes=self.setting.dtypes in USUAL_DTYPES or self.setting.depth is Depth.PAIRS,
             like_numpy=name.startswith(("jnp.", "jax.scipy.")) and name not in peculiar.UNLIKE_NUMPY,
             by_bits=name in peculiar.BY_BITS or name.startswith("jax.random."),
             surrogate=name in peculiar.SURROGATE,

@@ -1,21 +1,24 @@
-"""Puts one call through its trials. Each gets a cheap look, and a real execution if that looks wrong."""
+"""Puts one call in its contexts. Each gets a cheap look, and a real execution if that looks wrong."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
+import numpy as np
 from msgspec import structs
 
+from transfuzz.calls.call import Call
 from transfuzz.execution.runner import Runner
-from transfuzz.oracle.expected import Expected, expect
+from transfuzz.oracle.call_test import CallTest
 from transfuzz.oracle.judge import attempt
-from transfuzz.oracle.verdict import REFUSED, REFUSED_PLAINLY, Failure, Inconclusive, Passed
+from transfuzz.oracle.testcase import Test
+from transfuzz.oracle.verdict import REFUSED, Failure, Inconclusive, Passed
 from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.program.render import Source, render
-from transfuzz.program.syntax import Program
-from transfuzz.program.trial import FORWARD, REVERSE, Call, Trial
-from transfuzz.sweep.battery import trials
+from transfuzz.reference.compare import Leaf, from_json
+from transfuzz.sweep.battery import tests
 from transfuzz.sweep.calls import KEY, Depth, Drawn, settings
 from transfuzz.sweep.table import Cells, Status, column, note
 
+NO_REFERENCE = Inconclusive("no reference")
 _SMALL = 20  # equations
 _INDEXED = {(), ("vmap",), ("jvp",), ("grad",), ("vmap", "grad"), ("grad", "grad"), ("grad", "checkpoint")}
 
@@ -23,102 +26,120 @@ _INDEXED = {(), ("vmap",), ("jvp",), ("grad",), ("vmap", "grad"), ("grad", "grad
 @dataclass
 class Examined:
     cells: Cells = field(default_factory=dict)
-    failures: list[tuple[Program, Failure]] = field(default_factory=list)
+    failures: list[tuple[CallTest, Failure]] = field(default_factory=list)
+    fixes: list[CallTest] = field(default_factory=list)  # which the base gets wrong, and this JAX right
+    refusal: Inconclusive | None = None
 
     @property
     def verdict(self) -> Passed | Inconclusive:
-        """Of the trials that did not fail."""
-        if Status.HELD in self.cells.values() or self.failures:
-            return Passed()
-        return REFUSED_PLAINLY if Status.REFUSED in self.cells.values() else Inconclusive("no reference")
+        """Of the tests that did not fail."""
+        is_judged = not {Status.HELD, Status.FAILED}.isdisjoint(self.cells.values())
+        return Passed() if is_judged else self.refusal or NO_REFERENCE
+
+    def settle(self, test: Test, verdict: Failure | Inconclusive | None) -> None:
+        """Enters it in the table. A failure that has an excuse waits for the base's word."""
+        assert isinstance(test, CallTest)
+        note(self.cells, column(test), _status(test, verdict))
+        if isinstance(verdict, Inconclusive) and verdict != NO_REFERENCE:
+            self.refusal = verdict
 
 
 def examine_call(drawn: Drawn, runner: Runner, *, fast: bool = True) -> Examined:
-    found, dead_ends = Examined(), list[tuple[Trial, Status | Failure]]()
+    found, symptoms = Examined(), list[tuple[CallTest, str]]()
     call = _typed(drawn.call, runner)
-    for trial in trials(drawn, call) if call.gives else [Trial(call)]:
-        if any(_is_beyond(trial, *each) for each in dead_ends):
+    for test in tests(drawn, call) if call.gives else [CallTest(call)]:
+        look = test.ask("look", runner)
+        symptom = look.get("symptom") or look.get("undefined")
+        # One fault shows again under each further transformation. Anything else there is another fault.
+        if any(symptom == earlier and _repeats(test, other) for other, earlier in symptoms):
             continue
-        verdict = _judged(trial, runner) if fast and call.gives else _really_run(trial, runner)
+        verdict = (
+            _really_run(test, runner) if symptom or not fast else None if look["is_judged"] else NO_REFERENCE
+        )
+        if runner.base and "leaves" in look and not isinstance(verdict, Failure):
+            test, verdict = _against_base(test, look, verdict, runner, found)
         if isinstance(verdict, Failure):
-            found.failures.append((trial.as_program(), verdict))
-        status = Status.FAILED if isinstance(verdict, Failure) else verdict
-        note(found.cells, column(trial), status)
-        if status is not Status.HELD:
-            dead_ends.append((trial, verdict))
+            found.failures.append((test, verdict))
+        if not (isinstance(verdict, Failure) and verdict.excuse):
+            found.settle(test, verdict)
+        if symptom and verdict:
+            symptoms.append((test, symptom))
+        if isinstance(verdict, Failure) and not verdict.kind.is_of_a_result and _is_fatal(test, verdict):
+            break
     return found
 
 
-def lower_trials(name: str, runner: Runner) -> None:
-    """Traces and lowers enough of a function's trials to tell the rules that it reaches."""
+def lower_contexts(name: str, runner: Runner) -> None:
+    """Traces and lowers a function in enough of its contexts to tell the rules that it reaches."""
     for setting in settings(frozenset([name])):
         if setting.dtypes[0] in ("float32", "int32", "complex64", KEY) and setting.depth is not Depth.POINTS:
-            call = _typed(Drawn(setting, seed=0).call, runner)
-            is_small = call.size < _SMALL and setting.dtypes == ("float32",)
-            if not call.gives:
+            if not (call := _typed(Drawn(setting, seed=0).call, runner)).gives:
                 continue
-            drawn = Drawn(replace(setting, depth=Depth.PAIRS if is_small else Depth.BRIEF), seed=0)
-            last = {trial.tower: trial for trial in trials(drawn, call)}
-            singly = (
-                each for each in trials(drawn, call) if call.lacks_derivatives and each.tower == ("jvp",)
+            is_small = call.size < _SMALL and setting.dtypes == ("float32",)
+            every = list(
+                tests(Drawn(replace(setting, depth=Depth.PAIRS if is_small else Depth.BRIEF), 0), call)
             )
-            for trial in [*singly, *(each for tower, each in last.items() if tower in _INDEXED)]:
-                _ask("lowering", trial, runner)
-
-
-def _ask(wants: str, trial: Trial, runner: Runner) -> dict[str, object]:
-    return runner.plain_call(Source("", trial.call.x64, {}), {"wants": wants, "trial": trial.question()})
+            last = {test.context.kinds: test for test in every if test.context.kinds in _INDEXED}
+            singly = (each for each in every if call.lacks_derivatives and each.context.kinds == ("jvp",))
+            for test in [*singly, *last.values()]:
+                test.ask("lowering", runner)
 
 
 def _typed(call: Call, runner: Runner) -> Call:
     """As it was, if JAX refuses it."""
-    match _ask("types", Trial(structs.replace(call, rank=0)), runner):
-        case {"gives": [*gives], "ranks": [*ranks], "is_array": is_array, "size": size}:
-            return structs.replace(call, gives=tuple(gives), rank=ranks[0] if is_array else None, size=size)
-    return call
+    types = CallTest(structs.replace(call, rank=0)).ask("types", runner)
+    return structs.replace(call, **types | {"gives": tuple(types["gives"])}) if "gives" in types else call
 
 
-def _judged(trial: Trial, runner: Runner) -> Status | Failure:
-    match _ask("look", trial, runner).get("looks"):
-        case "right":
-            return Status.HELD
-        case "unjudged":
-            return Status.UNJUDGED
-    return _really_run(trial, runner)
+def _really_run(test: CallTest, runner: Runner) -> Failure | Inconclusive | None:
+    if isinstance(expected := test.expected(runner), Inconclusive):
+        return expected
+    return attempt(test, expected, AS_WRITTEN, runner) or (None if expected.judges_anything else NO_REFERENCE)
 
 
-def _really_run(trial: Trial, runner: Runner) -> Status | Failure:
-    source = render(trial.as_program())
-    expected = expect(source, runner)
-    assert isinstance(expected, Expected)
-    verdict = attempt(source, expected, AS_WRITTEN, runner)
-    if isinstance(verdict, Inconclusive):
-        return {REFUSED: Status.NO_RULE, REFUSED_PLAINLY: Status.REFUSED}.get(verdict, Status.UNJUDGED)
-    return verdict or (Status.HELD if expected.judges_anything else Status.UNJUDGED)
-
-
-def _is_beyond(trial: Trial, earlier: Trial, verdict: Status | Failure) -> bool:
-    """Whether `trial` holds all of an `earlier` one that did not hold, and so would only repeat it."""
-    if trial.point and earlier.point:
-        if trial.point.operand != earlier.point.operand:
-            return False
-        is_of_numbers = (
-            verdict.kind.is_of_a_number if isinstance(verdict, Failure) else verdict is Status.UNJUDGED
-        )
-        is_near = isinstance(verdict, Failure) and trial.point.place == earlier.point.place
-        if is_of_numbers and trial.point != earlier.point and not is_near:
-            return False
-    elif verdict is Status.UNJUDGED:
-        return False
-    remaining = iter(trial.layers)
-    return all(
-        any(
-            # Reverse mode starts from the rules of forward mode.
-            (later.keyword in FORWARD + REVERSE if layer.keyword in FORWARD else later.keyword in REVERSE)
-            and {*layer.wrt} <= {*later.wrt}
-            if layer.wrt
-            else later.keyword == layer.keyword
-            for later in remaining
-        )
-        for layer in earlier.layers
+def _against_base(
+    test: CallTest, look: dict[str, Any], verdict: Inconclusive | None, runner: Runner, found: Examined
+) -> tuple[CallTest, Failure | Inconclusive | None]:
+    """What differs from the base's result is a regression, unless the reference sides with this JAX."""
+    assert runner.base
+    theirs = test.ask("result", runner.base)
+    if "leaves" not in theirs or any(_repeats(test, fix) or fix.context.layers == () for fix in found.fixes):
+        return test, verdict
+    if _are_same(look["leaves"], theirs["leaves"]):
+        return test, None if verdict == NO_REFERENCE else verdict
+    if verdict is None and "symptom" in test.ask("look", runner.base):
+        found.fixes.append(test)
+        return test, None
+    if any(other.against_base and _repeats(test, other) for other, _ in found.failures):
+        return test, verdict
+    anchored = replace(test, against_base=True)
+    return (
+        (anchored, second)
+        if isinstance(second := _really_run(anchored, runner), Failure)
+        else (test, verdict)
     )
+
+
+def _are_same(ours: dict[str, Any], theirs: dict[str, Any]) -> bool:
+    pairs = ([Leaf(**from_json(each[path])) for each in (ours, theirs)] for path in ours)
+    return ours.keys() == theirs.keys() and all(
+        (a.dtype, a.is_weak) == (b.dtype, b.is_weak) and np.array_equal(a.values, b.values, equal_nan=True)
+        for a, b in pairs
+    )
+
+
+def _repeats(test: CallTest, earlier: CallTest) -> bool:
+    return test.special == earlier.special and test.context.repeats(earlier.context)
+
+
+def _is_fatal(test: CallTest, failure: Failure) -> bool:
+    """Whether the other contexts would only raise the same, or take as long to hang or to crash."""
+    return not failure.is_specific or not (test.context.layers or test.special)
+
+
+def _status(test: CallTest, verdict: Failure | Inconclusive | None) -> Status:
+    if isinstance(verdict, Failure):
+        return Status.FAILED
+    if verdict is None or verdict == REFUSED:
+        return Status.NO_RULE if verdict else Status.HELD
+    return Status.UNJUDGED if verdict == NO_REFERENCE or test.context.layers else Status.REFUSED

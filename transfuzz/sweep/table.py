@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from enum import StrEnum
 
-from transfuzz.program.trial import Trial
+from transfuzz.oracle.call_test import CallTest
 from transfuzz.sweep.battery import PAIRS, TRANSFORMATIONS
 
 PLAIN, POINTS = "plain", "special points"
@@ -11,7 +11,7 @@ COLUMNS = [PLAIN, *TRANSFORMATIONS, "jacfwd", "jacrev", *map(" > ".join, PAIRS),
 
 
 class Status(StrEnum):
-    """A cell stands for many trials, and shows the last of these that any of them has."""
+    """A cell stands for many tests, and shows the last of these that any of them has."""
 
     REFUSED = "refused"  # at the gate
     UNJUDGED = "unjudged"
@@ -24,8 +24,8 @@ Cells = dict[str, Status]  # by column
 Table = dict[str, Cells]  # by op
 
 
-def column(trial: Trial) -> str:
-    return POINTS if trial.point else " > ".join(trial.tower) or PLAIN
+def column(test: CallTest) -> str:
+    return POINTS if test.special else " > ".join(test.context.kinds) or PLAIN
 
 
 def note(cells: Cells, column: str, status: Status) -> None:

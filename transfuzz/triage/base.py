@@ -1,4 +1,4 @@
-"""Tries a failure on the JAX from before a change. Only what passes there is a regression."""
+"""Tries a failure on the JAX from before a change. Only what the change has made worse is a regression."""
 
 from collections import Counter
 from dataclasses import replace
@@ -7,35 +7,29 @@ import numpy as np
 
 from transfuzz.execution.outcomes import Excused, Outcome, Raised, Returned
 from transfuzz.execution.runner import History, Runner
-from transfuzz.execution.scripts.missing import missing_api
+from transfuzz.execution.scripts.missing import LACKS, missing_api
 from transfuzz.oracle.compare import compare
-from transfuzz.oracle.expected import Expected, expect
 from transfuzz.oracle.judge import fails_like
-from transfuzz.oracle.signatures import signature
-from transfuzz.oracle.verdict import Inconclusive
+from transfuzz.oracle.testcase import Test
+from transfuzz.oracle.verdict import Failure, Inconclusive
 from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.program.render import render
-from transfuzz.program.syntax import Program
-from transfuzz.program.trial import trial_of
+from transfuzz.reference.compare import Expected
 from transfuzz.triage.confirm import fails_afresh
+from transfuzz.triage.failure_filter import FailureFilter
 from transfuzz.triage.finding import Case, OnBase, Recurrence
-from transfuzz.triage.screen import Screen
-from transfuzz.triage.shrink import shrink
 
 # For a failure that comes and goes. If it does so on the base too, one time in two, it passes for a
 # regression once in 256 times.
 _FLAKY_TRIALS = 8
 _UNMASKINGS, _UNMASKING_SECONDS = 2, 5  # for each signature in a lane, and for each of those
-_ANY = 1e30  # in place of an infinite tolerance
+_SAME = 1e-3  # the share by which rounding may move a wrong number, beyond the tolerance of the right one
 
 
-class Base(Screen):
-    def __init__(self, change: Runner, base: Runner) -> None:
-        """A refusal that both have by design is no longer excused, since the change may refuse more."""
-        assert base.identity
-        self._change, self._base, jax = change, base, base.identity.jax
+class Base(FailureFilter):
+    def __init__(self, change: Runner) -> None:
+        assert change.base
+        self._change, self._base = change, change.base
         self._unmaskings = Counter[tuple[str, str]]()
-        change.excuses = lambda refusal: not refusal.is_in(jax)
 
     def examine(self, case: Case) -> Case:
         """A used worker gives the first answer, and a new one each that could hide or make a regression.
@@ -49,15 +43,21 @@ class Base(Screen):
             return (self._unmasked(case) or case) if case.on_base is OnBase.FAILS_OTHERWISE else case
         is_flaky = case.recurrence is Recurrence.FLAKY
         for _ in range(_FLAKY_TRIALS if is_flaky else 1):
-            if not (case := self._tried_afresh(case, case.history)).is_news:
+            if not (case := self._tried_afresh(case, case.history)).is_new:
                 return case
         if is_flaky and not any(fails_afresh(case, self._change) for _ in range(_FLAKY_TRIALS)):
             return replace(case, on_base=OnBase.UNCLEAR, base_detail="the failure did not recur")
         return case
 
     def keeps(self, original: Case, smaller: Case) -> bool:
-        """One that is `shrunk` has just been examined."""
-        return (smaller if smaller.shrunk else self._tried(smaller, self._base)).is_news
+        """One that is `shrunk` has just been examined.
+
+        If the base fails too, the test may hold two old bugs, of which the change mends one. So it shrinks
+        freely, and what is left of it decides.
+        """
+        if original.on_base is not OnBase.PASSES:
+            return True
+        return (smaller if smaller.shrunk else self._tried(smaller, self._base)).on_base is OnBase.PASSES
 
     def _unmasked(self, case: Case) -> Case | None:
         """Another bug of the base may hide a regression, which a part of the program then shows."""
@@ -66,13 +66,13 @@ class Base(Screen):
             return None
         deadline, failures = self._change.cpu_seconds() + _UNMASKING_SECONDS, {}
 
-        def fails(program: Program) -> bool:
+        def fails(test: Test) -> bool:
             if self._change.cpu_seconds() < deadline:
-                failures[program] = fails_like(case.failure, program, self._change)
-            return bool(failures.get(program))
+                failures[test] = fails_like(case.failure, test, self._change)
+            return bool(failures.get(test))
 
-        for program in shrink(case.program, fails):
-            if (smaller := self._tried(Case(program, failures[program] or case.failure), self._base)).is_news:
+        for test in case.test.shrink(fails):
+            if (smaller := self._tried(Case(test, failures[test] or case.failure), self._base)).is_new:
                 return smaller
         return None
 
@@ -84,44 +84,55 @@ class Base(Screen):
             return self._tried(case, fresh)
 
     def _tried(self, case: Case, base: Runner) -> Case:
-        outcome = base.run(render(case.program), case.failure.execution)
-        on_base, detail = self._compared(case, outcome, base)
+        on_base, detail = self._compared(case, case.test.run(base, case.failure.execution), base)
         return replace(case, on_base=on_base, base_detail=detail)
 
     def _compared(self, case: Case, outcome: Outcome, base: Runner) -> tuple[OnBase, str]:
-        source, failure = render(case.program), case.failure
-        # A trial holds each JAX to its own plain call.
-        expected = expect(source, base if trial_of(case.program) else self._change)
-        if isinstance(expected, Inconclusive):  # its plain call is unsteady
-            return OnBase.UNCLEAR, expected.reason
-        other = compare(outcome, expected, failure.execution)
+        """Each JAX is held to its own plain calls."""
+        failure, expected = case.failure, case.test.expected(base)
+        is_measurable = isinstance(expected, Expected) and (
+            expected.outline or not failure.kind.is_of_a_result
+        )
+        other = compare(
+            outcome, expected if isinstance(expected, Expected) else Expected(None, {}), failure.execution
+        )
         if other is None:
-            return OnBase.PASSES, ""
-        if isinstance(outcome, Excused) and (
-            outcome.at_the_gate or signature(outcome.raised) == failure.signature
-        ):
-            return OnBase.REFUSES_ALIKE, ""
-        if isinstance(other, Inconclusive):
-            return OnBase.CANNOT_RUN, other.reason
-        if other.kind is failure.kind and failure.kind.is_of_a_number:
-            is_alike = _agree(outcome, self._change.run(source, failure.execution), expected)
-            return (OnBase.FAILS_ALIKE, "") if is_alike else (OnBase.FAILS_OTHERWISE, "another wrong value")
-        is_of_form = failure.kind.startswith("wrong")  # then the detail says which form
-        if other.signature == failure.signature and (not is_of_form or other.detail == failure.detail):
-            return OnBase.FAILS_ALIKE, ""
-        if isinstance(outcome, Raised) and (
-            api := missing_api(f"{outcome.type}: {outcome.message}", outcome.traceback)
-        ):
-            return OnBase.CANNOT_RUN, f"it lacks {api}"
-        return OnBase.FAILS_OTHERWISE, other.signature
+            return (OnBase.PASSES, "") if is_measurable else (OnBase.DIFFERS, "it has no reference")
+        if failure.excuse:
+            return OnBase.REFUSES_ALIKE, failure.excuse
+        if isinstance(other, Failure) and other.kind.is_of_a_number and failure.kind.is_of_a_number:
+            is_worse = self._is_worse(case, outcome)
+            return (OnBase.DIFFERS, "another wrong value") if is_worse else (OnBase.FAILS_ALIKE, "")
+        if isinstance(other, Failure) and other.signature == failure.signature:
+            is_alike = not failure.kind.is_of_a_result or other.detail == failure.detail
+            return (OnBase.FAILS_ALIKE, "") if is_alike else (OnBase.DIFFERS, other.detail)
+        return _when_it_fails_otherwise(failure, other, outcome)
 
-
-def _agree(one: Outcome, other: Outcome, expected: Expected) -> bool:
-    """Whether both have the same numbers. A wrong number may be large, and is rounded in proportion."""
-    if not (isinstance(one, Returned) and isinstance(other, Returned) and one.outline == other.outline):
+    def _is_worse(self, case: Case, theirs: Outcome) -> bool:
+        """Whether some wrong number of the change's is not the base's, and no nearer to the right one."""
+        ours, expected = case.test.run(self._change, case.failure.execution), case.test.expected(self._change)
+        if not (
+            isinstance(ours, Returned) and isinstance(theirs, Returned) and isinstance(expected, Expected)
+        ):
+            return True
+        for path, leaf in expected.leaves.items():
+            new, old = ours.leaves[path].values, theirs.leaves[path].values
+            is_same = np.isclose(new, old, _SAME, np.where(np.isinf(leaf.tolerance), 0, leaf.tolerance), True)
+            is_nearer = np.isfinite(old) & (leaf.excess(new) < leaf.excess(old))
+            if not np.all((leaf.excess(new) <= 0) | is_same | is_nearer):
+                return True
         return False
-    return all(
-        (a := one.leaves[path].values).shape == (b := other.leaves[path].values).shape
-        and np.allclose(a, b, rtol=(near := np.minimum(leaf.tolerance, _ANY)), atol=near, equal_nan=True)
-        for path, leaf in expected.leaves.items()
-    )
+
+
+def _when_it_fails_otherwise(
+    failure: Failure, other: Failure | Inconclusive, outcome: Outcome
+) -> tuple[OnBase, str]:
+    """An error in place of another failure takes nothing from a user. A wrong result, a crash or a hang does."""
+    api = isinstance(outcome, Raised) and missing_api(f"{outcome.type}: {outcome.message}", outcome.traceback)
+    detail = f"it lacks {api}" if api else other.signature if isinstance(other, Failure) else other.reason
+    detail = detail.replace(LACKS, "it lacks ")
+    if not failure.is_specific and isinstance(outcome, Raised | Excused):
+        return OnBase.RAISES, detail
+    if not failure.is_specific and (isinstance(outcome, Returned) or failure.kind.is_of_a_result):
+        return OnBase.DIFFERS, detail
+    return OnBase.FAILS_OTHERWISE if isinstance(other, Failure) and not api else OnBase.CANNOT_RUN, detail

@@ -1,14 +1,10 @@
 """Whether a failure is JAX's, and how it recurs. The evidence is its repro, run as a user would run it."""
 
-import tempfile
 from dataclasses import replace
-from pathlib import Path
 
 from transfuzz.execution.outcomes import FROM_OUTSIDE
-from transfuzz.execution.runner import HANG_PATIENCE, History, Runner
+from transfuzz.execution.runner import History, Runner
 from transfuzz.execution.scripts.endings import Failed
-from transfuzz.execution.scripts.runnable import Script
-from transfuzz.execution.scripts.spawn import Watch
 from transfuzz.oracle.judge import fails_like
 from transfuzz.oracle.signatures import gist
 from transfuzz.oracle.verdict import Failure, Kind
@@ -17,7 +13,6 @@ from transfuzz.triage.finding import Case, Recurrence
 from transfuzz.triage.repro import repro
 
 _ATTEMPTS = 3
-_SHORTEST_HANG = 60  # CPU seconds, however short `--timeout` is
 
 
 def confirm(case: Case, runner: Runner) -> Case | None:
@@ -27,7 +22,8 @@ def confirm(case: Case, runner: Runner) -> Case | None:
         return replace(alone, recurrence=Recurrence.RELIABLE)
     if case.failure.kind in (Kind.HANG, Kind.OUT_OF_MEMORY):
         return None  # it was only slow, or its worker was already large
-    if any(repro_fails(alone, runner) for _ in range(_ATTEMPTS - 1)):
+    # Forks share what is drawn as a process starts, such as the seed of its hashes.
+    if any(repro_fails(alone, runner, forked=False) for _ in range(_ATTEMPTS - 1)):
         return replace(alone, recurrence=Recurrence.FLAKY)
     if fails_afresh(alone, runner):
         return replace(alone, recurrence=Recurrence.UNCONFIRMED)
@@ -38,13 +34,9 @@ def confirm(case: Case, runner: Runner) -> Case | None:
     return replace(alone, recurrence=Recurrence.FLAKY)
 
 
-def repro_fails(case: Case, runner: Runner) -> bool:
+def repro_fails(case: Case, runner: Runner, *, forked: bool = True) -> bool:
     """In the way that the case does."""
-    watch = Watch(max(runner.timeout * HANG_PATIENCE, _SHORTEST_HANG), runner.memory)
-    with tempfile.TemporaryDirectory(prefix="transfuzz-") as folder:
-        path = Path(folder, "repro.py")
-        path.write_text(repro(case, "JAX", runner.target.device), encoding="utf-8")
-        ending = Script(path, standalone=True).run(runner.target, watch)
+    ending = runner.ending_of(repro(case, "JAX", runner.target.device), forked=forked)
     if not isinstance(ending, Failed):
         return False
     match case.failure.kind:
@@ -62,7 +54,7 @@ def fails_afresh(case: Case, runner: Runner) -> Failure | None:
     with runner.afresh() as fresh:
         for source in case.history:
             fresh.run(source, AS_WRITTEN)
-        return fails_like(case.failure, case.program, fresh)
+        return fails_like(case.failure, case.test, fresh)
 
 
 def _needed_history(case: Case, runner: Runner) -> History:

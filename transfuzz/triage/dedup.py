@@ -9,7 +9,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from transfuzz.triage.finding import Case, Finding, Recurrence, Sighting
-from transfuzz.triage.shrink import size
 
 VARIANT = "variant-"  # starts the name of the repro of a finding that was merged into another
 
@@ -23,7 +22,7 @@ class Findings:
 
     @property
     def news(self) -> list[Finding]:
-        return [finding for finding in self.confirmed if finding.case.is_news]
+        return [finding for finding in self.confirmed if finding.case.is_new]
 
     def copy(self) -> "Findings":
         return Findings(self.baseline, [replace(each) for each in self.confirmed], self.incomparable)
@@ -48,7 +47,7 @@ class Findings:
             return new
         twin.absorb(new.first, new.seen_in, new.count)
         twin.in_baseline |= new.in_baseline
-        if (case.shrunk or not case.is_news) and _plainness(case) < _plainness(twin.case):
+        if (case.shrunk or not case.is_new) and _plainness(case) < _plainness(twin.case):
             variants = {name: text for name, text in twin.notes.items() if name.startswith(VARIANT)}
             twin.case, twin.notes = case, new.notes | variants
         return twin
@@ -57,11 +56,14 @@ class Findings:
         """Takes in those of several runs, in the order in which one run would have met them."""
         for finding in sorted(findings, key=lambda each: (not each.case.shrunk, each.first.index)):
             finding = replace(finding, in_baseline=finding.in_baseline or self._in_baseline(finding.case))
-            if self._twin(finding.case) is None and (heirs := self._heirs(finding)):
-                for heir, sketch in zip(heirs, finding.seen_in, strict=True):
-                    heir.absorb(finding.first, [sketch])
+            if self._twin(finding.case) is None and (absorbing := self._absorbing(finding)):
+                for other, sketch in zip(absorbing, finding.seen_in, strict=True):
+                    other.absorb(finding.first, [sketch])
                 if finding.case.script:
-                    heirs[0].notes = {**heirs[0].notes, f"{VARIANT}{finding.id}.py": finding.case.script}
+                    absorbing[0].notes = {
+                        **absorbing[0].notes,
+                        f"{VARIANT}{finding.id}.py": finding.case.script,
+                    }
             else:
                 self.file(finding)
 
@@ -96,7 +98,7 @@ class Findings:
         return self.incomparable if case.is_incomparable else self.confirmed
 
     def _in_baseline(self, case: Case) -> bool:
-        return case.is_news and any(case.duplicates(earlier.case) for earlier in self.baseline)
+        return case.is_new and any(case.duplicates(earlier.case) for earlier in self.baseline)
 
     def _twin(self, case: Case) -> Finding | None:
         def is_twin(other: Case) -> bool:
@@ -107,17 +109,17 @@ class Findings:
 
         return next((finding for finding in self._shelf(case) if is_twin(finding.case)), None)
 
-    def _heirs(self, finding: Finding) -> list[Finding]:
+    def _absorbing(self, finding: Finding) -> list[Finding]:
         """For each of its programs, the finding that one run would have counted it with, and not shrunk it.
 
         Empty unless all have one.
         """
         failure = finding.case.failure
-        if not (finding.case.is_news and failure.is_specific and len(finding.seen_in) == finding.count):
+        if not (finding.case.is_new and failure.is_specific and len(finding.seen_in) == finding.count):
             return []
         alike = [other for other in self.news if other.case.failure.bucket == failure.bucket]
-        heirs = [next((f for f in alike if f.case.is_part_of(each)), None) for each in finding.seen_in]
-        return list(filter(None, heirs)) if all(heirs) else []
+        absorbing = [next((f for f in alike if f.case.is_part_of(each)), None) for each in finding.seen_in]
+        return list(filter(None, absorbing)) if all(absorbing) else []
 
     def _named_apart(self, finding: Finding) -> Finding:
         """Two bugs can have one nesting and one signature: say, they are in two basic ops."""
@@ -128,4 +130,4 @@ class Findings:
 
 
 def _plainness(case: Case) -> tuple[int, ...]:
-    return case.recurrence is Recurrence.UNCONFIRMED, not case.shrunk, *size(case.program)
+    return case.recurrence is Recurrence.UNCONFIRMED, not case.shrunk, *case.test.size

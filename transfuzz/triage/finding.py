@@ -8,10 +8,9 @@ from functools import cached_property
 
 from transfuzz.constructs import CONSTRUCTS
 from transfuzz.execution.runner import History
+from transfuzz.oracle.testcase import Test
 from transfuzz.oracle.verdict import Failure, Kind
 from transfuzz.program import anatomy
-from transfuzz.program.syntax import Program
-from transfuzz.program.traits import traits
 from transfuzz.triage.works_if import FAILS, ON_THE_CPU, WORKS
 
 _SKETCHES = 7  # by its eighth program, a finding would have been looked into anyway
@@ -28,11 +27,17 @@ class OnBase(StrEnum):
     """How a program that fails on a change does on its base."""
 
     PASSES = "passes"
+    RAISES = "raises"  # where the change gives a wrong result, crashes or hangs
+    DIFFERS = "gives another result"  # which is wrong too, and no worse
     FAILS_ALIKE = "fails alike"
     REFUSES_ALIKE = "refuses alike"  # by design, so it is no failure on either
     FAILS_OTHERWISE = "fails otherwise"
     CANNOT_RUN = "cannot run"
     UNCLEAR = "unclear"  # the failure does not recur, so the base's passing says nothing
+
+    @property
+    def is_regression(self) -> bool:
+        return self in (OnBase.PASSES, OnBase.RAISES, OnBase.DIFFERS)
 
 
 @dataclass(frozen=True)
@@ -45,9 +50,9 @@ class Sketch:
 
 @dataclass(frozen=True)
 class Case:
-    """A program and how it fails."""
+    """A test and how it fails."""
 
-    program: Program
+    test: Test
     failure: Failure
     history: History = ()  # what has to, or may have to, run first
     recurrence: Recurrence = Recurrence.UNCONFIRMED
@@ -63,8 +68,8 @@ class Case:
     cause: tuple[str, ...] = ()  # the changed lines that it runs, or else its first suspects
 
     @property
-    def is_news(self) -> bool:
-        return self.known is None and self.on_base in (None, OnBase.PASSES)
+    def is_new(self) -> bool:
+        return self.known is None and (self.on_base is None or self.on_base.is_regression)
 
     @property
     def is_incomparable(self) -> bool:
@@ -72,19 +77,19 @@ class Case:
 
     @cached_property
     def traits(self) -> frozenset[str]:
-        return traits(self.program)
+        return self.test.traits
 
     @cached_property
     def sketch(self) -> Sketch:
-        return Sketch(tuple(anatomy.towers(self.program)), self.traits)
+        return Sketch(tuple(self.test.towers), self.traits)
 
     @cached_property
     def ops(self) -> tuple[str, ...]:
-        return anatomy.telling_ops(self.program)
+        return self.test.ops
 
     @cached_property
     def fingerprint(self) -> int:
-        return anatomy.fingerprint(self.program)
+        return self.test.fingerprint
 
     @property
     def also_on_cpu(self) -> bool | None:
@@ -137,7 +142,7 @@ class Case:
 
     def name(self) -> str:
         """The same for the same bug in another campaign, as far as shrinking gets to the same nesting."""
-        identity = repr((self.failure.bucket, anatomy.nesting(self.program), sorted(self.traits)))
+        identity = repr((self.failure.bucket, self.test.nesting, sorted(self.traits)))
         return f"{self.failure.kind}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
 
 
@@ -176,7 +181,7 @@ class Finding:
 
     @property
     def is_new(self) -> bool:
-        return self.case.is_news and not self.in_baseline
+        return self.case.is_new and not self.in_baseline
 
     @property
     def is_mild(self) -> bool:

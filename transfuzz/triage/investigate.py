@@ -8,17 +8,14 @@ from itertools import chain
 from transfuzz.execution.runner import Runner
 from transfuzz.oracle.interpret import when_interpreted
 from transfuzz.oracle.judge import fails_like, judge
-from transfuzz.oracle.verdict import Failure, Kind
+from transfuzz.oracle.testcase import Test
+from transfuzz.oracle.verdict import Failure, Inconclusive, Kind
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.flags import LEAK_CHECK, TYPE_CHECKS
-from transfuzz.program.syntax import Program
-from transfuzz.program.trial import trial_of
-from transfuzz.program.typecheck import is_valid
 from transfuzz.triage.confirm import confirm, repro_fails
+from transfuzz.triage.failure_filter import NO_FILTER, FailureFilter
 from transfuzz.triage.finding import Case, Recurrence
-from transfuzz.triage.screen import NO_SCREEN, Screen
 from transfuzz.triage.shortcut import shortcut
-from transfuzz.triage.shrink import shrink
 from transfuzz.triage.suspects import Locator
 from transfuzz.triage.works_if import on_the_cpu, works_if
 
@@ -29,14 +26,21 @@ _NEIGHBOURS = 4
 
 
 def investigate(
-    case: Case, runner: Runner, screen: Screen = NO_SCREEN, locator: Locator | None = None
+    case: Case, runner: Runner, failure_filter: FailureFilter = NO_FILTER, locator: Locator | None = None
 ) -> Iterator[Case]:
     """Better and better accounts of `case`, so that an interruption loses little. None if it was no fault.
 
     Any of them may be the one that is reported, so each that is reliable has had its repro fail.
     """
-    if not is_valid(case.program):  # an earlier release left it waiting
+    if not case.test.is_valid:  # an earlier release left it waiting
         return
+    if (
+        not case.failure.assertions
+        and case.failure.kind.is_of_a_result
+        and isinstance(case.test.expected(None), Inconclusive)
+    ):
+        # It left this one too, with the expected values of a text that has changed since.
+        case = replace(case, failure=fails_like(case.failure, case.test, runner) or case.failure)
     # How far a program shrinks must not depend on how busy the machine is. But a deadlock takes no CPU time.
     clock = time.monotonic if case.failure.kind is Kind.HANG else runner.cpu_seconds
     begun = clock()
@@ -47,31 +51,30 @@ def investigate(
         yield confirmed
         return
     interval = _BETWEEN_ACCOUNTS * (clock() - begun)
-    confirmed = screen.examine(replace(confirmed, works_if=on_the_cpu(case.program, case.failure, runner)))
+    confirmed = failure_filter.examine(
+        replace(confirmed, works_if=on_the_cpu(case.test, case.failure, runner))
+    )
     yield confirmed
-    if confirmed.recurrence is not Recurrence.RELIABLE or not confirmed.is_news:
+    if confirmed.recurrence is not Recurrence.RELIABLE or not confirmed.is_new:
         return
     steps = [confirmed]
-    failures: dict[Program, Failure] = {}
-    neighbours: list[Program] = []
+    failures: dict[Test, Failure] = {}
+    neighbours: list[Test] = []
     deadline, next_account = clock() + _SHRINK_SECONDS, clock() + interval
 
     def has_time() -> bool:
         return clock() < deadline
 
-    def fails(program: Program) -> bool:
-        failure = has_time() and fails_like(case.failure, program, runner)
-        if failure and screen.keeps(confirmed, replace(confirmed, program=program, failure=failure)):
-            failures[program] = failure
-        neighbours.extend([program] * (failure is None))
-        return program in failures
+    def fails(test: Test) -> bool:
+        failure = has_time() and fails_like(case.failure, test, runner)
+        if failure and failure_filter.keeps(confirmed, replace(confirmed, test=test, failure=failure)):
+            failures[test] = failure
+        neighbours.extend([test] * (failure is None))
+        return test in failures
 
-    # The sweep tries the simplest trials first.
-    start, is_smallest = (
-        (case.program, True) if trial_of(case.program) else shortcut(case, runner, fails, has_time)
-    )
-    for program in chain([start] * (start != case.program), [] if is_smallest else shrink(start, fails)):
-        steps.append(replace(confirmed, program=program, failure=failures[program]))
+    start, is_smallest = shortcut(case, runner, fails, has_time)
+    for test in chain([start] * (start != case.test), [] if is_smallest else start.shrink(fails)):
+        steps.append(replace(confirmed, test=test, failure=failures[test]))
         if clock() > next_account:
             yield from [steps[-1]] if repro_fails(steps[-1], runner) else []
             next_account = clock() + interval
@@ -80,53 +83,54 @@ def investigate(
         del steps[len(steps) // 2 :]
     final = steps[-1]
     cause = _without_self_checks(final, runner) or _wrong_shape_within(final, runner, has_time)
-    if cause and screen.keeps(confirmed, cause):
-        yield from investigate(cause, runner, screen, locator)
+    if cause and failure_filter.keeps(confirmed, cause):
+        yield from investigate(cause, runner, failure_filter, locator)
         return
     # What only a reference showed may by now fail as written, where it meets its duplicates.
     as_written = replace(final, failure=replace(final.failure, execution=AS_WRITTEN))
-    if as_written != final and (failure := fails_like(as_written.failure, final.program, runner)):
+    if as_written != final and (failure := fails_like(as_written.failure, final.test, runner)):
         as_written = replace(final, failure=failure)
         final = (
-            as_written if screen.keeps(confirmed, as_written) and repro_fails(as_written, runner) else final
+            as_written
+            if failure_filter.keeps(confirmed, as_written) and repro_fails(as_written, runner)
+            else final
         )
-    final = screen.examine(replace(final, shrunk=True))
-    if not screen.keeps(confirmed, final):
+    final = failure_filter.examine(replace(final, shrunk=True))
+    if not failure_filter.keeps(confirmed, final):
         yield confirmed
         return
-    table = works_if(final.program, final.failure, runner) | on_the_cpu(final.program, final.failure, runner)
+    table = works_if(final.test, final.failure, runner) | on_the_cpu(final.test, final.failure, runner)
     final = replace(final, works_if=table)
-    if locator and final.is_news and final.failure.kind not in _FATAL:
+    if locator and final.is_new and final.failure.kind not in _FATAL:
         smaller = neighbours or _passing_neighbours(final, runner)
         final = locator.located(final, smaller, runner)
     yield final
 
 
-def _passing_neighbours(case: Case, runner: Runner) -> list[Program]:
+def _passing_neighbours(case: Case, runner: Runner) -> list[Test]:
     """For a program that was shrunk by tracing alone."""
-    tried: list[Program] = []
-    list(shrink(case.program, lambda program: bool(tried.append(program))))  # type: ignore[func-returns-value]
+    tried: list[Test] = []
+    list(case.test.shrink(lambda test: bool(tried.append(test))))  # type: ignore[func-returns-value]
     return [each for each in tried[-_NEIGHBOURS:] if not fails_like(case.failure, each, runner)]
 
 
 def _without_self_checks(case: Case, runner: Runner) -> Case | None:
     """They reword other faults. Any traceback holds tracers, for one, and so looks like a leak."""
-    if {LEAK_CHECK, TYPE_CHECKS}.isdisjoint(case.program.flags):
+    if {LEAK_CHECK, TYPE_CHECKS}.isdisjoint(case.test.flags):
         return None
-    plain = replace(case.program, flags=())
-    verdict = judge(plain, runner)
+    verdict = judge(plain := case.test.without_flags(), runner)
     return Case(plain, verdict) if isinstance(verdict, Failure) else None
 
 
 def _wrong_shape_within(case: Case, runner: Runner, has_time: Callable[[], bool]) -> Case | None:
     """A wrong shape raises in the next op or spoils its value, and each op would make another finding."""
 
-    def is_misshapen(program: Program) -> bool:
-        return has_time() and when_interpreted(program, runner) == "wrong shape"
+    def is_misshapen(test: Test) -> bool:
+        return has_time() and when_interpreted(test, runner) == "wrong shape"
 
-    if case.failure.kind not in (Kind.EXCEPTION, Kind.WRONG_VALUE) or trial_of(case.program):
+    if case.failure.kind not in (Kind.EXCEPTION, Kind.WRONG_VALUE):
         return None
-    part = next(shrink(case.program, is_misshapen), None)
+    part = next(case.test.shrink(is_misshapen), None)
     if part and isinstance(verdict := judge(part, runner), Failure) and verdict.kind is Kind.WRONG_SHAPE:
         return Case(part, verdict)
     return None

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from transfuzz.triage.dedup import Findings
-from transfuzz.triage.finding import Case, Finding, Recurrence, Sighting
-from transfuzz.triage.shrink import size
+from transfuzz.triage.finding import Case, Finding, OnBase, Recurrence, Sighting
 
 Bucket = tuple[str, str]
 
@@ -32,7 +31,7 @@ class Account:
     @property
     def is_undecided(self) -> bool:
         """Whether nothing is new for sure, and something may be: an unconfirmed failure like no finding."""
-        seen = {finding.case.failure.bucket for finding in self.findings if finding.case.is_news}
+        seen = {finding.case.failure.bucket for finding in self.findings if finding.case.is_new}
         return not self.new and any(
             finding.is_new and finding.case.failure.bucket not in seen for finding in self.unconfirmed
         )
@@ -73,31 +72,31 @@ class Ledger:
         return bool(self._in_hand or self._ready(closing=True))
 
     @property
-    def is_undecided(self) -> bool:
-        """Whether it is still up to triage if there is anything new."""
+    def is_red(self) -> bool:
+        """Whether something is new, whatever triage has yet to find."""
 
         def is_surely_new(case: Case) -> bool:
             seen = any(earlier.case.failure.bucket == case.failure.bucket for earlier in self._found.baseline)
             is_confirmed = case.recurrence is not Recurrence.UNCONFIRMED
-            return is_confirmed and case.is_news and not (case.resembles or seen)
+            is_settled = case.shrunk or case.on_base in (None, OnBase.PASSES)
+            return is_confirmed and is_settled and case.is_new and not (case.resembles or seen)
 
-        is_red = any(each.is_new for each in self.findings) or any(map(is_surely_new, self._in_hand.values()))
-        return self.has_work and not is_red
+        return any(each.is_new for each in self.findings) or any(map(is_surely_new, self._in_hand.values()))
 
     def restore(self, findings: Iterable[Finding], pending: Iterable[Sighting]) -> None:
         """Takes over the state of one run."""
         for finding in findings:
             self._found.restore(finding)
             self._duplicates[finding] = finding.count - 1
-            self._investigations[finding.case.failure.bucket] += finding.case.is_news
-        self._waiting |= {sighting: size(sighting.case.program) for sighting in pending}
+            self._investigations[finding.case.failure.bucket] += finding.case.is_new
+        self._waiting |= {sighting: sighting.case.test.size for sighting in pending}
 
     def join(self, findings: Iterable[Finding]) -> None:
         self._found.join(findings)
 
     def sight(self, sighting: Sighting) -> Finding | None:
         """Gives the finding that it made or added to, if it needs no triage to be told from news."""
-        if not sighting.case.is_news:
+        if not sighting.case.is_new:
             return self._found.file(self._found.of(sighting, sighting.case))
         finding = self._found.explanation(sighting.case)
         if finding:
@@ -105,7 +104,7 @@ class Ledger:
         if finding and self._duplicates[finding] not in _SAMPLED:
             finding.absorb(sighting.at, [sighting.case.sketch])
         else:
-            self._waiting[sighting] = size(sighting.case.program)
+            self._waiting[sighting] = sighting.case.test.size
         return None
 
     def shorten_queue(self, bucket: Bucket) -> int:
@@ -145,7 +144,7 @@ class Ledger:
         """Ends an investigation, and gives the finding that it made or added to."""
         case, bucket = self._in_hand.pop(sighting), sighting.case.failure.bucket
         finding = self._found.file(own := self._found.of(sighting, case))
-        if not case.is_news:
+        if not case.is_new:
             return finding
         self._fruitless[bucket] = 0 if finding is own else self._fruitless[bucket] + 1
         for other in [other for other in self._waiting if case.shrunk and case.explains(other.case)]:

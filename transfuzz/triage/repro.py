@@ -3,12 +3,9 @@
 import textwrap
 
 from transfuzz.execution.target import FULL_PRECISION, Identity
-from transfuzz.oracle.assertions import assertions
-from transfuzz.oracle.expected import Expected, expect
-from transfuzz.oracle.verdict import Failure
-from transfuzz.program.anatomy import nesting
+from transfuzz.oracle.assertions import ANY_RESULT, assertions
 from transfuzz.program.executions import AS_WRITTEN, with_imports
-from transfuzz.program.render import Source, render
+from transfuzz.reference.compare import Expected
 from transfuzz.triage.finding import Case, Recurrence
 
 _ON_A_GPU = {
@@ -24,7 +21,9 @@ def script_of(case: Case, identity: Identity) -> str:
 
 
 def repro(case: Case, found_on: str, device: str = "cpu") -> str:
-    source, failure = render(case.program, stored=True), case.failure
+    source, failure = case.test.source, case.failure
+    if source.is_whole:
+        return "\n".join([*_comments(case, found_on, device), source.text])
     parts = ['jax.config.update("jax_enable_x64", True)'] if source.x64 else []
     if device == "gpu":
         parts.append(f'jax.config.update("jax_default_matmul_precision", "{FULL_PRECISION}")  # no TF32')
@@ -35,7 +34,7 @@ def repro(case: Case, found_on: str, device: str = "cpu") -> str:
     for earlier in history:
         statements = textwrap.indent(earlier.text, "    ")
         parts.append(f"with suppress(Exception):  # only the state that it leaves matters\n{statements}")
-    parts += [failure.execution.of(source), failure.assertions or _assertions(source, failure)]
+    parts += [failure.execution.of(source), failure.assertions or _assertions(case)]
     script = with_imports("\n\n".join(part.strip("\n") for part in parts))
     return "\n".join([*_comments(case, found_on, device), script, ""])
 
@@ -43,13 +42,13 @@ def repro(case: Case, found_on: str, device: str = "cpu") -> str:
 def _comments(case: Case, found_on: str, device: str) -> list[str]:
     where = "" if case.failure.execution == AS_WRITTEN else f", {case.failure.execution.name}"
     erratic = "" if case.recurrence is Recurrence.RELIABLE else f" ({case.recurrence})"
-    lines = [f"{nesting(case.program)}{where}, on {found_on}{erratic}:", case.failure.signature]
+    lines = [f"{case.test.nesting}{where}, on {found_on}{erratic}:", case.failure.signature]
     lines += [_ON_A_GPU[case.also_on_cpu]] if device == "gpu" else []
     # Part of this is JAX's text, and a line break in it would end the comment.
     return ["# " + "".join(c if c.isprintable() else " " for c in line) for line in lines]
 
 
-def _assertions(source: Source, failure: Failure) -> str:
-    expected = expect(source)
-    assert isinstance(expected, Expected)
-    return assertions(expected, failure)
+def _assertions(case: Case) -> str:
+    """Without a JAX to measure with, all that can be asked of some tests is a result."""
+    expected = case.test.expected(None)
+    return assertions(expected, case.failure) if isinstance(expected, Expected) else ANY_RESULT

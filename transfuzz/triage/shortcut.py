@@ -3,14 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 
-from transfuzz.constructs.jit import under_jit
 from transfuzz.execution.runner import Runner
 from transfuzz.oracle.interpret import when_interpreted, when_traced
+from transfuzz.oracle.testcase import Test
 from transfuzz.oracle.verdict import Kind
 from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.program.syntax import Program
 from transfuzz.triage.finding import Case
-from transfuzz.triage.shrink import shrink, size
 
 _LOOKS = {
     **{kind: [when_traced, when_interpreted] for kind in (Kind.EXCEPTION, Kind.MISSING_RULE)},
@@ -23,31 +21,29 @@ _LOOKS = {
 
 
 def shortcut(
-    case: Case, runner: Runner, fails: Callable[[Program], bool], has_time: Callable[[], bool]
-) -> tuple[Program, bool]:
+    case: Case, runner: Runner, fails: Callable[[Test], bool], has_time: Callable[[], bool]
+) -> tuple[Test, bool]:
     """A program that really `fails`, and whether there is no more to gain from shrinking it."""
     for look in _LOOKS.get(case.failure.kind, []) if case.failure.execution == AS_WRITTEN else []:
-        if symptom := (seen := partial(look, runner=runner))(case.program):
-            steps = list(shrink(case.program, partial(_shows, seen, symptom, has_time)))
-            return _last_real(case.program, steps, fails)
-    return case.program, False
+        if symptom := (seen := partial(look, runner=runner))(case.test):
+            steps = list(case.test.shrink(partial(_shows, seen, symptom, has_time)))
+            return _last_real(case.test, steps, fails)
+    return case.test, False
 
 
 def _shows(
-    look: Callable[[Program], str | None], symptom: str, has_time: Callable[[], bool], program: Program
+    look: Callable[[Test], str | None], symptom: str, has_time: Callable[[], bool], test: Test
 ) -> bool:
-    return has_time() and look(program) == symptom
+    return has_time() and look(test) == symptom
 
 
-def _last_real(
-    original: Program, steps: list[Program], fails: Callable[[Program], bool]
-) -> tuple[Program, bool]:
+def _last_real(original: Test, steps: list[Test], fails: Callable[[Test], bool]) -> tuple[Test, bool]:
     """Interpreting brings a `jit` of its own, so it lets the program lose one that the failure needs."""
     is_last = True
     while steps:
         if fails(steps[-1]):
             return steps[-1], is_last
-        if (staged := under_jit(steps[-1])) and size(staged) < size(original) and fails(staged):
+        if (staged := steps[-1].staged()) and staged.size < original.size and fails(staged):
             return staged, is_last
         del steps[len(steps) // 2 :]
         is_last = False

@@ -6,9 +6,7 @@ from dataclasses import dataclass, replace
 
 from transfuzz.execution.recording import Reached
 from transfuzz.execution.runner import Runner
-from transfuzz.program.render import render
-from transfuzz.program.syntax import Program
-from transfuzz.program.trial import trial_of
+from transfuzz.oracle.testcase import Test
 from transfuzz.triage.finding import Case
 
 _SHOWN = 5
@@ -21,15 +19,11 @@ class Locator:
     changed: Collection[str]  # lines
     frequency: Mapping[str, int]  # of each place in the corpus
 
-    def located(self, case: Case, neighbours: Sequence[Program], runner: Runner) -> Case:
+    def located(self, case: Case, neighbours: Sequence[Test], runner: Runner) -> Case:
         """`neighbours` are the shrinker's candidates, the nearest last."""
-        if trial := trial_of(case.program):
-            neighbours = [replace(trial, layers=trial.layers[1:]).as_program()] * (
-                trial.tower[:1] != ("vmap",)
-            )
-        if not (failing := self._reached(case, case.program, runner)):
+        if not (failing := self._reached(case, case.test, runner)):
             return case
-        others = [each for each in dict.fromkeys(neighbours) if each != case.program][-_NEIGHBOURS:]
+        others = [each for each in dict.fromkeys(neighbours) if each != case.test][-_NEIGHBOURS:]
         passing = Counter(line for each in others for line in self._reached(case, each, runner))
 
         def rank(line: str) -> tuple[object, ...]:
@@ -52,8 +46,8 @@ class Locator:
         cause = sorted(changed) or suspects[:_TELLING] * bool(others)
         return replace(case, suspects=tuple(suspects[:_SHOWN]), cause=tuple(cause))
 
-    def _reached(self, case: Case, program: Program, runner: Runner) -> Reached:
+    def _reached(self, case: Case, test: Test, runner: Runner) -> Reached:
         assert runner.recording
         runner.recording.start_again(uncached=True)
-        runner.run(render(program), case.failure.execution)
+        test.run(runner, case.failure.execution)
         return runner.recording.take()

@@ -25,6 +25,11 @@ _TABLES = {
     ),
     "discharge": ("state.discharge", ["_discharge_rules"]),
 }
+# Which https://docs.jax.dev/en/latest/api_compatibility.html leaves out, and some that are no library.
+_UNSTABLE = {
+    *("experimental", "extend", "core", "interpreters", "lib", "example_libraries"),
+    *("tools", "version", "collect_profile"),
+}
 _REGISTERS = "ad.def", "ad.primitive_", "primitive_batchers", "batching.def", "_eval_rules", "discharge_rule"
 
 
@@ -95,3 +100,23 @@ def _functions(rule: object, depth: int = 0) -> Iterator[FunctionType]:
         parts = list(rule) if isinstance(rule, (tuple, list)) else []
     for part in parts if depth < 3 else []:
         yield from _functions(part, depth + 1)
+
+
+def public_names() -> list[str]:
+    """Those that JAX promises not to remove without a warning first. A deprecated one is not listed."""
+    files = (file.relative_to(home()) for file in (home() / "jax").rglob("*.py"))
+    paths = (file.parent.parts if file.stem == "__init__" else file.with_suffix("").parts for file in files)
+    names = []
+    for path in sorted(x for x in paths if not any(part[0] == "_" or part in _UNSTABLE for part in x)):
+        with contextlib.suppress(ImportError):  # it needs another package
+            module = importlib.import_module(".".join(path))
+            names += [
+                f"{module.__name__}.{name}" for name, value in vars(module).items() if _is_own(name, value)
+            ]
+    return names
+
+
+def _is_own(name: str, value: Any) -> bool:
+    """Rather than something that the module has imported for itself."""
+    owner = getattr(value, "__module__", None) or getattr(value, "__name__", "jax")
+    return not name.startswith("_") and not inspect.ismodule(value) and owner.startswith(("jax", "numpy"))

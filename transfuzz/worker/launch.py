@@ -1,6 +1,7 @@
 """Runs a script as `python SCRIPT` would, and writes how it ended: `python launch.py REPORT REQUEST`
 
 Unless it has needs, nothing imports JAX before the script does, so it can still set JAX's variables.
+`python launch.py DESCRIPTOR` imports JAX, and then does that in a fork for each order that it gets there.
 """
 
 from __future__ import annotations
@@ -8,10 +9,13 @@ from __future__ import annotations
 import faulthandler
 import importlib
 import json
+import os
 import sys
 import traceback
 import types
 from pathlib import Path
+
+READY = b"ready"
 
 
 def _exists(dotted_name: str) -> bool:
@@ -50,7 +54,33 @@ def _run(script: str, needs: list[str], tests: list[str]) -> dict[str, object]:
     return {}
 
 
+def _serve(descriptor: int) -> list[str]:
+    """Returns only in a fork, with its arguments."""
+    from multiprocessing.connection import Connection
+
+    connection, sys.path[0] = Connection(descriptor), os.devnull
+    importlib.import_module("jax")
+    if len(list(Path("/proc/self/task").iterdir())) > 1:
+        sys.exit("a fork would lack the other threads")
+    connection.send_bytes(READY)
+    while True:
+        arguments, folder, output = json.loads(connection.recv_bytes())
+        pid = os.fork()
+        if not pid:
+            connection.close()
+            os.chdir(folder)
+            os.dup2(os.open(output, os.O_WRONLY), 1)
+            os.dup2(1, 2)
+            return list(arguments)
+        connection.send_bytes(b"%d" % pid)
+        status = os.waitpid(pid, 0)[1]
+        connection.send_bytes(
+            b"%d" % (os.WEXITSTATUS(status) if os.WIFEXITED(status) else -os.WTERMSIG(status))
+        )
+
+
 if __name__ == "__main__":
-    _launcher, report, request = sys.modules[__name__], *sys.argv[1:]  # it must outlive its place there
+    _launcher = sys.modules[__name__]  # it must outlive its place there
+    report, request = sys.argv[1:] if sys.argv[2:] else _serve(int(sys.argv[1]))
     faulthandler.enable()
     Path(report).write_text(json.dumps(_run(**json.loads(request))))

@@ -5,11 +5,12 @@ Each request is one execution, so whoever sent it knows what to blame if the pro
 
 from __future__ import annotations
 
-import base64
 import contextlib
 import faulthandler
 import functools
 import gc
+import importlib
+import importlib.util
 import json
 import os
 import platform
@@ -18,13 +19,11 @@ import sys
 import traceback
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
-from . import changes, check_requests, interpreter, inventory, patches, places, reach
+from ..trees import by_path, outline, tree_leaves, tree_like
+from . import changes, inventory, patches, places, reach
 from .features import has
-from .primitives import interpreted_primitives
-from .trees import by_path, outline
-from .uncompiled import interpreted, traced
 
 REPLY = "transfuzz:"  # starts each line that we send
 _PROGRAM = "<program>"
@@ -64,6 +63,8 @@ def identify() -> dict[str, Any]:
     import jax
     import jaxlib.version
 
+    from ..reference import interpreter  # which needs NumPy, as JAX does
+
     if not __debug__:
         raise RuntimeError("this Python runs with -O, which turns off JAX's own assertions")
     device = jax.devices()[0].platform
@@ -75,6 +76,8 @@ def identify() -> dict[str, Any]:
         "home": str(places.home()),
         "tells_lines": reach.is_possible(),
         "interprets": interpreter.exists(),
+        "jaxlib_build": sum(x.stat().st_size for x in Path(jaxlib.version.__file__).parent.glob("*.so")),
+        "has_scipy": importlib.util.find_spec("scipy") is not None,
     }
 
 
@@ -101,29 +104,43 @@ def _environment() -> str:
 
 def _answer(request: dict[str, Any]) -> dict[str, Any]:
     if "check" in request:
-        return check_requests.answer(request["check"])
+        return _answered_by(".checks", request["check"])
     if "features" in request:
         return {"features": list(filter(has, request["features"]))}
     if "changes" in request:
         return {"hunks": changes.since(request["changes"])}
     if "inventory" in request:
         return {"functions": inventory.public_functions(request["inventory"]), "rules": inventory.rules()}
+    if "public_names" in request:
+        return {"names": inventory.public_names()}
+    if "lacking" in request:
+        return {"names": [name for name in request["lacking"] if not has(name)]}
     if "patch" in request:
         return {"fits": patches.apply(request["patch"])}
     try:
         names = _names(request["preamble"])
     except (Exception, SystemExit) as error:
         return {"unloadable": f"{type(error).__name__}: {error}"}
-    if "trial" in request.get("question", ()):
-        return check_requests.trial(request["question"])
+    if "call" in request.get("question", ()):
+        return _answered_by(".calls", request["question"]["call"])
     if "question" in request:
-        return check_requests.plain_call(request["question"], names)
+        return _answered_by("..checking.plain_calls", request["question"], names)
     if "jax_check_tracer_leaks" in request["source"]:
         # The leak checker collects after each trace, and would walk all that JAX has cached each time.
         gc.collect()
         gc.freeze()
+    from ..reference.interpreter import interpreted_primitives
+
     with interpreted_primitives() if request["interpreted"] else contextlib.nullcontext():
         return run_program(request["source"], names)
+
+
+def _answered_by(module: str, *request: Any) -> dict[str, Any]:
+    """These modules need a later JAX and Python than this one does."""
+    try:
+        return dict(importlib.import_module(module, __package__).answer(*request))
+    except Exception:
+        return {"bug": traceback.format_exc()}
 
 
 @functools.lru_cache(maxsize=None)
@@ -137,7 +154,7 @@ def run_program(source: str, given: dict[str, Any]) -> dict[str, Any]:
     import jax
 
     settings = dict(jax.config.values)
-    names = {**given, "__name__": "__main__", "interpreted": interpreted, "traced": traced}
+    names = {**given, "__name__": "__main__", "interpreted": _interpreted, "traced": _traced}
     try:
         exec(compile(source, _PROGRAM, "exec"), names)
         leaves = {path: _describe_leaf(leaf) for path, leaf in by_path(names["result"]).items()}
@@ -151,22 +168,49 @@ def run_program(source: str, given: dict[str, Any]) -> dict[str, Any]:
                 jax.config.update(name, value)
 
 
+def _traced(f: Callable[[], Any]) -> Callable[[], None]:
+    """Stands in for `jax.jit`, as the next one does."""
+    import jax
+
+    def run() -> None:
+        jax.make_jaxpr(f)()
+
+    return run
+
+
+def _interpreted(f: Callable[[], Any]) -> Callable[[], Any]:
+    import jax
+
+    from ..reference import interpreter
+
+    trees = []
+
+    def leaves() -> list[Any]:
+        result = f()
+        trees.append(tree_like(result, [0] * len(tree_leaves(result))))
+        return tree_leaves(result)
+
+    def run() -> Any:
+        results = interpreter.Interpreted(leaves)()
+        return tree_like(trees[0], results)
+
+    return run if interpreter.exists() else jax.jit(f)
+
+
 def _describe_leaf(leaf: Any) -> dict[str, Any]:
     import jax
     import numpy
 
+    from ..reference.compare import Leaf, to_json
+
     array = numpy.asarray(leaf)  # waits for the computation, so a late crash still belongs to this request
-    is_numeric = array.dtype.kind in "biufc" or array.dtype.name == "bfloat16"
-    wide = complex if array.dtype.kind == "c" else float
-    numbers = array.astype(wide) if is_numeric else numpy.full(array.shape, numpy.nan)
-    return {
-        "shape": array.shape,
-        "dtype": str(jax.dtypes.canonicalize_dtype(array.dtype)),
-        "stored_as": numbers.dtype.str,
-        "data": base64.b64encode(numbers.tobytes()).decode(),
-        # Before `jax.Array` existed, NumPy arrays were ordinary results.
-        "is_array": isinstance(leaf, getattr(jax, "Array", object)),
-    }
+    if array.dtype.kind in "fc" or array.dtype.name == "bfloat16":
+        numbers = array.astype(complex if array.dtype.kind == "c" else float)
+    else:
+        numbers = array if array.dtype.kind in "biu" else numpy.full(array.shape, numpy.nan)
+    # Before `jax.Array` existed, NumPy arrays were ordinary results.
+    is_array, is_weak = isinstance(leaf, getattr(jax, "Array", object)), getattr(leaf, "weak_type", False)
+    return to_json(Leaf(numbers, str(jax.dtypes.canonicalize_dtype(array.dtype)), is_array, bool(is_weak)))
 
 
 def _describe_error(error: BaseException) -> dict[str, Any]:
@@ -174,7 +218,7 @@ def _describe_error(error: BaseException) -> dict[str, Any]:
     while (chain[-1].__cause__ or chain[-1].__context__) not in (None, *chain):
         chain.append(chain[-1].__cause__ or chain[-1].__context__)  # type: ignore[arg-type]
     return {
-        "earlier": [(str(each), _innermost_jax_frame(each)) for each in chain[1:]],
+        "earlier": [(f"{type(each).__name__}: {each}", _innermost_jax_frame(each)) for each in chain[1:]],
         "type": type(error).__name__,
         "message": str(error),
         "frame": _innermost_jax_frame(error),

@@ -19,7 +19,6 @@ from transfuzz.model.arrays import Arrays
 from transfuzz.program.construct import Construct, Outputs
 from transfuzz.program.flags import COMING_JVP, COMING_VJP
 from transfuzz.program.nodes import choice, option
-from transfuzz.program.refusals import Refusal
 from transfuzz.program.render.statements import names
 from transfuzz.program.render.text import call
 from transfuzz.program.render.writer import Writer
@@ -28,6 +27,7 @@ from transfuzz.program.traces import Kind, Limitation, Nest, Refused, Value
 from transfuzz.program.traits import INTEGER_ENDS, of_a_rule
 from transfuzz.program.typecheck import Checker, Values
 from transfuzz.program.types import INEXACT, INT, SCALAR, DType, Origin, require
+from transfuzz.refusals import Refusal
 
 JVP_SYMBOLIC_ZEROS = "jax.custom_jvp.defjvp(symbolic_zeros)"
 VJP_SYMBOLIC_ZEROS = "jax.custom_vjp.defvjp(symbolic_zeros)"

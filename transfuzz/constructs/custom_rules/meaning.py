@@ -3,7 +3,7 @@
 from typing import Any
 
 from transfuzz.model.autodiff import Function, Level, top_level, vjp, zeros_like
-from transfuzz.worker.trees import tree_leaves, tree_like, tree_map
+from transfuzz.trees import tree_leaves, tree_like, tree_map
 
 
 class _Custom:

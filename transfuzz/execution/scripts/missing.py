@@ -33,6 +33,23 @@ _IN_JAX = re.compile(r"(site-packages|dist-packages|transfuzz-\w+)/jax(lib)?/")
 _IN_A_LIBRARY = re.compile(r"(site-packages|dist-packages|transfuzz-\w+/jax)/")
 
 
+LACKS, OUR_MISTAKE = "this JAX lacks ", "a mistake in transfuzz's own text: "
+PROGRAM = "<program>"  # the file name under which a worker runs our text
+
+
+def fault_of_our_text(message: str, traceback: str, text: str) -> str | None:
+    """Why this error of a worker's says nothing of JAX, if our `text` asked for what is not there."""
+    if (call := _KEYWORD.search(message)) and _spells_out(text, call[1] or "", call[2]):
+        return f"{LACKS}{call[1] or ''}({call[2]}=)"
+    is_ours = _files(traceback)[-1:] == [PROGRAM]
+    if is_ours and message.startswith(("NameError", "SyntaxError", "UnboundLocalError")):
+        return OUR_MISTAKE + message.partition("\n")[0]
+    # A missing attribute of a value may well mean that JAX has given a value of the wrong kind.
+    if (is_ours or "config option" in message) and "object has no attribute" not in message:
+        return (api := missing_api(message, "")) and LACKS + api
+    return None
+
+
 def missing_api(message: str, output: str) -> str | None:
     """What is missing, if the failure with this message and output comes from that."""
     if flag := _UNKNOWN_FLAG.search(output):
@@ -47,7 +64,9 @@ def missing_api(message: str, output: str) -> str | None:
             return f"{owner}.{match['name']}" if owner else match["name"]
     # A jitted function's signature is checked deep inside JAX, but then the caller has spelt out the call.
     if (call := _KEYWORD.search(message)) and any(
-        _spells_out(Path(file), call[1] or "", call[2]) for file in _files(output) if not _IN_JAX.search(file)
+        _spells_out(_text_of(file), call[1] or "", call[2])
+        for file in _files(output)
+        if not _IN_JAX.search(file)
     ):
         return f"{call[1] or ''}({call[2]}=)"
     return None
@@ -71,9 +90,12 @@ def _files(output: str) -> list[str]:
     return [frame[1] or frame[3] for frame in _FRAME.finditer(output) if not _PASSING_ON.search(frame[0])]
 
 
-def _spells_out(file: Path, function: str, keyword: str) -> bool:
+def _text_of(file: str) -> str:
     try:
-        source = file.read_text(errors="replace")
+        return Path(file).read_text(errors="replace")
     except OSError:
-        return False  # such as `<string>`
+        return ""  # such as `<string>`
+
+
+def _spells_out(source: str, function: str, keyword: str) -> bool:
     return re.search(rf"(?s){function}\b.*[(,\s]{keyword}=", source) is not None

@@ -6,11 +6,13 @@ import re
 import shutil
 import tempfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from transfuzz.errors import UserError
 from transfuzz.execution import gpus
 from transfuzz.execution.scripts.endings import Ending, Failed, Passed, Skipped
+from transfuzz.execution.scripts.launcher import Launcher
 from transfuzz.execution.scripts.missing import missing_api
 from transfuzz.execution.scripts.mistakes import own_mistake, selects_no_test
 from transfuzz.execution.scripts.plugin import with_plugin
@@ -35,7 +37,8 @@ class Script:
     standalone: bool = False  # then it runs in an empty folder, with JAX's defaults
     tests: tuple[str, ...] = ()  # functions of it to call when it has ended
 
-    def run(self, target: Target, watch: Watch) -> Ending:
+    def run(self, target: Target, watch: Watch, launcher: Launcher | None = None) -> Ending:
+        """A `launcher` of that target is used unless the script may set variables before it imports JAX."""
         variables = target.on_defaults() if self.standalone else target.variables()
         with tempfile.TemporaryDirectory(prefix="transfuzz-") as folder:
             report = Path(folder, "report.json")
@@ -43,7 +46,11 @@ class Script:
                 {"script": str(self.path.resolve()), "needs": self.needs, "tests": self.tests}
             )
             command = [target.python, launch.__file__, str(report), request]
-            end = spawn(command, variables, watch, cwd=Path(folder) if self.standalone else None)
+            cwd = Path(folder) if self.standalone else None
+            if launcher and cwd and not re.search(b"environ|putenv", self.path.read_bytes()):
+                end = spawn(command, variables, watch, cwd, partial(launcher.start, command[2:], cwd))
+            else:
+                end = spawn(command, variables, watch, cwd)
             said = json.loads(report.read_text() or "{}") if report.exists() else {}
         if "missing" in said:
             return Skipped(f"it lacks {', '.join(said['missing'])}")

@@ -7,7 +7,7 @@ import os
 import signal
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -16,6 +16,7 @@ import psutil
 
 from transfuzz.errors import UserError
 from transfuzz.execution.lifeline import Tethered
+from transfuzz.execution.scripts.launcher import Fork
 from transfuzz.execution.watchdog import POLL_SECONDS, Watchdog, descendants, kill_descendants
 
 HANG, OUT_OF_MEMORY = "hang", "out of memory"
@@ -29,6 +30,7 @@ class Watch:
     seconds: float  # of CPU time, or of idleness, after which it hangs
     memory: float = math.inf  # bytes
     sought: str | None = None  # text to keep, however early it is printed
+    idle: float = math.inf  # a shorter limit for idleness
 
 
 @dataclass(frozen=True)
@@ -44,11 +46,16 @@ class Exit:
 
 
 def spawn(
-    command: Sequence[str], variables: Mapping[str, str], watch: Watch, cwd: Path | None = None
+    command: Sequence[str],
+    variables: Mapping[str, str],
+    watch: Watch,
+    cwd: Path | None = None,
+    fork: Callable[[str], Fork | None] = lambda output: None,
 ) -> Exit:
-    with tempfile.TemporaryFile() as output:
+    """`fork` may start the same thing sooner, given the file for its output."""
+    with tempfile.NamedTemporaryFile(prefix="transfuzz-") as output:
         try:
-            process = Tethered(
+            process = fork(output.name) or Tethered(
                 command, cwd=cwd, env=variables, stdin=subprocess.DEVNULL, stdout=output, stderr=output
             )
         except OSError as error:
@@ -64,13 +71,14 @@ def spawn(
         return Exit(status, _excerpt(output, watch.sought))
 
 
-def _wait(process: subprocess.Popen[bytes], watch: Watch) -> int | str:
-    watchdog = Watchdog(lambda: _cpu_seconds(process.pid), watch.seconds)
+def _wait(process: Tethered | Fork, watch: Watch) -> int | str:
+    watchdog = Watchdog(lambda: _cpu_seconds(process.pid), watch.seconds, watch.idle)
     while True:
         with contextlib.suppress(subprocess.TimeoutExpired):
             return process.wait(POLL_SECONDS)
-        if psutil.Process(process.pid).memory_info().rss > watch.memory:
-            return OUT_OF_MEMORY
+        with contextlib.suppress(psutil.NoSuchProcess):  # a fork may have just been waited for
+            if psutil.Process(process.pid).memory_info().rss > watch.memory:
+                return OUT_OF_MEMORY
         if watchdog.barks():
             return HANG
 
@@ -88,7 +96,7 @@ def _excerpt(output: IO[bytes], sought: str | None) -> str:
 
 def _cpu_seconds(pid: int) -> float:
     total = 0.0
-    for process in [psutil.Process(pid), *descendants(pid)]:
+    for each in [pid, *(child.pid for child in descendants(pid))]:
         with contextlib.suppress(psutil.Error):  # it has just ended, and its parent will count it
-            total += sum(process.cpu_times()[:4])
+            total += sum(psutil.Process(each).cpu_times()[:4])
     return total

@@ -5,16 +5,16 @@ from functools import lru_cache
 
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct
-from transfuzz.program.refusals import Refusal
 from transfuzz.program.render.on_mesh import on_mesh
 from transfuzz.program.render.statements import bind, write_block, write_statement
 from transfuzz.program.render.text import display, pack
 from transfuzz.program.render.writer import Style, Writer
 from transfuzz.program.syntax import Block, Def, Packing, Program, Use
 from transfuzz.program.traces import Value
-from transfuzz.program.typecheck import Typed, describe, typecheck
+from transfuzz.program.typecheck import Typed, describe
 from transfuzz.program.types import DType
-from transfuzz.worker.trees import by_path, tree_leaves
+from transfuzz.refusals import Refusal
+from transfuzz.trees import by_path, tree_leaves
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Source:
     setup: tuple[str, ...] = ()  # what a repro starts with, and a worker has done
     preamble: str = ""  # gives it the ops that have no model
     eps: float = 0  # of the coarsest dtype in those
+    is_whole: bool = False  # it is a script as it stands, and sets no result
     program: Program | None = field(default=None, compare=False)  # without one, it has no other text
 
     @property
@@ -44,7 +45,7 @@ class Source:
 
     @property
     def has_gate(self) -> bool:
-        return bool(self.program and (self.program.mesh or self.program.body.statements[0].stands_alone))
+        return bool(self.program and self.program.mesh)
 
     def in_style(self, style: Style) -> tuple[str, str]:
         """The definitions that this other text of the program needs, and that text."""
@@ -55,8 +56,8 @@ class Source:
 
 
 @lru_cache(maxsize=4)
-def render(program: Program, *, stored: bool = False) -> Source:
-    typed = describe(program) if stored else typecheck(program)
+def render(program: Program) -> Source:
+    typed = describe(program)
     writer, names = _write(program, typed, Style())
     return Source(
         writer.definitions() + _settings(program) + on_mesh(writer),
@@ -70,7 +71,7 @@ def render(program: Program, *, stored: bool = False) -> Source:
         writer.setup,
         "\n".join(writer.preambles),
         max(writer.preambles.values(), default=0),
-        program,
+        program=program,
     )
 
 

@@ -11,7 +11,7 @@ from transfuzz.program.render.constants import literal
 from transfuzz.program.render.on_mesh import assert_sharded
 from transfuzz.program.render.text import call, pack, pack_arguments
 from transfuzz.program.render.writer import Writer
-from transfuzz.worker.trees import by_path, outline
+from transfuzz.trees import by_path, outline
 
 
 def write_statement(w: Writer, node: s.Statement) -> s.Written:

@@ -6,7 +6,7 @@ from typing import Any
 
 from transfuzz.program.syntax import Packing
 from transfuzz.program.types import DType, Type
-from transfuzz.worker.trees import by_path
+from transfuzz.trees import by_path
 
 _KEYS = "zyxwvutsrqponmlkjihgfedcba"  # not in the order in which JAX flattens them
 

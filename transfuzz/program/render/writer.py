@@ -20,7 +20,7 @@ from transfuzz.program.render.text import call, display
 from transfuzz.program.syntax import Block, Def, Program, Statement, Use
 from transfuzz.program.typecheck import Typed, Values
 from transfuzz.program.types import Type
-from transfuzz.worker.trees import by_path, tree_leaves, tree_map
+from transfuzz.trees import by_path, tree_leaves, tree_map
 
 _INLINE_WIDTH = 44  # longer expressions get a name
 _LAMBDA_WIDTH = 62  # longer functions get a `def`

@@ -1,0 +1,161 @@
+"""A call of one of JAX's functions in a context. A worker finds what is right for it, with `reference/`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+from msgspec import structs
+
+from transfuzz.calls import helpers, text
+from transfuzz.calls.call import Call, Operand, Point, is_inexact
+from transfuzz.calls.context import Context
+from transfuzz.catalogue import gaps
+from transfuzz.catalogue.operands import DOMAINS, DTYPE_TRAITS
+from transfuzz.execution.outcomes import Returned
+from transfuzz.execution.runner import Runner
+from transfuzz.oracle.testcase import Test, Tower
+from transfuzz.oracle.verdict import Inconclusive
+from transfuzz.program.executions import with_imports
+from transfuzz.program.render import Source
+from transfuzz.program.render.stand_ins import definitions
+from transfuzz.reference.compare import Expected, ExpectedLeaf, from_json
+from transfuzz.shrinking.rewrites import ORDINARY_POINT, REWRITES
+
+NUMBER = "at"  # the argument that stands for a special number inside an array
+_ORDINARY = 0.7
+_PREAMBLE = "import jax.scipy"
+
+
+@dataclass(frozen=True)
+class CallTest(Test):
+    call: Call  # its operands have the axes that the context maps
+    context: Context = Context()  # noqa: RUF009 (it is frozen)
+    special: Point | None = None
+    against_base: bool = False  # what the base gives is expected, in place of the usual reference
+
+    is_one_call = True
+
+    @property
+    def source(self) -> Source:
+        composition = text.composition(self.context, self._facts)
+        used = [each for each in _HELPERS if f"{each.__name__}(" in self._function + composition]
+        operands = "".join(f"{each.name} = {each.text}\n" for each in self.arguments)
+        statements = f"{definitions(used)}{operands}{self._function}\n{composition}\n"
+        refusals = gaps.of(self.call, self.context)
+        return Source(
+            statements, self.call.x64, {}, refusals, preamble=_PREAMBLE * ("jax.scipy" in statements)
+        )
+
+    def expected(self, runner: Runner | None) -> Expected | Inconclusive:
+        if runner is None:
+            return Inconclusive("no JAX is there to call it")
+        about = f"in {self.call.op}" + (f" {self.special.place}" if self.special else "")
+        if self.against_base:
+            return self._as_on(runner.base or runner, f"{about}, unlike the base")
+        answer = self.ask("expected", runner)
+        if "undefined" in answer:  # so only an error of its own can be judged
+            return Expected(None, {}, is_measured=True, about=about)
+        leaves = {path: ExpectedLeaf(**from_json(leaf)) for path, leaf in answer.pop("leaves").items()}
+        return Expected(leaves=leaves, is_measured=True, about=about, **answer)
+
+    def ask(self, wants: str, runner: Runner) -> dict[str, Any]:
+        """One of the questions of `worker/calls.py`."""
+        call, point = self.call, self.special
+        question = {
+            "wants": wants,
+            "imports": with_imports(f"{_PREAMBLE}\n{self._function}").partition("\n\n")[0],
+            "function": definitions(_HELPERS) + self._function,
+            "arguments": [structs.astuple(each) for each in self.arguments],
+            "facts": asdict(self._facts),
+            "context": asdict(self.context),
+            "dtypes": call.gives,
+            "unit": point and (min(abs(point.value), 1) if point.is_factor else 1),
+            **{name: getattr(call, name) for name in ("like_numpy", "by_bits", "surrogate")},
+        }
+        return dict(runner.plain_call(Source("", call.x64, {}), {"call": question}))
+
+    @property
+    def arguments(self) -> list[Operand]:
+        if (point := self.special) is None:
+            return list(self.call.operands)
+        moved = self.call.operands[point.operand]
+        number = Operand(NUMBER if moved.shape else moved.name, moved.dtype, repr(point.value))
+        others = [number if each.name == number.name else each for each in self.call.operands]
+        return [number, *others] if moved.shape else others
+
+    @property
+    def towers(self) -> Sequence[Tower]:
+        return [self.context.kinds] * bool(self.context.layers)
+
+    @property
+    def ops(self) -> tuple[str, ...]:
+        return (self.call.op,)
+
+    @property
+    def traits(self) -> frozenset[str]:
+        dtypes = {each.dtype for each in self.call.operands if not DOMAINS[each.name].dtype}
+        kinds = ("unsigned" if x.startswith("uint") else "integer" if "int" in x else x for x in dtypes)
+        return frozenset([self.call.op, *(x for kind in kinds for x in DTYPE_TRAITS if kind.startswith(x))])
+
+    @property
+    def point(self) -> str | None:
+        if (point := self.special) is None:
+            return None
+        return f"{self.call.operands[point.operand].name}{'*' if point.is_factor else '='}{point.value:.8g}"
+
+    def shrink(self, fails: Callable[["CallTest"], bool]) -> Iterator["CallTest"]:
+        """A layer can go if no operand has an axis for it."""
+        smaller = (replace(self, context=each) for each in self.context.smaller())
+        fitting = (
+            each for each in smaller if each.context.kinds.count("vmap") == self.context.kinds.count("vmap")
+        )
+        if found := next(filter(fails, fitting), None):
+            yield found
+            yield from found.shrink(fails)
+
+    def rewritten(self, name: str) -> "CallTest":
+        if name == ORDINARY_POINT and self.special:
+            return replace(self, special=structs.replace(self.special, value=_ORDINARY))
+        return replace(self, call=REWRITES[name](self.call))
+
+    @property
+    def _facts(self) -> text.Facts:
+        is_number = self.special and self.call.rank == 0
+        return text.Facts(
+            [each.name for each in self.arguments], loss="" if is_number else "loss", is_flat=True
+        )
+
+    @property
+    def _function(self) -> str:
+        """Statements that define `f`. Under a derivative, all its results are floats."""
+        call, point = self.call, self.special
+        body = call.expression if call.rank is not None else f"jax.tree_util.tree_leaves({call.expression})"
+        if self.context.order and not all(map(is_inexact, call.gives)):
+            floats = (f"out[{i}]" + ".astype(float)" * (not is_inexact(x)) for i, x in enumerate(call.gives))
+            body = (
+                f"(lambda out: [{', '.join(floats)}])({body})"
+                if call.rank is None
+                else f"({body}).astype(float)"
+            )
+        if not (point and (moved := call.operands[point.operand]).shape):
+            return f"f = lambda {call.parameters}: {body}\n"
+        spelt = f"{NUMBER} * {moved.name}" if point.is_factor else f"with_first({moved.name}, {NUMBER})"
+        passed = ", ".join(spelt if each is moved else each.name for each in call.operands)
+        return (
+            f"op = lambda {call.parameters}: {body}\nf = lambda {NUMBER}, {call.parameters}: op({passed})\n"
+        )
+
+    def _as_on(self, base: Runner, about: str) -> Expected | Inconclusive:
+        """Up to rounding, but for a NaN, which nobody relies on."""
+        outcome, answer = self.run(base), self.ask("rounding", base)
+        if not isinstance(outcome, Returned) or len(answer.get("leaves", ())) != len(outcome.leaves):
+            return Inconclusive("the base gives no result")
+        leaves = {}
+        for (path, leaf), around in zip(outcome.leaves.items(), answer["leaves"].values(), strict=True):
+            tolerance = np.where(np.isnan(leaf.values), np.inf, from_json(around)["tolerance"])
+            leaves[path] = ExpectedLeaf(leaf.values, tolerance, leaf.dtype, leaf.is_array, leaf.is_weak)
+        return Expected(outcome.outline, leaves, is_measured=True, about=about)
+
+
+_HELPERS = helpers.weights, helpers.loss, helpers.with_first

@@ -1,0 +1,151 @@
+"""Runs a function again and again without compiling it whole: JAX traces it, and its jaxpr is evaluated here.
+
+XLA takes ten times as long to compile a small function as JAX takes to trace it. Single primitives recur from
+one function to the next, so each is lowered once, by JAX's own rule for its dtype, and kept.
+"""
+
+from __future__ import annotations
+
+import inspect
+from functools import cached_property, lru_cache, partial
+from typing import Any, Callable
+
+import jax
+import numpy as np
+from jax.tree_util import tree_flatten
+
+from . import interpreter
+from .compare import Array
+from .jaxprs import coarsest_eps, size
+
+Step = Callable[..., Any]  # from a primitive's operands to the list of its results
+
+_CALLS = {"jit", "pjit", "closed_call", "custom_jvp_call", "custom_vjp_call", "remat2", "checkpoint"}
+# XLA has the last word on how these round. One executable serves all shapes.
+_BY_ELEMENT = set(
+    """
+    abs acos acosh add add_any and asin asinh atan atan2 atanh bessel_i0e bessel_i1e cbrt ceil clamp complex
+    conj convert_element_type cos cosh digamma div eq erf erf_inv erfc exp exp2 expm1 floor ge gt igamma
+    igamma_grad_a igammac imag integer_pow is_finite le lgamma log log1p logistic lt max min mul ne neg
+    nextafter not or polygamma pow real regularized_incomplete_beta rem round rsqrt select_n shift_left
+    shift_right_arithmetic shift_right_logical sign sin sinh sqrt square stop_gradient sub tan tanh xor zeta
+    """.split()  # noqa: SIM905
+)
+# These come in too many shapes to compile each.
+_INTERPRETED = set(
+    """
+    broadcast_in_dim concatenate copy dot_general dynamic_slice dynamic_update_slice iota pad reduce_and
+    reduce_max reduce_min reduce_or reduce_sum reshape rev slice split squeeze stack stage transpose unstack
+    """.split()  # noqa: SIM905
+)
+_PADDED = 64  # elements
+
+# Loops and random bits compile four times as fast.
+_has_options = "compiler_options" in inspect.signature(jax.jit).parameters
+_quickly_jitted = partial(
+    jax.jit, **{"compiler_options": {"xla_backend_optimization_level": 0}} if _has_options else {}
+)
+
+
+class Trace:
+    """Of a function, on arguments like these. It takes their leaves, and gives those of its result."""
+
+    def __init__(self, f: Callable[..., Any], arguments: Any) -> None:
+        leaves, structure = tree_flatten(arguments)
+
+        def flat(*traced: Any) -> list[Any]:
+            results, self.structure = tree_flatten(f(*structure.unflatten(traced)))
+            return list(results)
+
+        self.jaxpr = jax.make_jaxpr(flat)(*leaves)
+        self._calls = 0
+
+    @cached_property
+    def size(self) -> int:
+        return size(self.jaxpr)
+
+    @cached_property
+    def eps(self) -> float:
+        return coarsest_eps(self.jaxpr)
+
+    def __call__(self, *leaves: Any) -> list[Any]:
+        """It is compiled after all, once its calls have cost about as much as that."""
+        self._calls += 1
+        is_hot = (self._calls - 8) * self.size > 300
+        return list(
+            (self._compiled if is_hot or not _is_plain(self.jaxpr) else _evaluator(self.jaxpr))(*leaves)
+        )
+
+    @cached_property
+    def _compiled(self) -> Step:
+        jitted: Step = _quickly_jitted(partial(jax.core.eval_jaxpr, self.jaxpr.jaxpr, self.jaxpr.consts))
+        return jitted
+
+
+@lru_cache(maxsize=1024)
+def _is_plain(closed: Any) -> bool:
+    """Whether its equations can run one by one: it has no effects, and only arrays pass between them."""
+    outputs = (out.aval for equation in closed.eqns for out in equation.outvars)
+    return not closed.effects and all(type(aval).__name__ == "ShapedArray" for aval in outputs)
+
+
+@lru_cache(maxsize=1024)
+def _evaluator(closed: Any) -> Step:
+    jaxpr = getattr(closed, "jaxpr", closed)
+    start = dict(zip(map(id, jaxpr.constvars), getattr(closed, "consts", ())))
+    atoms = [*jaxpr.outvars, *(atom for eqn in jaxpr.eqns for atom in eqn.invars)]
+    start.update((id(x), np.asarray(x.val).astype(x.aval.dtype)) for x in atoms if hasattr(x, "val"))
+    steps = [(_step(eqn), list(map(id, eqn.invars)), list(map(id, eqn.outvars))) for eqn in jaxpr.eqns]
+
+    def evaluate(*arguments: Any) -> list[Any]:
+        values = {**start, **dict(zip(map(id, jaxpr.invars), arguments))}
+        for step, operands, results in steps:
+            values.update(zip(results, step(*map(values.__getitem__, operands))))
+        return [values[id(each)] for each in jaxpr.outvars]
+
+    return evaluate
+
+
+def _step(eqn: Any) -> Step:
+    name, params = eqn.primitive.name, eqn.params
+    if name in _CALLS and _is_plain(inner := params.get("jaxpr") or params["call_jaxpr"]):
+        return _evaluator(inner)
+    if name == "cond" and not params.get("branches_platforms") and all(map(_is_plain, params["branches"])):
+        return lambda index, *operands: _evaluator(params["branches"][int(index)])(*operands)
+    takes, gives = (tuple(each.aval for each in atoms) for atoms in (eqn.invars, eqn.outvars))
+    key = eqn.primitive, tuple(params.items())
+    if not all(map(interpreter.is_plain, takes + gives)):
+        return _on_xla(*key)
+    if name in _BY_ELEMENT and gives[0].size <= _PADDED:
+        f: Step = partial(_padded, _on_xla(*key), gives[0].shape)
+    else:
+        f = _interpreted(*key, takes) if name in _INTERPRETED and interpreter.exists() else _on_xla(*key)
+    dtypes = [each.dtype for each in takes]
+    return lambda *operands: f(*map(np.asarray, operands, dtypes))
+
+
+def _bound(primitive: Any, params: tuple[Any, ...]) -> Step:
+    def bind(*operands: Any) -> Any:
+        results = primitive.bind(*operands, **dict(params))
+        return results if primitive.multiple_results else [results]
+
+    return bind
+
+
+@lru_cache(maxsize=2048)
+def _on_xla(primitive: Any, params: tuple[Any, ...]) -> Step:
+    jitted: Step = _quickly_jitted(_bound(primitive, params))
+    return jitted
+
+
+@lru_cache(maxsize=4096)
+def _interpreted(primitive: Any, params: tuple[Any, ...], types: tuple[Any, ...]) -> Step:
+    return interpreter.Interpreted(_bound(primitive, params), types)
+
+
+def _padded(f: Step, shape: tuple[int, ...], *operands: Array) -> list[Array]:
+    count = int(np.prod(shape))
+    padded = [np.full(_PADDED, x.flat[0]) for x in operands]
+    for whole, x in zip(padded, operands):
+        whole[:count].reshape(shape)[...] = x
+    return [np.asarray(f(*padded)[0])[:count].reshape(shape)]
