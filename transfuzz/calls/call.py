@@ -1,6 +1,7 @@
 """One call of a function of JAX's, as a row of the table of ops gives it."""
 
 import ast
+from functools import lru_cache
 
 import numpy as np
 from msgspec import Struct
@@ -17,7 +18,7 @@ class Operand(Struct, frozen=True):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return tuple(np.shape(ast.literal_eval(self.literal)))
+        return _shape(self.literal)
 
     @property
     def text(self) -> str:
@@ -60,3 +61,8 @@ class Call(Struct, frozen=True, kw_only=True):
 
 def is_inexact(dtype: str) -> bool:
     return "float" in dtype or "complex" in dtype
+
+
+@lru_cache(maxsize=256)
+def _shape(literal: str) -> tuple[int, ...]:
+    return tuple(np.shape(ast.literal_eval(literal)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -64,8 +65,8 @@ class CallTest(Test):
         call, point = self.call, self.special
         question = {
             "wants": wants,
-            "imports": with_imports(f"{_PREAMBLE}\n{self._function}").partition("\n\n")[0],
-            "function": definitions(_HELPERS) + self._function,
+            "imports": _imports(self._function),
+            "function": _DEFINITIONS + self._function,
             "arguments": [structs.astuple(each) for each in self.arguments],
             "facts": asdict(self._facts),
             "context": asdict(self.context),
@@ -159,3 +160,9 @@ class CallTest(Test):
 
 
 _HELPERS = helpers.weights, helpers.loss, helpers.with_first
+_DEFINITIONS = definitions(_HELPERS)
+
+
+@lru_cache(maxsize=16)
+def _imports(function: str) -> str:
+    return with_imports(f"{_PREAMBLE}\n{function}").partition("\n\n")[0]

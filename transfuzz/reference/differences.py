@@ -62,7 +62,9 @@ def _steps(reach: float, eps: float) -> Iterator[float]:
     decades = range(1, round(-np.log10(eps) / 3) + 3)
     scales = [1, reach] if 0 < reach < 0.1 or (reach > 100 and eps > 1e-10) else [1]
     steps = {_UNIT * scale * 10.0**-decade for scale in scales for decade in decades}
-    return (step for step in sorted(steps, reverse=True) if step > min(eps**-0.2, 1e3) * eps * reach)
+    # One that is hardly above rounding tells a staircase from the slope that it follows.
+    finest = min(eps**-0.2, 1e3) * eps * reach
+    return (step for step in sorted({*steps, 10 * _UNIT * finest}, reverse=True) if step > finest)
 
 
 def _at(

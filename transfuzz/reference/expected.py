@@ -15,7 +15,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any, Callable
 
 import numpy as np
@@ -86,11 +86,7 @@ def unchanged(subject: Subject, context: Context) -> Expected:
 
     leaves = subject.leaves(run(subject))
     values = [leaf.values for leaf in leaves.values()]
-    magnitude = (
-        max((largest(x.values) for x in subject.leaves(subject.run_cheaply(Context())).values()), default=0)
-        if subject.tolerance.unit
-        else 0
-    )
+    magnitude = _magnitude(subject)
     return _assembled(
         leaves, values, spreads(run, subject, values), subject.tolerance, context.order, magnitude
     )
@@ -119,7 +115,9 @@ def _of_plain_call(subject: Subject, got: Leaves | None) -> Expected:
     if _admits(first := within([0.0] * len(own)), got):
         return first
     return replace(
-        _with_second_opinion(partial(within, spreads(reference, wide, values)), _in_float64(subject, plain)),
+        _with_second_opinion(
+            partial(within, spreads(reference, wide, values)), partial(_in_float64, subject, plain), got
+        ),
         tree=tree,
     )
 
@@ -154,7 +152,10 @@ def _of_derivative(
         values, doubts = layout.of(derivative, slopes)
         # Reverse mode spreads one element's NaN to all.
         is_singular = not all(np.isfinite(each).all() for each in doubts)
-        order, size = context.order, derivative.magnitude
+        order, size = (
+            context.order,
+            _magnitude(subject, derivative) if context.order > 1 else derivative.magnitude,
+        )
         return partial(
             _assembled, layout.leaves, values, doubts, subject.tolerance, order, size, may_be_nan=is_singular
         )
@@ -163,12 +164,18 @@ def _of_derivative(
         first = within(lambda direction: (slopes := derivative.roughly(direction), np.zeros(slopes.shape)))()
         if all(np.isfinite(leaf.tolerance).all() for leaf in first.leaves.values()) and _admits(first, got):
             return first
-    wide = (values := _in_float64(subject, context)) and layout.view(values)
-    found = _with_second_opinion(within(derivative.along), wide)
+    wide = cache(lambda: (values := _in_float64(subject, context)) and layout.view(values))
+    found = _with_second_opinion(within(derivative.along), wide, got)
     if subject.stops_on_purpose and not _admits(found, got) and derivative.stop_gradient:
         held = Derivative(subject, context, holds_stopped=True)
-        return _either(found, _with_second_opinion(within(held.along, held), wide), got)
+        return _either(found, _with_second_opinion(within(held.along, held), wide, got), got)
     return found
+
+
+def _magnitude(subject: Subject, inner: Derivative | None = None) -> float:
+    """Of the plain call's values, or of the terms of an `inner` derivative if those are larger."""
+    values = (leaf.values for leaf in subject.leaves(subject.run_cheaply(Context())).values())
+    return max([*map(largest, values), inner.magnitude * (subject.tolerance.unit or 1) if inner else 0])
 
 
 class _Components:
@@ -276,9 +283,12 @@ def _assembled(
     return Expected(None, leaves, is_measured=True)
 
 
-def _with_second_opinion(within: Callable[..., Expected], wide: list[Array] | None) -> Expected:
+def _with_second_opinion(
+    within: Callable[..., Expected], in_float64: Callable[[], list[Array] | None], got: Leaves | None
+) -> Expected:
     """An element is held to the strict tolerance only if JAX's formula meets that in float64."""
     strict = within()
+    wide = None if _admits(strict, got) else in_float64()
     if wide is None or [x.shape for x in wide] != [x.values.shape for x in strict.leaves.values()]:
         return strict
     leaves = {

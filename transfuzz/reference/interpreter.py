@@ -37,7 +37,7 @@ _FOR_XLA = re.compile(r"sdy\.manual_computation|unreduced=")  # what they mean i
 _MAIN = re.compile(r"@main\((.*)")
 _EXPAND = "builtin.module(func.func(chlo-legalize-to-stablehlo,shape-legalize-to-stablehlo))"
 LARGEST = 200  # elements of one array; it takes them one by one, and XLA soon catches up
-_HOT = 40  # calls of a primitive, which cost about as much as compiling it
+_HOT = 150  # calls of a primitive, which cost about as much as compiling it
 
 
 @lru_cache(maxsize=None)
@@ -133,11 +133,11 @@ def _eagerly(f: Callable[..., Any], multiple_results: bool, types: tuple[Any, ..
     return run
 
 
-def is_plain(aval: Any) -> bool:
+def is_plain(aval: Any, largest: int = LARGEST) -> bool:
     """Whether it is a small array of a dtype that NumPy has too, and on no mesh."""
     is_numpy = isinstance(getattr(aval, "dtype", None), np.dtype) and type(aval).__name__ == "ShapedArray"
     mesh = getattr(getattr(aval, "sharding", None), "mesh", None)
-    return is_numpy and aval.dtype.itemsize > 0 < aval.size <= LARGEST and getattr(mesh, "empty", True)
+    return is_numpy and aval.dtype.itemsize > 0 < aval.size <= largest and getattr(mesh, "empty", True)
 
 
 def _type_of(array: Any) -> Any:
@@ -150,11 +150,15 @@ def _parts(array: Any) -> list[Any]:
     """Arrays of the few dtypes that can be passed to the interpreter, and read from it."""
     if array.dtype.kind == "c":
         return [array.real, array.imag]
-    return [array.astype("float32") if array.dtype.itemsize < 4 else array]
+    if array.dtype.itemsize < 4:
+        return [array.astype("float32")]
+    return [array.view(f"i{array.dtype.itemsize}") if array.dtype.kind == "u" else array]
 
 
 def _whole(parts: Iterator[Any], dtype: Any, join: Callable[[Any, Any], Any]) -> Any:
     array = join(next(parts), next(parts)) if dtype.kind == "c" else next(parts)
+    if dtype.kind == "u" and dtype.itemsize >= 4:
+        return array.view(dtype)
     return array if array.dtype == dtype else array.astype(dtype)
 
 

@@ -7,6 +7,7 @@ from typing import Any, Callable
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.tree_util import tree_flatten, tree_leaves, tree_map
 
 Function = Callable[..., Any]
@@ -16,13 +17,18 @@ def _row(tree: Any, index: int, axes: Any = 0) -> Any:
     """`axes` is one for all leaves, or a tree of them."""
     flat, structure = tree_flatten(tree)
     each = [axes] * len(flat) if isinstance(axes, int) else tree_leaves(axes)
-    return structure.unflatten(
-        [jax.lax.index_in_dim(x, index, axis % x.ndim, keepdims=False) for x, axis in zip(flat, each)]
-    )
+    return structure.unflatten([_take(x, index, axis % x.ndim) for x, axis in zip(flat, each)])
+
+
+def _take(x: Any, index: int, axis: int) -> Any:
+    """NumPy's arrays stay NumPy's, which spares XLA."""
+    if isinstance(x, np.ndarray):
+        return np.asarray(x.take(index, axis))
+    return jax.lax.index_in_dim(x, index, axis, keepdims=False)
 
 
 def _stacked(rows: list[Any]) -> Any:
-    return tree_map(lambda *leaves: jnp.stack(leaves), *rows)
+    return tree_map(lambda *leaves: (np if isinstance(leaves[0], np.ndarray) else jnp).stack(leaves), *rows)
 
 
 def _vmap(f: Function, in_axes: Any = 0) -> Function:

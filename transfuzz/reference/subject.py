@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from itertools import product
+from itertools import product, takewhile
 from typing import Any, Callable
 
 import jax
@@ -16,10 +16,10 @@ import numpy as np
 from jax.tree_util import tree_flatten, tree_leaves, tree_map
 
 from ..calls import text
-from ..calls.context import Context
+from ..calls.context import DERIVATIVES, LOOPS, Context
 from . import probes
 from .compare import Leaf
-from .leaves import dtype_of, eps_of, is_float, leaves_of, numbers
+from .leaves import dtype_of, eps_of, is_float, is_key, leaves_of, numbers
 from .loops import PYTHON_LOOPS
 from .tolerance import Tolerance
 from .uncompiled import Trace
@@ -55,8 +55,8 @@ class Subject:
             exec(_compiled(code), scope)
         return scope
 
-    def function(self, context: Context, *, as_loops: bool = False) -> Callable[..., Any]:
-        scope = self.execute(text.definitions(context, self.facts), as_loops=as_loops)
+    def function(self, context: Context, *, as_loops: bool = False, **more: Any) -> Callable[..., Any]:
+        scope = self.execute(text.definitions(context, self.facts), as_loops=as_loops, **more)
         found: Callable[..., Any] = scope[text.outermost(context)]
         return found
 
@@ -73,10 +73,11 @@ class Subject:
             arrays = tree_map(lambda x: jnp.asarray(x) if isinstance(x, np.ndarray) else x, dict(self.values))
         return jax.block_until_ready(self.execute(code, as_loops=as_loops, **arrays, **more)["result"])
 
-    def trace(self, context: Context, *, as_loops: bool = False) -> Trace:
-        arguments = self.arguments(context)
+    def trace(self, context: Context, arguments: Any = None, *, as_loops: bool = False) -> Trace:
+        arguments = self.arguments(context) if arguments is None else list(arguments)
         leaves, structure = tree_flatten(arguments)
         types = tuple((np.shape(x), x.dtype, getattr(x, "weak_type", False)) for x in leaves)
+        as_loops = as_loops and context.order < len(context.layers)
         key = text.definitions(context, self.facts), as_loops, self.is_wide, structure, types
         if key not in self.traces:
             with self.precision():
@@ -84,9 +85,20 @@ class Subject:
         return self.traces[key]
 
     def run_uncompiled(self, context: Context, *, as_loops: bool = False) -> Any:
-        trace = self.trace(context, as_loops=as_loops)
+        """Loops around all derivatives run on NumPy, so that one trace serves many contexts."""
+        layers = tuple(x for x in context.layers if not as_loops or x.kind in DERIVATIVES + LOOPS)
+        outer = tuple(takewhile(lambda layer: as_loops and layer.kind in LOOPS, layers))
+
+        def inner(*arguments: Any) -> Any:
+            trace = self.trace(Context(layers[len(outer) :]), arguments, as_loops=as_loops)
+            results = (x if is_key(x) else np.asarray(x) for x in trace(*tree_leaves(arguments)))
+            return trace.structure.unflatten(results)
+
         with self.precision():
-            return trace.structure.unflatten(trace(*tree_leaves(self.arguments(context))))
+            arguments = tree_map(
+                lambda x: x if is_key(x) or not outer else np.asarray(x), self.arguments(context)
+            )
+            return self.function(Context(outer), as_loops=True, f=inner)(*arguments)
 
     def run_cheaply(self, context: Context, *, as_loops: bool = False) -> Any:
         """Uncompiled if it can be."""

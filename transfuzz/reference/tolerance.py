@@ -60,8 +60,7 @@ class Tolerance:
                 return self.share * max(size, 1)
             return self.slope_share * max(size, self.least_slope) + self.roundings * magnitude
         # Terms as large as the function's values may cancel. In an array op, some always do.
-        terms = max(magnitude, size * (not order), self.unit) / self.unit ** min(order, 1)
-        terms = max(terms, self.unit ** (1 - order))
+        terms = max(magnitude if order else size, self.unit) / self.unit**order
         is_strict = strictly and self.is_elementwise and order < 2
         relative = is_strict & (np.abs(values) > 1e3 * np.finfo(float).eps * terms * order)
         usual = _DIGITS_LOST * size + self.roundings * terms

@@ -7,6 +7,7 @@ one function to the next, so each is lowered once, by JAX's own rule for its dty
 from __future__ import annotations
 
 import inspect
+import math
 from functools import cached_property, lru_cache, partial
 from typing import Any, Callable
 
@@ -20,25 +21,39 @@ from .jaxprs import coarsest_eps, size
 
 Step = Callable[..., Any]  # from a primitive's operands to the list of its results
 
-_CALLS = {"jit", "pjit", "closed_call", "custom_jvp_call", "custom_vjp_call", "remat2", "checkpoint"}
-# XLA has the last word on how these round. One executable serves all shapes.
-_BY_ELEMENT = set(
+_CALLS = {
+    "jit",
+    "pjit",
+    "closed_call",
+    "eval_jaxpr",
+    "custom_jvp_call",
+    "custom_vjp_call",
+    "remat2",
+    "checkpoint",
+}
+# Padding lets one lowering serve all shapes of these. The interpreter rounds the first kind as XLA does.
+_EXACT = set(
     """
-    abs acos acosh add add_any and asin asinh atan atan2 atanh bessel_i0e bessel_i1e cbrt ceil clamp complex
-    conj convert_element_type cos cosh digamma div eq erf erf_inv erfc exp exp2 expm1 floor ge gt igamma
-    igamma_grad_a igammac imag integer_pow is_finite le lgamma log log1p logistic lt max min mul ne neg
-    nextafter not or polygamma pow real regularized_incomplete_beta rem round rsqrt select_n shift_left
-    shift_right_arithmetic shift_right_logical sign sin sinh sqrt square stop_gradient sub tan tanh xor zeta
+    abs add add_any and ceil clamp complex conj convert_element_type copy eq floor ge gt imag integer_pow
+    is_finite le lt max min mul ne neg not or real select_n square stop_gradient sub xor
+    """.split()  # noqa: SIM905
+)
+_BY_ELEMENT = _EXACT | set(
+    """
+    acos acosh asin asinh atan atan2 atanh bessel_i0e bessel_i1e cbrt cos cosh digamma div erf erf_inv erfc
+    exp exp2 expm1 igamma igamma_grad_a igammac lgamma log log1p logistic nextafter polygamma pow
+    regularized_incomplete_beta rem round rsqrt shift_left shift_right_arithmetic shift_right_logical sign sin
+    sinh sqrt tan tanh zeta
     """.split()  # noqa: SIM905
 )
 # These come in too many shapes to compile each.
 _INTERPRETED = set(
     """
-    broadcast_in_dim concatenate copy dot_general dynamic_slice dynamic_update_slice iota pad reduce_and
+    broadcast_in_dim concatenate dot_general dynamic_slice dynamic_update_slice iota pad reduce_and
     reduce_max reduce_min reduce_or reduce_sum reshape rev slice split squeeze stack stage transpose unstack
     """.split()  # noqa: SIM905
 )
-_PADDED = 64  # elements
+_FEW, _MANY = 16, 512  # elements, to which arrays are padded
 
 # Loops and random bits compile four times as fast.
 _has_options = "compiler_options" in inspect.signature(jax.jit).parameters
@@ -114,12 +129,15 @@ def _step(eqn: Any) -> Step:
         return lambda index, *operands: _evaluator(params["branches"][int(index)])(*operands)
     takes, gives = (tuple(each.aval for each in atoms) for atoms in (eqn.invars, eqn.outvars))
     key = eqn.primitive, tuple(params.items())
-    if not all(map(interpreter.is_plain, takes + gives)):
+    if not gives or not all(interpreter.is_plain(each, _MANY) for each in takes + gives):
         return _on_xla(*key)
-    if name in _BY_ELEMENT and gives[0].size <= _PADDED:
-        f: Step = partial(_padded, _on_xla(*key), gives[0].shape)
-    else:
-        f = _interpreted(*key, takes) if name in _INTERPRETED and interpreter.exists() else _on_xla(*key)
+    f, count = _on_xla(*key), _FEW if gives[0].size <= _FEW else _MANY
+    if name in _EXACT and count == _FEW and interpreter.exists():
+        f = _interpreted(*key, tuple(jax.ShapeDtypeStruct((count,), each.dtype) for each in takes))
+    elif name in _INTERPRETED and interpreter.exists():
+        f = _interpreted(*key, tuple(jax.ShapeDtypeStruct(each.shape, each.dtype) for each in takes))
+    if name in _BY_ELEMENT:
+        f = partial(_padded, f, gives[0].shape, count)
     dtypes = [each.dtype for each in takes]
     return lambda *operands: f(*map(np.asarray, operands, dtypes))
 
@@ -143,9 +161,9 @@ def _interpreted(primitive: Any, params: tuple[Any, ...], types: tuple[Any, ...]
     return interpreter.Interpreted(_bound(primitive, params), types)
 
 
-def _padded(f: Step, shape: tuple[int, ...], *operands: Array) -> list[Array]:
-    count = int(np.prod(shape))
-    padded = [np.full(_PADDED, x.flat[0]) for x in operands]
+def _padded(f: Step, shape: tuple[int, ...], length: int, *operands: Array) -> list[Array]:
+    count = math.prod(shape)
+    padded = [np.full(length, x.flat[0]) for x in operands]
     for whole, x in zip(padded, operands):
         whole[:count].reshape(shape)[...] = x
     return [np.asarray(f(*padded)[0])[:count].reshape(shape)]

@@ -43,18 +43,20 @@ def _contexts(call: Call, depth: Depth) -> Iterator[Context]:
     yield Context()
     if depth is Depth.PLAIN:
         return
+    is_default = all(each.dtype in ("float32", "int32", "uint32", "bool") for each in call.operands)
     if call.size > _HEAVY or depth is Depth.BRIEF:
-        towers: list[tuple[str, ...]] = [("jit",)] * (call.has_usual_dtypes and not is_deep)
+        towers: list[tuple[str, ...]] = [("jit",)] * (is_default and not is_deep)
         towers += [("vmap",), ("jvp",)] * (call.size <= _HEAVY or is_deep)
-        towers += [("grad",)] * (call.size <= _HEAVY or call.has_usual_dtypes) + [("grad", "grad")] * is_deep
+        towers += [("grad",)] * (call.size <= _HEAVY or is_default or is_deep) + [("grad", "grad")] * is_deep
         yield from (signature.wholly(*kinds) for kinds in towers if signature.allows(*kinds))
         return
     jacobians = () if any("complex" in dtype for dtype in call.gives) else ("jacfwd", "jacrev")
-    singles = enumeration.singles(signature, ("vmap", "jvp", "grad", *jacobians))
-    yield from sorted(
-        singles,
-        key=lambda each: (len(each.kinds[0]) > 4, each.kinds[0] == "grad", len(each.layers[0].chosen)),
-    )
+    usual = signature.whole("vmap")
+    for kind in ("vmap", "jvp", "grad", *jacobians):
+        layers = (each.layers[0] for each in enumeration.singles(signature, [kind]))
+        # The usual `vmap` has each operand on another axis, and so stands for all on one inner axis.
+        wanted = (x for x in layers if x == usual or len(x.chosen) == 1 or not x.axes)
+        yield from map(Context.of, sorted(wanted, key=lambda layer: len(layer.chosen)))
     yield from enumeration.pairs(signature, PAIRS if is_deep else [("grad", "vmap")])
 
 
