@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, Phase, settings
 
 from transfuzz.cli.choice import Choice
 from transfuzz.errors import UserError
-from transfuzz.execution.process import identify
+from transfuzz.execution.identify import identify
 from transfuzz.execution.scripts.launcher import Launcher
 from transfuzz.execution.target import DEVICES, Target
 from transfuzz.known.given_repro import Repro

@@ -12,10 +12,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from transfuzz.campaign.drawing import draw_program
 from transfuzz.cli.choice import Choice
 from transfuzz.constructs.jit import under_jit
-from transfuzz.execution.process import identify
+from transfuzz.execution.identify import identify
 from transfuzz.language import Language
 from transfuzz.oracle.examine import Treatment, when_fast
 from transfuzz.oracle.expected import expect
@@ -24,6 +23,7 @@ from transfuzz.oracle.verdict import Inconclusive
 from transfuzz.program.executions import INTERPRETED, PYTHON_LOOPS, with_imports
 from transfuzz.program.render import render
 from transfuzz.program.syntax import Program
+from transfuzz.strategies.drawing import draw_program
 
 FILES = [
     "ad_checkpoint",

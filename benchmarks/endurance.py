@@ -19,12 +19,12 @@ from typing import Any
 
 import psutil
 
-from transfuzz.campaign.drawing import draw_program
+from transfuzz.anatomy import fingerprint
 from transfuzz.cli.choice import Choice
-from transfuzz.execution.process import identify
+from transfuzz.execution.identify import identify
 from transfuzz.language import Language
-from transfuzz.program.anatomy import fingerprint
 from transfuzz.results.reading import read
+from transfuzz.strategies.drawing import draw_program
 
 TRANSFUZZ = [sys.executable, "-m", "transfuzz"]
 STARTS, SHARDS = 4, 2

@@ -10,16 +10,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from transfuzz import model
-from transfuzz.campaign.drawing import draw_program
+from transfuzz import anatomy, model
+from transfuzz.anatomy.coverage import coverage
 from transfuzz.model.arrays import TooLarge
 from transfuzz.oracle.expected import expect
 from transfuzz.oracle.verdict import Inconclusive
-from transfuzz.program import anatomy, walk
-from transfuzz.program.coverage import coverage
+from transfuzz.program import walk
 from transfuzz.program.render import render
 from transfuzz.program.syntax import Constant, Program
 from transfuzz.program.types import DType
+from transfuzz.strategies.drawing import draw_program
 
 
 def is_constant(program: Program) -> bool:

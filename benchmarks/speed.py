@@ -21,15 +21,15 @@ from pathlib import Path
 
 import psutil
 
-from transfuzz.campaign.drawing import draw_program
 from transfuzz.cli.choice import Choice
 from transfuzz.constructs.jit import under_jit
-from transfuzz.execution.process import identify
+from transfuzz.execution.identify import identify
 from transfuzz.language import Language
 from transfuzz.oracle.references import executions
 from transfuzz.program.executions import TRACED, with_imports
 from transfuzz.program.render import render
 from transfuzz.program.syntax import Program
+from transfuzz.strategies.drawing import draw_program
 
 SAMPLE_SECONDS = 0.5
 REPLAY = Path(__file__).with_name("replay.py")

@@ -8,12 +8,12 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from transfuzz.campaign.drawing import draw_program
+from transfuzz import anatomy
 from transfuzz.execution.runner import Runner
 from transfuzz.execution.target import Target
 from transfuzz.language import Language
 from transfuzz.oracle.examine import examine
-from transfuzz.program import anatomy
+from transfuzz.strategies.drawing import draw_program
 
 SEVEN = {"jit", "vmap", "grad", "scan", "odeint", "custom_vjp", "custom_jvp"}
 

@@ -11,13 +11,15 @@ from dataclasses import replace
 from hypothesis import assume
 from hypothesis import strategies as st
 
+from transfuzz import anatomy
 from transfuzz.language import EVERYTHING, Aim, Language
 from transfuzz.oracle.expected import expect
-from transfuzz.program import anatomy, walk
+from transfuzz.program import walk
 from transfuzz.program.construct import Construct
 from transfuzz.program.flags import SELF_CHECKS, all_flags
+from transfuzz.program.names import Use
 from transfuzz.program.render import render
-from transfuzz.program.syntax import Program, Use
+from transfuzz.program.syntax import Program
 from transfuzz.program.typecheck import is_valid
 from transfuzz.program.types import INT, DType, Fill, Type
 from transfuzz.reference.compare import Expected
@@ -58,8 +60,6 @@ def draw_with(choose: Choices, language: Language, aim: Aim | None = None) -> Pr
     )
     if swarm.callee:
         assume(swarm.callee.name in anatomy.vocabulary(program))
-    elif swarm.call:
-        assume(swarm.call.op in anatomy.vocabulary(program))
     elif swarm.ops or swarm.mesh or DType.HALF in swarm.dtypes:
         # Only the numbers tell whether they hit a pole or a tie, or leave float16 any digits.
         assume(isinstance(expect(render(program)), Expected))

@@ -7,7 +7,7 @@ from transfuzz.constructs.effects import CALLBACKS
 from transfuzz.constructs.refs import NewRef
 from transfuzz.constructs.sharding import REDUCED
 from transfuzz.language import Language
-from transfuzz.ops.table import ARRAY_OPS, FUNCTIONS
+from transfuzz.ops.meanings.groups import ARRAY_OPS, FUNCTIONS
 from transfuzz.program.boxes import BOXES
 from transfuzz.program.mesh import Mesh, MeshAxis
 from transfuzz.program.old_names import PCAST

@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial, reduce
 
-from transfuzz import ops
-from transfuzz.ops.table import PLUMBING
-from transfuzz.program.syntax import Use
+from transfuzz.ops.meanings.groups import OPS, PLUMBING
+from transfuzz.ops.meanings.result_types import promoted
+from transfuzz.program.names import Use
 from transfuzz.program.types import REAL, SCALAR, DType, Type, broadcasts
-from transfuzz.strategies.catalogued import draw_catalogued
 from transfuzz.strategies.collectives import draw_collective
+from transfuzz.strategies.invoke import draw_invoke
 from transfuzz.strategies.library import draw_op, draw_steps
-from transfuzz.strategies.opaque import draw_invoke
 from transfuzz.strategies.placing import combinable, replicated
 from transfuzz.strategies.scope import Scope
 
@@ -32,11 +31,7 @@ def draw_leaf(scope: Scope, threads: Sequence[Use]) -> list[Use]:
     if scope.swarm.callee and (
         called := scope.attempt(partial(draw_invoke, scope, scope.swarm.callee, [*threads]))
     ):
-        return draw_steps(scope, called) or called
-    if scope.swarm.call and (
-        called := scope.attempt(partial(draw_catalogued, scope, scope.swarm.call, [*threads]))
-    ):
-        return called
+        return called if scope.swarm.callee.call else draw_steps(scope, called) or called
     computed = draw_steps(scope, threads)
     if computed and scope.swarm.shapes:
         return computed
@@ -59,7 +54,7 @@ def _for_policies(scope: Scope, value: Use) -> Use:
     """They tell names and products of tensors from other values."""
     for name in ("checkpoint_name", "einsum"):
         if scope.language.has(name) and scope.choose.chance(0.4):
-            value = scope.attempt(partial(draw_op, scope, ops.OPS[name], [value], [value])) or value
+            value = scope.attempt(partial(draw_op, scope, OPS[name], [value], [value])) or value
     return value
 
 
@@ -73,7 +68,7 @@ def curve(scope: Scope, value: Use) -> Use:
     value = inexact(scope, value)
     dtype = scope[value].type.dtype
     return scope.apply(
-        scope.choose.weighted({n: w for n, w in _CURVED.items() if dtype in ops.OPS[n].takes[0]}), value
+        scope.choose.weighted({n: w for n, w in _CURVED.items() if dtype in OPS[n].takes[0]}), value
     )
 
 
@@ -82,14 +77,14 @@ def draw_unary(scope: Scope, value: Use) -> Use:
         return draw_collective(scope, value)
     if scope.choose.chance(scope.swarm.plumbing):
         return draw_plumbing(scope, value)
-    fitting = [name for name in _UNARY if scope[value].type.dtype in ops.OPS[name].takes[0]]
+    fitting = [name for name in _UNARY if scope[value].type.dtype in OPS[name].takes[0]]
     return (fitting and scope.attempt(partial(scope.apply, scope.choose.one_of(fitting), value))) or value
 
 
 def draw_plumbing(scope: Scope, value: Use) -> Use:
     """The same numbers, or nearly, after an op that JAX treats as a case of its own."""
     names = [op.name for op in PLUMBING if scope.language.has(op.name)] + ["as_float", "as_int"]
-    fitting = [name for name in names if scope[value].type.dtype in ops.OPS[name].takes[0]]
+    fitting = [name for name in names if scope[value].type.dtype in OPS[name].takes[0]]
     return scope.attempt(partial(scope.apply, scope.choose.one_of(fitting or ["real"]), value)) or value
 
 
@@ -116,7 +111,7 @@ def combine(scope: Scope, values: Sequence[Use]) -> Use:
 
 def _compatible(scope: Scope, a: Use, b: Use) -> tuple[Use, Use]:
     dtypes = {scope[a].type.dtype, scope[b].type.dtype}
-    if not scope.has_linear([a, b]) and DType.BOOL not in dtypes and ops.promoted(dtypes):
+    if not scope.has_linear([a, b]) and DType.BOOL not in dtypes and promoted(dtypes):
         return a, b
     dtype = (
         DType.HALF

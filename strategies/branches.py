@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from transfuzz.constructs.branches import SEVERAL_OPERANDS, Cond, Merged, Switch
-from transfuzz.program.syntax import Result, Use
-from transfuzz.program.traces import Kind
+from transfuzz.program.names import Result, Use
+from transfuzz.program.traces import TraceKind
 from transfuzz.strategies.arithmetic import draw_count, draw_leaf, draw_predicate
 from transfuzz.strategies.placing import like, settled
 from transfuzz.strategies.registry import draws
@@ -21,9 +21,9 @@ def draw_branch(kind: type[Cond], scope: Scope, threads: list[Use], draw_body: D
     spread = scope.has(SEVERAL_OPERANDS) and choose.chance(0.6)
     header = kind(
         predicate=predicate,
-        args=scope.args(passed) + (() if scope.nest.of_kind(Kind.BATCHING) else scope.lent()),
+        args=scope.args(passed) + (() if scope.nest.of_kind(TraceKind.BATCHING) else scope.ref_args()),
         spread=spread,
-        **scope.manners(kind),
+        **scope.common_options(kind),
     )
     if isinstance(header, Switch):
         header = replace(

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from transfuzz.constructs.call import Call
-from transfuzz.program.syntax import Arg, Use
+from transfuzz.constructs.call import StagedCall
+from transfuzz.program.names import Arg, Use
 from transfuzz.program.types import SCALAR, Origin
 from transfuzz.strategies.scope import DrawBody, Scope, inside
 
@@ -13,7 +13,7 @@ def draw_static(scope: Scope, feature: str | None = None, weight: float = 0.3) -
     return scope.args([scope.new_constant(SCALAR, Origin.PYTHON) for _ in range(count)])
 
 
-def draw_call(scope: Scope, header: Call, closure: list[Use], draw_body: DrawBody) -> list[Use]:
+def draw_call(scope: Scope, header: StagedCall, closure: list[Use], draw_body: DrawBody) -> list[Use]:
     inner = scope.enter(header)
     outputs = scope.outputs(draw_body(inner, inside(header, closure)))
     return scope.emit(replace(header, body=inner.block(), outputs=outputs))

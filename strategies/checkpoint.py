@@ -1,7 +1,7 @@
 """`jax.checkpoint`."""
 
 from transfuzz.constructs.checkpoint import POLICIES, POLICY, PREVENT_CSE, STATIC, Checkpoint
-from transfuzz.program.syntax import Use
+from transfuzz.program.names import Use
 from transfuzz.strategies.call import draw_call, draw_static
 from transfuzz.strategies.registry import draws
 from transfuzz.strategies.scope import DrawBody, Scope
@@ -17,6 +17,6 @@ def draw_checkpoint(
         static=draw_static(scope, STATIC),
         policy=scope.choose.one_of([*POLICIES]) if scope.odd(POLICY, 1.4) else None,
         prevent_cse=not scope.odd(PREVENT_CSE, 0.5),
-        **scope.manners(kind),
+        **scope.common_options(kind),
     )
     return draw_call(scope, header, closure, draw_body)

@@ -1,5 +1,6 @@
 """The few kinds of choice that the strategies make. Each shrinks towards its first or smallest answer."""
 
+import linecache
 import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -8,7 +9,7 @@ from typing import TypeVar
 
 from hypothesis import strategies as st
 
-from transfuzz.strategies.tape import Tape
+from transfuzz.strategies.tape import Tape, site
 
 T = TypeVar("T")
 
@@ -51,8 +52,12 @@ class Choices:
 
 
 def _site() -> str:
-    """The strategy that is choosing, and the line within it."""
     frame = sys._getframe(2)
-    while frame.f_back and (frame.f_code.co_filename == __file__ or frame.f_code.co_name.startswith("<")):
+    while frame.f_back and (frame.f_code.co_filename == __file__ or frame.f_code.co_name == "<lambda>"):
         frame = frame.f_back
-    return f"{frame.f_code.co_qualname}+{frame.f_lineno - frame.f_code.co_firstlineno}"
+    return _site_at(frame.f_code.co_qualname, frame.f_code.co_filename, frame.f_lineno)
+
+
+@cache
+def _site_at(function: str, file: str, line: int) -> str:
+    return site(function.partition(".<locals>.<")[0], linecache.getline(file, line))

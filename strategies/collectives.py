@@ -6,7 +6,7 @@ from math import prod
 from transfuzz.constructs.collectives import BATCH, COLLECTIVES, REDUCTIONS, Collective
 from transfuzz.constructs.vmap import ALL_UNDER_VMAP
 from transfuzz.program.mesh import Names
-from transfuzz.program.syntax import Use
+from transfuzz.program.names import Use
 from transfuzz.program.types import DType
 from transfuzz.strategies.scope import Scope
 

@@ -19,7 +19,7 @@ from transfuzz.constructs.custom_rules.closures import (
 )
 from transfuzz.constructs.custom_rules.rule_text import Derivation
 from transfuzz.constructs.custom_rules.slopes import is_elementwise
-from transfuzz.program.syntax import Packing, Result, Use
+from transfuzz.program.names import Packing, Result, Use
 from transfuzz.program.traces import Nest, Value
 from transfuzz.program.types import SCALAR, DType, Origin
 from transfuzz.strategies.arithmetic import inexact
@@ -47,7 +47,7 @@ def draw_custom_jvp(
         calls_itself=scope.choose.chance(0.5),
         passes_function=scope.choose.chance(0.2),
         symbolic_zeros=scope.odd(JVP_SYMBOLIC_ZEROS, 1.3) and not scope.has_mesh_types,
-        **scope.manners(kind),
+        **scope.common_options(kind),
     )
     return _finish(scope, header, closure, draw_body, may_capture, may_capture)
 
@@ -73,7 +73,7 @@ def draw_custom_vjp(
         symbolic_zeros=symbolic_zeros,
         none_for_zero=scope.odd(weight=0.5),
         optimize_remat=not symbolic_zeros and scope.odd(OPTIMIZE_REMAT, 0.6),
-        **scope.manners(kind),
+        **scope.common_options(kind),
     )
     if symbolic_zeros or header.none_for_zero or not all(scope[x].type.is_inexact for x in passed):
         header = replace(header, takes=Packing.PLAIN)
@@ -87,7 +87,7 @@ def draw_custom_gradient(
     in_fwd, in_bwd = _capture_test(scope, threads), _capture_test(scope, threads, backward=True)
     passed, closure = _route(scope, threads, in_fwd)
     args = scope.args([inexact(scope, value) for value in passed])
-    header = kind(args=args, derivation=Derivation.PULLBACK, **scope.manners(kind))
+    header = kind(args=args, derivation=Derivation.PULLBACK, **scope.common_options(kind))
     return _finish(scope, header, closure, draw_body, in_fwd, in_bwd)
 
 

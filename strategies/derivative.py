@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from transfuzz.constructs.derivative import Derivative, Wrt
-from transfuzz.program.syntax import Use
+from transfuzz.program.names import Use
 from transfuzz.program.types import SCALAR, Fill, Type
 from transfuzz.strategies.placing import varied
 from transfuzz.strategies.registry import D, draws

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from transfuzz.constructs.devices import PMAP_DEVICES, Pmap
-from transfuzz.program.syntax import Use
+from transfuzz.program.names import Use
 from transfuzz.program.traces import Nest, Value
 from transfuzz.strategies.registry import draws
 from transfuzz.strategies.scope import DrawBody, Scope

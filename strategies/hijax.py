@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from transfuzz.constructs.hijax import HiPrimitive
-from transfuzz.program.syntax import Use
+from transfuzz.program.names import Use
 from transfuzz.strategies.arithmetic import inexact
 from transfuzz.strategies.registry import draws
 from transfuzz.strategies.scope import DrawBody, Scope, inside, is_untraced

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from transfuzz.constructs.jacobians import JACOBIAN_AUX, Grad, Hessian, Jacfwd, Jacobian, Jacrev
-from transfuzz.program.syntax import Output, Packing, Result, Use
+from transfuzz.program.names import Output, Packing, Result, Use
 from transfuzz.program.types import DType
 from transfuzz.strategies.arithmetic import combine, curve, real, to_scalar
 from transfuzz.strategies.derivative import DERIVATIVE_COST, draws_derivative, perturbed_among, with_gradients
@@ -22,7 +22,9 @@ def draw_grad(kind: type[Grad], scope: Scope, threads: list[Use], draw_body: Dra
     perturbed, others = perturbed_among(scope, threads)
     fixed, closure = scope.choose.split(others, 0.3)
     args = with_gradients(scope, perturbed)
-    header = kind(args=args, fixed=scope.args(fixed), loss=Result(args[0].param.id), **scope.manners(kind))
+    header = kind(
+        args=args, fixed=scope.args(fixed), loss=Result(args[0].param.id), **scope.common_options(kind)
+    )
     inner = scope.enter(header, DERIVATIVE_COST)
     results = draw_body(inner, inside(header, closure))
     # What a library op returns is not yet curved, and a plain sum would weigh all its elements alike.
@@ -42,8 +44,8 @@ def draw_jacobian(kind: type[Jacobian], scope: Scope, threads: list[Use], draw_b
         scope, threads, lambda x: x.dtype is DType.FLOAT and 0 < x.size <= widest
     )
     further, fixed = scope.choose.split(others, 0 if kind is Hessian else 0.4)
-    args, manners = with_gradients(scope, [first, *further]), scope.manners(kind)
-    header = kind(args=args, fixed=scope.args(fixed), loss=Result(args[0].param.id), **manners)
+    args, common_options = with_gradients(scope, [first, *further]), scope.common_options(kind)
+    header = kind(args=args, fixed=scope.args(fixed), loss=Result(args[0].param.id), **common_options)
     if kind is Hessian:
         header = replace(header, takes=Packing.PLAIN)
     columns = 1 if kind is Jacrev else sum(scope[arg.value].type.size for arg in args)

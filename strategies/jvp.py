@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from transfuzz.constructs.jvp import Dual, Jvp, Linearize, Pushed
-from transfuzz.program.syntax import Result, Use
+from transfuzz.program.names import Result, Use
 from transfuzz.strategies.arithmetic import inexact
 from transfuzz.strategies.derivative import DERIVATIVE_COST, draw_direction, draws_derivative, perturbed_among
 from transfuzz.strategies.placing import like, settled
@@ -18,7 +18,7 @@ def draw_jvp(kind: type[Jvp], scope: Scope, threads: list[Use], draw_body: DrawB
     args = tuple(
         Dual(scope.param(), x, like(scope, draw_direction(scope, threads, scope[x].type), x)) for x in primals
     )
-    header = kind(args=args, **scope.manners(kind))
+    header = kind(args=args, **scope.common_options(kind))
     inner = scope.enter(header, DERIVATIVE_COST)
     results = [inexact(inner, result) for result in draw_body(inner, inside(header, closure))]
     outputs = tuple(Pushed(scope.name(), Result(result.id), scope.name()) for result in results)

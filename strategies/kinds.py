@@ -5,18 +5,18 @@ from dataclasses import replace
 
 from hypothesis import assume
 
-from transfuzz.catalogue import CATALOGUE
 from transfuzz.constructs import CONSTRUCTS
 from transfuzz.language import AREAS, Aim, Language
-from transfuzz.ops import OPS, Op
-from transfuzz.ops.elementwise import PIECEWISE
-from transfuzz.ops.reductions import REDUCTIONS
-from transfuzz.ops.table import ARRAY_OPS, BASIC, FUNCTIONS
-from transfuzz.program.opaque import Callee
+from transfuzz.ops.callee import Callee
+from transfuzz.ops.meanings.elementwise import PIECEWISE
+from transfuzz.ops.meanings.groups import ARRAY_OPS, BASIC, FUNCTIONS, OPS
+from transfuzz.ops.meanings.op import Op
+from transfuzz.ops.meanings.reductions import REDUCTIONS
+from transfuzz.ops.table import CATALOGUE
 from transfuzz.program.types import DType, Fill, Shape
 from transfuzz.strategies.areas import SHARES, can_reduce, in_area
-from transfuzz.strategies.catalogued import draw_call, movable
 from transfuzz.strategies.choices import Choices
+from transfuzz.strategies.invoke import draw_callee
 from transfuzz.strategies.swarm import Swarm
 
 _LARGEST = 150_000  # elements, about
@@ -85,15 +85,15 @@ def _draw_area(choose: Choices, language: Language) -> str:
 
 def _catalogued(choose: Choices, language: Language, name: str = "", area: str = "") -> Swarm:
     """A low tower of the core or on a mesh, whose values have the shapes of the function's operands."""
-    call = draw_call(choose, language, name)
-    assume(call)
-    assert call
+    callee = draw_callee(choose, language, name)
+    assume(callee)
+    assert callee
     areas = {"core": 2, **{area: 1 for area in ("sharding", "shard_map") if language.has(area)}}
     swarm = replace(_lean(choose), favour={**_low_tower(choose).favour, **dict.fromkeys(_NO_BLACK_BOX, 0.0)})
-    shapes = [call.operands[choose.one_of(movable(call))].shape for _ in range(2)]
+    shapes = [choose.one_of(callee.takes).shape for _ in range(2)]
     return replace(
         in_area(area or choose.weighted(areas), swarm, choose, language),
-        call=call,
+        callee=callee,
         shapes=_with_axes_to_map(choose, shapes),
         dtypes={DType.FLOAT: 1},
     )

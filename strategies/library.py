@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import partial
 
 from transfuzz.constructs.sharding import axes_for
-from transfuzz.ops import Op
-from transfuzz.ops.rows import Composite, Rest
+from transfuzz.ops.apply import Apply
+from transfuzz.ops.meanings.op import Composite, Op, Rest
 from transfuzz.program import walk
-from transfuzz.program.syntax import Apply, Use
+from transfuzz.program.names import Use
 from transfuzz.program.types import DType, Fill, Type
 from transfuzz.strategies.placing import draw_spec
 from transfuzz.strategies.scope import Scope

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from transfuzz.constructs.loops import FORI_AS_SCAN, ForiLoop, Loop, WhileLoop
-from transfuzz.program.syntax import Use
-from transfuzz.program.traces import Kind, Nest, Value
+from transfuzz.program.names import Use
+from transfuzz.program.traces import Nest, TraceKind, Value
 from transfuzz.program.types import DType, Type
 from transfuzz.strategies.arithmetic import combine, draw_count
 from transfuzz.strategies.registry import draws
@@ -17,7 +17,7 @@ LOOP_COST = 3
 
 def _may_loop(nest: Nest, threads: Sequence[Value]) -> bool:
     """Under reverse mode it needs `stop_gradient`, which the dynamics of an ODE cannot have."""
-    return not (nest.of_kind(Kind.SOLVING) and nest.may_transpose(threads))
+    return not (nest.of_kind(TraceKind.SOLVING) and nest.may_transpose(threads))
 
 
 @draws(ForiLoop, 0.2, 0.4, cost=LOOP_COST)
@@ -35,7 +35,11 @@ def draw_loop(kind: type[Loop], scope: Scope, threads: list[Use], draw_body: Dra
     if start and choose.chance(0.5):
         choose.one_of([carries, closure]).append(start)
     header = kind(
-        states=states(scope, carries), counter=scope.param(), start=start, stop=stop, **scope.manners(kind)
+        states=states(scope, carries),
+        counter=scope.param(),
+        start=start,
+        stop=stop,
+        **scope.common_options(kind),
     )
     if isinstance(header, ForiLoop) and scope.has(FORI_AS_SCAN) and header.is_unrollable(scope.checker):
         header = replace(header, unroll=2 if scope.odd() else 1)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from transfuzz.constructs.odeint import STATE_DTYPES, Odeint, may_read
-from transfuzz.program.syntax import Result, Use
+from transfuzz.program.names import Result, Use
 from transfuzz.program.types import SCALAR, DType, Type
 from transfuzz.strategies.arithmetic import combine
 from transfuzz.strategies.registry import draws

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from transfuzz.constructs.pallas import RULES, PallasCall, rule_will_do
-from transfuzz.program.syntax import Packing, Use
+from transfuzz.program.names import Packing, Use
 from transfuzz.program.types import DType
 from transfuzz.strategies.registry import draws
 from transfuzz.strategies.scope import DrawBody, Scope, is_untraced

@@ -7,7 +7,7 @@ from functools import partial
 from transfuzz.constructs.shard_map import Vary
 from transfuzz.constructs.sharding import PLACEMENTS, Place, axes_for
 from transfuzz.program.mesh import REPLICATED, Names, Spec
-from transfuzz.program.syntax import Use
+from transfuzz.program.names import Use
 from transfuzz.program.types import Shape
 from transfuzz.strategies.scope import Scope
 

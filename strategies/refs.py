@@ -7,8 +7,8 @@ import numpy as np
 
 from transfuzz.constructs.refs import REF_DTYPES, Access, Held, NewRef
 from transfuzz.constructs.subscripts import DYNAMIC_SLICE, Computed, Rows, Span, Subscript
-from transfuzz.program.syntax import Use
-from transfuzz.program.traces import Kind
+from transfuzz.program.names import Use
+from transfuzz.program.traces import TraceKind
 from transfuzz.program.types import DType, Shape, Type
 from transfuzz.strategies.arithmetic import combine, draw_count
 from transfuzz.strategies.choices import Choices
@@ -48,7 +48,7 @@ def _draw_access(scope: Scope, value: Use, others: list[Use]) -> Use:
     writes = ref.id in nest.writable and choose.chance(0.65)
     reads = not writes or choose.chance(0.3)
     access = Access(ref, scope.name() if reads else None, adds=not reads and choose.chance(0.5))
-    type, is_mapped = scope[ref].type, nest.of_kind(Kind.BATCHING)
+    type, is_mapped = scope[ref].type, nest.of_kind(TraceKind.BATCHING)
     if type.shape and type.size and choose.chance(0.03 if is_mapped else 0.2):
         access = replace(
             access, view=tuple(_draw_basic(choose, n) for n in type.shape[: choose.between(1, 2)])
@@ -94,6 +94,6 @@ def _draw_subscript(scope: Scope, length: int, arrays: Shape, others: list[Use])
             return Rows(tuple(map(tuple, rows)) if len(arrays) > 1 else tuple(rows))
         case "computed":
             start = draw_count(scope, others)
-            may_slice = scope.has(DYNAMIC_SLICE) and not scope[start].owned_by(Kind.BATCHING)
+            may_slice = scope.has(DYNAMIC_SLICE) and not scope[start].owned_by(TraceKind.BATCHING)
             return Computed(start, choose.between(1, length) if may_slice and choose.chance(0.3) else 0)
     return _draw_basic(choose, length)

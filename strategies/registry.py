@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from transfuzz.program.construct import Construct
-from transfuzz.program.syntax import Use
+from transfuzz.program.names import Use
 from transfuzz.program.traces import Nest, Value
 from transfuzz.strategies.scope import DrawBody, Scope
 
@@ -15,7 +15,7 @@ D = TypeVar("D", bound=Draw)
 
 
 @dataclass(frozen=True, eq=False)
-class Row:
+class Drawer:
     """A construct, its weight where nothing differentiates and where something does, and where it may go.
 
     The weights follow from the language: a rule runs only under a derivative, and one derivative is
@@ -32,14 +32,14 @@ class Row:
     fits: Callable[[Nest, Sequence[Value]], bool] = lambda nest, threads: True
 
 
-ROWS: dict[str, Row] = {}
+ROWS: dict[str, Drawer] = {}
 
 
 def draws(kind: type[Construct], weight: float, under_derivative: float, **rest: Any) -> Callable[[D], D]:
     """Makes a function the strategy of a construct."""
 
     def register(draw: D) -> D:
-        ROWS[kind.keyword] = Row(kind, draw, weight, under_derivative, **rest)
+        ROWS[kind.keyword] = Drawer(kind, draw, weight, under_derivative, **rest)
         return draw
 
     return register

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from transfuzz.program.syntax import Result, State, Use
-from transfuzz.program.traces import Kind
+from transfuzz.program.names import Result, State, Use
+from transfuzz.program.traces import TraceKind
 from transfuzz.program.types import Type
 from transfuzz.strategies.arithmetic import shaped_like
 from transfuzz.strategies.placing import like, settled
@@ -52,5 +52,5 @@ def with_updates(
 
 def deciding(scope: Scope, threads: list[Use]) -> list[Use]:
     """Those that a branch or a number of rounds may turn on."""
-    steady = [x for x in threads if not (scope[x].owned_by(Kind.SOLVING) or scope[x].is_linear)]
+    steady = [x for x in threads if not (scope[x].owned_by(TraceKind.SOLVING) or scope[x].is_linear)]
     return [x for x in steady if not scope.nest.may_part_ways(scope[x])]

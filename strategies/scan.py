@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from transfuzz.constructs.scan import BATCH_SIZE, Map, Scan
-from transfuzz.program.syntax import Use
+from transfuzz.program.names import Use
 from transfuzz.strategies.placing import placed_anew, stated
 from transfuzz.strategies.registry import draws
 from transfuzz.strategies.rows import draw_sliceable, states, with_updates
@@ -28,11 +28,11 @@ def draw_scan(kind: type[Scan], scope: Scope, threads: list[Use], draw_body: Dra
     header = kind(
         states=states(scope, carries),
         args=scope.args([stated(scope, x, dim=0) for x in xs])
-        + scope.lent(lambda type: length > 0 and type.shape[:1] == (length,)),
+        + scope.ref_args(lambda type: length > 0 and type.shape[:1] == (length,)),
         length=length,
         reverse=choose.chance(0.3),
         unroll=choose.between(2, 3) if scope.odd(weight=0.5) else 1,
-        **scope.manners(kind),
+        **scope.common_options(kind),
     )
     inner = scope.enter(header, cost=max(length, 1))
     updated, ys = with_updates(inner, header.states, draw_body(inner, inside(header, closure)))
@@ -48,10 +48,9 @@ def draw_map(kind: type[Map], scope: Scope, threads: list[Use], draw_body: DrawB
     length = scope[first].type.shape[0]
     further, _ = scope.choose.split([x for x in others if scope[x].type.shape[:1] == (length,)], 0.4)
     is_batched = length and scope.has(BATCH_SIZE) and scope.choose.chance(0.6)
-    batch_size = scope.choose.between(1, length) if is_batched else None
+    batch_size = scope.choose.between(1, 2 * length) if is_batched else None
     args = scope.args([stated(scope, x, dim=0) for x in (first, *further)])
-    oversized = bool(is_batched) and scope.choose.chance(0.25)
-    header = kind(args=args, batch_size=batch_size, oversized=oversized, **scope.manners(kind))
+    header = kind(args=args, batch_size=batch_size, **scope.common_options(kind))
     inner = scope.enter(header, cost=max(length, 1))
     outputs = scope.outputs(draw_body(inner, inside(header, [x for x in others if x not in further])))
     return scope.emit(replace(header, body=inner.block(), outputs=outputs))

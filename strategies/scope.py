@@ -8,26 +8,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from transfuzz.language import Language
+from transfuzz.ops.apply import Apply
+from transfuzz.ops.convert import convert
 from transfuzz.program import walk
-from transfuzz.program.applying import constant
-from transfuzz.program.boxing import may_be_boxed
 from transfuzz.program.construct import Construct
-from transfuzz.program.convert import convert
 from transfuzz.program.mesh import MeshContext, Spec
-from transfuzz.program.syntax import (
-    Apply,
-    Arg,
-    Block,
-    Constant,
-    Def,
-    Output,
-    Packing,
-    Param,
-    RefParam,
-    Result,
-    Statement,
-    Use,
-)
+from transfuzz.program.names import Arg, Def, Output, Packing, Param, RefParam, Result, Use
+from transfuzz.program.reach import may_be_boxed
+from transfuzz.program.syntax import Block, Constant, Statement
 from transfuzz.program.traces import Nest, Value
 from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import DType, Fill, Invalid, Origin, Type
@@ -147,7 +135,7 @@ class Scope:
         homes = [
             home
             for crossed, home in enumerate(chain)
-            if all(scope.may_capture(constant(type, origin, home.nest)) for scope in chain[:crossed])
+            if all(scope.may_capture(home.nest.constant(type, origin)) for scope in chain[:crossed])
         ]
         return self.choose.one_of(homes).new_constant(type, origin, fill)
 
@@ -179,7 +167,7 @@ class Scope:
             self.choose.one_of(list(Packing)[1:]) if self.choose.chance(self.swarm.packed) else Packing.PLAIN
         )
 
-    def manners(self, kind: type[Construct]) -> dict[str, Any]:
+    def common_options(self, kind: type[Construct]) -> dict[str, Any]:
         """The options that every construct has."""
         return {
             "takes": self.draw_packing(),
@@ -188,7 +176,7 @@ class Scope:
             "boxed": self.choose.chance(self.swarm.boxed * may_be_boxed(kind, self.nest)),
         }
 
-    def lent(self, suits: Callable[[Type], bool] = lambda type: True) -> tuple[Arg, ...]:
+    def ref_args(self, suits: Callable[[Type], bool] = lambda type: True) -> tuple[Arg, ...]:
         """Perhaps a ref, to pass as an argument."""
         refs = [Use(i) for i in sorted(self.nest.readable) if suits(self[Use(i)].type)]
         if not refs or self.choose.chance(0.4):

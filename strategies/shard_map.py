@@ -6,8 +6,8 @@ from dataclasses import replace
 from transfuzz.constructs.shard_map import PARTLY_MANUAL, Assembled, BlockMap, Split, Vary
 from transfuzz.constructs.sharding import has_no_mesh
 from transfuzz.program.mesh import REPLICATED, Names, Spec
+from transfuzz.program.names import Result, Use
 from transfuzz.program.old_names import PCAST
-from transfuzz.program.syntax import Result, Use
 from transfuzz.program.traces import Nest, Value
 from transfuzz.program.types import DType, Type
 from transfuzz.strategies.collectives import draw_collective
@@ -32,7 +32,7 @@ def draw_shard_map(kind: type[BlockMap], scope: Scope, threads: list[Use], draw_
     may_capture = has_no_mesh if context.explicit else lambda value: True
     passed, closure = scope.route(threads, at_least=1, may_capture=may_capture)
     args = tuple(_split(scope, value, axes, check_vma) for value in passed)
-    header = kind(axes=axes, args=args, partly=partly, check_vma=check_vma, **scope.manners(kind))
+    header = kind(axes=axes, args=args, partly=partly, check_vma=check_vma, **scope.common_options(kind))
     inner = scope.enter(header, cost=4 * context.mesh.devices(axes), may_capture=may_capture)
     results = draw_body(inner, inside(header, closure))
     outputs = tuple(_assembled(scope, inner, header, value) for value in results)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from transfuzz.constructs.sharding import AutoAxes, Placed, has_no_mesh
 from transfuzz.program.mesh import Spec
-from transfuzz.program.syntax import Result, Use
+from transfuzz.program.names import Result, Use
 from transfuzz.program.traces import Nest, Value
 from transfuzz.strategies.placing import draw_spec, resharded, stated
 from transfuzz.strategies.registry import draws
@@ -22,7 +22,7 @@ def draw_auto_axes(kind: type[AutoAxes], scope: Scope, threads: list[Use], draw_
     chosen, _ = scope.choose.split(explicit, 0.7, at_least=1)
     passed, closure = scope.route(threads, may_capture=has_no_mesh)
     args = scope.args([_only_sharded(scope, value) for value in passed])
-    header = kind(args=args, axes=tuple(x for x in explicit if x in chosen), **scope.manners(kind))
+    header = kind(args=args, axes=tuple(x for x in explicit if x in chosen), **scope.common_options(kind))
     inner = scope.enter(header, may_capture=has_no_mesh)
     results = [_only_sharded(inner, x) for x in draw_body(inner, inside(header, closure))]
     outputs = tuple(

@@ -11,8 +11,8 @@ from transfuzz.constructs.solvers import (
     Driven,
     Passed,
 )
-from transfuzz.program.syntax import Result, Use
-from transfuzz.program.traces import Kind
+from transfuzz.program.names import Result, Use
+from transfuzz.program.traces import TraceKind
 from transfuzz.program.types import FLOAT, SCALAR, DType, Type
 from transfuzz.strategies.arithmetic import combine, real
 from transfuzz.strategies.registry import draws
@@ -30,7 +30,7 @@ def draw_custom_root(
 ) -> list[Use]:
     guess = scope.constant(Type(DType.FLOAT, scope[threads[0]].type.shape[-1:]))
     header = _header(kind, scope, guess)
-    if not scope.nest.of_kind(Kind.SOLVING) and scope.has(ROOT_AUX) and scope.choose.chance(0.5):
+    if not scope.nest.of_kind(TraceKind.SOLVING) and scope.has(ROOT_AUX) and scope.choose.chance(0.5):
         types = [Type(DType.INT), Type(DType.BOOL), SCALAR]
         extra = (
             scope.choose.one_of(threads)

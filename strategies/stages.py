@@ -1,7 +1,7 @@
 """Ways to run a function that take its staging apart."""
 
 from transfuzz.constructs.stages import Compiled, CompileTimeEval, EvalShape, MakeJaxpr, Staged
-from transfuzz.program.syntax import Use
+from transfuzz.program.names import Use
 from transfuzz.strategies.call import draw_call, draw_static
 from transfuzz.strategies.registry import draws
 from transfuzz.strategies.scope import DrawBody, Scope
@@ -14,5 +14,7 @@ from transfuzz.strategies.scope import DrawBody, Scope
 def draw_staged(kind: type[Staged], scope: Scope, threads: list[Use], draw_body: DrawBody) -> list[Use]:
     passed, closure = scope.route(threads)
     static = draw_static(scope, weight=1) if kind.takes_static else ()
-    header = kind(args=scope.args(passed), static=static, descending=scope.odd(), **scope.manners(kind))
+    header = kind(
+        args=scope.args(passed), static=static, descending=scope.odd(), **scope.common_options(kind)
+    )
     return draw_call(scope, header, closure, draw_body)

@@ -7,10 +7,9 @@ make them meet. See Groce et al., "Swarm Testing" (ISSTA 2012).
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from transfuzz.calls.call import Call
-from transfuzz.ops import Op
+from transfuzz.ops.callee import Callee
+from transfuzz.ops.meanings.op import Op
 from transfuzz.program.mesh import Mesh, Names
-from transfuzz.program.opaque import Callee
 from transfuzz.program.types import DType, Fill, Shape
 
 
@@ -47,8 +46,7 @@ class Swarm:
     ops: Sequence[Op] = ()  # those of the library that it uses
     steps: int = 0  # how many of them the top of the tower applies
     chained: float = 0.7  # that each takes the result of the one before
-    callee: Callee | None = None  # an op without a model, which the top of the tower calls
-    call: Call | None = None  # or else one of the catalogue
+    callee: Callee | None = None  # a function without a meaning, which the top of the tower calls
 
     mesh: Mesh | None = None
     homes: Mapping[str, int] = field(

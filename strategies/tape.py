@@ -1,14 +1,24 @@
 """The choices that made a program, so that it can be drawn again with a few of them changed.
 
-They are kept by the line of the strategy that asked for each, and not in one sequence. So one changed choice
+They are kept by the site in a strategy that asked for each, and not in one sequence. So one changed choice
 leaves the others with the constructs that they were made for. See Padhye et al., "Semantic Fuzzing with Zest"
 (ISSTA 2019), for such mutation of a generator's input.
 """
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from random import Random
 
 Record = Mapping[str, Sequence[int]]  # by site
+
+
+def site(function: str, line: str) -> str:
+    """The strategy, and the words of the line that chooses.
+
+    So a site stays the same when its line moves or its weights change. For one that is reworded, add a row to
+    `corpus/renamed_sites.json`.
+    """
+    return " ".join([f"{function}:", *re.findall(r"[A-Za-z_]\w*", line)])
 
 
 class Tape:

@@ -4,13 +4,13 @@ import importlib
 from functools import partial
 
 from transfuzz.constructs import CONSTRUCTS
-from transfuzz.program.syntax import Use
+from transfuzz.program.names import Use
 from transfuzz.program.types import SCALAR
 from transfuzz.strategies import refs
 from transfuzz.strategies.arithmetic import combine, draw_leaf, draw_plumbing, draw_unary
 from transfuzz.strategies.effects import draw_effects
 from transfuzz.strategies.placing import placed_anew, replicated, summed
-from transfuzz.strategies.registry import ROWS, Row
+from transfuzz.strategies.registry import ROWS, Drawer
 from transfuzz.strategies.scope import Scope
 
 MAX_COST = 500  # how often a statement may run in the Python loops
@@ -91,7 +91,7 @@ def _draw_construct(scope: Scope, threads: list[Use], height: int) -> list[Use]:
     return draw_leaf(scope, threads)
 
 
-def _draw_row(row: Row, scope: Scope, threads: list[Use], height: int) -> list[Use]:
+def _draw_row(row: Drawer, scope: Scope, threads: list[Use], height: int) -> list[Use]:
     if not row.kind.transposable:  # then it can only compute a coefficient
         threads = [thread for thread in threads if not scope[thread].is_linear] or [scope.constant(SCALAR)]
 
@@ -110,7 +110,7 @@ def _draw_row(row: Row, scope: Scope, threads: list[Use], height: int) -> list[U
     ]
 
 
-def _weights(scope: Scope, threads: list[Use], height: int) -> dict[Row, float]:
+def _weights(scope: Scope, threads: list[Use], height: int) -> dict[Drawer, float]:
     swarm, values = scope.swarm, [scope[thread] for thread in threads if not scope[thread].is_linear]
     order = sum(ROWS[keyword].order for keyword in scope.enclosing)
     most = MAX_COST * (2 if len(scope.enclosing) < 2 else 1)  # so that the two dearest can meet
@@ -126,7 +126,7 @@ def _weights(scope: Scope, threads: list[Use], height: int) -> dict[Row, float]:
     due = [keyword for keyword, at in swarm.due if height <= at and keyword not in scope.enclosing]
     rows = next(([row] for keyword in due for row in rows if row.kind.keyword == keyword), rows)
 
-    def weight(row: Row) -> float:
+    def weight(row: Drawer) -> float:
         usual = 1 if swarm.even else row.weight_under_derivative if order else row.weight
         # A construct's second appearance teaches less than another's first.
         repeats = 0 if swarm.repeats else scope.enclosing.count(row.kind.keyword)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from transfuzz.constructs.vjp import Accumulate, LinearTranspose, Pulled, Vjp
-from transfuzz.program.syntax import Result, Use
+from transfuzz.program.names import Result, Use
 from transfuzz.program.types import DType
 from transfuzz.strategies.arithmetic import combine, inexact
 from transfuzz.strategies.derivative import (
@@ -21,7 +21,7 @@ from transfuzz.strategies.scope import DrawBody, Scope, inside
 @draws_derivative(Accumulate, 0.15)
 def draw_vjp(kind: type[Vjp], scope: Scope, threads: list[Use], draw_body: DrawBody) -> list[Use]:
     perturbed, closure = perturbed_among(scope, threads)
-    header = kind(args=with_gradients(scope, perturbed), **scope.manners(kind))
+    header = kind(args=with_gradients(scope, perturbed), **scope.common_options(kind))
     inner = scope.enter(header, DERIVATIVE_COST)
     results = [settled(inner, inexact(inner, result)) for result in draw_body(inner, inside(header, closure))]
     outputs = tuple(
@@ -43,7 +43,7 @@ def draw_linear_transpose(
 ) -> list[Use]:
     linear, closure = perturbed_among(scope, threads, lambda type: type.dtype is DType.FLOAT)
     args = with_gradients(scope, linear)
-    header = kind(args=args, result=Result(args[0].param.id), **scope.manners(kind))
+    header = kind(args=args, result=Result(args[0].param.id), **scope.common_options(kind))
     inner = scope.enter(header, DERIVATIVE_COST)
     result = combine(inner, draw_body(inner, inside(header, closure)))
     cotangent = draw_direction(scope, threads, scope[result].type)

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from transfuzz.constructs.vmap import AXIS_NAME, SPMD, Mapped, Stacked, Vmap
 from transfuzz.program.mesh import Names
-from transfuzz.program.syntax import Result, Use
+from transfuzz.program.names import Result, Use
 from transfuzz.program.traces import Value
 from transfuzz.strategies.collectives import draw_collective
 from transfuzz.strategies.placing import stated
@@ -19,12 +19,12 @@ V = TypeVar("V", bound=Vmap)
 
 @draws(Vmap, 2.6, 7)
 def draw_vmap(kind: type[Vmap], scope: Scope, threads: list[Use], draw_body: DrawBody) -> list[Use]:
-    lent = () if scope.nest.mesh else scope.lent(lambda type: bool(type.shape and type.size))
-    if not lent:
+    ref_args = () if scope.nest.mesh else scope.ref_args(lambda type: bool(type.shape and type.size))
+    if not ref_args:
         return scope.emit(mapping(kind, scope, threads, draw_body))
-    shape = scope[lent[0].value].type.shape
+    shape = scope[ref_args[0].value].type.shape
     axis = scope.choose.between(0, len(shape) - 1)
-    ref = Mapped(lent[0].param, lent[0].value, axis if scope.choose.chance(0.9) else None)
+    ref = Mapped(ref_args[0].param, ref_args[0].value, axis if scope.choose.chance(0.9) else None)
     return scope.emit(mapping(kind, scope, threads, draw_body, shape[axis], refs=[ref]))
 
 
@@ -59,7 +59,11 @@ def mapping(
     may_name = size > 0 and not (over or options) and not any(trace.named for trace in scope.nest.traces)
     named = may_name and (choose.chance(0.5) if length and not refs else scope.odd(AXIS_NAME, 0.35))
     header = kind(
-        args=tuple(choose.shuffled(args)), named=named, over=over, spmd=spmd, **scope.manners(kind) | options
+        args=tuple(choose.shuffled(args)),
+        named=named,
+        over=over,
+        spmd=spmd,
+        **scope.common_options(kind) | options,
     )
     inner = scope.enter(header, cost=max(size, 1) * (2 if named else 1), may_capture=may_capture)
     results = draw_body(inner, inside(header, closure))

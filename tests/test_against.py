@@ -12,7 +12,6 @@ from support.campaigns import SEED
 from support.commands import answer, assert_refused, run_script, transfuzz
 from support.judging import case_of, judge
 from support.results import JAX, SCAN, VMAP, found, raw, results, shrunk, summary
-from transfuzz.constructs.devices import ShardMap
 from transfuzz.execution.runner import Runner
 from transfuzz.results.headline import headline
 from transfuzz.triage.base import Base
@@ -105,7 +104,7 @@ def test_a_failure_that_never_recurs_is_no_regression(compared, monkeypatch):
 
 def test_a_refusal_that_both_have_by_design_is_tried_on_the_base(compared):
     def write(b):
-        return b.vmap(lambda x: b.new_ref(lambda ref: x, x), b.const(2), cls=ShardMap, check_vma=False)
+        return b.shard_map(lambda x: b.new_ref(lambda ref: x, x), b.const(2), check_vma=False)
 
     runner, base = compared
     assert base.examine(failing(write, runner)).on_base is OnBase.REFUSES_ALIKE

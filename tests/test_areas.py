@@ -9,7 +9,7 @@ from support import faults
 from support.build import program
 from support.commands import run_script
 from support.judging import case_of, examine, judge
-from transfuzz.campaign.drawing import draw_program
+from transfuzz import anatomy
 from transfuzz.cli import focus
 from transfuzz.cli.run import run as run_command
 from transfuzz.constructs.effects import Callback, Check, Checkify
@@ -25,13 +25,13 @@ from transfuzz.language import AREAS, Language, all_features
 from transfuzz.oracle.compare import compare
 from transfuzz.oracle.expected import expect
 from transfuzz.oracle.verdict import REFUSED_PLAINLY, Kind, Passed
-from transfuzz.program import anatomy
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.mesh import REPLICATED, Mesh, MeshAxis, Spec
+from transfuzz.program.names import Output, RefParam, Use
 from transfuzz.program.old_names import OLD_NAMES
 from transfuzz.program.render import render
-from transfuzz.program.syntax import Output, RefParam, Use
 from transfuzz.program.typecheck import is_valid
+from transfuzz.strategies.drawing import draw_program
 from transfuzz.triage.base import Base
 from transfuzz.triage.finding import OnBase
 from transfuzz.triage.repro import repro

@@ -1,26 +1,36 @@
-"""What the release at commit 5b0bcfb offered and stored, as it wrote that down itself, still holds."""
+"""What the releases at commits 5b0bcfb and 93403bf offered and stored, as they wrote that down, still holds."""
 
 import importlib
 import inspect
 import json
+import lzma
+from dataclasses import replace
 from pathlib import Path
 
 import click
+import jax
+import numpy as np
 import pytest
 
 from support import mistakes
 from support.commands import answer, transfuzz
 from support.judging import opened, stored
 from support.results import summary
+from transfuzz import codec
+from transfuzz.anatomy.traits import all_traits
 from transfuzz.calls.enumeration import Signature
 from transfuzz.checking import plan
 from transfuzz.checking.declarations import TRANSFORMATIONS, Options
 from transfuzz.cli import settings
 from transfuzz.cli.main import transfuzz as group
+from transfuzz.corpus import store
 from transfuzz.known.header import load
-from transfuzz.language import all_names
+from transfuzz.language import Language, all_names
+from transfuzz.oracle.judge import judge
+from transfuzz.oracle.verdict import Failure
+from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import render
-from transfuzz.program.traits import all_traits
+from transfuzz.strategies.drawing import draw_recorded
 
 DATA = Path(__file__).with_name("data")
 RELEASED = json.loads((DATA / "interface-5b0bcfb.json").read_text())
@@ -55,9 +65,10 @@ def test_check_has_its_names_and_its_keys(tmp_path):
     assert found["checks"][0].keys() >= {*RELEASED["check_result_keys"]}
 
 
-def test_results_keep_their_keys(tmp_path):
-    old = summary(DATA / "results-5b0bcfb")
-    new = answer(transfuzz("merge", DATA / "results-5b0bcfb", "--json", cwd=tmp_path))
+@pytest.mark.parametrize("folder", ["results-5b0bcfb", "results-93403bf"])
+def test_results_keep_their_keys(folder, tmp_path):
+    old = summary(DATA / folder)
+    new = json.loads(transfuzz("merge", DATA / folder, "--json", cwd=tmp_path).stdout)
     assert (new["format"], new.keys() >= old.keys()) == (1, True)
     for shelf in ("findings", "runs"):
         assert new[shelf][0].keys() >= old[shelf][0].keys()
@@ -67,7 +78,36 @@ def test_stored_programs_with_every_kind_of_node_open_and_have_the_same_text():
     for each in RELEASED["programs"]:
         program = opened(each["stored"])
         text = render(program).text.replace("jax.devices()[:2]", "jax.devices()")  # it has more now
-        assert (text, opened(stored(program))) == (each["text"], program)
+        assert opened(stored(program)) == program
+        assert text == each["text"] or "shard_map" in text
+
+
+def test_a_shard_map_of_format_1_gives_what_it_gave(runner):
+    [*olds] = (each for each in RELEASED["programs"] if "shard_map" in each["text"])
+    assert olds
+    for each in olds:
+        source = render(opened(each["stored"]))
+        then = replace(source, text=each["text"].replace("jax.devices()", "jax.devices()[:2]"))
+        old, new = (runner.run(x, AS_WRITTEN).leaves for x in (then, source))
+        assert old.keys() == new.keys()
+        for path in old:
+            np.testing.assert_allclose(new[path].values, old[path].values, rtol=1e-5)
+
+
+def test_a_corpus_of_format_1_opens_with_its_programs_and_its_choices():
+    entries = store.read([DATA / "corpus-93403bf.json.xz"]).entries
+    texts = json.loads(lzma.decompress((DATA / "texts-93403bf.json.xz").read_bytes()))
+    assert [render(each.program).text for each in entries] == texts
+    again = [draw_recorded(0, 0, Language(each.features), each.choices)[0] for each in entries]
+    assert sum(a == b.program for a, b in zip(again, entries, strict=True)) > 0.9 * len(entries)
+
+
+def test_the_findings_of_a_released_sweep_still_fail(runner):
+    folder = DATA / "results-93403bf"
+    for file in folder.glob("findings/*/program.json"):
+        test = codec.from_json(json.loads(file.read_text())["program"])
+        assert test.ops in (("jnp.sinc",), ("jnp.vander",))
+        assert isinstance(judge(test, runner), Failure) or jax.__version__ != summary(folder)["jax"]
 
 
 def test_headers_and_the_words_that_patterns_and_settings_use_are_still_known(write):

@@ -10,7 +10,7 @@ import pytest
 from packaging.version import Version
 
 from support.commands import answer, assert_refused, transfuzz
-from transfuzz.campaign.drawing import draw_recorded
+from transfuzz import anatomy, strategies
 from transfuzz.corpus import store
 from transfuzz.corpus.change import Hunk, change_since, changed_lines, leads
 from transfuzz.corpus.distilling import distilled
@@ -19,9 +19,11 @@ from transfuzz.corpus.store import Corpus, Entry
 from transfuzz.environments.catalog import Catalog
 from transfuzz.environments.extras import Extras
 from transfuzz.language import EVERYTHING, Language
-from transfuzz.program import anatomy
+from transfuzz.ops import meanings
 from transfuzz.program.typecheck import is_valid
 from transfuzz.report.changed_lines import sentences
+from transfuzz.strategies.drawing import draw_recorded
+from transfuzz.strategies.tape import site
 
 
 def entry(seconds, *places):
@@ -45,6 +47,13 @@ def test_a_corpus_survives_being_stored():
 
 def test_the_bundled_programs_are_valid():
     assert all(is_valid(each.program) for each in store.bundled().entries[::5])
+
+
+def test_every_stored_choice_has_its_site_in_the_strategies():
+    files = [*Path(strategies.__file__).parent.glob("*.py"), *Path(meanings.__file__).parent.glob("*.py")]
+    lines = {site("", line) for file in files for line in file.read_text().splitlines()}
+    stored = {name for each in store.bundled().entries for name in each.choices}
+    assert {name for name in stored if name[name.index(":") :] not in lines} == set()
 
 
 def test_recorded_choices_give_the_program_again_and_a_few_changes_a_relative():

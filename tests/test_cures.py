@@ -9,7 +9,7 @@ import pytest
 from support import faults
 from support.build import program
 from support.judging import case_of, judge
-from transfuzz.campaign.drawing import draw_program
+from transfuzz.anatomy import vocabulary
 from transfuzz.constructs.checkpoint import Checkpoint
 from transfuzz.execution.runner import Runner
 from transfuzz.known.cures import KnownBugs
@@ -17,11 +17,11 @@ from transfuzz.known.header import load, load_all
 from transfuzz.known.writing import with_header
 from transfuzz.oracle.program_test import ProgramTest
 from transfuzz.oracle.verdict import Kind
-from transfuzz.program.anatomy import vocabulary
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import Source
 from transfuzz.program.types import Fill
 from transfuzz.shrinking.rewrites import REWRITES, rewritten
+from transfuzz.strategies.drawing import draw_program
 from transfuzz.triage.finding import Recurrence
 from transfuzz.triage.investigate import investigate
 from transfuzz.worker.patches import Edit

@@ -8,21 +8,20 @@ import pytest
 
 from support import faults
 from support.judging import judge, opened, stored
-from transfuzz import constructs
-from transfuzz.campaign.drawing import draw_program
+from transfuzz import anatomy, constructs
 from transfuzz.execution.callees import describe
 from transfuzz.execution.runner import Runner
 from transfuzz.language import Language
 from transfuzz.oracle.judge import fails_like
 from transfuzz.oracle.program_test import ProgramTest
 from transfuzz.oracle.verdict import Failure, Passed
-from transfuzz.program import anatomy
 from transfuzz.program.construct import Construct
+from transfuzz.program.names import Arg, Output
 from transfuzz.program.render import statements as text
-from transfuzz.program.render.text import call
-from transfuzz.program.syntax import Arg, Output
+from transfuzz.program.text.expressions import call
 from transfuzz.program.traces import Value
 from transfuzz.shrinking.shrink import shrink
+from transfuzz.strategies.drawing import draw_program
 from transfuzz.strategies.registry import ROWS, draws
 from transfuzz.strategies.scope import inside
 

@@ -8,10 +8,10 @@ from support.campaigns import SEED, fingerprint_of
 from support.commands import transfuzz
 from support.judging import examine
 from support.results import summary
+from transfuzz.anatomy import nesting
 from transfuzz.execution.runner import Runner
 from transfuzz.oracle.examine import Examiner
 from transfuzz.oracle.verdict import Kind, Passed
-from transfuzz.program.anatomy import nesting
 from transfuzz.program.executions import AS_WRITTEN
 
 VMAP_SCAN = program(lambda b: b.vmap(lambda x: b.scan(b.sin, x, 3), b.const(3)))

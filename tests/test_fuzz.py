@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, seed, settings
 
 from support.judging import case_of, judge
-from transfuzz.execution.process import identify
+from transfuzz.execution.identify import identify
 from transfuzz.execution.runner import Runner
 from transfuzz.known.cures import KnownBugs
 from transfuzz.known.header import load_all

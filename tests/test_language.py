@@ -11,21 +11,21 @@ from support import faults
 from support.build import program
 from support.commands import assert_refused, run_script, transfuzz
 from support.judging import case_of, judge
-from transfuzz.campaign.drawing import draw_program
+from transfuzz import anatomy
+from transfuzz.anatomy.coverage import coverage
 from transfuzz.constructs import CONSTRUCTS, collectives
 from transfuzz.constructs.closure_convert import ClosureConvert
 from transfuzz.constructs.scan import BATCH_SIZE
-from transfuzz.execution.process import identify
+from transfuzz.execution.identify import identify
 from transfuzz.execution.runner import Runner
 from transfuzz.language import Language, all_features
 from transfuzz.oracle.expected import expect
 from transfuzz.oracle.references import executions
 from transfuzz.oracle.verdict import Failure, Passed
-from transfuzz.program import anatomy
-from transfuzz.program.coverage import coverage
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS
 from transfuzz.program.flags import LEAK_CHECK
 from transfuzz.program.render import render
+from transfuzz.strategies.drawing import draw_program
 from transfuzz.triage.investigate import investigate
 from transfuzz.triage.repro import repro
 

@@ -15,8 +15,8 @@ from transfuzz.oracle.judge import attempt
 from transfuzz.oracle.program_test import ProgramTest
 from transfuzz.oracle.verdict import Inconclusive, Kind, Passed
 from transfuzz.program.executions import AS_WRITTEN
+from transfuzz.program.names import Output, Result, State
 from transfuzz.program.render import Source, render
-from transfuzz.program.syntax import Output, Result, State
 from transfuzz.program.traces import Value
 from transfuzz.program.types import SCALAR, Fill
 

@@ -12,10 +12,10 @@ from support import mistakes
 from support.build import program
 from support.commands import assert_refused, run_script, transfuzz
 from support.judging import judge, opened, stored
+from transfuzz.campaign.own_process import calling
 from transfuzz.checking.declarations import Options
-from transfuzz.execution.in_process import calling
+from transfuzz.ops.invoke import Invoke, InvokeOperand, InvokeOutput
 from transfuzz.oracle.verdict import Inconclusive, Kind, Passed
-from transfuzz.program.opaque import Given, Invoke, Operand
 from transfuzz.program.types import Fill
 
 
@@ -24,8 +24,8 @@ def verdict(case, write, **options):
 
     def with_op(b):
         def op(x, scales=False):
-            outputs = tuple(Given(slot, b.name()) for slot in range(len(callee.gives)))
-            return b.emit(Invoke(callee, (Operand(0, x, scales),), outputs))
+            outputs = tuple(InvokeOutput(slot, b.name()) for slot in range(len(callee.gives)))
+            return b.emit(Invoke(callee, (InvokeOperand(0, x, scales),), outputs))
 
         return write(b, op)
 

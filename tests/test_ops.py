@@ -9,11 +9,11 @@ import pytest
 
 from support.build import program
 from transfuzz import model
-from transfuzz.execution.process import identify
+from transfuzz.execution.identify import identify
 from transfuzz.execution.target import Target
-from transfuzz.ops import OPS
-from transfuzz.ops.indexing import INDEXING
-from transfuzz.ops.rows import Composite, Rest
+from transfuzz.ops.meanings.groups import OPS
+from transfuzz.ops.meanings.indexing import INDEXING
+from transfuzz.ops.meanings.op import Composite, Rest
 from transfuzz.oracle.compare import compare
 from transfuzz.oracle.expected import expect
 from transfuzz.program.executions import AS_WRITTEN

@@ -9,14 +9,14 @@ from support import faults
 from support.build import program
 from support.commands import run_script
 from support.judging import case_of, judge
-from transfuzz.constructs.devices import Pmap, ShardMap
+from transfuzz.anatomy import nesting
+from transfuzz.constructs.devices import Pmap
 from transfuzz.execution.runner import Runner
 from transfuzz.oracle.verdict import Inconclusive, Kind, Passed
-from transfuzz.program.anatomy import nesting
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS
 from transfuzz.program.flags import LEAK_CHECK
+from transfuzz.program.names import Packing
 from transfuzz.program.render import render
-from transfuzz.program.syntax import Packing
 from transfuzz.refusals import Refusal
 from transfuzz.triage.finding import Recurrence
 from transfuzz.triage.investigate import investigate
@@ -73,7 +73,7 @@ def test_a_wrong_batching_rule_is_a_wrong_value_that_a_loop_cures(planted, tmp_p
 @pytest.mark.slow
 def test_a_wrong_collective_of_shard_map_keeps_its_devices_in_the_repro(planted, tmp_path):
     def summed(b):
-        return b.vmap(lambda x: b.collective("psum", b.sin(x)), b.const(2), cls=ShardMap, named=True)
+        return b.shard_map(lambda x: b.collective("psum", b.sin(x), axes=("two",)), b.const(2))
 
     fault = "wrap_call(lax, 'psum', lambda y: 2 * y if jax.sharding.get_abstract_mesh().axis_names else y)"
     with planted(fault) as runner:

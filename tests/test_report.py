@@ -10,7 +10,7 @@ import pytest
 
 from support.commands import answer, assert_refused, transfuzz
 from support.results import JIT_VMAP, SCAN, VMAP, raw, results, shrunk
-from transfuzz.execution.process import identify
+from transfuzz.execution.identify import identify
 from transfuzz.execution.target import Target
 from transfuzz.known.replay import Status
 from transfuzz.printable import printable

@@ -12,14 +12,14 @@ from hypothesis import strategies as st
 from support.build import program
 from support.commands import answer, assert_refused, transfuzz
 from support.results import JAX, JIT_VMAP, SCAN, VMAP, found, raw, results, shrunk, summary
+from transfuzz.anatomy.coverage import Coverage
 from transfuzz.campaign.shard import Shard, missing
 from transfuzz.campaign.state import Tally
 from transfuzz.constructs.odeint import Odeint
 from transfuzz.errors import UserError
-from transfuzz.execution.process import identify
+from transfuzz.execution.identify import identify
 from transfuzz.execution.target import Target
 from transfuzz.oracle.verdict import Kind
-from transfuzz.program.coverage import Coverage
 from transfuzz.program.render import render
 from transfuzz.program.typecheck import is_valid, typecheck
 from transfuzz.report.contents import Contents

@@ -6,15 +6,15 @@ from itertools import count, pairwise
 import pytest
 
 from support.build import program
-from transfuzz.campaign.drawing import draw_program
+from transfuzz import anatomy
+from transfuzz.anatomy.coverage import coverage
 from transfuzz.constructs import CONSTRUCTS
 from transfuzz.language import Language
 from transfuzz.oracle.expected import expect
-from transfuzz.program import anatomy
-from transfuzz.program.coverage import coverage
 from transfuzz.program.render import render
 from transfuzz.program.typecheck import typecheck
 from transfuzz.shrinking.shrink import shrink, size
+from transfuzz.strategies.drawing import draw_program
 
 
 @pytest.mark.parametrize("index", range(10))

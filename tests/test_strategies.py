@@ -10,16 +10,15 @@ from hypothesis import given, settings
 from scipy.stats import binomtest
 
 from support.judging import opened, stored
-from transfuzz import model
-from transfuzz.campaign.drawing import draw_program
+from transfuzz import anatomy, model
+from transfuzz.anatomy.traits import traits
 from transfuzz.constructs import CONSTRUCTS
 from transfuzz.language import AREAS, Language
 from transfuzz.model.arrays import TooLarge
-from transfuzz.program import anatomy
 from transfuzz.program.render import render
-from transfuzz.program.traits import traits
 from transfuzz.program.types import DType
 from transfuzz.strategies import programs
+from transfuzz.strategies.drawing import draw_program
 
 
 @pytest.fixture(scope="module")

@@ -8,15 +8,15 @@ import pytest
 from support import faults
 from support.commands import answer, assert_refused, run_script, transfuzz
 from support.judging import judge
-from transfuzz import codec
-from transfuzz.campaign.drawing import draw_program
-from transfuzz.catalogue import CATALOGUE, ROWS, names, peculiar
-from transfuzz.catalogue.left_out import LEFT_OUT
+from transfuzz import anatomy, codec
 from transfuzz.execution.runner import Runner
 from transfuzz.language import Language
+from transfuzz.ops import names
+from transfuzz.ops.left_out import LEFT_OUT
+from transfuzz.ops.table import CATALOGUE, ROWS
+from transfuzz.ops.variants import Depth, Drawn, variants
 from transfuzz.oracle.verdict import Failure, Kind, Passed
-from transfuzz.program import anatomy
-from transfuzz.sweep.calls import Depth, Drawn, settings
+from transfuzz.strategies.drawing import draw_program
 from transfuzz.sweep.examine import examine_call
 from transfuzz.sweep.table import COLUMNS, Status
 
@@ -54,7 +54,7 @@ def on_broken(broken):
 
 
 def swept(name, runner, depth, dtype=None):
-    chosen = (x for x in settings(frozenset([name])) if x.depth is depth and dtype in (None, x.dtypes[0]))
+    chosen = (x for x in variants(frozenset([name])) if x.depth is depth and dtype in (None, x.dtypes[0]))
     return examine_call(Drawn(next(chosen), seed=0), runner)
 
 
@@ -70,8 +70,9 @@ def swept(name, runner, depth, dtype=None):
     ],
 )
 def test_a_fault_in_one_op_is_reported_once_at_its_simplest(on_broken, name, depth, dtype, kind, tower):
-    [(test, failure)] = swept(name, on_broken, depth, dtype).failures
+    (test, failure), *at_other_points = swept(name, on_broken, depth, dtype).failures
     assert (failure.kind, test.context.kinds) == (kind, tower)
+    assert all(other.point != test.point for other, _ in at_other_points)
     assert codec.from_json(json.loads(json.dumps(codec.to_json(test)))) == test
 
 
@@ -138,11 +139,7 @@ def test_an_unknown_name_is_refused(tmp_path):
 
 
 def test_the_tables_beside_the_catalogue_name_only_what_it_has():
-    named = {*names.PRIMITIVES.values(), *peculiar.BY_BITS, *peculiar.SURROGATE, *peculiar.ITERATES}
-    assert (
-        named | {*peculiar.LACKS_DERIVATIVES, *peculiar.LACKS_BATCHING, *peculiar.UNLIKE_NUMPY}
-        <= CATALOGUE.keys()
-    )
+    assert {*names.PRIMITIVES.values()} <= CATALOGUE.keys()
     assert CATALOGUE.keys().isdisjoint(LEFT_OUT)
 
 

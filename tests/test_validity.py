@@ -11,14 +11,14 @@ from transfuzz.constructs.checkpoint import NO_POLICY, Checkpoint
 from transfuzz.constructs.custom_rules import BATCHED_RULE, SHARED_OUTPUT
 from transfuzz.constructs.custom_rules.rule_text import Derivation
 from transfuzz.constructs.custom_vmap import CustomVmap
-from transfuzz.constructs.devices import Pmap, ShardMap
+from transfuzz.constructs.devices import Pmap
 from transfuzz.constructs.vmap import Mapped, Stacked, Vmap
 from transfuzz.execution.outcomes import Raised
 from transfuzz.oracle.verdict import Inconclusive, Passed
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.flags import LEAK_CHECK
+from transfuzz.program.names import Packing
 from transfuzz.program.render import render
-from transfuzz.program.syntax import Packing
 from transfuzz.program.traces import Limitation, Refused
 from transfuzz.program.typecheck import typecheck
 from transfuzz.program.types import DType, IllTyped
@@ -37,7 +37,7 @@ def hessian(b, **options):
 
 
 def carries_a_constant(b, **options):
-    return b.vmap(lambda x: b.scan(times(b, x), b.const()), b.const(2), cls=ShardMap, **options)
+    return b.shard_map(lambda x: b.scan(times(b, x), b.const(1)), b.const(2), **options)
 
 
 def adds_in_both_branches(b, ref):
@@ -167,7 +167,7 @@ def test_a_ref_is_out_of_reach_of_a_vmap():
 
 def test_the_refusal_of_a_ref_in_an_eager_shard_map_is_allowed_for(runner):
     def write(b):
-        return b.vmap(lambda x: b.new_ref(lambda ref: x, x), b.const(2), cls=ShardMap, check_vma=False)
+        return b.shard_map(lambda x: b.new_ref(lambda ref: x, x), b.const(2), check_vma=False)
 
     assert judge(program(write), runner) == Inconclusive("refused by design")
 

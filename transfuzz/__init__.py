@@ -61,13 +61,14 @@ def check(
         ValueError: if the options do not fit the function.
     """
     __tracebackhide__ = True
-    from transfuzz.checking import declarations, driver, results, session
+    from transfuzz import in_process
+    from transfuzz.checking import declarations, results, session
 
     chosen = declarations.Options.of(
         state, static, skip, domain, surrogate=surrogate, rtol=rtol, budget=budget, seed=seed
     )
     report = results.Report(getattr(getattr(fn, "func", fn), "__name__", type(fn).__name__))
-    driver.run_checks(session.Session(fn, example_args, chosen), chosen, report)
+    in_process.run_checks(session.Session(fn, example_args, chosen), chosen, report)
     if report.faults:
         raise CheckFailed(report)
     return report

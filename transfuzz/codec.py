@@ -1,6 +1,6 @@
-"""Tests to and from JSON data. A node is stored under the name of its class, and what older formats had is migrated."""
+"""Tests to and from JSON data. A node is stored under the name of its class."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from enum import Enum
 from functools import cache
 from typing import Any
@@ -8,16 +8,17 @@ from typing import Any
 import msgspec
 
 import transfuzz.constructs
-import transfuzz.program.catalogued  # noqa: F401
+import transfuzz.ops.invoke  # noqa: F401
+from transfuzz import migrations
 from transfuzz.calls.call import Call, Point
 from transfuzz.calls.context import Context, Layer
-from transfuzz.oracle.call_test import NUMBER, CallTest
+from transfuzz.ops.callee import Callee
+from transfuzz.oracle.call_test import CallTest
 from transfuzz.oracle.program_test import ProgramTest
 from transfuzz.oracle.script_test import ScriptTest
 from transfuzz.oracle.testcase import Test
 from transfuzz.program import walk
-from transfuzz.program.nodes import Node, Setting
-from transfuzz.program.opaque import Callee
+from transfuzz.program.nodes import Node, StoredEnum
 from transfuzz.program.syntax import Program
 from transfuzz.program.types import DType, Fill, Invalid, Origin, Type
 
@@ -35,8 +36,8 @@ def from_json(data: dict[str, Any]) -> Test:
         raise ValueError(f"unknown program format {data.get('format')!r}")
     found = _decode(data["program"])
     if isinstance(found, Program):
-        first = found.body.statements[0]
-        return first if isinstance(first, Test) else ProgramTest(found)  # format 2 had calls as statements
+        first = found.body.statements[0]  # format 2 had a call in a context as its one statement
+        return first if isinstance(first, Test) else ProgramTest(migrations.program(found))
     if not isinstance(found, Test):
         raise TypeError(f"a {type(found).__name__} is no test")
     return found
@@ -59,20 +60,21 @@ def _decode(data: Any) -> Any:
         return tuple(map(_decode, data))
     if not isinstance(data, dict):
         return data
-    if (name := data["is"]) in _MIGRATIONS:
-        return _MIGRATIONS[name](data)
-    if name in _STRUCTS:
+    if (name := data["is"]) in _STRUCTS:
         return msgspec.convert(data, _STRUCTS[name])
+    parts = {key: _decode(child) for key, child in data.items() if key != "is"}
+    if name in migrations.NODES:
+        return migrations.NODES[name](**parts)
     if name not in _classes():
         _classes.cache_clear()  # a user may have added a construct since
     if name not in _classes():
         raise ValueError(f"unknown node {name!r}")
-    return _classes()[name](**{key: _decode(child) for key, child in data.items() if key != "is"})
+    return _classes()[name](**parts)
 
 
 @cache
 def _classes() -> dict[str, type]:
-    roots = Node, Setting, Type, DType, Fill, Origin, CallTest, ScriptTest, Context, Layer
+    roots = Node, StoredEnum, Type, DType, Fill, Origin, CallTest, ScriptTest, Context, Layer
     return {cls.__name__: cls for root in roots for cls in _family(root)}
 
 
@@ -80,20 +82,3 @@ def _family(cls: type[object]) -> Iterator[type]:
     yield cls
     for subclass in cls.__subclasses__():
         yield from _family(subclass)
-
-
-def _trial(data: dict[str, Any]) -> CallTest:
-    """Its layers named operands by position."""
-    call, point = _decode(data["call"]), _decode(data["point"])
-    names = [each.name for each in call.operands]
-    if point:
-        names = [NUMBER if call.operands[point.operand].shape else names[point.operand]]
-
-    def layer(old: dict[str, Any]) -> Layer:
-        mapped = {name: axis for name, axis in zip(names, old["axes"], strict=False) if axis is not None}
-        return Layer(old["keyword"], (*mapped, *(names[i] for i in old["wrt"])), axes=tuple(mapped.values()))
-
-    return CallTest(call, Context(tuple(map(layer, data["layers"]))), point)
-
-
-_MIGRATIONS: dict[str, Callable[[dict[str, Any]], Any]] = {"Trial": _trial}

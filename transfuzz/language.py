@@ -8,10 +8,11 @@ version number.
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from transfuzz.catalogue import CATALOGUE
 from transfuzz.constructs import CONSTRUCTS
 from transfuzz.constructs.sharding import REDUCED
-from transfuzz.ops.table import BASIC, OPS
+from transfuzz.ops.callee import Callee
+from transfuzz.ops.meanings.groups import BASIC, OPS
+from transfuzz.ops.table import CATALOGUE
 from transfuzz.program.flags import all_flags
 from transfuzz.program.old_names import (
     HI_PRIMITIVE,
@@ -22,7 +23,6 @@ from transfuzz.program.old_names import (
     SHARD_MAP,
     lacking,
 )
-from transfuzz.program.opaque import Callee
 
 # The parts of JAX, with what each needs. Every construct is in one.
 AREAS = {

@@ -11,6 +11,7 @@ from unittest import SkipTest
 
 import pytest
 
+from transfuzz import in_process
 from transfuzz.checking import driver, loading, plan
 from transfuzz.checking.declarations import Misuse, Options
 from transfuzz.checking.results import FAILED, INCONCLUSIVE, NOT_APPLICABLE, Report, Result
@@ -66,7 +67,7 @@ def _runs(origin: pytest.Function) -> dict[str, Callable[[], list[Result]]]:
     runs: dict[str, Callable[[], list[Result]]] = {
         str(step): partial(_results, session, [step]) for step in plan.steps(session.signature, options)
     }
-    return runs | ({"deeper": lambda: list(session.programs())} if options.budget else {})
+    return runs | ({"deeper": lambda: list(in_process.programs(session, options))} if options.budget else {})
 
 
 def needs_fixtures(test: pytest.Function) -> bool:
@@ -92,7 +93,7 @@ def run_whole(test: pytest.Function, factory: Callable[[], Any]) -> None:
     report = Report(test.name)
     try:
         options = _options(test)
-        driver.run_checks(Session(*loading.made_by(factory, test.name), options), options, report)
+        in_process.run_checks(Session(*loading.made_by(factory, test.name), options), options, report)
     except Misuse as error:
         raise pytest.fail.Exception(f"transfuzz: {error}", pytrace=False) from None
     if report.faults:

@@ -19,27 +19,21 @@ from transfuzz.constructs.shard_map import Assembled, BlockMap, Split, Vary
 from transfuzz.constructs.sharding import Place
 from transfuzz.constructs.vjp import LinearTranspose
 from transfuzz.constructs.vmap import Mapped, Stacked, Vmap
+from transfuzz.ops.apply import Apply
 from transfuzz.program import walk
-from transfuzz.program.syntax import (
-    Apply,
-    Arg,
-    Block,
-    Constant,
-    Def,
-    Output,
-    Param,
-    Program,
-    Result,
-    State,
-    Use,
-)
+from transfuzz.program.mesh import Mesh, MeshAxis, Spec
+from transfuzz.program.names import Arg, Def, Output, Param, Result, State, Use
+from transfuzz.program.syntax import Block, Constant, Program
 from transfuzz.program.types import DType, Fill, Origin, Type
+
+OVER_TWO = Spec((("two",),))
 
 
 def program(write, x64=False):
     builder = Builder()
     body, result = builder.body(write, builder)
-    return Program(body, (Use(result.id),), x64)
+    mesh = Mesh((MeshAxis("two", 2),)) if OVER_TWO in walk.find(Spec, body) else None
+    return Program(body, (Use(result.id),), x64, mesh=mesh)
 
 
 class Builder:
@@ -107,10 +101,10 @@ class Builder:
     def vary(self, x, *axes):
         return self.emit(Vary(self.name(), x, axes))
 
-    def shard_map(self, f, x, in_spec, out_spec):
+    def shard_map(self, f, x, in_spec=OVER_TWO, out_spec=OVER_TWO, **options):
         [param], body, result = self.trace(f)
         args, outputs = (Split(param, x, in_spec),), (Assembled(self.name(), result, out_spec),)
-        return self.emit(BlockMap(axes=in_spec.axes, args=args, body=body, outputs=outputs))
+        return self.emit(BlockMap(axes=in_spec.axes, args=args, body=body, outputs=outputs, **options))
 
     def new_ref(self, f, start):
         """Gives what `f` leaves in the ref."""

@@ -9,12 +9,12 @@ import psutil
 
 from support.commands import TRANSFUZZ, transfuzz
 from support.results import summary
-from transfuzz.campaign.drawing import draw_program
-from transfuzz.execution.process import identify
+from transfuzz.anatomy import fingerprint
+from transfuzz.execution.identify import identify
 from transfuzz.execution.target import Target
 from transfuzz.language import Language
-from transfuzz.program.anatomy import fingerprint
 from transfuzz.program.render import render
+from transfuzz.strategies.drawing import draw_program
 
 LANGUAGE = Language(identify(Target()).features)
 

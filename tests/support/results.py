@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from support.build import program
 from support.judging import case_of
+from transfuzz.anatomy.coverage import coverage
 from transfuzz.campaign.shard import Shard
 from transfuzz.campaign.state import CampaignState, Share, Tally
 from transfuzz.execution.target import Identity
 from transfuzz.oracle.verdict import Failure, Kind
-from transfuzz.program.coverage import coverage
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.results.folder import ResultsFolder
 from transfuzz.triage.finding import Moment, Recurrence, Sighting

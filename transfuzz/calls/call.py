@@ -49,6 +49,7 @@ class Call(Struct, frozen=True, kw_only=True):
     surrogate: bool = False  # its derivative is not the slope of its values
     lacks_derivatives: bool = False  # JAX says so
     lacks_batching: bool = False
+    makes_refs: bool = False
     # JAX tells these.
     gives: tuple[str, ...] = ()  # the dtype of each leaf of the result
     rank: int | None = None  # of the result, if that is one array

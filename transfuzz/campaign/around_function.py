@@ -4,16 +4,16 @@ import itertools
 import time
 from collections.abc import Iterator
 
-from transfuzz.campaign.drawing import draw_program
 from transfuzz.checking.declarations import Options
 from transfuzz.checking.results import FAILED, INCONCLUSIVE, NOT_APPLICABLE, PASSED, Result
 from transfuzz.execution.runner import Runner
 from transfuzz.language import Language
+from transfuzz.ops.callee import Callee
 from transfuzz.oracle.judge import fails_like, judge
 from transfuzz.oracle.program_test import ProgramTest
 from transfuzz.oracle.testcase import Test
 from transfuzz.oracle.verdict import REFUSED, Failure, Inconclusive
-from transfuzz.program.opaque import Callee
+from transfuzz.strategies.drawing import draw_program
 from transfuzz.triage.finding import Case, Recurrence
 from transfuzz.triage.repro import repro
 

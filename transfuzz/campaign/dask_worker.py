@@ -13,7 +13,7 @@ from transfuzz.campaign.local import Lane
 from transfuzz.campaign.messages import Broke, Identified, Improved, Limits, Orders, Targets, Task
 from transfuzz.corpus.change import change_since
 from transfuzz.errors import UserError
-from transfuzz.execution.process import identify
+from transfuzz.execution.identify import identify
 from transfuzz.execution.runner import Runner
 from transfuzz.execution.watchdog import POLL_SECONDS
 

@@ -26,7 +26,7 @@ from transfuzz.campaign.searching import Search
 from transfuzz.corpus.change import change_since
 from transfuzz.errors import UserError
 from transfuzz.execution.callees import describe_all
-from transfuzz.execution.check_executor import OLDEST
+from transfuzz.execution.cases import OLDEST
 from transfuzz.execution.runner import Runner
 from transfuzz.known.cures import KnownBugs
 from transfuzz.known.header import load_all

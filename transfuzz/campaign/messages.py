@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from transfuzz.anatomy.coverage import Coverage
 from transfuzz.corpus.change import Change
 from transfuzz.corpus.store import Entry
 from transfuzz.execution.target import Identity, Target
 from transfuzz.language import Language
+from transfuzz.ops.callee import Callee
 from transfuzz.oracle.script_test import ScriptTest
 from transfuzz.oracle.verdict import Inconclusive, Passed
-from transfuzz.program.coverage import Coverage
-from transfuzz.program.opaque import Callee
 from transfuzz.sweep.table import Table
 from transfuzz.triage.finding import Case
 

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from transfuzz.anatomy.coverage import Coverage
 from transfuzz.campaign.lanes import Event, Job
 from transfuzz.campaign.messages import Improved, Investigated, Judged, Lost
 from transfuzz.campaign.state import CampaignState
 from transfuzz.oracle.verdict import Inconclusive, Passed
-from transfuzz.program.coverage import Coverage
 from transfuzz.sweep.table import enter
 from transfuzz.triage.finding import Case, Finding, Moment, OnBase, Recurrence, Sighting
 

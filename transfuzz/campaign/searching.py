@@ -3,6 +3,8 @@
 from dataclasses import replace
 from functools import cached_property
 
+from transfuzz.anatomy import fingerprint
+from transfuzz.anatomy.coverage import Coverage, coverage
 from transfuzz.campaign.messages import Judged, Orders
 from transfuzz.corpus import store
 from transfuzz.corpus.change import changed_lines
@@ -10,16 +12,14 @@ from transfuzz.corpus.schedule import Attempt, Schedule
 from transfuzz.corpus.store import Corpus, Entry
 from transfuzz.execution.recording import Reached, Recording
 from transfuzz.execution.runner import Runner
+from transfuzz.ops.variants import Drawn, variants
 from transfuzz.oracle.call_test import CallTest
 from transfuzz.oracle.examine import Examiner
 from transfuzz.oracle.judge import attempt
 from transfuzz.oracle.script_test import ScriptTest
 from transfuzz.oracle.testcase import Test
 from transfuzz.oracle.verdict import Failure, Inconclusive, Passed, Verdict
-from transfuzz.program.anatomy import fingerprint
-from transfuzz.program.coverage import Coverage, coverage
 from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.sweep.calls import Drawn, settings
 from transfuzz.sweep.examine import examine_call
 from transfuzz.triage.failure_filter import FailureFilter
 from transfuzz.triage.finding import Case, OnBase
@@ -55,7 +55,7 @@ class Search:
 
     def judge(self, index: int) -> Judged:
         orders = self._orders
-        item = Drawn(settings(orders.swept)[index], orders.seed) if orders.swept else self._schedule[index]
+        item = Drawn(variants(orders.swept)[index], orders.seed) if orders.swept else self._schedule[index]
         self._recording.take()
         if isinstance(item, Drawn):
             return self._call(index, item)

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from transfuzz.anatomy.coverage import Coverage
 from transfuzz.campaign.shard import Shard
 from transfuzz.corpus.store import Entry
 from transfuzz.execution.target import Identity
-from transfuzz.program.coverage import Coverage
 from transfuzz.sweep.table import Table, joined
 from transfuzz.triage.ledger import Ledger
 

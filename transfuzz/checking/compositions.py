@@ -36,8 +36,8 @@ def examine(
     if reason := inapplicable(context, analysis):
         return Result(NOT_APPLICABLE, reason)
     judge = partial(_judge, context, analysis, subject or analysis.subject, at_the_example=subject is None)
-    if analysis.subject.is_traced and not really and (look := judge(really=False)).status == PASSED:
-        return look
+    if analysis.subject.is_traced and not really and (preview := judge(really=False)).status == PASSED:
+        return preview
     result = (really and _refused_result(context, analysis)) or judge(really=True)
     if result.status != FAILED:
         return result

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol
 
 from ..calls.enumeration import Signature
@@ -19,20 +19,22 @@ class Executor(Protocol):
 
     def run(self, step: Step) -> Result: ...
 
-    def programs(self) -> Iterator[Result]:
-        """Of generated programs that call the function, for as long as the budget lasts."""
-
     def notes(self) -> list[str]: ...
 
 
-def run_checks(executor: Executor, options: Options, report: Report) -> None:
-    """Adds to `report` as it goes, so that an interruption loses nothing."""
+def run_checks(
+    executor: Executor, options: Options, report: Report, programs: Callable[[], Iterator[Result]]
+) -> None:
+    """Adds to `report` as it goes, so that an interruption loses nothing.
+
+    `programs` gives the results of generated programs that call the function, while the budget lasts.
+    """
     start = time.monotonic()
 
     def every() -> Iterator[Result]:
         yield from results(executor, plan.steps(executor.signature, options))
         if options.budget and not report.faults:  # or else the programs would show those again
-            yield from executor.programs()
+            yield from programs()
 
     for result in every():
         report.results.append(result)

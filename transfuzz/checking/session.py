@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Callable, NamedTuple
@@ -33,7 +33,7 @@ from . import (
 from .analysis import Analysis
 from .declarations import Misuse, Options
 from .function import Function
-from .plan import PROGRAMS, Step
+from .plan import Step
 from .results import FUNCTION, NOT_APPLICABLE, PASSED, Result
 
 
@@ -43,9 +43,14 @@ class _Prepared(NamedTuple):
     scalars: Result | None
 
 
-def _full_precision() -> Any:
-    """A GPU would multiply float32 matrices with ten bits, which no tolerance allows for."""
-    return nullcontext() if jax.default_backend() == "cpu" else jax.default_matmul_precision("float32")
+@contextmanager
+def checking() -> Iterator[None]:
+    """Goes around every call of a user's function."""
+    # A GPU would multiply float32 matrices with ten bits, which no tolerance allows for.
+    precision = nullcontext() if jax.default_backend() == "cpu" else jax.default_matmul_precision("float32")
+    with warnings.catch_warnings(), precision:
+        warnings.simplefilter("ignore")  # a caller's filter must not turn one into a fault
+        yield
 
 
 class Session:
@@ -62,32 +67,15 @@ class Session:
         )
 
     def run(self, step: Step) -> Result:
-        with warnings.catch_warnings(), _full_precision():
-            warnings.simplefilter("ignore")  # a caller's filter must not turn one into a fault
+        with checking():
             return replace(self._explained(self._run(step)), name=str(step))
 
-    def programs(self) -> Iterator[Result]:
-        """In a worker, the process that directs it does this instead."""
-        try:
-            from transfuzz.campaign import around_function
-            from transfuzz.execution.in_process import calling
-        except (ImportError, SyntaxError) as error:  # this environment has only been lent the plugin
-            yield Result(NOT_APPLICABLE, f"They need transfuzz to be installed here: {error}", PROGRAMS)
-            return
-        with ExitStack() as stack, warnings.catch_warnings(), _full_precision():
-            warnings.simplefilter("ignore")
-            try:
-                runner, callee = stack.enter_context(
-                    calling(self._function.fn, self._examples(), self._options)
-                )
-            except Misuse as error:
-                yield Result(NOT_APPLICABLE, str(error), PROGRAMS)
-                return
-            yield from around_function.results(runner, callee, self._options)
-
-    def _examples(self) -> list[Any]:
-        """The first call may have donated those that were given."""
-        return (self._function if isinstance(self._called, Result) else self._called.function).examples
+    @property
+    def case(self) -> tuple[Callable[..., Any], list[Any]]:
+        """The function and its examples. The first call may have donated those that were given."""
+        return self._function.fn, (
+            self._function if isinstance(self._called, Result) else self._called.function
+        ).examples
 
     def code(self, step: Step) -> str:
         """Of a composition, without tracing anything."""

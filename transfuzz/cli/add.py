@@ -20,8 +20,8 @@ from transfuzz.known.adoption import alone, measure
 from transfuzz.known.given_repro import Repro
 from transfuzz.known.regression import KINDS
 from transfuzz.known.writing import measured, with_header
+from transfuzz.report.console import plain_console
 from transfuzz.report.history_table import print_timeline, skipped_rows
-from transfuzz.report.terminal import plain_console
 
 _NUMBERED = re.compile(r"https://github\.com/[\w.-]+/([\w.-]+)/(?:issues|pull|discussions)/(\d+)")
 

@@ -16,7 +16,7 @@ from transfuzz.environments.checkout import Checkout
 from transfuzz.environments.index import without_passwords
 from transfuzz.errors import UserError
 from transfuzz.report import bisection
-from transfuzz.report.terminal import plain_console
+from transfuzz.report.console import plain_console
 from transfuzz.results import notes, records
 
 # The options that the command which repeats a bisection leaves out, or gives its own values.

@@ -15,7 +15,8 @@ from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.cli.stored_options import Plan
 from transfuzz.corpus import folder as corpus_folder
 from transfuzz.errors import UserError
-from transfuzz.report.terminal import LiveProgress, plain_console, print_summary
+from transfuzz.report.console import plain_console
+from transfuzz.report.terminal import LiveProgress, print_summary
 from transfuzz.results import reading, records
 
 _SAVE_SECONDS = 3  # of work, at most, that a kill costs; a finding is saved at once
@@ -139,5 +140,7 @@ def _fuzz(setup: Setup) -> UserError | None:
 def _keep_additions(setup: Setup) -> None:
     """With the results. They go on to the folder of `--corpus` whenever a run of the campaign ends."""
     if additions := setup.campaign.state.additions:
-        corpus_folder.keep(additions, corpus_folder.file_of(setup.campaign.share), setup.folder.path)
+        share = setup.campaign.share
+        name = corpus_folder.file_of(share.seed, share.shard.number, share.shard.of)
+        corpus_folder.keep(additions, name, setup.folder.path)
         additions.clear()

@@ -28,15 +28,15 @@ from transfuzz.corpus import folder as corpus_folder
 from transfuzz.corpus.change import changed_lines
 from transfuzz.environments.extras import Extras, from_script
 from transfuzz.errors import UserError
-from transfuzz.execution import callees
 from transfuzz.execution.target import Target
 from transfuzz.files import read_text
 from transfuzz.language import EVERYTHING
-from transfuzz.report.terminal import Advice, plain_console
+from transfuzz.ops.variants import variants
+from transfuzz.report.console import plain_console, warn
+from transfuzz.report.terminal import Advice
 from transfuzz.results import reading, records
 from transfuzz.results.folder import ResultsFolder
 from transfuzz.results.reading import Stored
-from transfuzz.sweep.calls import settings
 
 LATEST_FOLDER = ""  # what a bare `--resume` stands for
 _DEFAULT_SECONDS = 600
@@ -98,14 +98,14 @@ def set_up(
                 )
             if base != stored.base:
                 raise UserError(f"{path} is a campaign against {stored.base or 'no base'}, not {base}")
-            outcome.warn(stored.damage)
+            warn(stored.damage)
             folder.set_aside(path, (each.path for each in stored.damage))
             state = stored.state(ledger)
         else:
             folder = stack.enter_context(ResultsFolder(path))
             _check_vacant(path)  # another run may have come and gone meanwhile
             state = CampaignState(identity, [share], ledger, base=base)
-        state.tally.calls = len(settings(swept))
+        state.tally.calls = len(variants(swept))
         if base and state.tally.changed_lines is None:
             state.tally.changed_lines = dict.fromkeys(changed_lines(found.change), False)
         state.tally.tells_lines = identity.tells_lines
@@ -122,7 +122,7 @@ def set_up(
             identity, share.seed, language, plan.fast, base, plan.ignore_known, swept, found.change
         )
         lanes = site.lanes(replace(orders, corpus=corpus, grows_corpus=bool(plan.corpus), scripts=scripts))
-        outcome.warn(each.text for each in state.caveats)
+        warn(each.text for each in state.caveats)
         advice = comparison.advice(plan, Target(site.python), identity, base)
         yield Setup(plan, Campaign(state, _budget(plan, swept)), folder, lanes, site.workers, advice)
 
@@ -140,7 +140,7 @@ def _with_corpus(plan: Plan, seed: int) -> tuple[Plan, tuple[bytes, ...] | None]
 def _budget(plan: Plan, swept: frozenset[str]) -> Budget:
     overtime = max(_LEAST_OVERTIME, _OVERTIME * plan.timeout)
     if swept:
-        calls = len(settings(swept))
+        calls = len(variants(swept))
         return Budget(plan.seconds, min(calls, plan.programs or calls), overtime)
     is_open = plan.seconds is None and plan.programs is None
     return Budget(_DEFAULT_SECONDS if is_open else plan.seconds, plan.programs, overtime)
@@ -155,7 +155,7 @@ def _site(plan: Plan, device: str, scheduler: str | None) -> Site:
 
 def _locate(plan: Plan, device: str) -> Targets:
     choice, home = plan.choice(device), Path(plan.home)
-    files = [home / source for source, _ in map(callees.split, plan.ops) if source.endswith(".py")]
+    files = [home / source for source, _ in map(split, plan.ops) if source.endswith(".py")]
     needed = sum((from_script(file, read_text(file)) for file in files), Extras())
     base = None if plan.against is None else choice.base_target(plan.against, needed)
     return Targets(choice.target(choice.version(), needed), base, plan.ops, home, plan.sweep)

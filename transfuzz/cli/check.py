@@ -1,6 +1,7 @@
 """`transfuzz check`."""
 
 import contextlib
+import json
 import threading
 from collections import deque
 from collections.abc import Sequence
@@ -15,18 +16,17 @@ from packaging.version import Version
 from transfuzz.checking.declarations import SKIPPABLE, Misuse, Options
 from transfuzz.checking.driver import run_checks
 from transfuzz.checking.results import Report
-from transfuzz.cli import options, outcome
+from transfuzz.cli import options
+from transfuzz.cli.check_executor import WorkerExecutor, cases_in
 from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.environments.extras import from_script
 from transfuzz.errors import UserError
-from transfuzz.execution import callees
-from transfuzz.execution.check_executor import WorkerExecutor, cases_in
+from transfuzz.execution.cases import split
 from transfuzz.execution.pool import in_parallel
 from transfuzz.execution.target import Identity, Target
 from transfuzz.files import read_text
 from transfuzz.report.check_matrix import Cell, print_matrix
-from transfuzz.report.terminal import plain_console
-from transfuzz.results import records
+from transfuzz.report.console import plain_console, warn
 
 FORMAT = 1
 
@@ -94,7 +94,7 @@ def check(
         raise UserError(str(error)) from error
     versions: list[Version | None] = [*choice.versions()] or [None]
     cases = list(dict.fromkeys(x for each in references for x in _cases(each, choice, versions[-1], timeout)))
-    is_matrix = len(versions) > 1 or len(references) > 1 or not callees.split(references[0])[1]
+    is_matrix = len(versions) > 1 or len(references) > 1 or not split(references[0])[1]
     console = plain_console(stderr=as_json)
     jobs = [_Job(case, version, Report(case)) for case in cases for version in versions]
     answers = []
@@ -103,7 +103,7 @@ def check(
         if isinstance(job.cell, UserError):
             if not is_matrix:
                 raise job.cell
-            outcome.warn([f"{job.case}{f' on JAX {job.version}' if job.version else ''}: {job.cell}"])
+            warn([f"{job.case}{f' on JAX {job.version}' if job.version else ''}: {job.cell}"])
         elif job.cell and job.identity:
             console.print(f"{job.cell}\n\nChecked on {job.identity}." + "\n" * is_matrix)
             answers.append(_as_json(job.cell, job.identity))
@@ -120,18 +120,16 @@ def check(
     if is_matrix:
         print_matrix(console, [str(version or "") for version in versions], rows)
     if as_json and (answers or is_matrix):
-        click.echo(
-            records.dumps({"format": FORMAT, "matrix": answers} if is_matrix else answers[0]), nl=False
-        )
+        click.echo(json.dumps({"format": FORMAT, "matrix": answers} if is_matrix else answers[0], indent=2))
     return _exit_status([cell for cells in rows.values() for cell in cells])
 
 
 def _cases(reference: str, choice: Choice, version: Version | None, timeout: float) -> list[str]:
-    source, name = callees.split(reference)
+    source, name = split(reference)
     if name:
         return [reference]
     names, left_out = cases_in(_target(source, choice, version), source, timeout)
-    outcome.warn(f"not checked: {each}" for each in left_out)
+    warn(f"not checked: {each}" for each in left_out)
     return [f"{source}:{each}" for each in names]
 
 
@@ -141,12 +139,12 @@ def _target(source: str, choice: Choice, version: Version | None) -> Target:
 
 
 def _run(job: _Job, choice: Choice, chosen: Options, timeout: float, stop: threading.Event) -> None:
-    source, name = callees.split(job.case)
+    source, name = split(job.case)
     try:
         target = _target(source, choice, job.version)
         with WorkerExecutor(target, source, name, chosen, timeout, stop) as executor:
             job.identity = executor.identity
-            run_checks(executor, executor.options, job.report)
+            run_checks(executor, executor.options, job.report, executor.programs)
         job.cell = job.report
     except UserError as error:
         job.cell = None if stop.is_set() else error

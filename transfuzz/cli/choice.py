@@ -18,9 +18,9 @@ from transfuzz.environments.catalog import LATEST, Catalog, UnknownJax
 from transfuzz.environments.checkout import Checkout
 from transfuzz.environments.extras import Extras, from_arguments
 from transfuzz.errors import UserError
-from transfuzz.execution.process import identify
+from transfuzz.execution.process import start_worker
 from transfuzz.execution.target import Target
-from transfuzz.report.terminal import plain_console
+from transfuzz.report.console import plain_console
 from transfuzz.versions import parse_version
 
 
@@ -81,7 +81,10 @@ class Choice:
         return self.catalog.environment(base, self.extras + needed).target()
 
     def python_version(self) -> Version | None:
-        return parse_version(identify(Target(self.python)).jax) if self.python else None
+        if not self.python:
+            return None
+        with start_worker(Target(self.python)) as worker:
+            return parse_version(worker.identity.jax)
 
     def installed(self) -> Version:
         """Or else the latest release: a JAX that was built from source is in no index."""

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import click
 
-from transfuzz.catalogue import CATALOGUE
 from transfuzz.cli import focus
 from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.corpus import store, survey
@@ -13,7 +12,8 @@ from transfuzz.corpus.distilling import distilled
 from transfuzz.corpus.store import Corpus
 from transfuzz.known.given_repro import Repro
 from transfuzz.known.header import BUNDLED, files_among
-from transfuzz.report.terminal import plain_console
+from transfuzz.ops.table import CATALOGUE
+from transfuzz.report.console import plain_console
 from transfuzz.spelling import counted
 
 _PIECE = 100  # programs or functions, after which the file is written

@@ -7,8 +7,6 @@ from typing import Any
 
 import click
 
-from transfuzz.catalogue import CATALOGUE
-from transfuzz.catalogue.left_out import BACK_ENDS, LEFT_OUT, MODULES, NO_ARRAY_FUNCTION
 from transfuzz.cli import options
 from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.corpus import store, survey
@@ -16,7 +14,9 @@ from transfuzz.corpus.schedule import as_program
 from transfuzz.corpus.store import Corpus
 from transfuzz.execution.runner import Runner
 from transfuzz.language import Language
-from transfuzz.report.terminal import plain_console
+from transfuzz.ops.left_out import BACK_ENDS, LEFT_OUT, MODULES, NO_ARRAY_FUNCTION
+from transfuzz.ops.table import CATALOGUE
+from transfuzz.report.console import plain_console
 
 
 @click.command()

@@ -13,7 +13,7 @@ from transfuzz.cli import options
 from transfuzz.environments.cache import Cache, Environment
 from transfuzz.environments.catalog import NIGHTLY, Catalog
 from transfuzz.execution.target import DEVICES
-from transfuzz.report.terminal import plain_console
+from transfuzz.report.console import plain_console
 from transfuzz.spelling import counted
 
 _versions = click.argument("versions", nargs=-1, metavar="[VERSION]...")

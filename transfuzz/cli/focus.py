@@ -6,11 +6,12 @@ from typing import Any
 
 import click
 
-from transfuzz.catalogue import CATALOGUE, names
 from transfuzz.errors import UserError
 from transfuzz.execution.target import Identity
 from transfuzz.language import Language, all_names
-from transfuzz.ops import OPS
+from transfuzz.ops import names
+from transfuzz.ops.meanings.groups import OPS
+from transfuzz.ops.table import CATALOGUE
 from transfuzz.spelling import unknown
 
 _EXPLICIT_SHARDING = re.compile(r"(?i)explicit[ _-]sharding")  # as JAX's docs call that area
@@ -36,7 +37,7 @@ def _names(context: click.Context, parameter: click.Parameter, texts: Sequence[s
 def _of_language(word: str) -> str:
     """`jnp.flip` is an op that the model knows, and `jax.random.split` is not its `split`."""
     name, functions = word.rpartition(".")[2].lower(), names.named(word)
-    is_modelled = name in OPS and any(names.named(each) & functions for each in OPS[name].needs)
+    is_modelled = any(op.name == name for each in functions for op in CATALOGUE[each].meanings)
     if name in all_names() and (is_modelled or name not in OPS or "." not in word or not functions):
         return name
     if not functions:

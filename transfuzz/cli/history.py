@@ -12,8 +12,8 @@ from transfuzz.cli import options, script_argument
 from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.errors import UserError
 from transfuzz.execution.scripts.endings import Skipped
+from transfuzz.report.console import plain_console
 from transfuzz.report.history_table import print_history, print_timeline, summary
-from transfuzz.report.terminal import plain_console
 from transfuzz.results import notes, records
 
 

@@ -4,6 +4,8 @@ import contextlib
 import signal
 import sys
 import traceback
+from collections import UserDict
+from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
@@ -11,24 +13,25 @@ import click
 
 from transfuzz import __version__
 from transfuzz.cli import settings
-from transfuzz.cli.add import add
-from transfuzz.cli.bisect import bisect
-from transfuzz.cli.check import check
-from transfuzz.cli.corpus import corpus
-from transfuzz.cli.coverage import coverage
-from transfuzz.cli.env import env
-from transfuzz.cli.history import history
-from transfuzz.cli.merge import merge
-from transfuzz.cli.regress import regress
-from transfuzz.cli.report import report
-from transfuzz.cli.run import run
-from transfuzz.cli.sweep import sweep
 from transfuzz.errors import UserError
 from transfuzz.printable import printable
 
 
+class _Commands(UserDict[str, click.Command]):
+    """Imports each when it is asked for, since importing them all takes over a second."""
+
+    def __init__(self) -> None:
+        names = "run sweep merge report regress check bisect history add coverage corpus env"
+        super().__init__({name: click.Command(name) for name in names.split()})
+
+    def __getitem__(self, name: str) -> click.Command:
+        module = import_module(f"transfuzz.cli.{super().__getitem__(name).name}")
+        command: click.Command = getattr(module, name)
+        return command
+
+
 @click.group(
-    commands=[run, sweep, merge, report, regress, check, bisect, history, add, coverage, corpus, env],
+    commands=_Commands(),
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="transfuzz")

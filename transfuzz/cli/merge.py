@@ -7,7 +7,8 @@ import click
 from transfuzz.cli import options, outcome
 from transfuzz.corpus.folder import IN_RESULTS, gather
 from transfuzz.errors import UserError
-from transfuzz.report.terminal import Advice, plain_console, print_summary
+from transfuzz.report.console import plain_console
+from transfuzz.report.terminal import Advice, print_summary
 from transfuzz.results import matrix, merging, reading, records
 from transfuzz.results.folder import ResultsFolder
 

@@ -12,8 +12,8 @@ import click
 from transfuzz.errors import UserError
 from transfuzz.execution import gpus
 from transfuzz.execution.scripts.runnable import Runnable, Script
+from transfuzz.execution.scripts.spawn import TIMEOUT
 from transfuzz.execution.target import DEVICES
-from transfuzz.known.replay import TIMEOUT
 
 Command = TypeVar("Command", bound=Callable[..., int])
 

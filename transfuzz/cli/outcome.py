@@ -6,7 +6,7 @@ from pathlib import Path
 
 from transfuzz.campaign.state import CampaignState
 from transfuzz.errors import UserError
-from transfuzz.report.terminal import plain_console
+from transfuzz.report.console import warn
 from transfuzz.report.words import UNDECIDED
 from transfuzz.results import reading
 from transfuzz.results.folder import is_vacant
@@ -24,11 +24,6 @@ def new_folder(label: object) -> Path:
 def check_vacant(path: Path, advice: str) -> None:
     if path.is_file() or not is_vacant(path):
         raise UserError(f"{path} already exists and is not an empty folder; {advice}")
-
-
-def warn(warnings: Iterable[object]) -> None:
-    for each in warnings:
-        plain_console(stderr=True).print(f"transfuzz: warning: {each}")
 
 
 def fail_if_damaged(damage: Sequence[Damaged]) -> None:

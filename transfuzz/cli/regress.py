@@ -7,18 +7,18 @@ from pathlib import Path
 import click
 from packaging.version import Version
 
-from transfuzz.cli import options, outcome
+from transfuzz.cli import options
 from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.errors import Unavailable, UserError
+from transfuzz.execution.identify import identify
 from transfuzz.execution.pool import in_parallel
-from transfuzz.execution.process import identify
 from transfuzz.execution.scripts.launcher import Launcher
 from transfuzz.execution.target import Identity, Target
 from transfuzz.known.given_repro import Repro
 from transfuzz.known.header import BUNDLED, files_among
 from transfuzz.known.replay import Replay, Status, replay
 from transfuzz.report import replays
-from transfuzz.report.terminal import plain_console
+from transfuzz.report.console import plain_console, warn
 from transfuzz.results import matrix, records
 
 
@@ -94,7 +94,7 @@ def regress(
 
 def _read(paths: Sequence[Path]) -> list[Repro]:
     for notebook in (each for path in paths for each in sorted(path.glob("*.ipynb"))):
-        outcome.warn([f"{notebook} is a notebook, and is not run; export it as a script"])
+        warn([f"{notebook} is a notebook, and is not run; export it as a script"])
     if not (repros := list(map(Repro.read, files_among(paths)))):
         raise UserError(f"no regression files in {', '.join(map(str, paths))}")
     for repro in repros:

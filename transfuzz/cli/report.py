@@ -15,10 +15,10 @@ from transfuzz.errors import UserError
 from transfuzz.files import write_text
 from transfuzz.known.header import BUNDLED
 from transfuzz.report import draft
+from transfuzz.report.console import plain_console, warn
 from transfuzz.report.contents import Contents
 from transfuzz.report.digest import digest
 from transfuzz.report.junit import junit
-from transfuzz.report.terminal import plain_console
 from transfuzz.results import records
 from transfuzz.results.recording import folder_of
 from transfuzz.spelling import counted
@@ -81,7 +81,7 @@ def report(
         except UserError as error:
             if path in named or not named:
                 raise
-            outcome.warn([error])
+            warn([error])
             return False
         return True
 
@@ -102,6 +102,6 @@ def report(
     if as_json:
         damaged = [str(each.path) for each in contents.damage]
         click.echo(json.dumps({**files, "drafts": list(map(str, drafts)), "damaged": damaged}, indent=2))
-    outcome.warn(contents.flaws[len(contents.damage) :])
+    warn(contents.flaws[len(contents.damage) :])
     outcome.fail_if_damaged(contents.damage)
     return 0

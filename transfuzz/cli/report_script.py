@@ -8,13 +8,12 @@ import click
 
 from transfuzz.cli.choice import Choice
 from transfuzz.errors import UserError
-from transfuzz.execution.process import identify
+from transfuzz.execution.identify import identify
 from transfuzz.execution.scripts.endings import OWN_MISTAKE, Failed
 from transfuzz.execution.scripts.missing import passes_through_jax
-from transfuzz.execution.scripts.spawn import Watch
+from transfuzz.execution.scripts.spawn import TIMEOUT, Watch
 from transfuzz.files import write_text
 from transfuzz.known.given_repro import Repro
-from transfuzz.known.replay import TIMEOUT
 from transfuzz.known.variants import working_variant
 from transfuzz.report.script_draft import script_draft
 

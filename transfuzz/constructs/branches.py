@@ -8,17 +8,19 @@ import numpy as np
 
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function
+from transfuzz.ops.apply import Apply
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct, Outputs
 from transfuzz.program.flags import CONSTANT_FOLDING
+from transfuzz.program.known import Known, Values
 from transfuzz.program.mesh import MeshContext, Spec
+from transfuzz.program.names import Arg, Def, Output, Result, Use
 from transfuzz.program.nodes import choice, option
 from transfuzz.program.render.statements import arg_values, function, names, one_param, one_value, params
-from transfuzz.program.render.text import pack
-from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Apply, Arg, Block, Def, Output, Program, Result, Statement, Use, Written
-from transfuzz.program.traces import Kind, Nest, Value, array
-from transfuzz.program.typecheck import Checker, Values
+from transfuzz.program.syntax import Block, Program, Statement, Written
+from transfuzz.program.text.expressions import pack
+from transfuzz.program.text.writer import Writer
+from transfuzz.program.traces import Nest, TraceKind, Value, array
 from transfuzz.program.types import DType, Type, require
 from transfuzz.refusals import Refusal
 
@@ -57,17 +59,17 @@ class Cond(Construct):
             (self.otherwise, [out.otherwise for out in self.outputs]),
         ]
 
-    def enter(self, known: Checker, nest: Nest) -> Nest:
-        inner = nest.push(Kind.STAGING)
+    def enter(self, known: Known, nest: Nest) -> Nest:
+        inner = nest.push(TraceKind.STAGING)
         known.bind(self.args, inner.since(nest))
         return inner
 
-    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+    def output_values(self, known: Known, inner: Nest) -> Outputs:
         require(known.type(self.predicate) == Type(self.decided_by), "bad predicate")
         require(all(known.type(o.value) == known.type(o.otherwise) for o in self.outputs), "branches differ")
         return [(out.name, array(known.type(out.value))) for out in self.outputs]
 
-    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+    def accept(self, known: Known, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
         known.accept_branching([self.predicate], nest)
         if any(known[use].is_ref for use in walk.find(Use, self)):
             known.refusals.add(REF_IN_BRANCH)
@@ -75,18 +77,18 @@ class Cond(Construct):
     def alike(self) -> Iterator[Sequence[Use]]:
         return ((out.value, out.otherwise) for out in self.outputs)
 
-    def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
+    def output_specs(self, known: Known, context: MeshContext) -> Mapping[int, Spec | None]:
         return {out.name.id: known.placed.spec(out.value) for out in self.outputs}
 
-    def may_read_refs(self, known: Checker, nest: Nest) -> bool:
+    def may_read_refs(self, known: Known, nest: Nest) -> bool:
         """JAX does not batch a choice that has effects."""
-        return not nest.of_kind(Kind.BATCHING)
+        return not nest.of_kind(TraceKind.BATCHING)
 
-    def may_write_refs(self, known: Checker) -> bool:
+    def may_write_refs(self, known: Known) -> bool:
         return True
 
-    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
-        return not (nest.of_kind(Kind.BATCHING) or nest.may_be_mapped)
+    def runs_as_python(self, known: Known, nest: Nest) -> bool:
+        return not (nest.of_kind(TraceKind.BATCHING) or nest.may_be_mapped)
 
     def write(self, w: Writer) -> Written:
         parameters = params(self, self.args) if self.spread else [one_param(self, self.args)]
@@ -136,7 +138,7 @@ class Switch(Cond):
     flags, decided_by = (), DType.INT
     without, plainer, made_of = "with a Python if for switch", Cond, ("cond",)
 
-    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+    def output_values(self, known: Known, inner: Nest) -> Outputs:
         require(len(set(self.branches)) == 2, "a branch is not used")
         return super().output_values(known, inner)
 

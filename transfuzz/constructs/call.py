@@ -7,19 +7,20 @@ from typing import Any, ClassVar
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function
 from transfuzz.program.construct import Construct, Outputs
+from transfuzz.program.known import Known
 from transfuzz.program.mesh import MeshContext, Spec
+from transfuzz.program.names import Arg, Output
 from transfuzz.program.nodes import option
 from transfuzz.program.render.statements import arg_values, function, names, params, results
-from transfuzz.program.render.text import call
-from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Arg, Output, Written
-from transfuzz.program.traces import Kind, Nest, Value
-from transfuzz.program.typecheck import Checker
+from transfuzz.program.syntax import Written
+from transfuzz.program.text.expressions import call
+from transfuzz.program.text.writer import Writer
+from transfuzz.program.traces import Nest, TraceKind, Value
 from transfuzz.program.types import Origin, require
 
 
 @dataclass(frozen=True, kw_only=True)
-class Call(Construct):
+class StagedCall(Construct):
     args: tuple[Arg, ...]
     static: tuple[Arg, ...] = ()
     descending: bool = option(False)  # `static_argnums` lists them so
@@ -28,21 +29,21 @@ class Call(Construct):
     takes_static: ClassVar[bool] = False
     only_stages = True
 
-    def enter(self, known: Checker, nest: Nest) -> Nest:
+    def enter(self, known: Known, nest: Nest) -> Nest:
         inner = self.around(nest)
         known.bind(self.args, inner.since(nest))
         known.bind(self.static)
         return inner
 
     def around(self, nest: Nest) -> Nest:
-        return nest.push(Kind.STAGING)
+        return nest.push(TraceKind.STAGING)
 
-    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+    def output_values(self, known: Known, inner: Nest) -> Outputs:
         require(all(x.origin is Origin.PYTHON for x in known.passed(self.static)), "it is not hashable")
         require(self.takes_static or not self.static, "it has no static arguments")
         return [(out.name, Value(known.type(out.value))) for out in self.outputs]
 
-    def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
+    def output_specs(self, known: Known, context: MeshContext) -> Mapping[int, Spec | None]:
         return {out.name.id: known.placed.spec(out.value) for out in self.outputs}
 
     def function_and_arguments(self, w: Writer) -> tuple[str, list[Any]]:

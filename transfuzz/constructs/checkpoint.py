@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from transfuzz.constructs.call import Call, no_jit
+from transfuzz.constructs.call import StagedCall, no_jit
 from transfuzz.constructs.jit import Jit
 from transfuzz.program.construct import holds_refs
+from transfuzz.program.known import Known
 from transfuzz.program.nodes import option
-from transfuzz.program.render.text import call, given
-from transfuzz.program.render.writer import Writer
+from transfuzz.program.text.expressions import call, given
+from transfuzz.program.text.writer import Writer
 from transfuzz.program.traces import Nest, Value
-from transfuzz.program.typecheck import Checker
 from transfuzz.refusals import Refusal
 
 POLICY = "jax.checkpoint_policies.save_any_names_but_these"
@@ -35,7 +35,7 @@ REF_IN_CHECKPOINT = Refusal(
 
 
 @dataclass(frozen=True, kw_only=True)
-class Checkpoint(Call):
+class Checkpoint(StagedCall):
     keyword = "checkpoint"
 
     policy: str | None = option(None, trait="policy")  # one of `POLICIES`
@@ -47,17 +47,17 @@ class Checkpoint(Call):
     may_be_boxed = True
     without, wider_family, plainer = "without the checkpoint", "staging", Jit
 
-    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+    def accept(self, known: Known, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
         if self.policy:
             known.refusals.add(NO_POLICY)
         if holds_refs(self):
             known.refusals.add(REF_IN_CHECKPOINT)
 
-    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
+    def runs_as_python(self, known: Known, nest: Nest) -> bool:
         """A derivative runs it again, and it takes no `io_callback`."""
         return not nest.derivatives and nest.may_check
 
-    def keeps_varying_types(self, known: Checker) -> bool:
+    def keeps_varying_types(self, known: Known) -> bool:
         return True
 
     def write_call(self, w: Writer, f: str, arguments: list[Any]) -> str:

@@ -4,21 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from transfuzz.constructs.call import Call
+from transfuzz.constructs.call import StagedCall
 from transfuzz.constructs.jit import Jit
-from transfuzz.program.render.text import call, display
-from transfuzz.program.render.writer import Writer
-from transfuzz.program.typecheck import Checker
+from transfuzz.program.known import Known
+from transfuzz.program.text.expressions import call, display
+from transfuzz.program.text.writer import Writer
 
 
 @dataclass(frozen=True, kw_only=True)
-class ClosureConvert(Call):
+class ClosureConvert(StagedCall):
     keyword = "closure_convert"
 
     needs = ("jax.closure_convert",)
     keeps_zeros_symbolic, wider_family, plainer = True, "staging", Jit
 
-    def keeps_varying_types(self, known: Checker) -> bool:
+    def keeps_varying_types(self, known: Known) -> bool:
         return True
 
     def stages_in_python_loops(self, flags: Sequence[str]) -> bool:

@@ -9,13 +9,14 @@ from typing import Any
 
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function, Level, Tracer
+from transfuzz.program.known import Known
 from transfuzz.program.mesh import Names
+from transfuzz.program.names import Packing, Use
 from transfuzz.program.nodes import option
-from transfuzz.program.render.text import call, given, pack, quoted
-from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Operation, Packing, Use, Written
+from transfuzz.program.syntax import Operation, Written
+from transfuzz.program.text.expressions import call, given, pack, quoted
+from transfuzz.program.text.writer import Writer
 from transfuzz.program.traces import Nest, Refused, Value
-from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import DType, Type, require
 
 REDUCTIONS = "psum", "pmean", "pmax", "pmin"
@@ -37,7 +38,7 @@ class Collective(Operation):
 
     crosses_examples = is_gated = True
 
-    def typecheck(self, known: Checker, nest: Nest) -> None:
+    def typecheck(self, known: Known, nest: Nest) -> None:
         axes = [axis for axis in nest.axes if axis.name in self.axes]
         require(axes and tuple(axis.name for axis in axes) == self.axes, "not all examples reach it")
         operand, size = known[self.operand], prod(axis.size for axis in axes)

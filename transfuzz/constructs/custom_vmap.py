@@ -5,22 +5,22 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
 
-from transfuzz.constructs.call import Call
+from transfuzz.constructs.call import StagedCall
 from transfuzz.constructs.custom_rules.closures import accept_flags
 from transfuzz.constructs.jit import Jit
 from transfuzz.constructs.vmap import Vmap, loop_vmap
+from transfuzz.program.known import Known
 from transfuzz.program.nodes import option
-from transfuzz.program.render.text import call, display, pack
-from transfuzz.program.render.writer import Writer
 from transfuzz.program.syntax import Program
-from transfuzz.program.traces import Kind, Limitation, Nest, Refused, Value
-from transfuzz.program.typecheck import Checker
+from transfuzz.program.text.expressions import call, display, pack
+from transfuzz.program.text.writer import Writer
+from transfuzz.program.traces import Limitation, Nest, Refused, TraceKind, Value
 from transfuzz.program.types import require
 from transfuzz.refusals import BATCHED_CALLBACK
 
 
 @dataclass(frozen=True, kw_only=True)
-class CustomVmap(Call):
+class CustomVmap(StagedCall):
     """Its rule is `vmap` of the body, or else that of `sequential_vmap`."""
 
     keyword = "custom_vmap"
@@ -32,9 +32,9 @@ class CustomVmap(Call):
     becomes_scan, plainer = True, Jit
 
     def around(self, nest: Nest) -> Nest:
-        return nest.push(Kind.BATCHING).push(Kind.STAGING)
+        return nest.push(TraceKind.BATCHING).push(TraceKind.STAGING)
 
-    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+    def accept(self, known: Known, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
         require(self.args, "a custom function has arguments")
         if any(value.owners for value in closure):
             raise Limitation("a batching rule closes over a tracer")
@@ -43,7 +43,7 @@ class CustomVmap(Call):
         if nest.perturbing(inputs):  # its rule batches the primal along with the tangent
             known.refusals.add(BATCHED_CALLBACK)
 
-    def accept_in(self, program: Program, known: Checker) -> None:
+    def accept_in(self, program: Program, known: Known) -> None:
         accept_flags(self, program, known)
 
     def stages_in_python_loops(self, flags: Sequence[str]) -> bool:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from transfuzz.program.construct import Construct
+from transfuzz.program.known import Known
 from transfuzz.program.mesh import REPLICATED, MeshContext, Spec
-from transfuzz.program.render.text import filled
-from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Arg, Def, Use
-from transfuzz.program.traces import Kind, Nest
-from transfuzz.program.typecheck import Checker
+from transfuzz.program.names import Arg, Def, Use
+from transfuzz.program.text.expressions import filled
+from transfuzz.program.text.writer import Writer
+from transfuzz.program.traces import Nest, TraceKind
 from transfuzz.program.types import Origin, require
 
 
@@ -24,10 +24,10 @@ class Derivative(Construct):
     args: tuple[Arg, ...]
 
     keeps_zeros_symbolic = True
-    modes: ClassVar[tuple[Kind, ...]]  # outermost first
+    modes: ClassVar[tuple[TraceKind, ...]]  # outermost first
     runs_once: ClassVar[bool] = False  # its function, in the model too
 
-    def enter(self, known: Checker, nest: Nest) -> Nest:
+    def enter(self, known: Known, nest: Nest) -> Nest:
         require(self.args, "a derivative has arguments")
         require(all(x.type.is_inexact for x in known.passed(self.args)), "integers have no derivatives")
         inner = self.around(nest)
@@ -39,14 +39,14 @@ class Derivative(Construct):
             nest = nest.push(mode)
         return replace(nest, plumbing=nest.readable)
 
-    def may_write_refs(self, known: Checker) -> bool:
+    def may_write_refs(self, known: Known) -> bool:
         return self.runs_once
 
-    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
+    def runs_as_python(self, known: Known, nest: Nest) -> bool:
         return self.runs_once
 
 
-def check_directions(known: Checker, pairs: Sequence[tuple[Use | None, Use]]) -> Origin | None:
+def check_directions(known: Known, pairs: Sequence[tuple[Use | None, Use]]) -> Origin | None:
     """Checks tangents or cotangents against their primals. One may come out again as it went in."""
     require(all(known.type(primal).is_inexact for _, primal in pairs), "an integer's tangent")
     chosen = [(known[direction], known[primal]) for direction, primal in pairs if direction]
@@ -54,7 +54,7 @@ def check_directions(known: Checker, pairs: Sequence[tuple[Use | None, Use]]) ->
     return Origin.JAX if all(direction.origin is Origin.JAX for direction, _ in chosen) else None
 
 
-def gradient_specs(known: Checker, args: Sequence[Wrt], context: MeshContext) -> dict[int, Spec | None]:
+def gradient_specs(known: Known, args: Sequence[Wrt], context: MeshContext) -> dict[int, Spec | None]:
     """A NumPy array or a weak scalar is on no mesh, and its gradient may come in any sharding."""
 
     def cotangent(primal: Use) -> Spec | None:

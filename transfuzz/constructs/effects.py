@@ -6,18 +6,19 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from transfuzz.constructs.call import Call
+from transfuzz.constructs.call import StagedCall
 from transfuzz.constructs.jit import Jit
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function
 from transfuzz.program.construct import Outputs
+from transfuzz.program.known import Known
+from transfuzz.program.names import Def, Use
 from transfuzz.program.nodes import choice, option
 from transfuzz.program.render.statements import names
-from transfuzz.program.render.text import call, given
-from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Def, Statement, Use, Written
-from transfuzz.program.traces import Kind, Nest, Refused, Value, array
-from transfuzz.program.typecheck import Checker
+from transfuzz.program.syntax import Statement, Written
+from transfuzz.program.text.expressions import call, given
+from transfuzz.program.text.writer import Writer
+from transfuzz.program.traces import Nest, Refused, TraceKind, Value, array
 from transfuzz.program.types import DType, Origin, Type, require
 from transfuzz.refusals import Refusal
 
@@ -39,8 +40,8 @@ class Callback(Statement):
     def op_name(self) -> str:
         return self.op
 
-    def typecheck(self, known: Checker, nest: Nest) -> None:
-        operand, is_mapped = known[self.operand], bool(nest.of_kind(Kind.BATCHING))
+    def typecheck(self, known: Known, nest: Nest) -> None:
+        operand, is_mapped = known[self.operand], bool(nest.of_kind(TraceKind.BATCHING))
         require(self.op in CALLBACKS and operand.type.dtype is DType.FLOAT, "no such callback")
         with known.acceptance():
             if not nest.counts_calls or nest.mesh:
@@ -75,7 +76,7 @@ class Check(Statement):
     def op_name(self) -> str:
         return "check"
 
-    def typecheck(self, known: Checker, nest: Nest) -> None:
+    def typecheck(self, known: Known, nest: Nest) -> None:
         predicate = known[self.predicate]
         require(
             predicate.type == Type(DType.BOOL) and predicate.origin is Origin.JAX, "it checks one boolean"
@@ -89,7 +90,7 @@ class Check(Statement):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Checkify(Call):
+class Checkify(StagedCall):
     """Its function may hold a `Check`. JAX's own checks may rightly fail where no result shows it."""
 
     keyword = "checkify"
@@ -105,17 +106,17 @@ class Checkify(Call):
     plainer, opens_area, more_traits = Jit, True, (*CALLBACKS, "check")
 
     def around(self, nest: Nest) -> Nest:
-        return replace(nest.push(Kind.STAGING), may_check=True, is_checked=True)
+        return replace(nest.push(TraceKind.STAGING), may_check=True, is_checked=True)
 
-    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+    def output_values(self, known: Known, inner: Nest) -> Outputs:
         require(not (self.failed and self.all_checks), "only the program's own checks have a meaning")
         flags = [(self.failed, array(Type(DType.BOOL)))] if self.failed else []
         return super().output_values(known, inner) + flags
 
-    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+    def accept(self, known: Known, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
         known.refusals.add(BATCHED_LOOP)
 
-    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
+    def runs_as_python(self, known: Known, nest: Nest) -> bool:
         return True
 
     def stages_in_python_loops(self, flags: Any) -> bool:

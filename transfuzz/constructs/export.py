@@ -4,25 +4,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from transfuzz.constructs.call import Call, no_jit
+from transfuzz.constructs.call import StagedCall, no_jit
 from transfuzz.constructs.jit import Jit
 from transfuzz.constructs.sealed import accept_sealed, rederived
 from transfuzz.constructs.vmap import Vmap
 from transfuzz.model.autodiff import Function
 from transfuzz.program.construct import Construct
+from transfuzz.program.known import Known
+from transfuzz.program.names import Packing
 from transfuzz.program.nodes import option
-from transfuzz.program.render.text import call, given
-from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Packing
-from transfuzz.program.traces import Kind, Nest, Refused, Value
-from transfuzz.program.typecheck import Checker
+from transfuzz.program.text.expressions import call, given
+from transfuzz.program.text.writer import Writer
+from transfuzz.program.traces import Nest, Refused, TraceKind, Value
 from transfuzz.program.types import require
 
 EXPORT, BYTES = "jax.export.export", "flatbuffers"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Exported(Call):
+class Exported(StagedCall):
     keyword = "export"
 
     vjp_order: int | None = option(None, trait="serialized")  # None if it does not go through bytes
@@ -31,12 +31,12 @@ class Exported(Call):
     plainer, without = Jit, "without the export"
     opens_area = in_python_loops = True
 
-    def enter(self, known: Checker, nest: Nest) -> Nest:
+    def enter(self, known: Known, nest: Nest) -> Nest:
         inner = rederived(nest, known.passed(self.args))
         known.bind(self.args, inner.since(nest))
         return inner
 
-    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+    def accept(self, known: Known, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
         order = _accept_exported(self, nest, closure, inputs)
         require(self.vjp_order in (None, order), "it is serialized with just the derivatives that are taken")
 
@@ -58,18 +58,18 @@ class SymbolicMap(Vmap):
     opens_area = True
     on_mesh = transposable = in_step = keeps_zeros_symbolic = takes_ref_arguments = may_be_boxed = False
 
-    def enter(self, known: Checker, nest: Nest) -> Nest:
+    def enter(self, known: Known, nest: Nest) -> Nest:
         require(not self.named and self.takes is Packing.PLAIN, "it has no options")
         return self.enter_within(rederived(nest, known.passed(self.args)), known, nest, has_name=False)
 
-    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+    def accept(self, known: Known, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
         require(self.size(known), "a symbol stands for 1 or more")
         _accept_exported(self, nest, closure, inputs)
 
-    def may_read_refs(self, known: Checker, nest: Nest) -> bool:
+    def may_read_refs(self, known: Known, nest: Nest) -> bool:
         return False
 
-    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
+    def runs_as_python(self, known: Known, nest: Nest) -> bool:
         return False
 
     def mapped(self, w: Writer, f: str, options: dict[str, Any]) -> str:
@@ -82,7 +82,7 @@ class SymbolicMap(Vmap):
 def _accept_exported(node: Construct, nest: Nest, closure: list[Value], inputs: list[Value]) -> int:
     """Gives the order of the derivatives that reach it."""
     accept_sealed(node, nest, closure)
-    if nest.of_kind(Kind.BATCHING, Kind.FORWARD, Kind.SOLVING) or nest.may_be_mapped:
+    if nest.of_kind(TraceKind.BATCHING, TraceKind.FORWARD, TraceKind.SOLVING) or nest.may_be_mapped:
         raise Refused("what is exported has only reverse mode")
     if Packing.PARTIAL in (node.takes, node.returns):
         raise Refused("a class has to be registered for serialization")

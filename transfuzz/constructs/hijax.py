@@ -3,23 +3,23 @@
 from dataclasses import dataclass
 from typing import Any
 
-from transfuzz.constructs.call import Call, no_jit
+from transfuzz.constructs.call import StagedCall, no_jit
 from transfuzz.constructs.jit import Jit
 from transfuzz.constructs.sealed import rederived
 from transfuzz.model.autodiff import Function
 from transfuzz.program import walk
 from transfuzz.program.boxes import BOXES
+from transfuzz.program.known import Known
+from transfuzz.program.names import Packing
 from transfuzz.program.old_names import HI_PRIMITIVE
-from transfuzz.program.render.text import call
-from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Packing
+from transfuzz.program.text.expressions import call
+from transfuzz.program.text.writer import Writer
 from transfuzz.program.traces import Limitation, Nest, Value
-from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import require
 
 
 @dataclass(frozen=True, kw_only=True)
-class HiPrimitive(Call):
+class HiPrimitive(StagedCall):
     """It expands to its body, and each of its rules transforms that."""
 
     keyword = "hi_primitive"
@@ -28,13 +28,13 @@ class HiPrimitive(Call):
     plainer, without = Jit, "without the hijax primitive"
     opens_area = in_python_loops = maps_unseen = True
 
-    def enter(self, known: Checker, nest: Nest) -> Nest:
+    def enter(self, known: Known, nest: Nest) -> Nest:
         inner = rederived(nest, known.passed(self.args))
         owners = nest.owners(known.passed(self.args))  # its batching rule maps all that any `vmap` does
         known.bind(self.args, [*inner.since(nest), *(t for t in owners if not t.differentiates)])
         return inner
 
-    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+    def accept(self, known: Known, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
         ends = [known.type(use) for use in (*(x.value for x in self.args), *walk.results(self))]
         require(self.args and all(type.is_inexact for type in ends), "its rules are for floats")
         require(self.takes is self.returns is Packing.PLAIN, "its rules are for bare arrays")

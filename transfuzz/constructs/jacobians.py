@@ -12,28 +12,18 @@ from transfuzz.constructs.jvp import Dual, Jvp, Pushed
 from transfuzz.model import autodiff
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function, concrete, zeros_like
+from transfuzz.ops.apply import Apply
 from transfuzz.program.construct import Outputs, holds_refs
 from transfuzz.program.flags import DIRECT_LINEARIZE
+from transfuzz.program.known import Known, Values
 from transfuzz.program.mesh import MeshContext, Spec
+from transfuzz.program.names import Arg, Def, Output, Packing, Result, Use
 from transfuzz.program.nodes import choice
 from transfuzz.program.render.statements import arg_values, function, names, params, results
-from transfuzz.program.render.text import call, given, pack
-from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import (
-    Apply,
-    Arg,
-    Block,
-    Def,
-    Output,
-    Packing,
-    Program,
-    Result,
-    Statement,
-    Use,
-    Written,
-)
-from transfuzz.program.traces import Kind, Nest, Value, array
-from transfuzz.program.typecheck import Checker, Values
+from transfuzz.program.syntax import Block, Program, Statement, Written
+from transfuzz.program.text.expressions import call, given, pack
+from transfuzz.program.text.writer import Writer
+from transfuzz.program.traces import Nest, TraceKind, Value, array
 from transfuzz.program.types import FLOAT, REAL, SCALAR, DType, Type, require
 from transfuzz.refusals import BATCHED_CALLBACK
 from transfuzz.trees import tree_leaves, tree_like, tree_map
@@ -54,11 +44,11 @@ class Jacobian(Derivative):
 
     may_use, maps_unseen = (JACOBIAN_AUX,), True
 
-    def enter(self, known: Checker, nest: Nest) -> Nest:
+    def enter(self, known: Known, nest: Nest) -> Nest:
         known.bind(self.fixed)
         return super().enter(known, nest)
 
-    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+    def output_values(self, known: Known, inner: Nest) -> Outputs:
         loss, types = known.type(self.loss), [known.type(arg.value) for arg in self.args]
         require(all(x.dtype in FLOAT and x.size for x in [loss, *types]), "a Jacobian is of real arrays")
         order = len(self.modes)
@@ -68,7 +58,7 @@ class Jacobian(Derivative):
             for arg, type in zip(self.args, types, strict=True)
         ] + [(out.name, Value(known.type(out.value))) for out in self.aux]
 
-    def accept_in(self, program: Program, known: Checker) -> None:
+    def accept_in(self, program: Program, known: Known) -> None:
         if holds_refs(self):
             known.refusals.add(BATCHED_CALLBACK)  # its `vmap` batches every ref
 
@@ -101,7 +91,7 @@ class Jacobian(Derivative):
         summed = Block((*self.body.statements, Apply(fresh, "sum", (Use(self.loss.id),))))
         is_scalar = values[self.loss.id].type == SCALAR
         yield [self.turned_into(Grad, **({} if is_scalar else {"body": summed, "loss": Result(fresh.id)}))]
-        if self.modes[0] is Kind.FORWARD and not self.fixed and not self.aux and len(self.args) == 1:
+        if self.modes[0] is TraceKind.FORWARD and not self.fixed and not self.aux and len(self.args) == 1:
             [arg] = self.args
             args, outputs = (Dual(arg.param, arg.value, None),), (Pushed(fresh, self.loss, arg.gradient),)
             yield [self.turned_into(Jvp, args=args, outputs=outputs)]
@@ -115,12 +105,12 @@ class Grad(Jacobian):
 
     value: Def | None = choice(None, tries=[None])
 
-    modes, flags = (Kind.REVERSE,), DIRECT_LINEARIZE
+    modes, flags = (TraceKind.REVERSE,), DIRECT_LINEARIZE
     family, wider_family = "reverse", "derivative"
     on_mesh = in_step_on_devices = runs_once = may_be_boxed = True
     maps_unseen = False
 
-    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+    def output_values(self, known: Known, inner: Nest) -> Outputs:
         loss = known[self.loss]
         require(loss.type.dtype in REAL and not loss.type.shape, "the loss is not a real scalar")
         gradients = [(arg.gradient, array(known.type(arg.value))) for arg in self.args]
@@ -131,10 +121,10 @@ class Grad(Jacobian):
         """The gradient by a value that all devices share would be summed over them."""
         return [*(arg.value for arg in self.args), self.loss]
 
-    def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
+    def output_specs(self, known: Known, context: MeshContext) -> Mapping[int, Spec | None]:
         return gradient_specs(known, self.args, context)
 
-    def may_read_refs(self, known: Checker, nest: Nest) -> bool:
+    def may_read_refs(self, known: Known, nest: Nest) -> bool:
         return True
 
     def spelling(self, gradients: Any) -> tuple[str, Any]:
@@ -150,7 +140,7 @@ class Grad(Jacobian):
 class Jacrev(Jacobian):
     keyword = "jacrev"
 
-    modes, flags, plainer, made_of = (Kind.REVERSE,), DIRECT_LINEARIZE, Grad, ("vjp",)
+    modes, flags, plainer, made_of = (TraceKind.REVERSE,), DIRECT_LINEARIZE, Grad, ("vjp",)
     family, wider_family = "reverse", "derivative"
 
 
@@ -158,14 +148,19 @@ class Jacrev(Jacobian):
 class Jacfwd(Jacobian):
     keyword = "jacfwd"
 
-    modes, plainer, made_of = (Kind.FORWARD,), Grad, ("jvp",)
+    modes, plainer, made_of = (TraceKind.FORWARD,), Grad, ("jvp",)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Hessian(Jacobian):
     keyword = "hessian"
 
-    modes, flags, plainer, made_of = (Kind.FORWARD, Kind.REVERSE), DIRECT_LINEARIZE, Grad, ("jvp", "vjp")
+    modes, flags, plainer, made_of = (
+        (TraceKind.FORWARD, TraceKind.REVERSE),
+        DIRECT_LINEARIZE,
+        Grad,
+        ("jvp", "vjp"),
+    )
 
 
 def _of_chosen(f: Function, argnums: Argnums, has_aux: bool, args: tuple[Any, ...]) -> tuple[Function, Any]:

@@ -4,16 +4,18 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from transfuzz.constructs.call import Call, no_jit
+from transfuzz.constructs.call import StagedCall, no_jit
 from transfuzz.program import walk
 from transfuzz.program.construct import Outputs
 from transfuzz.program.flags import CONSTANT_FOLDING
+from transfuzz.program.known import Known
+from transfuzz.program.names import Def, Output, Packing, Result, Use
 from transfuzz.program.nodes import option
-from transfuzz.program.render.text import call, given
-from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Block, Def, Output, Packing, Program, Result, Statement, Use
+from transfuzz.program.syntax import Block, Program, Statement
+from transfuzz.program.text.expressions import call, given
+from transfuzz.program.text.writer import Writer
 from transfuzz.program.traces import Nest, array
-from transfuzz.program.typecheck import Checker, is_valid
+from transfuzz.program.typecheck import is_valid
 from transfuzz.program.types import require
 
 INLINE, KEEP_UNUSED = "jax.jit(inline)", "jax.jit(keep_unused)"
@@ -21,7 +23,7 @@ DONATION = "jax.Array"  # before that, no CPU had donation
 
 
 @dataclass(frozen=True, kw_only=True)
-class Jit(Call):
+class Jit(StagedCall):
     keyword = "jit"
 
     inline: bool = option(False, trait="inline")
@@ -34,7 +36,7 @@ class Jit(Call):
     takes_ref_arguments = may_be_boxed = True
     without, wider_family, only_stages = "without the jit", "staging", False
 
-    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+    def output_values(self, known: Known, inner: Nest) -> Outputs:
         if self.donates:
             is_first = (
                 self.args
@@ -44,16 +46,16 @@ class Jit(Call):
             require(is_first and known.type(self.args[0].value).is_inexact, "there is nothing to donate")
         return [(name, array(value.type)) for name, value in super().output_values(known, inner)]
 
-    def may_read_refs(self, known: Checker, nest: Nest) -> bool:
+    def may_read_refs(self, known: Known, nest: Nest) -> bool:
         return True
 
-    def may_write_refs(self, known: Checker) -> bool:
+    def may_write_refs(self, known: Known) -> bool:
         return True
 
-    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
+    def runs_as_python(self, known: Known, nest: Nest) -> bool:
         return True
 
-    def keeps_varying_types(self, known: Checker) -> bool:
+    def keeps_varying_types(self, known: Known) -> bool:
         return True
 
     def write_call(self, w: Writer, f: str, arguments: list[Any]) -> str:

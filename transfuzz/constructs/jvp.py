@@ -11,14 +11,15 @@ from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function, zeros_like
 from transfuzz.program.construct import Outputs
 from transfuzz.program.flags import DIRECT_LINEARIZE
+from transfuzz.program.known import Known
 from transfuzz.program.mesh import MeshContext, Spec
+from transfuzz.program.names import Arg, Def, Output, Use
 from transfuzz.program.nodes import choice
 from transfuzz.program.render.statements import arg_values, function, names, params, results
-from transfuzz.program.render.text import call, pack, pack_arguments
-from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Arg, Def, Output, Use, Written
-from transfuzz.program.traces import Kind, Nest, Value
-from transfuzz.program.typecheck import Checker
+from transfuzz.program.syntax import Written
+from transfuzz.program.text.expressions import call, pack, pack_arguments
+from transfuzz.program.text.writer import Writer
+from transfuzz.program.traces import Nest, TraceKind, Value
 from transfuzz.program.types import require
 from transfuzz.trees import tree_map
 
@@ -40,25 +41,25 @@ class Jvp(Derivative):
     args: tuple[Dual, ...]
     outputs: tuple[Pushed, ...] = ()
 
-    modes, wider_family = (Kind.FORWARD,), "derivative"
+    modes, wider_family = (TraceKind.FORWARD,), "derivative"
     on_mesh = in_step_on_devices = runs_once = True
 
-    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+    def output_values(self, known: Known, inner: Nest) -> Outputs:
         require(all(known.type(out.value).is_inexact for out in self.outputs), "an integer's tangent")
         origin = check_directions(known, [(arg.tangent, arg.value) for arg in self.args])
         pushed = [(out.tangent, Value(known.type(out.value), origin=origin)) for out in self.outputs]
         return pushed + [(out.name, known[out.value]) for out in self.outputs]
 
-    def fits_mesh(self, known: Checker) -> bool:
+    def fits_mesh(self, known: Known) -> bool:
         return all(arg.tangent for arg in self.args)
 
     def alike(self) -> Iterator[Sequence[Use]]:
         return ((arg.value, arg.tangent) for arg in self.args if arg.tangent)
 
-    def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
+    def output_specs(self, known: Known, context: MeshContext) -> Mapping[int, Spec | None]:
         return {x.id: known.placed.spec(out.value) for out in self.outputs for x in (out.name, out.tangent)}
 
-    def may_read_refs(self, known: Checker, nest: Nest) -> bool:
+    def may_read_refs(self, known: Known, nest: Nest) -> bool:
         return True
 
     def write(self, w: Writer) -> Written:
@@ -87,7 +88,7 @@ class Linearize(Jvp):
     runs_once = False
 
     def around(self, nest: Nest) -> Nest:
-        return nest.push(Kind.FORWARD, splits=True)
+        return nest.push(TraceKind.FORWARD, splits=True)
 
     def write_push(self, w: Writer, f: str, tangents: tuple[Any, ...], pushed: Any) -> Written:
         [out], push = w.parameters([names(self, self.outputs)]), w.fresh("push")

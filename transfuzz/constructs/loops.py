@@ -9,14 +9,15 @@ from transfuzz.constructs.scan import Scan
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function
 from transfuzz.program.construct import Construct, Outputs
+from transfuzz.program.known import Known, Values
 from transfuzz.program.mesh import MeshContext, Spec
+from transfuzz.program.names import Def, Param, State, Use
 from transfuzz.program.nodes import option
 from transfuzz.program.render.statements import function, one_param, one_value
-from transfuzz.program.render.text import call, display, given
-from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Constant, Def, Param, Program, State, Statement, Use, Written
-from transfuzz.program.traces import Kind, Nest, Refused, Value
-from transfuzz.program.typecheck import Checker, Values
+from transfuzz.program.syntax import Constant, Program, Statement, Written
+from transfuzz.program.text.expressions import call, display, given
+from transfuzz.program.text.writer import Writer
+from transfuzz.program.traces import Nest, Refused, TraceKind, Value
 from transfuzz.program.types import DType, Origin, Type, require
 from transfuzz.trees import tree_map
 
@@ -43,25 +44,25 @@ class Loop(Construct):
     def bounds(self) -> list[Use]:
         return [bound for bound in (self.start, self.stop) if bound]
 
-    def is_unrollable(self, known: Checker) -> bool:
+    def is_unrollable(self, known: Known) -> bool:
         """Whether JAX makes a `scan` of it."""
         return False
 
-    def enter(self, known: Checker, nest: Nest) -> Nest:
-        inner = nest.push(Kind.STAGING)
+    def enter(self, known: Known, nest: Nest) -> Nest:
+        inner = nest.push(TraceKind.STAGING)
         bind_states(known, self.states, inner)
         # Once its predicate is batched, so is all that a loop carries.
         known[self.counter] = Value(Type(DType.INT), inner.owners(known[bound] for bound in self.bounds))
         return inner
 
-    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+    def output_values(self, known: Known, inner: Nest) -> Outputs:
         require(set(map(known.type, self.bounds)) == {Type(DType.INT)}, "a loop's bounds are integers")
         require(not (self.boxed and self.stopped), "`stop_gradient` takes arrays")
         return final_states(known, self.states)
 
-    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+    def accept(self, known: Known, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
         known.accept_branching(self.bounds, nest)
-        if self.stopped and nest.of_kind(Kind.SOLVING):
+        if self.stopped and nest.of_kind(TraceKind.SOLVING):
             raise Refused("dynamics with an untrue derivative have none that solvers agree on")
         if not self.is_unrollable(known) and nest.may_transpose(inputs) and not self.stopped:
             raise Refused("reverse mode reaches a while_loop")
@@ -69,19 +70,21 @@ class Loop(Construct):
     def alike(self) -> Iterator[Sequence[Use]]:
         return ((state.value, state.update) for state in self.states)
 
-    def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
+    def output_specs(self, known: Known, context: MeshContext) -> Mapping[int, Spec | None]:
         return state_specs(known, self.states)
 
-    def may_read_refs(self, known: Checker, nest: Nest) -> bool:
+    def may_read_refs(self, known: Known, nest: Nest) -> bool:
         """JAX does not batch a choice that has effects."""
-        return not self.stopped and not any(known[bound].owned_by(Kind.BATCHING) for bound in self.bounds)
+        return not self.stopped and not any(
+            known[bound].owned_by(TraceKind.BATCHING) for bound in self.bounds
+        )
 
-    def may_write_refs(self, known: Checker) -> bool:
+    def may_write_refs(self, known: Known) -> bool:
         return True
 
-    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
+    def runs_as_python(self, known: Known, nest: Nest) -> bool:
         return self.is_unrollable(known) or not (
-            nest.derivatives or nest.of_kind(Kind.BATCHING) or nest.may_be_mapped
+            nest.derivatives or nest.of_kind(TraceKind.BATCHING) or nest.may_be_mapped
         )
 
     def write(self, w: Writer) -> Written:
@@ -114,10 +117,10 @@ class ForiLoop(Loop):
     may_use = (FORI_AS_SCAN,)
     without, made_of = "with a Python loop for fori_loop", ("scan|while_loop",)
 
-    def is_unrollable(self, known: Checker) -> bool:
+    def is_unrollable(self, known: Known) -> bool:
         return not any(known[bound].owners for bound in self.bounds)
 
-    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+    def accept(self, known: Known, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
         super().accept(known, nest, closure, inputs)
         if self.unroll > 1 and not self.is_unrollable(known):
             raise Refused("only a loop of known length is unrolled")

@@ -4,18 +4,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from transfuzz.anatomy.traits import INTEGER_ENDS, of_a_rule
 from transfuzz.constructs.row_by_row import bind_states, final_states, finals, updates
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function
 from transfuzz.program.construct import Construct, Outputs
 from transfuzz.program.flags import COMING_VJP
+from transfuzz.program.known import Known, Values
+from transfuzz.program.names import Arg, Param, State
 from transfuzz.program.nodes import option
 from transfuzz.program.render.statements import arg_values, function, one_param, one_value, params
-from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Arg, Param, State, Written
-from transfuzz.program.traces import Kind, Nest, Refused, Value, array
-from transfuzz.program.traits import INTEGER_ENDS, of_a_rule
-from transfuzz.program.typecheck import Checker, Values
+from transfuzz.program.syntax import Written
+from transfuzz.program.text.writer import Writer
+from transfuzz.program.traces import Nest, Refused, TraceKind, Value, array
 from transfuzz.program.types import INEXACT, SCALAR, DType, require
 from transfuzz.trees import tree_map
 
@@ -38,21 +39,21 @@ class Odeint(Construct):
     in_python_loops, without = True, "with a Runge-Kutta loop for odeint"
     more_traits = *INTEGER_ENDS, *(f"odeint closes over {x}" for x in ("batched", "perturbed", "traced bool"))
 
-    def enter(self, known: Checker, nest: Nest) -> Nest:
-        adjoint = nest.push(Kind.REVERSE, hoists=True) if nest.derivatives else nest
-        inner = adjoint.push(Kind.SOLVING).push(Kind.STAGING)
+    def enter(self, known: Known, nest: Nest) -> Nest:
+        adjoint = nest.push(TraceKind.REVERSE, hoists=True) if nest.derivatives else nest
+        inner = adjoint.push(TraceKind.SOLVING).push(TraceKind.STAGING)
         known.bind(self.args, inner.traces[-1:])
         bind_states(known, self.states, inner)
         known[self.time] = Value(SCALAR, inner.carried)
         return inner
 
-    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+    def output_values(self, known: Known, inner: Nest) -> Outputs:
         require(self.points > 1, "disable_jit refuses a single time point")
         states = final_states(known, self.states)
         require(all(x.type.size and x.type.dtype in STATE_DTYPES for _, x in states), "bad state")
         return [(name, array(state.type.with_axis(0, self.points))) for name, state in states]
 
-    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+    def accept(self, known: Known, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
         if not all(may_read(nest, value) for value in inputs):
             raise Refused("forward mode reaches odeint")
 
@@ -77,7 +78,7 @@ class Odeint(Construct):
 def may_read(nest: Nest, value: Value) -> bool:
     """Its adjoint calls `odeint` again, so forward mode must reach neither it nor its cotangent."""
     perturbing = nest.perturbing([value])
-    return not perturbing or all(t.depth > perturbing[-1].depth for t in nest.of_kind(Kind.FORWARD))
+    return not perturbing or all(t.depth > perturbing[-1].depth for t in nest.of_kind(TraceKind.FORWARD))
 
 
 def runge_kutta(jnp: Any, f: Function, y: Any, times: Any, *args: Any, steps: int = 2, **_: float) -> Any:

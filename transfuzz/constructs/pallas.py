@@ -10,11 +10,11 @@ from transfuzz.constructs.vmap import Vmap
 from transfuzz.model.autodiff import Function
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct, holds_refs
+from transfuzz.program.known import Known
+from transfuzz.program.names import Packing
 from transfuzz.program.nodes import option
-from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Packing
-from transfuzz.program.traces import Kind, Nest, Refused, Value
-from transfuzz.program.typecheck import Checker
+from transfuzz.program.text.writer import Writer
+from transfuzz.program.traces import Nest, Refused, TraceKind, Value
 from transfuzz.program.types import DType, require
 
 RULES = None, "custom_jvp", "custom_vjp"
@@ -31,11 +31,11 @@ class PallasCall(Vmap):
     opens_area = becomes_scan = True
     on_mesh = transposable = in_step = keeps_zeros_symbolic = takes_ref_arguments = may_be_boxed = False
 
-    def enter(self, known: Checker, nest: Nest) -> Nest:
+    def enter(self, known: Known, nest: Nest) -> Nest:
         require(not self.named and self.takes is self.returns is Packing.PLAIN, "it has no options")
         return self.enter_within(rederived(nest, known.passed(self.args)), known, nest, has_name=False)
 
-    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+    def accept(self, known: Known, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
         types = [known.type(use) for use in (*(x.value for x in self.args), *walk.results(self))]
         require(all(type.size and type.dtype is DType.FLOAT for type in types), "it takes and gives floats")
         require(self.rule in RULES and all(out.axis is not None for out in self.outputs), "no such kernel")
@@ -49,10 +49,10 @@ class PallasCall(Vmap):
         if not rule_will_do(self.rule, nest, inputs):
             raise Refused("its rule does not give this derivative")
 
-    def may_read_refs(self, known: Checker, nest: Nest) -> bool:
+    def may_read_refs(self, known: Known, nest: Nest) -> bool:
         return False
 
-    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
+    def runs_as_python(self, known: Known, nest: Nest) -> bool:
         return False
 
     def mapped(self, w: Writer, f: str, options: dict[str, Any]) -> str:
@@ -67,7 +67,7 @@ def rule_will_do(rule: str | None, nest: Nest, args: Sequence[Value]) -> bool:
     """A kernel has forward mode by itself."""
     if rule == "custom_vjp":
         return custom_vjp_may_take(nest, args, calls_itself=True)
-    return rule == "custom_jvp" or not (nest.may_split(args) or nest.of_kind(Kind.SOLVING))
+    return rule == "custom_jvp" or not (nest.may_split(args) or nest.of_kind(TraceKind.SOLVING))
 
 
 def kernel(f: Function, in_axes: Sequence[int | None], out_axes: Sequence[int]) -> Function:

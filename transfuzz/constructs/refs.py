@@ -19,15 +19,16 @@ from transfuzz.constructs.subscripts import (
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.mutable import Ref
 from transfuzz.program.construct import Construct, Outputs
+from transfuzz.program.known import Known
 from transfuzz.program.mesh import REPLICATED, Spec
+from transfuzz.program.names import Arg, Def, Output, Use
 from transfuzz.program.nodes import choice, option
 from transfuzz.program.old_names import FREEZE, NEW_REF
 from transfuzz.program.render.statements import write_block
-from transfuzz.program.render.text import call
-from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Arg, Def, Output, Program, Statement, Use, Written
+from transfuzz.program.syntax import Program, Statement, Written
+from transfuzz.program.text.expressions import call
+from transfuzz.program.text.writer import Writer
 from transfuzz.program.traces import Nest, Refused, Value, accept_choice, array
-from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import DType, Origin, Type, require
 from transfuzz.refusals import REF_ON_ONE_DEVICE, Refusal
 
@@ -66,7 +67,7 @@ class NewRef(Construct):
     area, needs, may_use = "refs", (NEW_REF,), (DYNAMIC_SLICE,)
     opens_area = on_mesh = in_step = makes_refs = True
 
-    def enter(self, known: Checker, nest: Nest) -> Nest:
+    def enter(self, known: Known, nest: Nest) -> Nest:
         require(self.args and not self.twice, "it makes refs, once")
         for arg in self.args:
             require(known.type(arg.value).dtype in REF_DTYPES, "no such ref")
@@ -74,20 +75,20 @@ class NewRef(Construct):
         made = {arg.param.id for arg in self.args}
         return replace(nest, readable=nest.readable | made, writable=nest.writable | made)
 
-    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+    def output_values(self, known: Known, inner: Nest) -> Outputs:
         ends = [(arg.final, array(known.type(arg.value))) for arg in self.args if arg.final]
         return ends + [(out.name, known[out.value]) for out in self.outputs]
 
-    def may_read_refs(self, known: Checker, nest: Nest) -> bool:
+    def may_read_refs(self, known: Known, nest: Nest) -> bool:
         return True
 
-    def may_write_refs(self, known: Checker) -> bool:
+    def may_write_refs(self, known: Known) -> bool:
         return True
 
-    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
+    def runs_as_python(self, known: Known, nest: Nest) -> bool:
         return True
 
-    def accept_in(self, program: Program, known: Checker) -> None:
+    def accept_in(self, program: Program, known: Known) -> None:
         if program.mesh:
             known.refusals.update(REF_ON_ONE_DEVICE)
 
@@ -159,13 +160,13 @@ class Access(Statement):
         skipped = [Span()] * (view.ndim - len(self.subscripts)) if self.from_end else []
         return view, picked(view, [*skipped, *self.subscripts], type_of)
 
-    def sharding_to_write(self, known: Checker) -> Spec:
+    def sharding_to_write(self, known: Known) -> Spec:
         spec = known.placed.spec(self.ref)
         if spec is None or (spec != REPLICATED and (self.view or self.subscripts)):
             raise Refused("the sharding of these elements is not known")
         return spec
 
-    def typecheck(self, known: Checker, nest: Nest) -> None:
+    def typecheck(self, known: Known, nest: Nest) -> None:
         require(self.name or self.value, "it neither reads nor writes")
         require(not self.adds or not self.name, "adding gives nothing")
         indices = [known[x.index] for x in self.subscripts if isinstance(x, Computed)]

@@ -5,11 +5,11 @@ from typing import Any
 
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct, Outputs
+from transfuzz.program.known import Known
 from transfuzz.program.mesh import Spec
-from transfuzz.program.render.text import pack
-from transfuzz.program.syntax import Arg, RefParam, State
+from transfuzz.program.names import Arg, RefParam, State
+from transfuzz.program.text.expressions import pack
 from transfuzz.program.traces import Nest, Value, array
-from transfuzz.program.typecheck import Checker
 from transfuzz.program.types import require
 
 
@@ -24,13 +24,13 @@ def stack_rows(jnp: Any, rows: Any, axis: int, size: int) -> Any:
     return jnp.stack(rows, axis) if size else jnp.stack(rows, axis)[(slice(None),) * axis + (slice(0),)]
 
 
-def bind_states(known: Checker, states: Iterable[State], inner: Nest) -> None:
+def bind_states(known: Known, states: Iterable[State], inner: Nest) -> None:
     for state in states:
         start = known[state.value]
         known[state.param] = Value(start.type, start.owners | inner.carried)
 
 
-def final_states(known: Checker, states: Sequence[State]) -> Outputs:
+def final_states(known: Known, states: Sequence[State]) -> Outputs:
     require(all(known.type(x.update) == known.type(x.value) for x in states), "a state changes its type")
     return [(state.name, array(known.type(state.value))) for state in states]
 
@@ -43,14 +43,14 @@ def finals(node: Construct, states: Sequence[State]) -> Any:
     return pack(node.takes, [state.name for state in states])
 
 
-def row_specs(known: Checker, args: Iterable[tuple[Arg, int]]) -> dict[int, Spec | None]:
+def row_specs(known: Known, args: Iterable[tuple[Arg, int]]) -> dict[int, Spec | None]:
     """Of params that are rows of their arguments, along these axes."""
     return {
         arg.param.id: (spec := known.placed.spec(arg.value)) and spec.without_dim(axis) for arg, axis in args
     }
 
 
-def state_specs(known: Checker, states: Iterable[State]) -> dict[int, Spec | None]:
+def state_specs(known: Known, states: Iterable[State]) -> dict[int, Spec | None]:
     return {state.name.id: known.placed.spec(state.value) for state in states}
 
 

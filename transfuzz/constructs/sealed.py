@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from transfuzz.ops.apply import Apply
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct
-from transfuzz.program.syntax import Apply
-from transfuzz.program.traces import Kind, Limitation, Nest, Refused, Value
+from transfuzz.program.traces import Limitation, Nest, Refused, TraceKind, Value
 
 
 def rederived(nest: Nest, args: Iterable[Value]) -> Nest:
@@ -13,7 +13,7 @@ def rederived(nest: Nest, args: Iterable[Value]) -> Nest:
     inner = nest
     for trace in nest.perturbing(args):
         inner = inner.push(trace.kind, splits=trace.splits)
-    return inner.push(Kind.STAGING)
+    return inner.push(TraceKind.STAGING)
 
 
 def accept_sealed(node: Construct, nest: Nest, closure: list[Value]) -> None:

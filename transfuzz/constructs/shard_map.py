@@ -6,21 +6,22 @@ from functools import partial
 from typing import Any
 
 from transfuzz.constructs.collectives import in_step, in_step_for, joined, part, places
-from transfuzz.constructs.devices import EAGER_REF, may_check_vma
+from transfuzz.constructs.devices import EAGER_REF
 from transfuzz.constructs.sharding import has_no_mesh
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct, Outputs, holds_refs
+from transfuzz.program.known import Known, Values
 from transfuzz.program.mesh import REPLICATED, MeshContext, Names, Spec
+from transfuzz.program.names import Arg, Def, Output, Use
 from transfuzz.program.nodes import option
 from transfuzz.program.old_names import PCAST, SHARD_MAP
 from transfuzz.program.render.statements import arg_values, function, names, params, results
-from transfuzz.program.render.text import call, pack, pack_arguments, quoted
-from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Arg, Def, Output, Program, Statement, Use, Written
-from transfuzz.program.traces import Axis, Kind, Limitation, Nest, Refused, Value, array
-from transfuzz.program.typecheck import Checker, Values
+from transfuzz.program.syntax import Program, Statement, Written
+from transfuzz.program.text.expressions import call, pack, pack_arguments, quoted
+from transfuzz.program.text.writer import Writer
+from transfuzz.program.traces import Axis, Limitation, Nest, Refused, TraceKind, Value, array
 from transfuzz.program.types import require
 from transfuzz.refusals import Refusal
 from transfuzz.trees import tree_map
@@ -52,14 +53,14 @@ class BlockMap(Construct):
     needs, may_use, area = (SHARD_MAP,), (PARTLY_MANUAL, PCAST), "shard_map"
     on_mesh = opens_area = in_python_loops = only_stages = True
 
-    def enter(self, known: Checker, nest: Nest) -> Nest:
-        context, inner = nest.context, nest.push(Kind.STAGING, on_devices=True)
+    def enter(self, known: Known, nest: Nest) -> Nest:
+        context, inner = nest.context, nest.push(TraceKind.STAGING, on_devices=True)
         require(self.axes and self.axes == tuple(x for x in context.free if x in self.axes), "no such axes")
         require(not context.manual or self.check_vma == bool(context.varying), "all check, or none does")
         require(context.mesh.is_set or not context.manual, "only the mesh that is set has manual axes")
         traces = {}
         for name in self.axes:
-            inner = inner.push(Kind.VARYING)
+            inner = inner.push(TraceKind.VARYING)
             traces[name] = inner.traces[-1]
         for arg in self.args:
             context.allow(arg.spec, self.axes)
@@ -78,7 +79,7 @@ class BlockMap(Construct):
         axes = tuple(Axis(name, context.mesh.sizes[name], trace) for name, trace in traces.items())
         return replace(inner, mesh=within, axes=axes)
 
-    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+    def output_values(self, known: Known, inner: Nest) -> Outputs:
         mesh, found = inner.context.mesh, []
         for out in self.outputs:
             value, named = known[out.value], out.spec.axes
@@ -90,7 +91,7 @@ class BlockMap(Construct):
             found.append((out.name, array(replace(value.type, shape=shape))))
         return found
 
-    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+    def accept(self, known: Known, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
         context, placed = nest.context, known.placed
         if any(placed.spec(arg.value) != arg.spec.over(context.explicit) for arg in self.args):
             raise Refused("an argument is not sharded as its spec says")
@@ -109,10 +110,11 @@ class BlockMap(Construct):
                 raise Refused("an output may be reduced, and its spec is not")
             if placed.spec(out.value) != REPLICATED:
                 raise Refused("an output may be sharded over the other axes")
-        if self.check_vma and SHARD_MAP in known.old and not may_check_vma(self.body, known):
+        needs_casts = not all(node.keeps_varying_types(known) for node in walk.find(Statement, self.body))
+        if self.check_vma and SHARD_MAP in known.old and needs_casts:
             raise Refused("this JAX has no casts")
 
-    def accept_in(self, program: Program, known: Checker) -> None:
+    def accept_in(self, program: Program, known: Known) -> None:
         pending = {x.name.id for x in self.body.statements if isinstance(x, Vary) and x.unreduced}
         require(pending.isdisjoint(use.id for use in walk.find(Use, self.body)), "a pending sum is an output")
         require(
@@ -123,10 +125,10 @@ class BlockMap(Construct):
         if self.partly:
             known.refusals.add(_PARTLY_MANUAL_CALLBACK)
 
-    def param_specs(self, known: Checker) -> Mapping[int, Spec | None]:
+    def param_specs(self, known: Known) -> Mapping[int, Spec | None]:
         return {arg.param.id: REPLICATED for arg in self.args}
 
-    def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
+    def output_specs(self, known: Known, context: MeshContext) -> Mapping[int, Spec | None]:
         return {out.name.id: out.spec.over(context.explicit) for out in self.outputs}
 
     def write(self, w: Writer) -> Written:
@@ -175,17 +177,17 @@ class Vary(Statement):
 
     crosses_examples = is_gated = True
 
-    def typecheck(self, known: Checker, nest: Nest) -> None:
+    def typecheck(self, known: Known, nest: Nest) -> None:
         require(self.axes and self.axes == nest.context.varying, "these are not the axes that types show")
         operand = known[self.operand]
-        owners = nest.owners([operand]).union(nest.of_kind(Kind.VARYING))
+        owners = nest.owners([operand]).union(nest.of_kind(TraceKind.VARYING))
         known[self.name] = Value(operand.type, owners, operand.surely)
         known.placed.varying[self.name.id] = () if self.unreduced else self.axes
 
-    def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
+    def output_specs(self, known: Known, context: MeshContext) -> Mapping[int, Spec | None]:
         return {self.name.id: known.placed.spec(self.operand)}
 
-    def keeps_varying_types(self, known: Checker) -> bool:
+    def keeps_varying_types(self, known: Known) -> bool:
         return False
 
     def write(self, w: Writer) -> Written:

@@ -4,15 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from transfuzz.constructs.call import Call
+from transfuzz.constructs.call import StagedCall
 from transfuzz.constructs.jit import Jit
+from transfuzz.program.known import Known
 from transfuzz.program.mesh import REPLICATED, MeshContext, Names, Spec
+from transfuzz.program.names import Output, Use
 from transfuzz.program.old_names import AUTO_AXES, RESHARD
-from transfuzz.program.render.text import call, pack, quoted
-from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Operation, Output, Use, Written
-from transfuzz.program.traces import Kind, Limitation, Nest, Value
-from transfuzz.program.typecheck import Checker
+from transfuzz.program.syntax import Operation, Written
+from transfuzz.program.text.expressions import call, pack, quoted
+from transfuzz.program.text.writer import Writer
+from transfuzz.program.traces import Limitation, Nest, TraceKind, Value
 from transfuzz.program.types import Origin, require
 
 PLACEMENTS = "reshard", "with_sharding_constraint", "device_put"
@@ -32,7 +33,7 @@ class Place(Operation):
     def is_input(self) -> bool:
         return self.op == "device_put"
 
-    def typecheck(self, known: Checker, nest: Nest) -> None:
+    def typecheck(self, known: Known, nest: Nest) -> None:
         context, operand = nest.context, known[self.operand]
         context.allow(self.spec, axes_for(self.op, context))
         require(self.op != "device_put" or not nest.traces, "it is for inputs")
@@ -43,7 +44,7 @@ class Place(Operation):
         known.placed.stated.add(self.name.id)
         known.placed.varying[self.name.id] = known.placed.varying.get(self.operand.id, ())
 
-    def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
+    def output_specs(self, known: Known, context: MeshContext) -> Mapping[int, Spec | None]:
         return {self.name.id: self.spec.over(context.explicit)}
 
     def write(self, w: Writer) -> Written:
@@ -68,7 +69,7 @@ class Placed(Output):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AutoAxes(Call):
+class AutoAxes(StagedCall):
     """Leaves its function's shardings to the compiler, along some explicit axes."""
 
     keyword = "auto_axes"
@@ -85,9 +86,9 @@ class AutoAxes(Call):
         require(self.axes and {*self.axes} <= {*context.explicit} & {*context.free}, "no such explicit axis")
         require(not context.mapped, "a mapped axis stays explicit")
         explicit = tuple(name for name in context.explicit if name not in self.axes)
-        return replace(nest.push(Kind.STAGING), mesh=replace(context, explicit=explicit))
+        return replace(nest.push(TraceKind.STAGING), mesh=replace(context, explicit=explicit))
 
-    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+    def accept(self, known: Known, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
         for out in self.outputs:
             nest.context.allow(out.spec, nest.context.explicit)
             out.spec.block(known.type(out.value).shape, nest.context.mesh)
@@ -98,11 +99,11 @@ class AutoAxes(Call):
         if not all(map(has_no_mesh, closure)):
             raise Limitation("a closure keeps the axis types that it was made under")
 
-    def param_specs(self, known: Checker) -> Mapping[int, Spec | None]:
+    def param_specs(self, known: Known) -> Mapping[int, Spec | None]:
         specs = {arg.param.id: known.placed.spec(arg.value) for arg in self.args}
         return {i: spec and spec.over({*spec.axes} - {*self.axes}) for i, spec in specs.items()}
 
-    def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
+    def output_specs(self, known: Known, context: MeshContext) -> Mapping[int, Spec | None]:
         return {out.name.id: out.spec for out in self.outputs}
 
     def write_call(self, w: Writer, f: str, arguments: list[Any]) -> str:

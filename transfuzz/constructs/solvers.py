@@ -5,19 +5,20 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from transfuzz.anatomy.traits import INTEGER_ENDS, of_a_rule
 from transfuzz.constructs.row_by_row import take_row
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function, concrete
 from transfuzz.program.construct import Construct, Outputs
 from transfuzz.program.flags import COMING_JVP
+from transfuzz.program.known import Known, Values
+from transfuzz.program.names import Def, Result, Use
 from transfuzz.program.nodes import Node, choice, option
 from transfuzz.program.render.statements import function
-from transfuzz.program.render.text import call, display, given, pack
-from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Def, Result, Use, Written
-from transfuzz.program.traces import Kind, Nest, Refused, Value
-from transfuzz.program.traits import INTEGER_ENDS, of_a_rule
-from transfuzz.program.typecheck import Checker, Values
+from transfuzz.program.syntax import Written
+from transfuzz.program.text.expressions import call, display, given, pack
+from transfuzz.program.text.writer import Writer
+from transfuzz.program.traces import Nest, Refused, TraceKind, Value
 from transfuzz.program.types import SCALAR, DType, require
 from transfuzz.trees import tree_map
 
@@ -39,7 +40,7 @@ class Driven(Construct):
 
     maps_unseen = True
 
-    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+    def output_values(self, known: Known, inner: Nest) -> Outputs:
         operand, drive = known.type(self.operand), known.type(self.drive)
         require(operand.dtype is DType.FLOAT and drive in (SCALAR, operand), "the drive does not fit")
         return [(self.name, Value(operand))]
@@ -62,10 +63,10 @@ class AssociativeScan(Driven):
     needs = ("jax.lax.associative_scan(axis)",)
     in_python_loops, without = True, "with a Python loop for associative_scan"
 
-    def enter(self, known: Checker, nest: Nest) -> Nest:
+    def enter(self, known: Known, nest: Nest) -> Nest:
         return nest
 
-    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+    def output_values(self, known: Known, inner: Nest) -> Outputs:
         (operand := known.type(self.operand)).without_axis(self.axis)
         is_scalar = known.type(self.drive) == SCALAR
         require(is_scalar and operand.size and self.op in ("add", "multiply"), "it is not associative")
@@ -86,9 +87,9 @@ class AssociativeScan(Driven):
 class Solver(Driven):
     """The solvers that programs give are exact, so their own derivatives are the implicit ones."""
 
-    def enter(self, known: Checker, nest: Nest) -> Nest:
-        implicit = nest.push(Kind.FORWARD, hoists_arrays=True, splits=True) if nest.derivatives else nest
-        return implicit.push(Kind.STAGING)
+    def enter(self, known: Known, nest: Nest) -> Nest:
+        implicit = nest.push(TraceKind.FORWARD, hoists_arrays=True, splits=True) if nest.derivatives else nest
+        return implicit.push(TraceKind.STAGING)
 
     def stages_in_python_loops(self, flags: Sequence[str]) -> bool:
         return True
@@ -117,11 +118,11 @@ class CustomRoot(Solver):
     def closure(self) -> tuple[Use, ...]:
         return tuple(each.value for each in self.aux)
 
-    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+    def output_values(self, known: Known, inner: Nest) -> Outputs:
         return super().output_values(known, inner) + [(x.name, Value(known.type(x.value))) for x in self.aux]
 
-    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
-        if nest.of_kind(Kind.SOLVING) and self.aux:
+    def accept(self, known: Known, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+        if nest.of_kind(TraceKind.SOLVING) and self.aux:
             raise Refused("what a solver returns besides has an untrue derivative")
 
     def write(self, w: Writer) -> Written:

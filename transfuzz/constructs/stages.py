@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from transfuzz.constructs.call import Call, no_jit
+from transfuzz.constructs.call import StagedCall, no_jit
 from transfuzz.constructs.export import SymbolicMap
 from transfuzz.constructs.jit import Jit
 from transfuzz.model.autodiff import Function
 from transfuzz.program import walk
-from transfuzz.program.render.text import call, given
-from transfuzz.program.render.writer import Writer
+from transfuzz.program.known import Known
+from transfuzz.program.text.expressions import call, given
+from transfuzz.program.text.writer import Writer
 from transfuzz.program.traces import Nest, Refused, Value
-from transfuzz.program.typecheck import Checker
 
 
 @dataclass(frozen=True, kw_only=True)
-class Staged(Call):
+class Staged(StagedCall):
     area, plainer = "staging", Jit
     opens_area = in_python_loops = True
 
@@ -36,11 +36,11 @@ class Compiled(Staged):
     needs, without = ("jax.stages.Compiled",), "without compiling ahead of time"
     on_mesh = takes_static = needs_jit = True
 
-    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+    def accept(self, known: Known, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
         if nest.traces:
             raise Refused("what is compiled is not transformed")
 
-    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
+    def runs_as_python(self, known: Known, nest: Nest) -> bool:
         return True
 
     def runner(self) -> Function:
@@ -54,7 +54,7 @@ class MakeJaxpr(Staged):
     needs, without = ("jax.core.eval_jaxpr", "jax.make_jaxpr(return_shape)"), "without the make_jaxpr"
     on_mesh = takes_static = True
 
-    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
+    def runs_as_python(self, known: Known, nest: Nest) -> bool:
         return True
 
     def runner(self) -> Function:
@@ -79,7 +79,7 @@ class CompileTimeEval(Staged):
 
     needs, without = ("jax.ensure_compile_time_eval",), "without the ensure_compile_time_eval"
 
-    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+    def accept(self, known: Known, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
         super().accept(known, nest, closure, inputs)
         if any(walk.find(SymbolicMap, self)):
             raise Refused("an array whose shape is a symbol has no value at compile time")

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from transfuzz.program.names import Use
 from transfuzz.program.nodes import Node, option
-from transfuzz.program.syntax import Use
 from transfuzz.program.types import DType, IllTyped, Shape, Type, require
 
 DYNAMIC_SLICE = "jax.ds"

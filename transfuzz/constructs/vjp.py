@@ -5,21 +5,22 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from transfuzz import anatomy
 from transfuzz.constructs.derivative import Derivative, Wrt, check_directions, gradient_specs, write_direction
 from transfuzz.model import autodiff
 from transfuzz.model.arrays import Arrays
-from transfuzz.program import anatomy
 from transfuzz.program.construct import Outputs
 from transfuzz.program.flags import DIRECT_LINEARIZE
+from transfuzz.program.known import Known
 from transfuzz.program.mesh import MeshContext, Spec
+from transfuzz.program.names import Output, Result, Use
 from transfuzz.program.nodes import choice
 from transfuzz.program.old_names import NEW_REF
 from transfuzz.program.render.statements import arg_values, function, names, params, results
-from transfuzz.program.render.text import call, display, filled, pack, pack_arguments
-from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Output, Program, Result, Use, Written
-from transfuzz.program.traces import Kind, Nest, Refused, Value
-from transfuzz.program.typecheck import Checker
+from transfuzz.program.syntax import Program, Written
+from transfuzz.program.text.expressions import call, display, filled, pack, pack_arguments
+from transfuzz.program.text.writer import Writer
+from transfuzz.program.traces import Nest, Refused, TraceKind, Value
 from transfuzz.program.types import DType, require
 from transfuzz.refusals import REF_ON_ONE_DEVICE, Refusal
 
@@ -42,23 +43,23 @@ class Vjp(Derivative):
     args: tuple[Wrt, ...]
     outputs: tuple[Pulled, ...] = ()
 
-    modes, flags = (Kind.REVERSE,), DIRECT_LINEARIZE
+    modes, flags = (TraceKind.REVERSE,), DIRECT_LINEARIZE
     family, wider_family = "reverse", "derivative"
     on_mesh = in_step_on_devices = runs_once = True
 
-    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+    def output_values(self, known: Known, inner: Nest) -> Outputs:
         require(self.outputs, "a vjp has outputs")
         origin = check_directions(known, [(out.cotangent, out.value) for out in self.outputs])
         pulled = [(arg.gradient, Value(known.type(arg.value), origin=origin)) for arg in self.args]
         return pulled + [(out.name, known[out.value]) for out in self.outputs]
 
-    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+    def accept(self, known: Known, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
         for out in self.outputs:
             spec = known.placed.spec(out.value)
             if out.cotangent and (spec is None or known.placed.spec(out.cotangent) != spec.cotangent):
                 raise Refused("a cotangent may not be sharded as JAX wants it")
 
-    def fits_mesh(self, known: Checker) -> bool:
+    def fits_mesh(self, known: Known) -> bool:
         return all(out.cotangent for out in self.outputs)
 
     def cast_to_varying(self) -> Sequence[Use]:
@@ -66,12 +67,12 @@ class Vjp(Derivative):
         ends = (x for out in self.outputs for x in (out.value, out.cotangent) if x)
         return [*(arg.value for arg in self.args), *ends]
 
-    def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
+    def output_specs(self, known: Known, context: MeshContext) -> Mapping[int, Spec | None]:
         return gradient_specs(known, self.args, context) | {
             x.name.id: known.placed.spec(x.value) for x in self.outputs
         }
 
-    def may_read_refs(self, known: Checker, nest: Nest) -> bool:
+    def may_read_refs(self, known: Known, nest: Nest) -> bool:
         return True
 
     def write(self, w: Writer) -> Written:
@@ -101,10 +102,10 @@ class Accumulate(Vjp):
     opens_area = makes_refs = True
     on_mesh = False
 
-    def fits_mesh(self, known: Checker) -> bool:
+    def fits_mesh(self, known: Known) -> bool:
         return False
 
-    def accept_in(self, program: Program, known: Checker) -> None:
+    def accept_in(self, program: Program, known: Known) -> None:
         super().accept_in(program, known)
         if program.mesh:
             known.refusals.update(REF_ON_ONE_DEVICE)
@@ -133,9 +134,9 @@ class LinearTranspose(Derivative):
     cotangent: Use | None = choice(None, tries=[None])  # None stands for ones
 
     def around(self, nest: Nest) -> Nest:
-        return nest.push(Kind.REVERSE, linear=True).push(Kind.STAGING)
+        return nest.push(TraceKind.REVERSE, linear=True).push(TraceKind.STAGING)
 
-    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+    def output_values(self, known: Known, inner: Nest) -> Outputs:
         check_directions(known, [(self.cotangent, self.result)])
         require(known[self.result].is_linear, "the result is not linear")
         require(all(x.type.dtype is DType.FLOAT for x in known.passed(self.args)), "it takes real arrays")

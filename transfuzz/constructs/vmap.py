@@ -19,14 +19,15 @@ from transfuzz.model.arrays import Arrays
 from transfuzz.model.autodiff import Function
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct, Outputs
+from transfuzz.program.known import Known, Values
 from transfuzz.program.mesh import MeshContext, Names, Spec
+from transfuzz.program.names import Arg, Output, Packing, Use
 from transfuzz.program.nodes import option
 from transfuzz.program.render.statements import arg_values, function, names, params, results
-from transfuzz.program.render.text import call, pack, pack_arguments, quoted
-from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Arg, Output, Packing, Program, Statement, Use, Written
-from transfuzz.program.traces import Axis, Kind, Nest, Refused, Value
-from transfuzz.program.typecheck import Checker, Values
+from transfuzz.program.syntax import Program, Statement, Written
+from transfuzz.program.text.expressions import call, pack, pack_arguments, quoted
+from transfuzz.program.text.writer import Writer
+from transfuzz.program.traces import Axis, Nest, Refused, TraceKind, Value
 from transfuzz.program.types import require
 from transfuzz.refusals import Refusal
 from transfuzz.trees import tree_leaves, tree_map
@@ -64,19 +65,21 @@ class Vmap(Construct):
     without = "with a Python loop for vmap"
     more_traits: ClassVar[tuple[str, ...]] = COLLECTIVES
 
-    def enter(self, known: Checker, nest: Nest) -> Nest:
+    def enter(self, known: Known, nest: Nest) -> Nest:
         return self.enter_within(nest, known, nest, has_name=self.named)
 
-    def enter_within(self, around: Nest, known: Checker, nest: Nest, *, has_name: bool) -> Nest:
+    def enter_within(self, around: Nest, known: Known, nest: Nest, *, has_name: bool) -> Nest:
         """`around` is `nest`, with what else the construct opens before it maps."""
-        inner = around.push(Kind.BATCHING, named=has_name)
+        inner = around.push(TraceKind.BATCHING, named=has_name)
         for arg in self.args:
             known.bind([arg], (around if arg.axis is None else inner).since(nest), arg.axis)
         require(not has_name or not any(trace.named for trace in nest.traces), "only one axis has a name")
         size = self.size(known)
         require(size or not self.named, "an axis with a name is not empty")
         require(size or not any(x.is_ref for x in known.passed(self.args)), "a ref has no rows")
-        rows = () if nest.of_kind(Kind.BATCHING) else (x.param.id for x in self.args if x.axis is not None)
+        rows = (
+            () if nest.of_kind(TraceKind.BATCHING) else (x.param.id for x in self.args if x.axis is not None)
+        )
         inner = replace(inner, rows=frozenset(rows))
         require(self.over or not self.spmd, "it names no mesh axis")
         if self.over:
@@ -87,12 +90,12 @@ class Vmap(Construct):
             inner = replace(inner, mesh=replace(context, mapped=context.mapped + self.over))
         return replace(inner, axes=(Axis(BATCH, size, inner.traces[-1]),)) if self.named else inner
 
-    def size(self, known: Checker) -> int:
+    def size(self, known: Known) -> int:
         sizes = {known.type(arg.value).shape[arg.axis] for arg in self.args if arg.axis is not None}
         require(len(sizes) == 1, "a vmap maps axes of one size")
         return sizes.pop()
 
-    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+    def output_values(self, known: Known, inner: Nest) -> Outputs:
         size, found = self.size(known), []
         for out in self.outputs:
             value = known[out.value]
@@ -103,7 +106,7 @@ class Vmap(Construct):
             found.append((out.name, value))
         return found
 
-    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+    def accept(self, known: Known, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
         if not nest.mesh:
             return
         over, spec = tuple(x for x in self.over if x in nest.mesh.explicit), known.placed.spec
@@ -116,32 +119,32 @@ class Vmap(Construct):
         if over and any(each is None or {*each.axes} & {*over} for each in map(spec, shared)):
             raise Refused("a mesh axis that is mapped over may shard something else")
 
-    def param_specs(self, known: Checker) -> Mapping[int, Spec | None]:
+    def param_specs(self, known: Known) -> Mapping[int, Spec | None]:
         return row_specs(known, ((arg, arg.axis) for arg in self.args if arg.axis is not None))
 
-    def output_specs(self, known: Checker, context: MeshContext) -> Mapping[int, Spec | None]:
+    def output_specs(self, known: Known, context: MeshContext) -> Mapping[int, Spec | None]:
         over, found = tuple(name for name in self.over if name in context.explicit), {}
         for out in self.outputs:
             spec, value = known.placed.spec(out.value), known[out.value]
             if out.axis is not None:  # a constant that has no mesh is broadcast without one
                 is_sure = not over or any(
-                    t.kind is Kind.BATCHING for t in value.owners - known[out.name].owners
+                    t.kind is TraceKind.BATCHING for t in value.owners - known[out.name].owners
                 )
                 spec = spec.with_dim(out.axis, over) if spec and is_sure else None
             found[out.name.id] = spec
         return found
 
-    def may_read_refs(self, known: Checker, nest: Nest) -> bool:
+    def may_read_refs(self, known: Known, nest: Nest) -> bool:
         return not nest.mesh
 
-    def may_write_argument(self, known: Checker, arg: Arg) -> bool:
+    def may_write_argument(self, known: Known, arg: Arg) -> bool:
         """Each example has its own part of it. The Python loops start again at each collective."""
         return isinstance(arg, Mapped) and arg.axis is not None and not self.named
 
-    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
+    def runs_as_python(self, known: Known, nest: Nest) -> bool:
         return not self.named and all(x.type.size for x in known.passed(self.args))
 
-    def keeps_varying_types(self, known: Checker) -> bool:
+    def keeps_varying_types(self, known: Known) -> bool:
         return True
 
     def write(self, w: Writer) -> Written:

@@ -6,9 +6,10 @@ from itertools import chain
 
 import msgspec
 
-from transfuzz.catalogue import CATALOGUE, names
 from transfuzz.corpus.store import Corpus, Entry
 from transfuzz.execution.runner import Runner
+from transfuzz.ops import names
+from transfuzz.ops.table import CATALOGUE
 
 _BINDING = "lax.", "jax.random."  # the modules whose functions bind primitives
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from transfuzz.campaign.state import Share
 from transfuzz.corpus import store
 from transfuzz.corpus.distilling import distilled
 from transfuzz.corpus.store import SUFFIX, Corpus, Entry
@@ -12,8 +11,8 @@ from transfuzz.errors import UserError
 IN_RESULTS = "corpus"  # a results folder has a copy of its campaign's file there
 
 
-def file_of(share: Share) -> str:
-    return f"seed{share.seed}-{share.shard.number}of{share.shard.of}{SUFFIX}"
+def file_of(seed: int, shard: int, shards: int) -> str:
+    return f"seed{seed}-{shard}of{shards}{SUFFIX}"
 
 
 def names_in(folder: Path, seed: int) -> tuple[str, ...]:

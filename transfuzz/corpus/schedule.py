@@ -9,17 +9,17 @@ from dataclasses import dataclass, replace
 from itertools import count, islice
 from random import Random
 
-from transfuzz.campaign.drawing import draw_recorded
-from transfuzz.catalogue import CATALOGUE
 from transfuzz.corpus.change import Change, TestsReachingHunks, leads
 from transfuzz.corpus.store import Corpus, Entry
 from transfuzz.corpus.topics import Topic, topic
 from transfuzz.language import Aim, Language
+from transfuzz.ops.table import CATALOGUE
+from transfuzz.ops.variants import USUAL_DTYPES, Depth, Drawn, Variant, variants
 from transfuzz.oracle.script_test import ScriptTest
 from transfuzz.program.syntax import Program
 from transfuzz.program.typecheck import is_valid
+from transfuzz.strategies.drawing import draw_recorded
 from transfuzz.strategies.tape import Record
-from transfuzz.sweep.calls import USUAL_DTYPES, Depth, Drawn, Setting, settings
 
 _CHANGED = 0.02, 0.05, 0.1, 0.2  # the share of a mutant's choices that are made anew
 _MOST_FUNCTIONS = 12  # of the catalogue, for one hunk
@@ -49,7 +49,7 @@ class _Slot:
         return usual + _THOROUGH * self.is_thorough
 
 
-_Item = _Slot | Setting | ScriptTest
+_Item = _Slot | Variant | ScriptTest
 _Stream = Iterator[_Item]
 
 
@@ -77,7 +77,7 @@ class Schedule:
     def __getitem__(self, index: int) -> Attempt | Drawn | ScriptTest:
         while len(self._slots) <= index:
             self._slots.append(next(self._coming))
-        if isinstance(slot := self._slots[index], Setting):
+        if isinstance(slot := self._slots[index], Variant):
             return Drawn(slot, self._seed)
         if isinstance(slot, ScriptTest):
             return slot
@@ -108,7 +108,7 @@ class Schedule:
     def _plain_calls(self) -> _Stream:
         """The base is the only reference for the values of many functions, and a change may be in no Python."""
         names = frozenset(filter(self._language.has, CATALOGUE))
-        usual = [x for x in settings(names) if x.depth is Depth.BRIEF and x.dtypes in USUAL_DTYPES]
+        usual = [x for x in variants(names) if x.depth is Depth.BRIEF and x.dtypes in USUAL_DTYPES]
         return (replace(each, depth=Depth.PLAIN) for each in Random(self._seed).sample(usual, len(usual)))
 
     def _mutants(self, entries: Sequence[Entry]) -> Iterator[_Slot]:
@@ -134,7 +134,7 @@ class Schedule:
         functions = [
             x for x in lead.functions if language.has(x) and (not language.only or x in language.only)
         ]
-        calls = [each for name in functions[:_MOST_FUNCTIONS] for each in settings(frozenset([name]))]
+        calls = [each for name in functions[:_MOST_FUNCTIONS] for each in variants(frozenset([name]))]
         calls.sort(
             key=lambda each: each.depth is Depth.POINTS or each.dtypes[0] not in ("float32", "float64")
         )

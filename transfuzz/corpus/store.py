@@ -12,16 +12,15 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from transfuzz import codec
+from transfuzz import anatomy, codec
 from transfuzz.errors import UserError
 from transfuzz.files import write_bytes
 from transfuzz.oracle.program_test import ProgramTest
-from transfuzz.program import anatomy
 from transfuzz.program.syntax import Program
 from transfuzz.program.typecheck import describe
 from transfuzz.strategies.tape import Record
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".json.xz"
 BUNDLED = Path(__file__).with_name(f"bundled{SUFFIX}")
 _LEAST_SECONDS = 0.05  # distilling divides by them
@@ -144,8 +143,8 @@ def encoded(corpus: Corpus) -> bytes:
 def decoded(data: bytes, name: object = "a corpus") -> Corpus:
     try:
         file = msgspec.json.decode(lzma.decompress(data), type=_File)
-        if file.format != FORMAT:
-            raise UserError(f"{name}: this transfuzz reads a corpus of format {FORMAT}, not {file.format}")
+        if file.format not in range(1, FORMAT + 1):
+            raise UserError(f"{name}: this transfuzz reads a corpus up to format {FORMAT}, not {file.format}")
         numbers, counts = {x: i for i, x in enumerate(file.places)}, np.zeros(len(file.places), int)
 
         def own(packed: bytes) -> Set[str]:
@@ -154,7 +153,8 @@ def decoded(data: bytes, name: object = "a corpus") -> Corpus:
             return _Bits(bits, numbers, file.places)
 
         entries = [
-            Entry(x.program, x.choices, frozenset(x.features), x.seconds, own(x.reach)) for x in file.entries
+            Entry(x.program, _renamed(x.choices), frozenset(x.features), x.seconds, own(x.reach))
+            for x in file.entries
         ]
         functions = {name: own(packed) for name, packed in file.functions.items()}
         frequency = +Counter(dict(zip(file.places, counts.tolist(), strict=True)))  # scripts do not count
@@ -163,6 +163,18 @@ def decoded(data: bytes, name: object = "a corpus") -> Corpus:
         )
     except (lzma.LZMAError, msgspec.DecodeError) as error:
         raise UserError(f"{name} is damaged, or is no corpus: {error}; delete it") from error
+
+
+def _renamed(choices: Record) -> Record:
+    """By today's sites. Format 1 named each by the number of its line."""
+    return {_renamed_sites().get(site, site): made for site, made in choices.items()}
+
+
+@cache
+def _renamed_sites() -> dict[str, str]:
+    return msgspec.json.decode(
+        Path(__file__).with_name("renamed_sites.json").read_bytes(), type=dict[str, str]
+    )
 
 
 @cache

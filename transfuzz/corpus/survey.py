@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from transfuzz.campaign.drawing import draw_recorded
 from transfuzz.corpus.store import Entry
 from transfuzz.errors import UserError
 from transfuzz.execution.recording import Reached, Recording
@@ -18,6 +17,7 @@ from transfuzz.oracle.verdict import Passed
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import Source
 from transfuzz.program.syntax import Program
+from transfuzz.strategies.drawing import draw_recorded
 from transfuzz.sweep.examine import lower_contexts
 
 _TIMEOUT = 30

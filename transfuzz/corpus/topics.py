@@ -15,7 +15,7 @@ from transfuzz.constructs import CONSTRUCTS
 from transfuzz.corpus.change import TestsReachingHunks
 from transfuzz.corpus.store import Entry
 from transfuzz.language import AREAS, Aim, Language
-from transfuzz.ops import OPS
+from transfuzz.ops.meanings.groups import OPS
 
 # What JAX's source calls each. They are searched for in names whose parts are set apart by spaces.
 _REDUCES = r"(un)?reduced|(cotangent|ct) aval"

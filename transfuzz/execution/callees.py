@@ -10,22 +10,12 @@ import msgspec
 from transfuzz.checking.declarations import Options
 from transfuzz.checking.module_paths import import_path
 from transfuzz.errors import UserError
+from transfuzz.execution.cases import split
 from transfuzz.execution.process import start_worker
 from transfuzz.execution.target import Target, inherits_x64
-from transfuzz.program.opaque import Callee
+from transfuzz.ops.callee import Callee
 
 _SECONDS = 300
-
-
-def split(reference: str) -> tuple[str, str]:
-    """The file or module, and the name, which is empty if there is none."""
-    source, colon, name = reference.strip().rpartition(":")
-    source, name = (source, name) if colon else (name, "")
-    if not source or not all(map(str.isidentifier, name.split(".") if colon else ())):
-        raise UserError(f"{reference!r} is not FILE_OR_MODULE:NAME, such as tests/cases.py:my_step")
-    if not source.endswith(".py") and not all(map(str.isidentifier, source.split("."))):
-        raise UserError(f"{source} is neither a .py file nor the name of a module")
-    return source, name
 
 
 def describe_all(target: Target, references: Sequence[str], home: Path) -> tuple[Callee, ...]:

@@ -9,8 +9,7 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -23,14 +22,14 @@ from transfuzz.execution.outcomes import Died, Outcome, OutOfMemory, TimedOut, f
 from transfuzz.execution.recording import Recording
 from transfuzz.execution.target import Identity, Target
 from transfuzz.execution.watchdog import POLL_SECONDS, Watchdog
-from transfuzz.language import all_features
-from transfuzz.worker import CPU_DEVICES, serve
+from transfuzz.program.mesh import CPU_DEVICES
+from transfuzz.worker import serve
 from transfuzz.worker.patches import Edit
 
 HANG_PATIENCE = 4  # times the usual limit
 _START_SECONDS = 120
 _LAST_WORDS = 30_000  # bytes of standard error; enough for a whole stack
-_STARTS = 5
+STARTS = 5
 _WAIT_FOR_ROOM = 1.0  # seconds, at first
 
 _Reply = dict[str, Any] | Died | TimedOut | OutOfMemory
@@ -124,9 +123,9 @@ class Worker:
         """A request of `transfuzz check`. How much memory a user's function may take is not for us to say."""
         return self._ask({"check": request}, seconds, math.inf)
 
-    def features(self) -> frozenset[str] | None:
+    def features(self, wanted: Iterable[str]) -> frozenset[str] | None:
         """None if it died."""
-        reply = self._ask({"features": sorted(all_features())}, _START_SECONDS, math.inf)
+        reply = self._ask({"features": sorted(wanted)}, _START_SECONDS, math.inf)
         return frozenset(reply["features"]) if isinstance(reply, dict) else None
 
     def look_up(self, **request: Any) -> dict[str, Any]:
@@ -229,7 +228,7 @@ def start_worker(
         variables = target.on_defaults(x64, cache) | {"JAX_NUM_CPU_DEVICES": str(CPU_DEVICES)}
     else:
         variables = target.environment(x64, cache)
-    for attempt in range(_STARTS - 1):
+    for attempt in range(STARTS - 1):
         try:
             return Worker(target, variables)
         except _Killed:
@@ -237,16 +236,3 @@ def start_worker(
         except NoRoom:
             time.sleep(_WAIT_FOR_ROOM * 2**attempt)
     return Worker(target, variables)
-
-
-def describe(workers: Callable[[], Worker]) -> Identity:
-    """With its features. Asks for another worker if one dies."""
-    for _ in range(_STARTS):
-        if (features := (worker := workers()).features()) is not None:
-            return replace(worker.identity, features=features)
-    raise UserError(f"{worker.python} dies whenever it is asked what its JAX has")
-
-
-def identify(target: Target) -> Identity:
-    with contextlib.ExitStack() as stack:
-        return describe(lambda: stack.enter_context(start_worker(target)))

@@ -13,8 +13,9 @@ from typing import Any, Self
 
 from transfuzz.errors import UserError
 from transfuzz.execution import gpus
+from transfuzz.execution.identify import describe
 from transfuzz.execution.outcomes import DeviceFull, Died, Excused, Outcome, Raised, from_ending
-from transfuzz.execution.process import HANG_PATIENCE, NoRoom, Worker, describe, start_worker
+from transfuzz.execution.process import HANG_PATIENCE, NoRoom, Worker, start_worker
 from transfuzz.execution.recording import Recording
 from transfuzz.execution.scripts.endings import Ending
 from transfuzz.execution.scripts.launcher import Launcher

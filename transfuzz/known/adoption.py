@@ -10,7 +10,7 @@ from packaging.version import Version
 from transfuzz.bisection.bench import Bench, Trial
 from transfuzz.bisection.version_spans import failed, ran, skipped
 from transfuzz.errors import UserError
-from transfuzz.execution.process import identify
+from transfuzz.execution.identify import identify
 from transfuzz.execution.scripts.endings import OWN_MISTAKE, Ending, Failed, Skipped, alike
 from transfuzz.execution.scripts.runnable import Script
 from transfuzz.execution.target import Target

@@ -9,14 +9,14 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 import transfuzz.regressions
-from transfuzz.catalogue import CATALOGUE
+from transfuzz.anatomy.traits import all_traits
 from transfuzz.constructs import CONSTRUCTS
 from transfuzz.errors import UserError
 from transfuzz.execution.scripts.blocks import Block, find_block
 from transfuzz.execution.target import DEVICES
 from transfuzz.files import read_text
 from transfuzz.known.regression import KINDS, Affected, Pattern, Regression, Tried, Variant
-from transfuzz.program.traits import all_traits
+from transfuzz.ops.table import CATALOGUE
 from transfuzz.shrinking.rewrites import REWRITES
 from transfuzz.spelling import unknown
 from transfuzz.versions import parse_version

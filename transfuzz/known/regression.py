@@ -9,9 +9,9 @@ from typing import NamedTuple
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from transfuzz import anatomy
 from transfuzz.execution.target import Identity
 from transfuzz.oracle.signatures import short_signature
-from transfuzz.program import anatomy
 from transfuzz.triage.finding import Case
 from transfuzz.worker.patches import Edit
 

@@ -6,12 +6,10 @@ from enum import StrEnum
 from transfuzz.execution.scripts.endings import OWN_MISTAKE, Ending, Failed, Skipped
 from transfuzz.execution.scripts.launcher import Launcher
 from transfuzz.execution.scripts.mistakes import intended_name
-from transfuzz.execution.scripts.spawn import Watch
+from transfuzz.execution.scripts.spawn import TIMEOUT, Watch
 from transfuzz.execution.target import Identity, Target
 from transfuzz.known.given_repro import Repro
 from transfuzz.known.regression import Regression
-
-TIMEOUT = 120
 
 
 class Status(StrEnum):

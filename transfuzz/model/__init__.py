@@ -1,11 +1,13 @@
 """What a program means: its source, run on NumPy in float64 with derivatives of our own and no JAX."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from transfuzz.model import black_box
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.black_box import PlainCalls
 from transfuzz.model.namespace import namespace
@@ -31,8 +33,8 @@ def evaluate(
     plain_calls: PlainCalls | None = None,
 ) -> Meaning:
     """With `noise`, every operand is off by about that fraction. May raise `TooLarge` or `Undefined`."""
-    jnp = Arrays(noise, seed, fills_zeros, steps, plain_calls)
-    names = namespace(jnp)
+    jnp = Arrays(noise, seed, fills_zeros, steps)
+    names = namespace(jnp) | {"black_box": partial(black_box.call, jnp, plain_calls)}
     exec(compile(source, "<program>", "exec"), names)
     leaves = {path: np.asarray(leaf) * 1.0 for path, leaf in by_path(names["result"]).items()}
     return Meaning(

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from transfuzz.model import black_box as black_box
 from transfuzz.model.autodiff import Function, Level, Tracer, concrete, is_inexact, top_level, zeros_like
-from transfuzz.ops import Elementwise
-from transfuzz.ops.plain import Plain
+from transfuzz.ops.meanings.op import Elementwise
+from transfuzz.ops.meanings.plain import Plain
 
 # Beyond this, float32 keeps too few digits after the point, and an ODE solver may never finish.
 LARGEST = 1e4
@@ -40,9 +39,7 @@ class Arrays(Plain):
         seed: int,
         fills_zeros: bool = False,
         steps: int = 1,
-        plain_calls: black_box.PlainCalls | None = None,
     ) -> None:
-        self.plain_calls = plain_calls
         self.is_approximate = False
         self.calls = SimpleNamespace(value=())  # what callbacks have recorded
         self.cells: list[Any] = [self.calls]  # what has a `value` that statements can change
@@ -53,9 +50,6 @@ class Arrays(Plain):
         self._order = 0  # of the derivatives that are being taken
         self._noise = noise
         self._rng = np.random.default_rng(seed)
-
-    def opaque(self, question: dict[str, Any], *operands: Any) -> tuple[Any, ...]:
-        return black_box.call(self, question, *operands)
 
     @property
     def zeros_filled_to_order(self) -> int:

@@ -1,103 +1,116 @@
-"""What a row of the op table holds.
+"""What a row of the catalogue holds, and the notation in which rows are written.
 
-Meanings and derivatives are written against a namespace `xp`, which has every op under its name, and
-what `Plain` adds. It is the model when a program is evaluated, and a printer when a rule is rendered.
+A line of a table is `names: call`, and makes one row for each name. In the call:
+
+- `@` is the function, or after a dot the method, and may be left out at the start;
+- a letter of `operands.DOMAINS` is an operand, and digits after it are its shape: `x23` is a real 2x3
+  matrix and `p0` a positive scalar. Without digits, the function is elementwise in it;
+- `{a|b}` is a choice, and `{axis}` one of the `_OPTIONS`.
+
+A name may be followed by facts in brackets, as in `nextafter[by_bits]`.
+
+A result that is not unique, such as an eigenvector, goes through something that is.
 """
 
+import ast
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Flag, StrEnum, auto
 from functools import cached_property
-from typing import Any, Protocol, TypeVar
 
-from transfuzz.program.types import DType, Shape, Type
+from transfuzz.ops.operands import DOMAINS
+from transfuzz.program.types import Shape
 
-T = TypeVar("T")
-Function = Callable[..., Any]
+_OPTIONS = {
+    "bool": "False|True",
+    "axis": "-1|0",
+    "axes": "None|0|-1",
+    "norm": 'None|"ortho"|"forward"',
+    "overlap": '"full"|"same"|"valid"',
+    "function": "lambda one, other: jnp.sin(one) * other|lambda one, other: [one, jnp.dot(one, other), one > 0]"
+    "|lambda one, other: lax.scan(lambda acc, row: (acc * row.astype(acc.dtype), acc), one[0], other)",
+    "wide": 'None|jnp.promote_types(x.dtype, "float32")',
+}
+_CHOICE = re.compile(r"\{(.*?)\}")
+_OPERAND = re.compile(rf"({'|'.join(DOMAINS)})(\d*)")
 
-_MODULES = {"jnp": "jax.numpy", "lax": "jax.lax", "special": "jax.scipy.special", "jax": "jax"}
+
+class Takes(Flag):
+    """The dtypes for which a function is meant."""
+
+    FLOAT = auto()
+    INTEGER = auto()
+    COMPLEX = auto()
+    BOOL = auto()
+    KEY = auto()
+    REAL = FLOAT | INTEGER
+    INEXACT = FLOAT | COMPLEX
+    NUMBER = REAL | COMPLEX
+    ANY = NUMBER | BOOL | KEY
 
 
-class Picker(Protocol):
-    def between(self, low: int, high: int) -> int: ...
-    def chance(self, probability: float) -> bool: ...
-    def one_of(self, options: Sequence[T]) -> T: ...
-    def shuffled(self, items: Sequence[T]) -> list[T]: ...
+class Fact(StrEnum):
+    """Says that a reference does not hold for a function, or that JAX refuses something of it."""
+
+    BY_BITS = auto()  # another dtype gives another result altogether
+    SURROGATE = auto()  # its derivative is stopped, or is that of a distribution's quantile
+    NO_DERIVATIVE = auto()  # JAX has no rule for some of its derivatives, and says so
+    NO_VMAP = auto()  # or none to batch it
+    UNLIKE_NUMPY = (
+        auto()
+    )  # it has another convention: `polymul` keeps leading zeros, `ppf` stays in the support
+    NO_HALVES = auto()  # its documentation says that the CPU lacks it in half precision
+    ITERATES = auto()  # its number of rounds grows with its operands, so they stay small
+    ONE_DTYPE = auto()  # it asserts that its operands have one dtype
+    MAKES_REFS = auto()
 
 
 @dataclass(frozen=True)
-class Rest:
-    """All of a call but its first operand."""
+class Form:
+    """A row's call with its choices made."""
 
-    options: tuple[Any, ...] = ()
-    operands: Sequence[Shape] = ()
-    shape: Shape | None = None
+    expression: str
+    shapes: dict[str, Shape | None]  # by operand; None where it is elementwise
 
 
-@dataclass(frozen=True, eq=False)
-class Op:
-    """`spelling` is formatted with the operands and then the options, and is `jnp.<name>` by default.
-
-    It can also use `{shape}` and `{dtype}` of the result, and `{at}`, the subscripts before the axis that
-    the first option names.
-    """
-
-    name: str
-    takes: Sequence[frozenset[DType]]  # for each operand
-    _: KW_ONLY
-    spelling: str = ""
-    gives: DType | None = None  # if it is not that of the operands
-    also_needs: str = ""  # a feature that the spelling does not show
-    linear: bool = False  # in its first operand
-    differentiable: bool = True
-    batchable: bool = True
-    smooth: bool = True  # or else it has kinks, jumps or an untrue derivative, which ODE solvers disagree on
-    shardable: bool = False  # its spelling ends in a call that takes `out_sharding`
-    converts: bool = True  # its result is a JAX array, whatever it is given
+@dataclass(frozen=True)
+class Row:
+    name: str  # as users write it, such as `jnp.linalg.det`
+    call: str
+    takes: Takes
+    only_moves: bool  # or adds, so that the size of its numbers does not matter
+    facts: frozenset[Fact]
 
     @cached_property
-    def needs(self) -> set[str]:
-        names = re.findall(r"\b(jnp|lax|special|jax)((?:\.\w+)+)", self.spelling or f"jnp.{self.name}")
-        return {_MODULES[module] + path for module, path in names} | {self.also_needs} - {""}
+    def choices(self) -> list[list[str]]:
+        return [_OPTIONS.get(text, text).split("|") for text in _CHOICE.findall(self.call)]
 
-    def spell(self, arguments: Sequence[str], options: Sequence[Any], result: Type) -> str:
-        if not self.spelling:
-            return self.spell_for_model(arguments)
-        at = ":, " * options[0] if "{at}" in self.spelling else ""
-        return self.spelling.format(*arguments, at=at, shape=result.shape, dtype=result.dtype.spelling)
-
-    def spell_for_model(self, arguments: Sequence[str]) -> str:
-        return f"jnp.{self.name}({', '.join(arguments)})"
-
-
-@dataclass(frozen=True, eq=False)
-class Elementwise(Op):
-    """`slopes` has `slope(xp, *operands)` for each operand that the op is differentiable in."""
-
-    value: Function
-    slopes: Sequence[Function] = ()
-    edge: Function | None = field(default=None, kw_only=True)  # how far the operands are from a jump
+    def form(self, chosen: Sequence[str]) -> Form:
+        picks, shapes = iter(chosen), dict[str, Shape | None]()
+        text = _CHOICE.sub(lambda _: next(picks), self.call)
+        text = text.replace(".@", "." + self.name.rpartition(".")[2]).replace("@", self.name)
+        names = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Name))
+        for node in sorted(names, key=lambda node: -node.col_offset):
+            if found := _OPERAND.fullmatch(node.id):
+                letter, digits = found.groups()
+                shape = () if digits == "0" or DOMAINS[letter].is_scalar else tuple(map(int, digits)) or None
+                shapes[letter] = shapes.get(letter) if shape is None else shape
+                spelt = DOMAINS[letter].spelling.format(letter)
+                text = text[: node.col_offset] + spelt + text[node.col_offset + len(node.id) :]
+        return Form(text, dict(sorted(shapes.items(), key=lambda item: _first_use(item[0], text))))
 
 
-@dataclass(frozen=True, eq=False)
-class Composite(Op):
-    """`meaning(xp, *operands, *options)` gives its type and its derivatives too, and raises on nonsense.
-
-    `draw(pick, shape)` goes on from a first operand that has at least `rank` axes.
-    """
-
-    meaning: Function
-    draw: Callable[[Picker, Shape], Rest] = lambda pick, shape: Rest()
-    rank: int = field(default=0, kw_only=True)
+def _first_use(name: str, text: str) -> int:
+    return next(re.finditer(rf"(?<![.\w]){name}\b", text)).start()
 
 
-def an_axis(pick: Picker, shape: Shape) -> int:
-    return pick.between(0, len(shape) - 1)
-
-
-def resized(shape: Shape, axis: int, *sizes: int) -> Shape:
-    return (*shape[:axis], *sizes, *shape[axis + 1 :])
-
-
-def along(axis: int, key: Any) -> tuple[Any, ...]:
-    return (*[slice(None)] * axis, key)
+def table(module: str, takes: Takes, text: str, *, only_moves: bool = False) -> Iterator[Row]:
+    """An indented line continues the one before."""
+    for line in re.sub(r"\n +", " ", text).split("\n"):
+        names, _, call = line.partition(": ")
+        call = call if "@" in call or not call.startswith("(") else f"@{call}"
+        for name, facts in re.findall(r"([\w.]+)(?:\[(.*?)\])?", names):
+            yield Row(
+                f"{module}.{name}", call, takes, only_moves, frozenset(map(Fact, re.findall(r"\w+", facts)))
+            )

@@ -1,15 +1,23 @@
-"""All the ops, by what they are good for."""
+"""The table of JAX's public array functions, which the docs call the catalogue."""
 
-from transfuzz.ops import elementwise, reductions, shaping
-from transfuzz.ops.indexing import INDEXING
-from transfuzz.ops.rows import Op
-from transfuzz.ops.windows import WINDOWS
+from dataclasses import dataclass, field
 
-# What any program is held together with. The others come up only where they are the subject.
-BASIC = [*elementwise.ARITHMETIC, *elementwise.CASTS, *shaping.BASIC, *reductions.BASIC]
-PLUMBING = elementwise.PLUMBING
-FUNCTIONS = [*elementwise.FUNCTIONS, *elementwise.PIECEWISE]
-ARRAY_OPS = [*shaping.SHAPING, *INDEXING, *reductions.REDUCTIONS, *WINDOWS]
+from transfuzz.ops import of_experimental, of_jax, of_lax, of_numpy, of_scipy
+from transfuzz.ops.meanings.groups import OPS
+from transfuzz.ops.meanings.op import Op
+from transfuzz.ops.rows import Row
 
-OPS: dict[str, Op] = {op.name: op for op in (*BASIC, *PLUMBING, *FUNCTIONS, *ARRAY_OPS)}
-MEANINGS = OPS | {op.name: op for op in elementwise.AUXILIARY}
+
+@dataclass
+class Function:
+    rows: list[Row] = field(default_factory=list)  # the ways to call it
+    meanings: list[Op] = field(default_factory=list)  # the uses of it that the model knows
+
+
+ROWS = [*of_numpy.ROWS, *of_lax.ROWS, *of_jax.ROWS, *of_scipy.ROWS, *of_experimental.ROWS]
+CATALOGUE: dict[str, Function] = {}
+for _row in ROWS:
+    CATALOGUE.setdefault(_row.name, Function()).rows.append(_row)
+for _op in OPS.values():
+    for _name in CATALOGUE.keys() & _op.functions:
+        CATALOGUE[_name].meanings.append(_op)

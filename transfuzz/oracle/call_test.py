@@ -11,15 +11,15 @@ from msgspec import structs
 from transfuzz.calls import helpers, text
 from transfuzz.calls.call import Call, Operand, Point, is_inexact
 from transfuzz.calls.context import Context
-from transfuzz.catalogue import gaps
-from transfuzz.catalogue.operands import DOMAINS, DTYPE_TRAITS
 from transfuzz.execution.outcomes import Returned
 from transfuzz.execution.runner import Runner
+from transfuzz.ops import gaps
+from transfuzz.ops.operands import DOMAINS, DTYPE_TRAITS
 from transfuzz.oracle.testcase import Test, Tower
 from transfuzz.oracle.verdict import Inconclusive
 from transfuzz.program.executions import with_imports
 from transfuzz.program.render import Source
-from transfuzz.program.render.stand_ins import definitions
+from transfuzz.program.text.stand_ins import definitions
 from transfuzz.reference.compare import Expected, ExpectedLeaf, from_json
 from transfuzz.shrinking.rewrites import ORDINARY_POINT, REWRITES
 

@@ -4,17 +4,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
+from transfuzz import anatomy
 from transfuzz.constructs.jit import Jit
 from transfuzz.execution.runner import Runner
-from transfuzz.ops.table import ARRAY_OPS
+from transfuzz.ops.apply import Apply
+from transfuzz.ops.meanings.groups import ARRAY_OPS
 from transfuzz.oracle.interpret import interpret, when_traced
 from transfuzz.oracle.judge import attempt, judge
 from transfuzz.oracle.program_test import ProgramTest
 from transfuzz.oracle.verdict import ONLY_TRACED, REFUSED_PLAINLY, Failure, Inconclusive, Passed, Verdict
-from transfuzz.program import anatomy, walk
+from transfuzz.program import walk
 from transfuzz.program.construct import Construct
 from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.program.syntax import Apply, Constant, Program
+from transfuzz.program.syntax import Constant, Program
 
 _SAMPLE = 100  # one program in so many is judged in full however it looks
 _EAGER = 31  # and beyond the core, one in so many runs as written
@@ -102,9 +104,9 @@ def _treated(test: ProgramTest, treatment: Treatment, runner: Runner) -> tuple[P
     if (
         isinstance(verdict, Passed)
         and (staged := test.staged())
-        and (look := interpret(staged, expected, runner))
+        and (preview := interpret(staged, expected, runner))
     ):
-        second = look if look == REFUSED_PLAINLY else judge(staged, runner)
+        second = preview if preview == REFUSED_PLAINLY else judge(staged, runner)
         if isinstance(second, Failure):
             return staged, second
         verdict = verdict if is_full else second

@@ -3,19 +3,20 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from transfuzz import anatomy
+from transfuzz.anatomy.traits import traits
 from transfuzz.constructs.jit import under_jit
 from transfuzz.execution.runner import Runner
+from transfuzz.ops.invoke import calls_users_function
 from transfuzz.oracle.expected import expect, has_converged
 from transfuzz.oracle.references import executions
 from transfuzz.oracle.testcase import Test, Tower
 from transfuzz.oracle.verdict import Inconclusive
-from transfuzz.program import anatomy, walk
+from transfuzz.program import walk
 from transfuzz.program.construct import CONSTRUCTS, Construct
 from transfuzz.program.executions import Execution
-from transfuzz.program.opaque import calls_users_function
 from transfuzz.program.render import Source, render
 from transfuzz.program.syntax import Program
-from transfuzz.program.traits import traits
 from transfuzz.program.typecheck import is_valid, typecheck
 from transfuzz.reference.compare import Expected
 from transfuzz.shrinking.rewrites import rewritten

@@ -28,8 +28,9 @@ def _scans_nothing(program: Program) -> bool:
     nodes = list(walk.find(Construct, program))
     if not (any(node.becomes_scan for node in nodes) or is_mapped_in_turn(program)):
         return False
-    is_empty = any(not value.type.size for value in typecheck(program).values.values())
-    return is_empty or any(node.may_scan_no_rows() for node in nodes)
+    values = typecheck(program).values
+    is_empty = any(not value.type.size for value in values.values())
+    return is_empty or any(node.may_scan_no_rows(values) for node in nodes)
 
 
 def _has_loops(program: Program) -> bool:

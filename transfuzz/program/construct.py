@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from transfuzz.program import walk
+from transfuzz.program.known import Known, Values
 from transfuzz.program.mesh import Spec
+from transfuzz.program.names import Arg, Def, Output, Packing, Result, State, Use
 from transfuzz.program.nodes import option
-from transfuzz.program.syntax import Arg, Block, Def, Output, Packing, Program, Result, State, Statement, Use
+from transfuzz.program.syntax import Block, Program, Statement
 from transfuzz.program.traces import Nest, Value
-
-if TYPE_CHECKING:
-    from transfuzz.model.arrays import Arrays
-    from transfuzz.program.typecheck import Checker, Values
 
 C = TypeVar("C", bound="Construct")
 Outputs = list[tuple[Def, Value]]
@@ -77,39 +75,36 @@ class Construct(Statement):
     may_be_boxed: ClassVar[bool] = False
     maps_unseen: ClassVar[bool] = False  # JAX builds it with a `vmap`
 
-    def typecheck(self, known: Checker, nest: Nest) -> None:
-        known.construct(self, nest)
-
-    def enter(self, known: Checker, nest: Nest) -> Nest:
+    def enter(self, known: Known, nest: Nest) -> Nest:
         """Binds its params, and gives the traces around its body, which may not have been drawn yet."""
         raise NotImplementedError
 
-    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+    def output_values(self, known: Known, inner: Nest) -> Outputs:
         """The type of each output, and whether it is sure to be a JAX array."""
         raise NotImplementedError
 
-    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+    def accept(self, known: Known, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
         """Raises if JAX refuses it by design, or notes that JAX may. `inputs` are operands and `closure`."""
 
-    def accept_in(self, program: Program, known: Checker) -> None:
+    def accept_in(self, program: Program, known: Known) -> None:
         """The same, for what turns on the whole program."""
 
-    def may_read_refs(self, known: Checker, nest: Nest) -> bool:
+    def may_read_refs(self, known: Known, nest: Nest) -> bool:
         """Those that its function closes over."""
         return False
 
-    def may_write_refs(self, known: Checker) -> bool:
+    def may_write_refs(self, known: Known) -> bool:
         return False
 
-    def may_write_argument(self, known: Checker, arg: Arg) -> bool:
+    def may_write_argument(self, known: Known, arg: Arg) -> bool:
         """A ref that it is passed."""
         return self.may_write_refs(known)
 
-    def runs_as_python(self, known: Checker, nest: Nest) -> bool:
+    def runs_as_python(self, known: Known, nest: Nest) -> bool:
         """Whether an effect in its function happens just as often as in the Python loops."""
         return False
 
-    def keeps_varying_types(self, known: Checker) -> bool:
+    def keeps_varying_types(self, known: Known) -> bool:
         """Carries, branches, tangents and refs must agree in how they vary."""
         return False
 
@@ -117,7 +112,7 @@ class Construct(Statement):
 
     on_mesh: ClassVar[bool] = False  # it takes sharded and varying values, if `alike` and the next hold
 
-    def fits_mesh(self, known: Checker) -> bool:
+    def fits_mesh(self, known: Known) -> bool:
         """With these options."""
         return self.on_mesh
 
@@ -129,7 +124,7 @@ class Construct(Statement):
         """Values that have to vary over all manual axes, for their types to agree."""
         return [value for values in self.alike() for value in values]
 
-    def param_specs(self, known: Checker) -> Mapping[int, Spec | None]:
+    def param_specs(self, known: Known) -> Mapping[int, Spec | None]:
         """Of the params that are not sharded as their arguments are."""
         return {}
 
@@ -143,8 +138,8 @@ class Construct(Statement):
     keeps_zeros_symbolic: ClassVar[bool] = False  # or else it may instantiate a zero tangent
 
     @classmethod
-    def meaning(cls, jnp: Arrays) -> dict[str, Any]:
-        """What the names in its text, such as `lax.scan`, are to the model."""
+    def meaning(cls, jnp: Any) -> dict[str, Any]:
+        """What the names in its text, such as `lax.scan`, are to the model, whose `Arrays` is `jnp`."""
         raise NotImplementedError
 
     def stages_in_python_loops(self, flags: Sequence[str]) -> bool:
@@ -155,7 +150,7 @@ class Construct(Statement):
         """Whether it gets one of JAX's coming implementations of custom rules, which trace first."""
         return any(flag.startswith("jax_custom_") for flag in flags if flag in self.flags)
 
-    def may_scan_no_rows(self) -> bool:
+    def may_scan_no_rows(self, values: Values) -> bool:
         """Even if no array is empty."""
         return False
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from transfuzz.program.construct import CONSTRUCTS
 from transfuzz.program.render import Source
-from transfuzz.program.render.writer import Style
+from transfuzz.program.text.writer import Style
 
 _IMPORTS = {
     r"\bsuppress\(": "from contextlib import suppress",

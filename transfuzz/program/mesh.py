@@ -7,6 +7,8 @@ from math import prod
 from transfuzz.program.nodes import Node, option
 from transfuzz.program.types import Shape, require
 
+CPU_DEVICES = 4  # that a worker for programs starts JAX with
+
 Names = tuple[str, ...]  # of mesh axes
 
 

@@ -31,5 +31,5 @@ class Node:
         return self
 
 
-class Setting(Enum):
+class StoredEnum(Enum):
     """An enum that can be stored, under the name of its class."""

@@ -1,27 +1,22 @@
-"""Which refs, named axes and effects stay in reach inside a construct."""
-
-from __future__ import annotations
+"""Which refs, named axes, effects and hijax types stay in reach inside a construct."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct
-from transfuzz.program.syntax import RefParam
-from transfuzz.program.traces import Kind, Nest, Refused
+from transfuzz.program.known import Known
+from transfuzz.program.names import RefParam
+from transfuzz.program.traces import Nest, Refused, TraceKind
 from transfuzz.program.types import require
 
-if TYPE_CHECKING:
-    from transfuzz.program.typecheck import Checker
 
-
-def in_reach(node: Construct, known: Checker, nest: Nest) -> Nest:
+def in_reach(node: Construct, known: Known, nest: Nest) -> Nest:
     if nest.readable and not node.may_read_refs(known, nest):
         nest = replace(nest, readable=frozenset(), writable=frozenset())
     elif nest.writable and (node.twice or not node.may_write_refs(known)):
         nest = replace(nest, writable=frozenset())
     if nest.axes and not (
-        node.in_step or (node.in_step_on_devices and nest.axes[0].trace.kind is Kind.VARYING)
+        node.in_step or (node.in_step_on_devices and nest.axes[0].trace.kind is TraceKind.VARYING)
     ):
         nest = replace(nest, axes=())
     if (nest.counts_calls or nest.may_check) and (node.twice or not node.runs_as_python(known, nest)):
@@ -29,7 +24,7 @@ def in_reach(node: Construct, known: Checker, nest: Nest) -> Nest:
     return replace(nest, may_be_mapped=True) if node.maps_unseen else nest
 
 
-def pass_specially(node: Construct, known: Checker, nest: Nest, inner: Nest) -> Nest:
+def pass_specially(node: Construct, known: Known, nest: Nest, inner: Nest) -> Nest:
     """For boxes and refs. A ref that is passed goes by its new name alone, since JAX allows no aliases."""
     for arg in walk.arguments(node):
         if node.boxed:  # making a box is an op, which staging takes
@@ -52,3 +47,15 @@ def pass_specially(node: Construct, known: Checker, nest: Nest, inner: Nest) -> 
             plumbing=inner.plumbing | (new if old <= inner.plumbing else set()),
         )
     return inner
+
+
+def may_be_boxed(kind: type[Construct], nest: Nest) -> bool:
+    """JAX would have to move a box's batch axis, which a hijax type has no method for."""
+    is_mapped = bool(nest.of_kind(TraceKind.BATCHING) or nest.may_be_mapped)
+    return kind.may_be_boxed and not nest.mesh and (kind.keyword in ("jit", "vmap", "grad") or not is_mapped)
+
+
+def accept_boxes(node: Construct, known: Known, nest: Nest) -> None:
+    require(not any(walk.find(RefParam, node, into_blocks=False)), "a ref is not boxed")
+    if not may_be_boxed(type(node), nest):
+        raise Refused("a hijax type has too few methods for this")

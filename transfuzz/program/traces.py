@@ -21,7 +21,7 @@ class Limitation(Invalid):
     """JAX's maintainers accept that this may fail."""
 
 
-class Kind(Enum):
+class TraceKind(Enum):
     STAGING = "staged"
     BATCHING = "batched"
     FORWARD = "forward"
@@ -33,7 +33,7 @@ class Kind(Enum):
 @dataclass(frozen=True)
 class Trace:
     depth: int
-    kind: Kind
+    kind: TraceKind
     hoists: bool = False  # the adjoint of an ODE differentiates every tracer that its dynamics touch
     hoists_arrays: bool = False  # and the rule of a solver every array, traced or not
     splits: bool = False  # forward mode that is taken apart, as reverse mode always is
@@ -43,7 +43,7 @@ class Trace:
 
     @property
     def differentiates(self) -> bool:
-        return self.kind in (Kind.FORWARD, Kind.REVERSE)
+        return self.kind in (TraceKind.FORWARD, TraceKind.REVERSE)
 
 
 @dataclass(frozen=True)
@@ -54,13 +54,13 @@ class Value:
     origin: Origin | None = None  # None where JAX may hand back a Python or NumPy value as it came
     is_ref: bool = False
 
-    def owned_by(self, kind: Kind) -> bool:
+    def owned_by(self, kind: TraceKind) -> bool:
         return any(trace.kind is kind for trace in self.owners)
 
     @property
     def is_concrete(self) -> bool:
         """Whether Python can branch on it."""
-        return not (self.owned_by(Kind.STAGING) or self.owned_by(Kind.BATCHING))
+        return not (self.owned_by(TraceKind.STAGING) or self.owned_by(TraceKind.BATCHING))
 
     @property
     def passed_origin(self) -> Origin | None:
@@ -79,7 +79,7 @@ def array(type: Type) -> Value:
 
 def accept_choice(deciding: Iterable[Value]) -> None:
     """Of a branch, a number of rounds or a row that turns on these."""
-    if any(value.owned_by(Kind.SOLVING) for value in deciding):
+    if any(value.owned_by(TraceKind.SOLVING) for value in deciding):
         raise Refused("dynamics that jump have no derivative that solvers agree on")
 
 
@@ -114,18 +114,18 @@ class Nest:
             raise IllTyped("it needs a mesh")
         return self.mesh
 
-    def push(self, kind: Kind, **traits: bool) -> "Nest":
+    def push(self, kind: TraceKind, **traits: bool) -> "Nest":
         return replace(self, traces=(*self.traces, Trace(len(self.traces), kind, **traits)))
 
     def since(self, outer: "Nest") -> tuple[Trace, ...]:
         return self.traces[len(outer.traces) :]
 
-    def of_kind(self, *kinds: Kind) -> list[Trace]:
+    def of_kind(self, *kinds: TraceKind) -> list[Trace]:
         return [trace for trace in self.traces if trace.kind in kinds]
 
     @property
     def derivatives(self) -> list[Trace]:
-        return self.of_kind(Kind.FORWARD, Kind.REVERSE)
+        return self.of_kind(TraceKind.FORWARD, TraceKind.REVERSE)
 
     @property
     def carried(self) -> frozenset[Trace]:
@@ -134,7 +134,10 @@ class Nest:
 
     def owners(self, inputs: Iterable[Value]) -> frozenset[Trace]:
         """The owners of what is computed here from `inputs`. Staging takes even what has no inputs."""
-        return frozenset(self.of_kind(Kind.STAGING)).union(*(value.owners for value in inputs))
+        return frozenset(self.of_kind(TraceKind.STAGING)).union(*(value.owners for value in inputs))
+
+    def constant(self, type: Type, origin: Origin) -> Value:
+        return Value(type, self.owners([]) if origin is Origin.JAX else frozenset(), origin=origin)
 
     def perturbing(self, values: Iterable[Value]) -> list[Trace]:
         """The derivatives that may perturb any of `values`, outermost first."""
@@ -149,12 +152,14 @@ class Nest:
 
     def may_part_ways(self, value: Value) -> bool:
         """Whether devices that branch on it could miss one another at a collective that JAX puts in."""
-        return value.owned_by(Kind.VARYING) and bool(self.derivatives or self.context.free)
+        return value.owned_by(TraceKind.VARYING) and bool(self.derivatives or self.context.free)
 
     def may_transpose(self, values: Iterable[Value]) -> bool:
         """Reverse mode can reach a value through its tangent alone, so any that is around counts."""
-        return bool(self.perturbing(values) and self.of_kind(Kind.REVERSE))
+        return bool(self.perturbing(values) and self.of_kind(TraceKind.REVERSE))
 
     def may_split(self, values: Iterable[Value]) -> bool:
         """Whether their derivative may be separated from its primal."""
-        return bool(self.perturbing(values)) and any(t.splits or t.kind is Kind.REVERSE for t in self.traces)
+        return bool(self.perturbing(values)) and any(
+            t.splits or t.kind is TraceKind.REVERSE for t in self.traces
+        )

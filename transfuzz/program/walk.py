@@ -7,7 +7,8 @@ from enum import Enum
 from functools import cache
 from typing import Any, TypeVar
 
-from transfuzz.program.syntax import Arg, Block, Def, Param, Remembering, Result, Statement, Use
+from transfuzz.program.names import Arg, Def, Param, Result, Use
+from transfuzz.program.syntax import Block, Remembering, Statement
 
 T = TypeVar("T")
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 from packaging.version import InvalidVersion, Version
 
+from transfuzz.anatomy.coverage import ADJECTIVES, ROLES
 from transfuzz.campaign.state import Tally
 from transfuzz.constructs import CONSTRUCTS
 from transfuzz.execution.target import Identity
 from transfuzz.known.regression import Regression
-from transfuzz.program.coverage import ADJECTIVES, ROLES
 from transfuzz.results.records import Column
 from transfuzz.triage.finding import Finding
 

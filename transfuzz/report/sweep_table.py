@@ -3,8 +3,8 @@
 from collections import Counter
 
 from transfuzz.campaign.state import CampaignState
-from transfuzz.catalogue import CATALOGUE
 from transfuzz.markdown import code, table
+from transfuzz.ops.table import CATALOGUE
 from transfuzz.spelling import counted
 from transfuzz.sweep.table import COLUMNS, Status, Table
 

@@ -1,21 +1,20 @@
 """A campaign on the terminal: progress while it runs, and a summary at its end."""
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from rich.console import Console, ConsoleOptions, RenderableType
+from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-from rich.segment import Segment
 from rich.text import Text
 
 from transfuzz.bisection.repository import URL
 from transfuzz.campaign.scheduler import Campaign
 from transfuzz.campaign.state import CampaignState
-from transfuzz.printable import printable
 from transfuzz.report import changed_lines, sweep_table
+from transfuzz.report.console import plain_console
 from transfuzz.report.words import (
     UNTESTED,
     all_clear,
@@ -49,17 +48,6 @@ class Advice:
 
     python: Sequence[str] = ("python",)
     bisect: Sequence[str] = ()
-
-
-class _Console(Console):
-    def render(self, renderable: RenderableType, options: ConsoleOptions | None = None) -> Iterable[Segment]:
-        for part in super().render(renderable, options):
-            yield part if part.control else Segment(printable(part.text), part.style)
-
-
-def plain_console(*, stderr: bool) -> Console:
-    """One that takes nothing for markup or for a control code, and breaks no path across lines."""
-    return _Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 class LiveProgress:

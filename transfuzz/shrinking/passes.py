@@ -6,13 +6,15 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from transfuzz.ops import OPS
+from transfuzz.ops.apply import Apply
+from transfuzz.ops.invoke import Invoke
+from transfuzz.ops.meanings.groups import OPS
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct, constructs_in
+from transfuzz.program.known import Values
+from transfuzz.program.names import Def, Record, Use
 from transfuzz.program.nodes import Node
-from transfuzz.program.opaque import Invoke
-from transfuzz.program.syntax import Apply, Block, Constant, Def, Operation, Program, Record, Statement, Use
-from transfuzz.program.typecheck import Values
+from transfuzz.program.syntax import Block, Constant, Operation, Program, Statement
 from transfuzz.program.types import DType, Origin, Shape, Type
 from transfuzz.shrinking.splice import Splice, inlined
 

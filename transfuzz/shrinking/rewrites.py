@@ -13,18 +13,20 @@ from typing import Any
 from msgspec import structs
 
 from transfuzz.calls.call import Call
-from transfuzz.catalogue.operands import DOMAINS
 from transfuzz.constructs.custom_rules import Custom, CustomVjp
 from transfuzz.constructs.effects import Callback, Checkify
 from transfuzz.constructs.jit import Jit
 from transfuzz.constructs.loops import WhileLoop
 from transfuzz.constructs.shard_map import BlockMap, Vary
 from transfuzz.constructs.vmap import Vmap
-from transfuzz.program import syntax as s
+from transfuzz.ops.apply import Apply
+from transfuzz.ops.operands import DOMAINS
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct
 from transfuzz.program.mesh import MeshAxis, Spec
+from transfuzz.program.names import Packing
 from transfuzz.program.nodes import Node
+from transfuzz.program.syntax import Program
 from transfuzz.program.types import Fill, Origin, Type
 
 ORDINARY_POINT = "ordinary point"
@@ -52,7 +54,7 @@ def _resizing(resize: Callable[[int], int]) -> Change:
     """Shapes must agree with one another, so all change in the same way."""
 
     def change(part: Any) -> Any:
-        if isinstance(part, Type | s.Apply) and part.shape:
+        if isinstance(part, Type | Apply) and part.shape:
             return replace(part, shape=tuple(map(resize, part.shape)))
         return part.with_lengths(resize) if isinstance(part, Node) else part
 
@@ -71,7 +73,7 @@ def _respelling(operand: str, spelling: str) -> Change:
 
 
 def _with_custom_vjp3(part: Any) -> Any:
-    return replace(part, flags=(*part.flags, "jax_custom_vjp3=True")) if isinstance(part, s.Program) else part
+    return replace(part, flags=(*part.flags, "jax_custom_vjp3=True")) if isinstance(part, Program) else part
 
 
 REWRITES: dict[str, Change] = {
@@ -84,8 +86,8 @@ REWRITES: dict[str, Change] = {
     "JAX arrays": _swapping({Origin.NUMPY: Origin.JAX, Origin.PYTHON: Origin.JAX}),
     "no empty axis": _resizing(lambda size: size or 2),
     "small arrays": _resizing(lambda size: size if size <= 16 else 5),
-    "float32": _setting(s.Program, x64=False),
-    "no registered class": _swapping({s.Packing.PARTIAL: s.Packing.PLAIN}),
+    "float32": _setting(Program, x64=False),
+    "no registered class": _swapping({Packing.PARTIAL: Packing.PLAIN}),
     "no donation": _setting(Jit, donates=False),
     "no update in place": _setting(WhileLoop, in_place=False),
     "nothing reduced": _all(_setting(Spec, reduced=(), unreduced=()), _setting(Vary, unreduced=())),
@@ -103,5 +105,5 @@ REWRITES: dict[str, Change] = {
 }
 
 
-def rewritten(program: s.Program, name: str) -> s.Program:
+def rewritten(program: Program, name: str) -> Program:
     return walk.rewrite(program, REWRITES[name])

@@ -9,15 +9,17 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from transfuzz.ops.table import BASIC
+from transfuzz.ops.apply import Apply
+from transfuzz.ops.invoke import Invoke
+from transfuzz.ops.meanings.groups import BASIC
 from transfuzz.program import walk
-from transfuzz.program.catalogued import Catalogued
 from transfuzz.program.construct import Construct
+from transfuzz.program.known import Values
+from transfuzz.program.names import Def, RefParam, Use
 from transfuzz.program.nodes import Node
-from transfuzz.program.opaque import Invoke
 from transfuzz.program.render import render
-from transfuzz.program.syntax import Apply, Block, Constant, Def, Program, RefParam, Statement, Use
-from transfuzz.program.typecheck import Values, describe, is_valid, typecheck
+from transfuzz.program.syntax import Block, Constant, Program, Statement
+from transfuzz.program.typecheck import describe, is_valid, typecheck
 from transfuzz.program.types import DType, Origin, Type
 from transfuzz.shrinking.passes import PASSES
 from transfuzz.shrinking.splice import Splice
@@ -40,9 +42,7 @@ def size(program: Program) -> tuple[int, ...]:
     unusual += sum(isinstance(node, DType) and node is not DType.FLOAT for node in nodes)
     unusual += sum(node.shape.count(0) for node in nodes if isinstance(node, Type))
     rare = sum(isinstance(node, Construct) and node.plainer is not None for node in nodes)
-    rare += sum(
-        isinstance(node, Apply | Invoke | Catalogued) and node.op_name not in _BASIC for node in nodes
-    )
+    rare += sum(isinstance(node, Apply | Invoke) and node.op_name not in _BASIC for node in nodes)
     elements = sum(node.type.size for node in nodes if isinstance(node, Constant))
     constructs, uses = (sum(isinstance(node, kind) for node in nodes) for kind in (Construct, Use))
     return constructs, rare, uses, unusual, elements.bit_length(), len(render(program).text)

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from transfuzz.constructs.jit import in_jit
+from transfuzz.ops.convert import convert
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct
-from transfuzz.program.convert import convert
-from transfuzz.program.syntax import Block, Program, Statement, Use
-from transfuzz.program.typecheck import Values
+from transfuzz.program.known import Values
+from transfuzz.program.names import Use
+from transfuzz.program.syntax import Block, Program, Statement
 
 
 class Splice:

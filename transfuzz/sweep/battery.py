@@ -9,10 +9,10 @@ from msgspec import structs
 from transfuzz.calls import enumeration
 from transfuzz.calls.call import Call, Point
 from transfuzz.calls.context import Context, Layer
-from transfuzz.catalogue import peculiar
-from transfuzz.catalogue.operands import DOMAINS
+from transfuzz.ops.operands import DOMAINS
+from transfuzz.ops.rows import Fact
+from transfuzz.ops.variants import Depth, Drawn
 from transfuzz.oracle.call_test import NUMBER, CallTest
-from transfuzz.sweep.calls import Depth, Drawn
 
 TRANSFORMATIONS = "jit", "vmap", "jvp", "grad"
 PAIRS = [(a, b) for a, b in product(TRANSFORMATIONS, repeat=2) if (a, b) != ("jit", "jit")]
@@ -23,10 +23,10 @@ _HEAVY = 150  # equations; such a call takes seconds in each context, so it gets
 
 def tests(drawn: Drawn, call: Call) -> Iterator[CallTest]:
     """`call` is that of `drawn`, with the types that JAX has given it."""
-    if drawn.setting.depth is Depth.POINTS:
-        yield from _at_points(call)
+    if drawn.variant.depth is Depth.POINTS:
+        yield from _at_points(call, iterates=Fact.ITERATES in drawn.variant.row.facts)
         return
-    for context in dict.fromkeys(_on_axes(each, call) for each in _contexts(call, drawn.setting.depth)):
+    for context in dict.fromkeys(_on_axes(each, call) for each in _contexts(call, drawn.variant.depth)):
         maps = [layer for layer in context.layers if layer.kind == "vmap"]
         operands = tuple(
             drawn.operand(each.name, [x.axis_of(each.name) for x in maps if each.name in x.chosen])
@@ -72,7 +72,7 @@ def _on_axes(context: Context, call: Call) -> Context:
     return Context(tuple(layers))
 
 
-def _at_points(call: Call) -> Iterator[CallTest]:
+def _at_points(call: Call, *, iterates: bool) -> Iterator[CallTest]:
     is_real = not any("complex" in dtype for dtype in call.gives)
     reverse = "grad" if call.rank == 0 else "jacrev"
     towers = [(), ("jacfwd",), *([(reverse,), (reverse, reverse)] if is_real else [])]
@@ -81,11 +81,7 @@ def _at_points(call: Call) -> Iterator[CallTest]:
         domain, name = DOMAINS[operand.name], NUMBER if operand.shape else operand.name
         elements = (Point(i, value, is_factor=False) for value in domain.special_elements)
         factors = (Point(i, value, is_factor=True) for value in domain.special_factors if operand.shape)
-        points = [
-            each
-            for each in chain(elements, factors)
-            if abs(each.value) < _MOST_ROUNDS or call.op not in peculiar.ITERATES
-        ]
+        points = [each for each in chain(elements, factors) if abs(each.value) < _MOST_ROUNDS or not iterates]
         for kinds in towers:
             context = Context(tuple(Layer(kind, (name,)) for kind in kinds))
             yield from (CallTest(call, context, point) for point in points)

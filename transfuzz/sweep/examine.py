@@ -1,4 +1,4 @@
-"""Puts one call in its contexts. Each gets a cheap look, and a real execution if that looks wrong."""
+"""Puts one call in its contexts. Each runs without compiling, and for real if that looks wrong."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,6 +8,7 @@ from msgspec import structs
 
 from transfuzz.calls.call import Call
 from transfuzz.execution.runner import Runner
+from transfuzz.ops.variants import KEY, Depth, Drawn, variants
 from transfuzz.oracle.call_test import CallTest
 from transfuzz.oracle.judge import attempt
 from transfuzz.oracle.testcase import Test
@@ -15,7 +16,6 @@ from transfuzz.oracle.verdict import REFUSED, Failure, Inconclusive, Passed
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.reference.compare import Leaf, from_json
 from transfuzz.sweep.battery import tests
-from transfuzz.sweep.calls import KEY, Depth, Drawn, settings
 from transfuzz.sweep.table import Cells, Status, column, note
 
 NO_REFERENCE = Inconclusive("no reference")
@@ -48,16 +48,20 @@ def examine_call(drawn: Drawn, runner: Runner, *, fast: bool = True) -> Examined
     found, symptoms = Examined(), list[tuple[CallTest, str]]()
     call = _typed(drawn.call, runner)
     for test in tests(drawn, call) if call.gives else [CallTest(call)]:
-        look = test.ask("look", runner)
-        symptom = look.get("symptom") or look.get("undefined")
+        preview = test.ask("preview", runner)
+        symptom = preview.get("symptom") or preview.get("undefined")
         # One fault shows again under each further transformation. Anything else there is another fault.
         if any(symptom == earlier and _repeats(test, other) for other, earlier in symptoms):
             continue
         verdict = (
-            _really_run(test, runner) if symptom or not fast else None if look["is_judged"] else NO_REFERENCE
+            _really_run(test, runner)
+            if symptom or not fast
+            else None
+            if preview["is_judged"]
+            else NO_REFERENCE
         )
-        if runner.base and "leaves" in look and not isinstance(verdict, Failure):
-            test, verdict = _against_base(test, look, verdict, runner, found)
+        if runner.base and "leaves" in preview and not isinstance(verdict, Failure):
+            test, verdict = _against_base(test, preview, verdict, runner, found)
         if isinstance(verdict, Failure):
             found.failures.append((test, verdict))
         if not (isinstance(verdict, Failure) and verdict.excuse):
@@ -71,13 +75,13 @@ def examine_call(drawn: Drawn, runner: Runner, *, fast: bool = True) -> Examined
 
 def lower_contexts(name: str, runner: Runner) -> None:
     """Traces and lowers a function in enough of its contexts to tell the rules that it reaches."""
-    for setting in settings(frozenset([name])):
-        if setting.dtypes[0] in ("float32", "int32", "complex64", KEY) and setting.depth is not Depth.POINTS:
-            if not (call := _typed(Drawn(setting, seed=0).call, runner)).gives:
+    for variant in variants(frozenset([name])):
+        if variant.dtypes[0] in ("float32", "int32", "complex64", KEY) and variant.depth is not Depth.POINTS:
+            if not (call := _typed(Drawn(variant, seed=0).call, runner)).gives:
                 continue
-            is_small = call.size < _SMALL and setting.dtypes == ("float32",)
+            is_small = call.size < _SMALL and variant.dtypes == ("float32",)
             every = list(
-                tests(Drawn(replace(setting, depth=Depth.PAIRS if is_small else Depth.BRIEF), 0), call)
+                tests(Drawn(replace(variant, depth=Depth.PAIRS if is_small else Depth.BRIEF), 0), call)
             )
             last = {test.context.kinds: test for test in every if test.context.kinds in _INDEXED}
             singly = (each for each in every if call.lacks_derivatives and each.context.kinds == ("jvp",))
@@ -98,16 +102,16 @@ def _really_run(test: CallTest, runner: Runner) -> Failure | Inconclusive | None
 
 
 def _against_base(
-    test: CallTest, look: dict[str, Any], verdict: Inconclusive | None, runner: Runner, found: Examined
+    test: CallTest, preview: dict[str, Any], verdict: Inconclusive | None, runner: Runner, found: Examined
 ) -> tuple[CallTest, Failure | Inconclusive | None]:
     """What differs from the base's result is a regression, unless the reference sides with this JAX."""
     assert runner.base
     theirs = test.ask("result", runner.base)
     if "leaves" not in theirs or any(_repeats(test, fix) or fix.context.layers == () for fix in found.fixes):
         return test, verdict
-    if _are_same(look["leaves"], theirs["leaves"]):
+    if _are_same(preview["leaves"], theirs["leaves"]):
         return test, None if verdict == NO_REFERENCE else verdict
-    if verdict is None and "symptom" in test.ask("look", runner.base):
+    if verdict is None and "symptom" in test.ask("preview", runner.base):
         found.fixes.append(test)
         return test, None
     if any(other.against_base and _repeats(test, other) for other, _ in found.failures):

@@ -6,11 +6,11 @@ from dataclasses import astuple, dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
+from transfuzz import anatomy
 from transfuzz.constructs import CONSTRUCTS
 from transfuzz.execution.runner import History
 from transfuzz.oracle.testcase import Test
 from transfuzz.oracle.verdict import Failure, Kind
-from transfuzz.program import anatomy
 from transfuzz.triage.works_if import FAILS, ON_THE_CPU, WORKS
 
 _SKETCHES = 7  # by its eighth program, a finding would have been looked into anyway

@@ -24,17 +24,17 @@ def shortcut(
     case: Case, runner: Runner, fails: Callable[[Test], bool], has_time: Callable[[], bool]
 ) -> tuple[Test, bool]:
     """A program that really `fails`, and whether there is no more to gain from shrinking it."""
-    for look in _LOOKS.get(case.failure.kind, []) if case.failure.execution == AS_WRITTEN else []:
-        if symptom := (seen := partial(look, runner=runner))(case.test):
+    for preview in _LOOKS.get(case.failure.kind, []) if case.failure.execution == AS_WRITTEN else []:
+        if symptom := (seen := partial(preview, runner=runner))(case.test):
             steps = list(case.test.shrink(partial(_shows, seen, symptom, has_time)))
             return _last_real(case.test, steps, fails)
     return case.test, False
 
 
 def _shows(
-    look: Callable[[Test], str | None], symptom: str, has_time: Callable[[], bool], test: Test
+    preview: Callable[[Test], str | None], symptom: str, has_time: Callable[[], bool], test: Test
 ) -> bool:
-    return has_time() and look(test) == symptom
+    return has_time() and preview(test) == symptom
 
 
 def _last_real(original: Test, steps: list[Test], fails: Callable[[Test], bool]) -> tuple[Test, bool]:

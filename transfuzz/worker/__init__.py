@@ -3,5 +3,3 @@
 These files are run by path in that JAX's own interpreter, which may be as old as Python 3.7 and knows
 nothing of transfuzz. So they import only the standard library, NumPy, JAX and, relatively, each other.
 """
-
-CPU_DEVICES = 4  # that a worker for programs starts JAX with

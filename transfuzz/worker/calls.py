@@ -55,7 +55,7 @@ def _result(subject: Subject, context: Context) -> dict[str, Any]:
         return {"symptom": _symptom(error)}
 
 
-def _look(subject: Subject, context: Context) -> dict[str, Any]:
+def _preview(subject: Subject, context: Context) -> dict[str, Any]:
     """Its result, with a `symptom` if that looks wrong, which is only a reason to really run it."""
     try:
         got = _leaves(subject, context)
@@ -99,7 +99,7 @@ def _lowering(subject: Subject, context: Context) -> dict[str, Any]:
     return {}
 
 
-_ANSWERS = {each.__name__[1:]: each for each in (_types, _result, _look, _expected, _rounding, _lowering)}
+_ANSWERS = {each.__name__[1:]: each for each in (_types, _result, _preview, _expected, _rounding, _lowering)}
 
 
 def _leaves(subject: Subject, context: Context) -> dict[str, Leaf]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from transfuzz.anatomy.traits import INTEGER_ENDS, of_a_rule
 from transfuzz.constructs.custom_rules.closures import (
     accept_flags,
     batches_rule,
@@ -18,14 +19,14 @@ from transfuzz.constructs.devices import EAGER_ZEROS
 from transfuzz.model.arrays import Arrays
 from transfuzz.program.construct import Construct, Outputs
 from transfuzz.program.flags import COMING_JVP, COMING_VJP
+from transfuzz.program.known import Known, Values
+from transfuzz.program.names import Arg, Output, Packing, Result, Use
 from transfuzz.program.nodes import choice, option
 from transfuzz.program.render.statements import names
-from transfuzz.program.render.text import call
-from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Arg, Output, Packing, Program, Result, Use, Written
-from transfuzz.program.traces import Kind, Limitation, Nest, Refused, Value
-from transfuzz.program.traits import INTEGER_ENDS, of_a_rule
-from transfuzz.program.typecheck import Checker, Values
+from transfuzz.program.syntax import Program, Written
+from transfuzz.program.text.expressions import call
+from transfuzz.program.text.writer import Writer
+from transfuzz.program.traces import Limitation, Nest, Refused, TraceKind, Value
 from transfuzz.program.types import INEXACT, INT, SCALAR, DType, Origin, require
 from transfuzz.refusals import Refusal
 
@@ -63,7 +64,7 @@ class Custom(Construct):
 
     imports: ClassVar = {r"\bSymbolicZero\b": "from jax.custom_derivatives import SymbolicZero"}
     on_mesh = True
-    mode: ClassVar[Kind]  # in which its rule differentiates the body once more
+    mode: ClassVar[TraceKind]  # in which its rule differentiates the body once more
     always_differentiates: ClassVar[bool] = False
 
     @property
@@ -81,9 +82,9 @@ class Custom(Construct):
     def is_traced_first(self, flags: Sequence[str]) -> bool:
         return self.is_reimplemented(flags)
 
-    def enter(self, known: Checker, nest: Nest) -> Nest:
+    def enter(self, known: Known, nest: Nest) -> Nest:
         require(self.args, "a custom function has arguments")
-        inner = nest.push(Kind.STAGING) if self.is_traced_first(known.flags) else nest
+        inner = nest.push(TraceKind.STAGING) if self.is_traced_first(known.flags) else nest
         if self.always_differentiates or nest.perturbing(known.passed(self.args)):
             inner = inner.push(self.mode)
         for arg in self.args:
@@ -92,10 +93,10 @@ class Custom(Construct):
         known.bind(self.nondiff)
         return inner
 
-    def output_values(self, known: Checker, inner: Nest) -> Outputs:
+    def output_values(self, known: Known, inner: Nest) -> Outputs:
         return [(out.name, Value(known.type(out.value))) for out in self.outputs]
 
-    def accept(self, known: Checker, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
+    def accept(self, known: Known, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
         takes = {value.type.dtype for value in known.passed(self.args)}
         self.check_rule(known, takes, gives={known.type(out.value).dtype for out in self.outputs})
         args, nondiff = known.passed(self.args), known.passed(self.nondiff)
@@ -107,7 +108,7 @@ class Custom(Construct):
         forward, backward = closure + nondiff + mark, []
         if batches_rule(nest, args, args + forward):
             known.refusals.add(BATCHED_RULE)
-        if self.mode is Kind.REVERSE:
+        if self.mode is TraceKind.REVERSE:
             if any(value.origin is not Origin.PYTHON for value in nondiff):
                 raise Refused("custom_vjp takes no arrays in nondiff_argnums")
             if not custom_vjp_may_take(nest, args, calls_itself=self.calls_itself):
@@ -122,7 +123,7 @@ class Custom(Construct):
         if not all(alive):
             raise Limitation("a rule closes over a tracer and runs after its trace has ended")
 
-    def check_rule(self, known: Checker, takes: set[DType], gives: set[DType]) -> None:
+    def check_rule(self, known: Known, takes: set[DType], gives: set[DType]) -> None:
         """That it can be written."""
         require(takes & INEXACT and gives & INEXACT and gives <= INEXACT | INT, "a rule for no derivative")
         factors = [factor for factor in (self.mark, self.gain) if factor]
@@ -132,15 +133,15 @@ class Custom(Construct):
         if self.derivation is Derivation.BY_HAND:
             require(is_elementwise(self, known), "only real, elementwise bodies are derived by hand")
 
-    def accept_in(self, program: Program, known: Checker) -> None:
+    def accept_in(self, program: Program, known: Known) -> None:
         accept_flags(self, program, known)
 
-    def keeps_varying_types(self, known: Checker) -> bool:
+    def keeps_varying_types(self, known: Known) -> bool:
         ends = [*(arg.value for arg in self.args), *(out.value for out in self.outputs)]
         makes_zeros = self.symbolic_zeros or not all(known.type(x).is_inexact for x in ends)
         return not (self.is_marked or makes_zeros or self.derivation is Derivation.BY_HAND)
 
-    def fits_mesh(self, known: Checker) -> bool:
+    def fits_mesh(self, known: Known) -> bool:
         return self.keeps_varying_types(known)
 
     def write(self, w: Writer) -> Written:
@@ -172,10 +173,10 @@ class Custom(Construct):
 class CustomJvp(Custom):
     keyword = "custom_jvp"
 
-    mode, may_use, flags = Kind.FORWARD, (JVP_SYMBOLIC_ZEROS,), (COMING_JVP,)
+    mode, may_use, flags = TraceKind.FORWARD, (JVP_SYMBOLIC_ZEROS,), (COMING_JVP,)
     without, more_traits = "without the custom_jvp", (*_TRAITS, "custom_jvp closes over batched")
 
-    def check_rule(self, known: Checker, takes: set[DType], gives: set[DType]) -> None:
+    def check_rule(self, known: Known, takes: set[DType], gives: set[DType]) -> None:
         super().check_rule(known, takes, gives)
         require(self.derivation is not Derivation.PULLBACK, "a custom_jvp has no pullback")
 
@@ -191,13 +192,13 @@ class CustomVjp(Custom):
     none_for_zero: bool = option(False)  # the cotangent of an argument that no output depends on
     optimize_remat: bool = option(False, trait="optimize_remat")
 
-    mode, may_use, flags = Kind.REVERSE, (VJP_SYMBOLIC_ZEROS, OPTIMIZE_REMAT), (COMING_VJP,)
+    mode, may_use, flags = TraceKind.REVERSE, (VJP_SYMBOLIC_ZEROS, OPTIMIZE_REMAT), (COMING_VJP,)
     without, more_traits = "without the custom_vjp", (*_TRAITS, "custom_vjp closes over batched")
 
     def is_traced_first(self, flags: Sequence[str]) -> bool:
         return self.optimize_remat or super().is_traced_first(flags)
 
-    def check_rule(self, known: Checker, takes: set[DType], gives: set[DType]) -> None:
+    def check_rule(self, known: Known, takes: set[DType], gives: set[DType]) -> None:
         super().check_rule(known, takes, gives)
         one_by_one = self.symbolic_zeros or self.none_for_zero or takes - INEXACT
         require(not one_by_one or self.takes is Packing.PLAIN, "None stands only for a whole argument")
@@ -211,10 +212,10 @@ class CustomVjp(Custom):
 class CustomGradient(Custom):
     keyword = "custom_gradient"
 
-    mode, flags, always_differentiates = Kind.REVERSE, (COMING_VJP,), True
+    mode, flags, always_differentiates = TraceKind.REVERSE, (COMING_VJP,), True
     plainer, made_of, more_traits = CustomVjp, ("custom_vjp", "vjp"), _TRAITS
 
-    def check_rule(self, known: Checker, takes: set[DType], gives: set[DType]) -> None:
+    def check_rule(self, known: Known, takes: set[DType], gives: set[DType]) -> None:
         super().check_rule(known, takes, gives)
         options = self.nondiff, self.gain, self.symbolic_zeros, self.calls_itself, self.passes_function
         is_plain = self.derivation is Derivation.PULLBACK and not any(options)

@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from transfuzz.constructs.custom_rules.slopes import Term, product, slopes, total
 from transfuzz.model.autodiff import Function
-from transfuzz.program import syntax as s
 from transfuzz.program import walk
-from transfuzz.program.nodes import Setting
+from transfuzz.program.names import Def, Output, Packing, Use
+from transfuzz.program.nodes import StoredEnum
 from transfuzz.program.render import statements
-from transfuzz.program.render.text import call, display, filled, given, pack, pack_arguments, paths
-from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Packing
+from transfuzz.program.text.expressions import call, display, filled, given, pack, pack_arguments, paths
+from transfuzz.program.text.writer import Writer
 
 if TYPE_CHECKING:
     from transfuzz.constructs.custom_rules import Custom, CustomVjp
@@ -25,7 +24,7 @@ _INT_TANGENT = (
 )
 
 
-class Derivation(Setting):
+class Derivation(StoredEnum):
     """How a custom rule is written. Each gives the true derivative, so a rule follows its shrinking body."""
 
     BY_HAND = "by hand"  # the chain rule spelled out, for a real, elementwise body; saves the slopes
@@ -123,7 +122,7 @@ class Rules:
         result = display((self._primal("*primals"), pack(node.returns, outs)))
         return w.function("jvp_rule", [*self.leading, "primals", "tangents"], rule, result)
 
-    def _tangent(self, out: s.Output, pushed: str, tangents: list[str], gain: str) -> str:
+    def _tangent(self, out: Output, pushed: str, tangents: list[str], gain: str) -> str:
         """Of one output. It hands on a symbolic zero if that is all that the output depends on."""
         type = self.w.type(out.value)
         if not type.is_inexact:
@@ -141,7 +140,7 @@ class Rules:
         are_zero = " and ".join(f"isinstance({path}, SymbolicZero)" for path in reached)
         return f"{alike[0]} if {are_zero} else {marked}"
 
-    def _dense(self, direction: str, primal: s.Def | s.Use) -> str:
+    def _dense(self, direction: str, primal: Def | Use) -> str:
         """A tangent or cotangent as `jax.jvp` and a pullback take it."""
         type = self.w.type(primal)
         if not type.is_inexact:

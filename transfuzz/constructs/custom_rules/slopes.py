@@ -7,20 +7,23 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import TYPE_CHECKING
 
-from transfuzz import ops
-from transfuzz.ops.elementwise import ARITHMETIC
+from transfuzz.ops.apply import Apply
+from transfuzz.ops.meanings.elementwise import ARITHMETIC
+from transfuzz.ops.meanings.groups import OPS
+from transfuzz.ops.meanings.op import Elementwise
 from transfuzz.program import walk
-from transfuzz.program.render.constants import literal
-from transfuzz.program.render.text import call
-from transfuzz.program.render.writer import Writer
-from transfuzz.program.syntax import Apply, Constant, Def, Statement, Use
-from transfuzz.program.typecheck import Checker
+from transfuzz.program.known import Known
+from transfuzz.program.names import Def, Use
+from transfuzz.program.syntax import Constant, Statement
+from transfuzz.program.text.constants import literal
+from transfuzz.program.text.expressions import call
+from transfuzz.program.text.writer import Writer
 from transfuzz.program.types import FLOAT, Shape, broadcasts
 
 if TYPE_CHECKING:
     from transfuzz.constructs.custom_rules import Custom
 
-_BY_HAND = {op.name for op in ARITHMETIC if isinstance(op, ops.Elementwise) and op.slopes}
+_BY_HAND = {op.name for op in ARITHMETIC if isinstance(op, Elementwise) and op.slopes}
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,9 @@ def slopes(w: Writer, node: Custom, params: Mapping[int, str]) -> dict[tuple[int
             case Apply() as apply:
                 return _as_term(getattr(_jnp, apply.op)(*map(value, apply.operands)))
             case Constant() as constant:
-                return Term(literal(constant), constant.type.shape)
+                return Term(
+                    literal(constant.type, constant.origin, constant.fill, constant.seed), constant.type.shape
+                )
             case _:
                 return Term(params.get(use.id) or w.show(use), w.type(use).shape)
 
@@ -81,8 +86,8 @@ def slopes(w: Writer, node: Custom, params: Mapping[int, str]) -> dict[tuple[int
         apply = made.get(use.id)
         if not isinstance(apply, Apply):
             return ONE if use.id == param.id else None
-        op = ops.OPS[apply.op]
-        assert isinstance(op, ops.Elementwise)
+        op = OPS[apply.op]
+        assert isinstance(op, Elementwise)
         chain = zip(
             (each(_jnp, *map(value, apply.operands)) for each in op.slopes), apply.operands, strict=True
         )
@@ -96,7 +101,7 @@ def slopes(w: Writer, node: Custom, params: Mapping[int, str]) -> dict[tuple[int
     }
 
 
-def is_elementwise(node: Custom, known: Checker) -> bool:
+def is_elementwise(node: Custom, known: Known) -> bool:
     def is_simple(statement: Statement) -> bool:
         if not isinstance(statement, Apply):
             return isinstance(statement, Constant)

@@ -19,6 +19,7 @@ from transfuzz.execution.lifeline import Tethered
 from transfuzz.execution.scripts.launcher import Fork
 from transfuzz.execution.watchdog import POLL_SECONDS, Watchdog, descendants, kill_descendants
 
+TIMEOUT = 120  # seconds of CPU time for a script, by default
 HANG, OUT_OF_MEMORY = "hang", "out of memory"
 _LAST_WORDS = 200_000  # bytes
 

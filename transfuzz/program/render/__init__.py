@@ -1,15 +1,17 @@
 """Writes a program as the JAX source that every execution runs and that its repro shows."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct
+from transfuzz.program.names import Def, Packing, Use
 from transfuzz.program.render.on_mesh import on_mesh
 from transfuzz.program.render.statements import bind, write_block, write_statement
-from transfuzz.program.render.text import display, pack
-from transfuzz.program.render.writer import Style, Writer
-from transfuzz.program.syntax import Block, Def, Packing, Program, Use
+from transfuzz.program.syntax import Block, Program
+from transfuzz.program.text.expressions import display, pack
+from transfuzz.program.text.writer import Module, Style, Writer
 from transfuzz.program.traces import Value
 from transfuzz.program.typecheck import Typed, describe
 from transfuzz.program.types import DType
@@ -80,8 +82,20 @@ def _settings(program: Program) -> str:
     return "".join(f'jax.config.update("{name}", {value})\n' for name, value in pairs)
 
 
+def _writer(program: Program, typed: Typed, style: Style) -> Writer:
+    statements = [s for block in walk.find(Block, program) for s in block.statements]
+    closed_over = {i for statement in statements for i in walk.captured(statement)}
+    closed_over.update(use.id for s in statements if isinstance(s, Construct) for use in s.closure)
+    top_level = {i for statement in program.body.statements for i in walk.defined(statement)}
+    uses, last = Counter(use.id for use in walk.find(Use, program)), program.body.statements[-1]
+    module = Module(
+        typed.values, uses, closed_over, top_level, style, program.mesh, program.old, last, typed.shardings
+    )
+    return Writer(module, module.lines)
+
+
 def _write(program: Program, typed: Typed, style: Style) -> tuple[Writer, dict[str, Def | Use]]:
-    writer = Writer.for_program(program, typed, style)
+    writer = _writer(program, typed, style)
     *statements, last = program.body.statements
     write_block(writer, Block(tuple(statements)))
     tree, expression = write_statement(writer, last)

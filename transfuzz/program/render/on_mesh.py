@@ -3,10 +3,10 @@
 import textwrap
 from typing import Any
 
+from transfuzz.program.mesh import CPU_DEVICES
 from transfuzz.program.old_names import SET_MESH
-from transfuzz.program.render.text import call, quoted
-from transfuzz.program.render.writer import Writer
-from transfuzz.worker import CPU_DEVICES
+from transfuzz.program.text.expressions import call, quoted
+from transfuzz.program.text.writer import Writer
 
 SET_DEVICES = f'jax.config.update("jax_num_cpu_devices", {CPU_DEVICES})'
 WRONG_SHARDING = "wrong sharding"

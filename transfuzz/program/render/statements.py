@@ -3,21 +3,18 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from transfuzz import ops
-from transfuzz.program import syntax as s
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct
-from transfuzz.program.render.constants import literal
+from transfuzz.program.names import Arg, Output, Use
 from transfuzz.program.render.on_mesh import assert_sharded
-from transfuzz.program.render.text import call, pack, pack_arguments
-from transfuzz.program.render.writer import Writer
+from transfuzz.program.syntax import Block, Statement, Written
+from transfuzz.program.text.expressions import call, pack, pack_arguments
+from transfuzz.program.text.writer import Writer
 from transfuzz.trees import by_path, outline
 
 
-def write_statement(w: Writer, node: s.Statement) -> s.Written:
-    if isinstance(node, s.Constant):
-        return node.name, literal(node, for_model=w.for_model)
-    tree, expression = _apply(node, w) if isinstance(node, s.Apply) else node.write(w)
+def write_statement(w: Writer, node: Statement) -> Written:
+    tree, expression = node.write(w)
     if isinstance(node, Construct) and w.boxes(node):
         expression = call("unboxed", expression)
     if isinstance(node, Construct) and node.twice and not w.for_model:
@@ -25,73 +22,65 @@ def write_statement(w: Writer, node: s.Statement) -> s.Written:
     return tree, w.gated(expression) if node.is_gated else expression
 
 
-def bind(w: Writer, node: s.Statement, tree: Any, expression: str) -> None:
-    promises = w.promised_shardings(node)
-    w.bind(tree, expression, now=w.has_effects(node) or w.is_gated or bool(promises))
+def bind(w: Writer, node: Statement, tree: Any, expression: str) -> None:
+    promises = w.promised_shardings(node, walk.defined(node))
+    has_effects = any(w.is_ref(use) for use in walk.find(Use, node)) or any(
+        each.is_effect for each in walk.find(Statement, (node,))
+    )
+    w.bind(tree, expression, now=has_effects or w.is_gated or bool(promises))
     for name, spec in promises.items():
-        w.emit(w.stand_in(assert_sharded)(w.show(s.Use(name)), spec))
+        w.emit(w.stand_in(assert_sharded)(w.show(Use(name)), spec))
 
 
-def write_block(w: Writer, block: s.Block) -> None:
+def write_block(w: Writer, block: Block) -> None:
     for statement in block.statements:
         bind(w, statement, *write_statement(w, statement))
 
 
-def _apply(node: s.Apply, w: Writer) -> s.Written:
-    op, static = ops.OPS[node.op], [*([] if node.shape is None else [node.shape]), *node.options]
-    arguments = [*map(w.show, node.operands), *(repr(each).replace("'", '"') for each in static)]
-    if w.for_model:
-        return node.name, op.spell_for_model(arguments)
-    text = op.spell(arguments, node.options, w.type(node.name))
-    if node.out_sharding is not None and w.mesh:
-        text = f"{text.removesuffix(')')}, out_sharding={node.out_sharding})"
-    return node.name, text
-
-
-def params(node: Construct, args: Sequence[s.Arg]) -> tuple[Any, ...]:
+def params(node: Construct, args: Sequence[Arg]) -> tuple[Any, ...]:
     return pack_arguments(node.takes, [arg.param for arg in args])
 
 
-def _passed(w: Writer, node: Construct, arg: s.Arg) -> str:
+def _passed(w: Writer, node: Construct, arg: Arg) -> str:
     is_box = w.boxes(node) and w.type(arg.value).is_inexact
     return call("boxed", w.show(arg.value)) if is_box else w.show(arg.value)
 
 
-def arg_values(w: Writer, node: Construct, args: Sequence[s.Arg]) -> tuple[Any, ...]:
+def arg_values(w: Writer, node: Construct, args: Sequence[Arg]) -> tuple[Any, ...]:
     return pack_arguments(node.takes, [_passed(w, node, arg) for arg in args])
 
 
-def one_param(node: Construct, args: Sequence[s.Arg]) -> Any:
+def one_param(node: Construct, args: Sequence[Arg]) -> Any:
     """All of `args`, as one parameter."""
     return pack(node.takes, [arg.param for arg in args])
 
 
-def one_value(w: Writer, node: Construct, args: Sequence[s.Arg]) -> Any:
+def one_value(w: Writer, node: Construct, args: Sequence[Arg]) -> Any:
     return pack(node.takes, [_passed(w, node, arg) for arg in args])
 
 
-def results(node: Construct, outputs: Sequence[s.Output]) -> Any:
+def results(node: Construct, outputs: Sequence[Output]) -> Any:
     return pack(node.returns, [out.value for out in outputs])
 
 
-def names(node: Construct, outputs: Sequence[s.Output]) -> Any:
+def names(node: Construct, outputs: Sequence[Output]) -> Any:
     return pack(node.returns, [out.name for out in outputs])
 
 
-def body(w: Writer, block: s.Block, returned: Any) -> tuple[Writer, str]:
+def body(w: Writer, block: Block, returned: Any) -> tuple[Writer, str]:
     """Writes `block` in a scope of its own, and gives the expression that it returns."""
 
     def ids(tree: Any) -> dict[str, int]:
         return {path: name.id for path, name in by_path(tree).items()}
 
     inner = w.nested()
-    write_block(inner, s.Block(block.statements[:-1]))
+    write_block(inner, Block(block.statements[:-1]))
     for last in block.statements[-1:]:
         tree, expression = write_statement(inner, last)
         if (
             ids(tree) == ids(returned)
             and outline(tree) == outline(returned)
-            and not w.promised_shardings(last)
+            and not w.promised_shardings(last, walk.defined(last))
         ):
             return inner, expression
         bind(inner, last, tree, expression)
@@ -104,7 +93,7 @@ def function(
     stem: str,
     parameters: Sequence[Any],
     returned: Any,
-    block: s.Block | None = None,
+    block: Block | None = None,
     around: Callable[[Writer, str], str] = lambda inner, result: result,
     boxes_result: bool = True,
 ) -> str:

@@ -1,0 +1,44 @@
+"""Turns a value into one of another type that still depends on it."""
+
+from collections.abc import Iterator
+
+from transfuzz.ops.apply import Apply
+from transfuzz.program.names import Def, Use
+from transfuzz.program.syntax import Constant, Statement
+from transfuzz.program.types import INEXACT, DType, Origin, Shape, Type, broadcasts
+
+# The ops that lead from `FLOAT` to each other real dtype.
+_FROM_FLOAT = {
+    DType.BOOL: ["greater"],
+    DType.INT: ["as_int"],
+    DType.INT8: ["as_int", "as_int8"],
+    DType.HALF: ["as_half"],
+}
+
+
+def convert(value: Use, have: Type, want: Type, ids: Iterator[int]) -> tuple[list[Statement], Use]:
+    """The statements that do it, named from `ids`, and their result."""
+    statements: list[Statement] = []
+
+    def apply(op: str, *operands: Use, shape: Shape | None = None) -> Use:
+        name = Def(next(ids))
+        statements.append(Apply(name, op, operands, shape))
+        return Use(name.id)
+
+    dtype, shape = have.dtype, have.shape
+    if not broadcasts(shape, want.shape):
+        if dtype not in INEXACT | {DType.INT}:
+            value, dtype = apply("as_int", value), DType.INT
+        value, shape = apply("mean" if have.size and dtype in INEXACT else "sum", value), ()
+    if dtype is not want.dtype:
+        if dtype is not DType.FLOAT:
+            value = apply("real" if dtype is DType.COMPLEX else "as_float", value)
+        if want.dtype is DType.COMPLEX:
+            phase = Def(next(ids))
+            statements.append(Constant(phase, Type(DType.COMPLEX), Origin.PYTHON, seed=0))
+            value = apply("multiply", value, Use(phase.id))
+        for op in _FROM_FLOAT.get(want.dtype, []):
+            value = apply(op, value)
+    if shape != want.shape:
+        value = apply("broadcast_to", value, shape=want.shape)
+    return statements, value

@@ -1,0 +1,15 @@
+"""All the ops, by what they are good for."""
+
+from transfuzz.ops.meanings import elementwise, reductions, shaping
+from transfuzz.ops.meanings.indexing import INDEXING
+from transfuzz.ops.meanings.op import Op
+from transfuzz.ops.meanings.windows import WINDOWS
+
+# What any program is held together with. The others come up only where they are the subject.
+BASIC = [*elementwise.ARITHMETIC, *elementwise.CASTS, *shaping.BASIC, *reductions.BASIC]
+PLUMBING = elementwise.PLUMBING
+FUNCTIONS = [*elementwise.FUNCTIONS, *elementwise.PIECEWISE]
+ARRAY_OPS = [*shaping.SHAPING, *INDEXING, *reductions.REDUCTIONS, *WINDOWS]
+
+OPS: dict[str, Op] = {op.name: op for op in (*BASIC, *PLUMBING, *FUNCTIONS, *ARRAY_OPS)}
+MEANINGS = OPS | {op.name: op for op in elementwise.AUXILIARY}

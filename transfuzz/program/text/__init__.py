@@ -1,0 +1,1 @@
+"""The pieces that statements write their source with."""

@@ -1,0 +1,66 @@
+"""The numbers of a constant, from its seed, as source."""
+
+from random import Random
+
+import numpy as np
+
+from transfuzz.program.text.expressions import call, filled
+from transfuzz.program.types import INTEGER, DType, Fill, Origin, Type
+
+_LONGEST = 64  # elements that are written out
+_RANGES = {Fill.MIXED: (-1, 1), Fill.TINY: (-1e-6, 1e-6), Fill.WIDE: (-5, 5)}
+
+
+def literal(type: Type, origin: Origin, fill: Fill, seed: int, *, for_model: bool = False) -> str:
+    """The model computes in float64 throughout."""
+    is_narrow = type.dtype is DType.INT8 or (type.dtype is DType.HALF and not for_model)
+    if not type.size:
+        numbers = filled("zeros", type).replace("jnp.", "np.", 1)
+    elif type.size > _LONGEST:
+        numbers = _generated(type, fill, seed)
+    else:
+        rng = Random(seed)
+        numbers = repr(
+            np.reshape([_number(type.dtype, fill, rng) for _ in range(type.size)], type.shape).tolist()
+        )
+    if origin is Origin.PYTHON:
+        return numbers
+    module = "jnp" if origin is Origin.JAX else "np"
+    return call(f"{module}.array", numbers, *([type.dtype.spelling] if is_narrow else []))
+
+
+def _integers(dtype: DType, fill: Fill) -> tuple[int, int]:
+    if dtype is DType.INT8:
+        return -20, 20
+    return (-7, 9) if fill is Fill.WIDE else (0, 3)
+
+
+def _number(dtype: DType, fill: Fill, rng: Random) -> complex:
+    def real() -> float:
+        size, sign = 0.2 + 0.75 * rng.random(), 1 if rng.random() < 0.7 else -1
+        match fill:
+            case Fill.MIXED:
+                return round(size * sign, 2)
+            case Fill.WIDE:
+                return round(5 * size * sign, 2)
+            case Fill.TINY:
+                return float(f"{size * sign:.1f}e-{rng.randint(4, 8)}")
+            case Fill.ZEROS | Fill.ONES if rng.random() < 0.5:
+                return float(fill is Fill.ONES)
+        return round(size, 2)
+
+    if dtype is DType.BOOL:
+        return rng.random() < 0.5
+    if dtype in INTEGER:
+        return rng.randint(*_integers(dtype, fill))
+    return complex(real(), real()) if dtype is DType.COMPLEX else real()
+
+
+def _generated(type: Type, fill: Fill, seed: int) -> str:
+    """NumPy promises that `RandomState` gives the same numbers in every release."""
+    source = f"np.random.RandomState({seed})"
+    if type.dtype in INTEGER:
+        low, high = _integers(type.dtype, fill)
+        return call(f"{source}.randint", low, high + 1, type.shape)
+    numbers = call(f"{source}.uniform", *_RANGES.get(fill, (0.2, 1)), type.shape)
+    return numbers + {DType.BOOL: " > 0.5", DType.COMPLEX: " * (0.8 + 0.6j)"}.get(type.dtype, "")
