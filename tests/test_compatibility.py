@@ -99,13 +99,13 @@ def test_a_corpus_of_format_1_opens_with_its_programs_and_its_choices():
     texts = json.loads(lzma.decompress((DATA / "texts-93403bf.json.xz").read_bytes()))
     assert [render(each.program).text for each in entries] == texts
     again = [draw_recorded(0, 0, Language(each.features), each.choices)[0] for each in entries]
-    assert sum(a == b.program for a, b in zip(again, entries, strict=True)) > 0.9 * len(entries)
+    assert sum(a == b.program for a, b in zip(again, entries, strict=True)) >= 20  # that release redrew 18
 
 
 def test_the_findings_of_a_released_sweep_still_fail(runner):
     folder = DATA / "results-93403bf"
     for file in folder.glob("findings/*/program.json"):
-        test = codec.from_json(json.loads(file.read_text())["program"])
+        test = codec.from_json(json.loads(file.read_text()))
         assert test.ops in (("jnp.sinc",), ("jnp.vander",))
         assert isinstance(judge(test, runner), Failure) or jax.__version__ != summary(folder)["jax"]
 

@@ -1,7 +1,7 @@
 """The part of the language that one campaign draws from.
 
 What some releases of JAX lack is a feature: a dotted name, such a name with a parameter in brackets, a flag
-with a value that is not its default, or a number of devices. A worker looks each up, so nothing here knows a
+with a value that is not its default, a number of devices, or `not` and one of those. A worker looks each up, so nothing here knows a
 version number.
 """
 
@@ -15,6 +15,7 @@ from transfuzz.ops.meanings.groups import BASIC, OPS
 from transfuzz.ops.table import CATALOGUE
 from transfuzz.program.flags import all_flags
 from transfuzz.program.old_names import (
+    COMPANIONS,
     HI_PRIMITIVE,
     NEW_REF,
     OLD_NAMES,
@@ -43,7 +44,9 @@ DEVICES = "2 devices", "4 devices"
 def all_features() -> frozenset[str]:
     of_constructs = (feature for kind in CONSTRUCTS.values() for feature in kind.needs + kind.may_use)
     others = *all_flags(), *OLD_NAMES, *OLD_NAMES.values(), *DEVICES, REDUCED
-    return frozenset({*of_constructs, *others}).union(*AREAS.values(), *(op.needs for op in OPS.values()))
+    return frozenset({*of_constructs, *others}).union(
+        *AREAS.values(), *COMPANIONS.values(), *(op.needs for op in OPS.values())
+    )
 
 
 def all_names() -> set[str]:

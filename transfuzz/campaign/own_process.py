@@ -1,6 +1,7 @@
 """Runs programs in this very process, for `transfuzz.check`, whose function no other process can import."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import msgspec
@@ -43,15 +44,22 @@ class InProcess(Runner):
         return plain_calls.answer(question, self._names)
 
 
-def results(fn: Callable[..., Any], examples: Sequence[Any], options: Options) -> Iterator[Result]:
-    try:
-        facts = call_types.describe(fn, examples, options)
-    except Misuse as error:  # no program can call it
-        yield Result(NOT_APPLICABLE, str(error), PROGRAMS)
-        return
-    callee = msgspec.convert({**facts, "name": _NAME, "preamble": _PREAMBLE}, Callee)
+@contextmanager
+def calling(
+    fn: Callable[..., Any], examples: Sequence[Any], options: Options
+) -> Iterator[tuple[Runner, Callee]]:
+    """Raises `Misuse` if no program can call it."""
+    facts = call_types.describe(fn, examples, options)
     try:
         runner = InProcess({_NAME: fn, f"{_NAME}_example": tuple(examples)})
-        yield from around_function.results(runner, callee, options)
+        yield runner, msgspec.convert({**facts, "name": _NAME, "preamble": _PREAMBLE}, Callee)
     finally:
         plain_calls.forget()
+
+
+def results(fn: Callable[..., Any], examples: Sequence[Any], options: Options) -> Iterator[Result]:
+    try:
+        with calling(fn, examples, options) as (runner, callee):
+            yield from around_function.results(runner, callee, options)
+    except Misuse as error:
+        yield Result(NOT_APPLICABLE, str(error), PROGRAMS)

@@ -28,6 +28,7 @@ from transfuzz.corpus import folder as corpus_folder
 from transfuzz.corpus.change import changed_lines
 from transfuzz.environments.extras import Extras, from_script
 from transfuzz.errors import UserError
+from transfuzz.execution.cases import split
 from transfuzz.execution.target import Target
 from transfuzz.files import read_text
 from transfuzz.language import EVERYTHING

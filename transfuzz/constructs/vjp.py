@@ -98,7 +98,8 @@ class Accumulate(Vjp):
 
     keyword = "with_refs"
 
-    area, needs, plainer, made_of = "refs", (NEW_REF, "jax._src.api.VJP.with_refs"), Vjp, ("vjp",)
+    needs = NEW_REF, "jax._src.api.VJP.with_refs", "not jax_vjp3=True"  # at first it took that flag
+    area, plainer, made_of = "refs", Vjp, ("vjp",)
     opens_area = makes_refs = True
     on_mesh = False
 

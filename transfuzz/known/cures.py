@@ -8,6 +8,7 @@ from dataclasses import replace
 from transfuzz.execution.runner import Runner
 from transfuzz.execution.target import Identity
 from transfuzz.known.regression import Regression, lookalikes
+from transfuzz.ops.meanings.groups import OPS
 from transfuzz.oracle.compare import compare
 from transfuzz.oracle.verdict import REFUSED, REFUSED_PLAINLY, Failure, Inconclusive
 from transfuzz.reference.compare import Expected
@@ -65,7 +66,8 @@ class KnownBugs(FailureFilter):
             untried.remove(bug)
             if bug.needs_no_cure(case):
                 return cause or bug.name, frozenset()
-            cures: list[Patch | str] = [bug.patch, *bug.rewrites]
+            rewrites = () if bug.rewrites and self._is_bystander(bug, case, patch) else bug.rewrites
+            cures: list[Patch | str] = [bug.patch, *rewrites]
             for cure in cures:
                 if (treated := self._treated(case, patch, cure)) is None:
                     continue
@@ -80,6 +82,17 @@ class KnownBugs(FailureFilter):
                     elif case.failure is failure:
                         survived.add(bug.name)
         return None, frozenset(survived)
+
+    def _is_bystander(self, bug: Regression, case: Case, patch: Patch) -> bool:
+        """Whether it fails all the same without the ops that the bug is in.
+
+        A rewrite such as "nothing sharded" cures the mistakes of every op, so alone it proves too little.
+        """
+        suspects = [each.traits & OPS.keys() for each in bug.patterns if each.matches(case)]
+        test = case.test.without_ops(frozenset().union(*suspects)) if all(suspects) else None
+        if test is None or not test.is_valid or case.failure.execution not in test.executions:
+            return False
+        return _is_same(self._run(replace(case, test=test), patch), case.failure)
 
     def _treated(self, case: Case, patch: Patch, cure: Patch | str) -> tuple[Case, Patch] | None:
         """With one more patch or rewrite. None if that changes nothing, or leaves nothing to run."""

@@ -92,9 +92,8 @@ class Repro:
         if not (towers or held):
             return None  # it would hide every bug with this signature
         nesting = tuple(frozenset([keyword]) for keyword in max(towers, key=len, default=()))
-        return Pattern(
-            nesting, held, re.compile(f"^{re.escape(self._found['signature'])}$".replace("\\ ", " "))
-        )
+        signature = re.compile(f"^{re.escape(self._found['signature'])}$".replace("\\ ", " "))
+        return Pattern(nesting, held, signature, points=frozenset(filter(None, [test.point])))
 
     @property
     def imports_a_library(self) -> bool:

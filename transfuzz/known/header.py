@@ -24,7 +24,8 @@ from transfuzz.worker.patches import Edit
 
 T = TypeVar("T")
 
-FORMAT_1, FORMAT_2 = 1, 2  # the second adds cures, keys for reports, and open-ended ranges
+# The second adds cures, keys for reports and open-ended ranges, and the third a pattern's points.
+FORMAT_1, FORMAT_2, FORMAT_3 = 1, 2, 3
 BLOCK = "transfuzz"
 BUNDLED = Path(transfuzz.regressions.__file__).parent
 
@@ -93,18 +94,20 @@ class _Table:
 
 
 def _regression(table: _Table) -> Regression:
-    if (found := table.data.get("format", "a missing format")) not in (FORMAT_1, FORMAT_2):
-        raise table.wrong("format", f"this transfuzz reads `format = {FORMAT_1}` or {FORMAT_2}, not {found}")
+    if (found := table.data.get("format", "a missing format")) not in (FORMAT_1, FORMAT_2, FORMAT_3):
+        raise table.wrong(
+            "format", f"this transfuzz reads `format = {FORMAT_1}` up to {FORMAT_3}, not {found}"
+        )
     table.allow(
         "format source kind needs measured_from measured_on unmeasured device affected pattern rewrites "
         "patch title culprit works"
     )
-    for key in table.data.keys() & {"title", "culprit", "works"} if found != FORMAT_2 else ():
+    for key in table.data.keys() & {"title", "culprit", "works"} if found == FORMAT_1 else ():
         raise table.wrong(key, f"{key} needs `format = {FORMAT_2}`")
     if not re.fullmatch(r"([0-9a-f]{7,40})?", culprit := table.get("culprit", str, default="")):
         raise table.wrong("culprit", f"culprit = {culprit!r} is not the hash of a commit")
     for key in table.data.keys() & {"rewrites", "patch"}:
-        if found != FORMAT_2:
+        if found == FORMAT_1:
             raise table.wrong(key, f"a cure needs `format = {FORMAT_2}`")
         if "pattern" not in table.data:
             raise table.wrong(key, "a cure is tried only on what matches a [[pattern]], and there is none")
@@ -119,7 +122,7 @@ def _regression(table: _Table) -> Regression:
         needs=table.words("needs"),
         measured=measured,
         affected=tuple(_affected(entry, measured, found) for entry in table.tables("affected")),
-        patterns=tuple(map(_pattern, table.tables("pattern"))),
+        patterns=tuple(_pattern(entry, found) for entry in table.tables("pattern")),
         patch=tuple(map(_edit, table.tables("patch"))),
         rewrites=table.words("rewrites", REWRITES),
         title=table.get("title", str, default=""),
@@ -149,8 +152,13 @@ def _affected(table: _Table, measured: Mapping[str, Tried], format: int) -> Affe
     return Affected(first, fixed, devices, signature)
 
 
-def _pattern(table: _Table) -> Pattern:
-    table.allow("nesting traits ops signature")
+def _pattern(table: _Table, format: int) -> Pattern:
+    table.allow("nesting traits ops points signature")
+    if "points" in table.data and format < FORMAT_3:
+        raise table.wrong("points", f"points needs `format = {FORMAT_3}`")
+    for point in (points := table.words("points")):
+        if not re.fullmatch(r"[A-Za-z]+[=*]-?[\d.]+(e[+-]\d+)?", point):
+            raise table.wrong("points", f"{point!r} is no point, such as 'x=-100.37' or 'A*1e-07'")
     if not (table.data.get("traits") or table.data.get("ops")):
         table.get("nesting", str)  # with none of them, it would hide every bug that has its signature
     nesting = tuple(
@@ -163,7 +171,7 @@ def _pattern(table: _Table) -> Pattern:
     except re.error as error:
         raise table.wrong("signature", f"a pattern's signature is no regular expression: {error}") from error
     traits, ops = table.words("traits", all_traits()), table.words("ops", CATALOGUE)
-    return Pattern(nesting, frozenset(traits), signature, frozenset(ops))
+    return Pattern(nesting, frozenset(traits), signature, frozenset(ops), frozenset(points))
 
 
 def _variant(table: _Table) -> Variant:

@@ -39,6 +39,7 @@ class Pattern:
     traits: frozenset[str]
     signature: re.Pattern[str]
     ops: frozenset[str] = frozenset()  # functions of the catalogue, of which it has one
+    points: frozenset[str] = frozenset()  # special numbers, at one of which it calls that
 
     def matches(self, case: Case) -> bool:
         signature = case.failure.signature
@@ -46,6 +47,7 @@ class Pattern:
             any(map(self.signature.search, [signature, short_signature(signature)]))
             and self.traits <= case.traits
             and (not self.ops or not self.ops.isdisjoint(case.traits))
+            and (not self.points or case.test.point in self.points)
             and anatomy.nests(case.sketch.towers, self.nesting)
         )
 
@@ -122,7 +124,7 @@ class Regression:
 
 
 def lookalikes(regressions: Sequence[Regression], identity: Identity, case: Case) -> Iterator[Regression]:
-    """The bugs that `case` may be. Outside its ranges a bug would be back, which is news."""
+    """The bugs that `case` may be. Outside its ranges a bug would be back, which is a new finding."""
     places = [identity, *([replace(identity, device="cpu")] if case.also_on_cpu else [])]
     for regression in regressions:
         if any(each.matches(case) for each in regression.patterns) and any(map(regression.range_of, places)):

@@ -12,7 +12,7 @@ from packaging.version import Version
 
 from transfuzz.bisection.version_spans import ran
 from transfuzz.execution.scripts.endings import Ending, Failed
-from transfuzz.known.header import BLOCK, FORMAT_1, FORMAT_2
+from transfuzz.known.header import BLOCK, FORMAT_1, FORMAT_2, FORMAT_3
 from transfuzz.known.regression import Affected, Pattern, Regression, Tried
 
 # A shebang and a declared encoding count only at the top.
@@ -60,7 +60,11 @@ def with_header(regression: Regression, body: str) -> str:
         or any(map(regression.may_be_older, regression.affected))
     )
     fields = {
-        "format": FORMAT_2 if is_new else FORMAT_1,
+        "format": FORMAT_3
+        if any(each.points for each in regression.patterns)
+        else FORMAT_2
+        if is_new
+        else FORMAT_1,
         "title": regression.title,
         "source": regression.source,
         "culprit": regression.culprit,
@@ -105,6 +109,7 @@ def _pattern(pattern: Pattern) -> dict[str, Any]:
     nesting = " > ".join("|".join(sorted(level)) for level in pattern.nesting)
     return {
         **_given({"nesting": nesting, "traits": sorted(pattern.traits), "ops": sorted(pattern.ops)}),
+        **_given({"points": sorted(pattern.points)}),
         "signature": tomlkit.string(expression, literal="'" not in expression and expression.isprintable()),
     }
 

@@ -16,8 +16,17 @@ OLD_NAMES = {
     FREEZE: "jax.ref.freeze",
     HI_PRIMITIVE: "jax.experimental.hijax.VJPHiPrimitive",
 }
+# An old name is older than these, which the text that has it uses too.
+COMPANIONS = {
+    SET_MESH: ("jax.sharding.AxisType", "jax.make_mesh(axis_types)"),
+    HI_PRIMITIVE: ("jax.experimental.hijax.instantiate_zeros", "jax.experimental.hijax.Zero"),
+}
 
 
 def lacking(features: Container[str]) -> tuple[str, ...]:
     """Today's names for which such a JAX has only the old one."""
-    return tuple(name for name, old in OLD_NAMES.items() if name not in features and old in features)
+    return tuple(
+        name
+        for name, old in OLD_NAMES.items()
+        if name not in features and all(each in features for each in (old, *COMPANIONS.get(name, ())))
+    )

@@ -10,6 +10,8 @@ from typing import Any
 def has(feature: str) -> bool:
     import jax
 
+    if feature.startswith("not "):
+        return not has(feature[len("not ") :])
     if feature.endswith(" devices"):
         return bool(jax.device_count() >= int(feature.split()[0]))
     flag, is_flag, value = feature.partition("=")
