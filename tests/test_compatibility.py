@@ -1,4 +1,4 @@
-"""What the releases at commits 5b0bcfb and 93403bf offered and stored, as they wrote that down, still holds."""
+"""What the releases at commits 5b0bcfb and 93403bf offered and stored still holds."""
 
 import importlib
 import inspect

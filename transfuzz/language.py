@@ -1,8 +1,8 @@
 """The part of the language that one campaign draws from.
 
 What some releases of JAX lack is a feature: a dotted name, such a name with a parameter in brackets, a flag
-with a value that is not its default, a number of devices, or `not` and one of those. A worker looks each up, so nothing here knows a
-version number.
+with a value that is not its default, a number of devices, or `not` and one of those. A worker looks each up,
+so nothing here knows a version number.
 """
 
 from dataclasses import dataclass, field

@@ -32,7 +32,7 @@ class Layer:
         return replace(self, axes=(axis,) * len(self.chosen) if axis else ())
 
     def repeats(self, other: Layer) -> bool:
-        """Whether a fault of `other` would show here too. Reverse mode starts from the rules of forward mode."""
+        """Whether a fault of `other` would show here too. Reverse mode uses the rules of forward mode."""
         if other.kind not in DERIVATIVES:
             return self.kind == other.kind
         return self.kind in (DERIVATIVES if other.kind in FORWARD else REVERSE) and {*other.chosen} <= {

@@ -93,7 +93,7 @@ def _judge(
 def _refused_result(context: Context, analysis: Analysis) -> Result | None:
     """The other checks leave out the leaves of a result that are no arrays, but `jit` and `vmap` do not.
 
-    They are right if an argument has such leaves too, since the function then only meets a `jit` that filters.
+    They are right if an argument has such leaves too, since the function then only meets a filtering `jit`.
     """
     function = analysis.function
     foreign = next((x for x in leaves(analysis.result, "result") if not is_traceable(x.value)), None)

@@ -1,4 +1,4 @@
-"""Holds a composition of derivatives alone against finite differences, and names the element that is wrong."""
+"""Compares a composition of derivatives with finite differences, and names the element that is wrong."""
 
 from __future__ import annotations
 
@@ -103,7 +103,7 @@ class Claim:
         return ROUNDING if is_rounded else Result(PASSED) if is_judged else _ROUGH
 
     def _directions(self) -> Iterator[list[Direction]]:
-        """For each group, a random one shows what a gradient lacks, and its own signs what it has too much of."""
+        """Two for each group: a random one shows what a gradient lacks, and its signs show any excess."""
         primals = floats([self.subject.values[name] for name in self.context.layers[0].chosen])
         random, count = list(map(numbers, direction(primals, self.is_symmetric))), len(primals)
         for first in range(min(count, _GROUPS)):

@@ -1,4 +1,4 @@
-"""Finds where two of a user's pytrees differ in structure or type, counting None and Python scalars as JAX does."""
+"""Finds where two pytrees differ in structure or type. None and Python scalars count as they do in JAX."""
 
 from __future__ import annotations
 

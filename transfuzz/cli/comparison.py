@@ -36,7 +36,8 @@ def caveats(plan: Plan, found: Identified) -> Iterator[Caveat]:
     if lost := sorted(each for each in base.features - identity.features if "=" not in each):
         yield Caveat(f"The base has {some_of(lost)} and this JAX does not, so no generated program has that.")
     if at_import := sum(not hunk.lines for hunk in found.change):
-        text = f"The change has {counted(at_import, 'part')} outside any function, and it is not known which tests depend on that."
+        parts = counted(at_import, "part")
+        text = f"The change has {parts} outside any function, and it is not known which tests depend on that."
         yield Caveat(text, leaves_change_untested=at_import == len(found.change))
     if (identity.jaxlib, identity.jaxlib_build) != (base.jaxlib, base.jaxlib_build):
         if plan.fast or (plan.fast is None and identity.device == "cpu"):

@@ -106,7 +106,7 @@ class Schedule:
         yield from _sharing((fresh, 0.8), (self._mutants(entries), 0.2))
 
     def _plain_calls(self) -> _Stream:
-        """The base is the only reference for the values of many functions, and a change may be in no Python."""
+        """Many functions have no reference but the base, and a change may lie outside the Python source."""
         names = frozenset(filter(self._language.has, CATALOGUE))
         usual = [x for x in variants(names) if x.depth is Depth.BRIEF and x.dtypes in USUAL_DTYPES]
         return (replace(each, depth=Depth.PLAIN) for each in Random(self._seed).sample(usual, len(usual)))

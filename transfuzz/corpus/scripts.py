@@ -1,4 +1,4 @@
-"""The scripts that a change can affect: regression files, and one that uses each public name which it removes."""
+"""The scripts that a change can affect: regression files, and a use of the public names that it removes."""
 
 from collections.abc import Sequence
 

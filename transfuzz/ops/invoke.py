@@ -1,6 +1,6 @@
 """The statement that calls a function for which the model has no meaning: a user's, or one of JAX's.
 
-A program passes some of its floats, or moves the example's by up to a tenth, which keeps them in their domain.
+A program passes some of its floats, or moves the example's by up to a tenth to stay in their domain.
 The other arguments stay as they are. To the model it is a black box that `checking/plain_calls.py` evaluates.
 """
 

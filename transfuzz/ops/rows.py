@@ -28,7 +28,8 @@ _OPTIONS = {
     "axes": "None|0|-1",
     "norm": 'None|"ortho"|"forward"',
     "overlap": '"full"|"same"|"valid"',
-    "function": "lambda one, other: jnp.sin(one) * other|lambda one, other: [one, jnp.dot(one, other), one > 0]"
+    "function": "lambda one, other: jnp.sin(one) * other"
+    "|lambda one, other: [one, jnp.dot(one, other), one > 0]"
     "|lambda one, other: lax.scan(lambda acc, row: (acc * row.astype(acc.dtype), acc), one[0], other)",
     "wide": 'None|jnp.promote_types(x.dtype, "float32")',
 }

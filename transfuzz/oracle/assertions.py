@@ -55,7 +55,8 @@ def _of_one_element(expected: Expected, failure: Failure) -> str:
                 return f"assert {subject}.item() == {value.item()}, {subject}"
             if tolerance >= ANY_NUMBER:
                 return f"assert jnp.isfinite({subject}), {subject}"
-            return f"np.testing.assert_allclose({subject}.item(), {_literal(value)}, rtol=0, atol={tolerance:.3g})"
+            compared = f"{subject}.item(), {_literal(value)}"
+            return f"np.testing.assert_allclose({compared}, rtol=0, atol={tolerance:.3g})"
     return ANY_RESULT
 
 

@@ -86,7 +86,7 @@ class Derivative:
         return self._f(self.point)[0] * np.nan
 
     def along(self, direction: Array) -> tuple[Array, Array]:
-        """The slopes, and how far each may rightly be off: by their error, and by the point's conditioning."""
+        """The slopes, and how far each may be off, given their error and the point's conditioning."""
         value, doubt, step = differences.estimate(self._f, self.point, direction, self._eps)
         if not np.isfinite(doubt).any():
             return value, doubt
@@ -147,8 +147,8 @@ class Derivative:
 class _Holder:
     """Makes `stop_gradient` give what it was given at the point. Without `jit`, it meets each value in turn.
 
-    The first run is of the plain call, and tells the lines whose `stop_gradient` is meant: one in a derivative
-    rule only spoils the next derivative. The second run is at the point.
+    The first run is of the plain call, and tells the lines whose `stop_gradient` is meant: one in a
+    derivative rule only spoils the next derivative. The second run is at the point.
     """
 
     def __init__(self, primitive: Any) -> None:

@@ -50,7 +50,7 @@ def estimate(f: Function, x: Array, direction: Array, eps: float) -> Estimate:
     usable = np.where(resolves, errors, np.inf)
     best = np.argmin(usable, axis=0)
     value, error = (np.take_along_axis(each, best[None], axis=0)[0] for each in (values, usable))
-    # A coarse step may stride over a pole or a ripple. So a finer one counts against it even if that is rough.
+    # A coarse step may stride over a pole or a ripple. So even a rough finer one counts against it.
     is_finer = np.arange(len(found))[:, None] > best
     disputes = (resolves | is_finer) & (np.abs(values - value) > _CERTAIN * (errors + error))
     doubt = np.where(disputes.any(axis=0), np.inf, _CERTAIN * error)

@@ -6,8 +6,8 @@
 | derivatives alone | finite differences |
 | any other | the same text with Python loops |
 
-Each function takes what JAX `got`, if that is at hand. Most results pass a tolerance that is quick to find and
-tighter than the whole one, and then that is the one that is given.
+Each function takes what JAX `got`, if that is at hand. Most results pass a tolerance that is quick to find
+and tighter than the full one, so the full one is computed only for the others.
 """
 
 from __future__ import annotations
@@ -123,7 +123,7 @@ def _of_plain_call(subject: Subject, got: Leaves | None) -> Expected:
 
 
 def _independent(subject: Subject, own: Leaves) -> Callable[[Subject], Any] | None:
-    """NumPy may lack the function or an option. It also has its own rules of promotion, and so of overflow."""
+    """NumPy may lack the function or an option. It also promotes, and so overflows, by rules of its own."""
     if (function := subject.independent) is None or not subject.widens:
         return None
 

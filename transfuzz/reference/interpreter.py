@@ -1,4 +1,4 @@
-"""Runs a function without compiling it: JAX lowers it, and StableHLO's interpreter, which jaxlib has, does the rest."""
+"""Runs a function without compiling it: JAX lowers it, and jaxlib's StableHLO interpreter runs that."""
 
 from __future__ import annotations
 
@@ -88,8 +88,8 @@ class Interpreted:
 def interpreted_primitives() -> Iterator[None]:
     """Takes the place of XLA for the single primitives that JAX would compile one by one.
 
-    Under `disable_jit` a program meets dozens that are new in some shape or dtype, and XLA takes five times as
-    long to compile one as JAX takes to lower it. This replaces a private function of JAX's, so what comes of it
+    Under `disable_jit` a program meets dozens that are new in some shape or dtype, and XLA takes five times
+    as long to compile one as JAX takes to lower it. This replaces a private function of JAX's, so its result
     is only a reason to skip the real execution. It does nothing on a JAX that lacks what it takes.
     """
     import jax

@@ -32,8 +32,9 @@ def _campaign(contents: Contents) -> Iterator[str]:
     if not contents.state:
         return
     tally, new = contents.state.tally, sorted(contents.account.new, key=lambda each: -each.count)
+    verdict = news(contents.state, len(new)) if new or contents.heading != UNTESTED else UNTESTED
     yield (
-        f"**{news(contents.state, len(new)) if new or contents.heading != UNTESTED else UNTESTED}** in {counted(tally.programs, 'program')} "
+        f"**{verdict}** in {counted(tally.programs, 'program')} "
         f"({tally.inconclusive.total()} inconclusive), "
         f"in {tally.cpu_seconds / 60:.0f} CPU minutes, {seeds(contents.state)}."
     )

@@ -28,9 +28,11 @@ def _of_changed_lines(tally: Tally) -> Iterator[Caveat]:
 def _of_programs(state: CampaignState, account: Account) -> Iterator[str]:
     tally = state.tally
     if waiting := [name for name, has_run in tally.scripts.items() if not has_run]:
-        yield f"There was no time for {counted(len(waiting), 'regression file')} that the change can affect: {some_of(waiting)}."
+        files = counted(len(waiting), "regression file")
+        yield f"There was no time for {files} that the change can affect: {some_of(waiting)}."
     if count := sum(finding.count for finding in account.incomparable):
-        yield f"The base raises another error on {counted(count, 'failing program')}, or cannot run them, so they are not counted."
+        programs = counted(count, "failing program")
+        yield f"The base raises another error on {programs}, or cannot run them, so they are not counted."
     for start, words in (
         (LACKS, "This JAX lacks"),
         (OUR_MISTAKE, "Please report a mistake in transfuzz's own text:"),

@@ -127,7 +127,7 @@ class Base(FailureFilter):
 def _when_it_fails_otherwise(
     failure: Failure, other: Failure | Inconclusive, outcome: Outcome
 ) -> tuple[OnBase, str]:
-    """An error in place of another failure takes nothing from a user. A wrong result, a crash or a hang does."""
+    """A new error in place of an old failure is no regression. A wrong result, a crash or a hang is."""
     api = isinstance(outcome, Raised) and missing_api(f"{outcome.type}: {outcome.message}", outcome.traceback)
     detail = f"it lacks {api}" if api else other.signature if isinstance(other, Failure) else other.reason
     detail = detail.replace(LACKS, "it lacks ")

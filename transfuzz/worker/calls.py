@@ -1,4 +1,4 @@
-"""Answers questions about a call of one of JAX's functions in a context, as `oracle/call_test.py` puts them."""
+"""Answers the questions of `oracle/call_test.py` about a call of one of JAX's functions in a context."""
 
 from __future__ import annotations
 

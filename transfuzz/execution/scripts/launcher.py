@@ -1,4 +1,4 @@
-"""Starts scripts as forks of one process that has imported JAX and done nothing else, which saves most of a second each."""
+"""Starts scripts as forks of a process that has only imported JAX, which saves most of a second each."""
 
 import contextlib
 import json

@@ -1,1 +1,1 @@
-"""The ops that the model knows. Drawing, typing, the source and the model all work from one entry for each."""
+"""The ops that the model knows. Drawing, typing, the source and the model share one entry for each."""
