@@ -17,7 +17,7 @@ import psutil
 from transfuzz.campaign.lanes import Event, Job
 from transfuzz.campaign.local import ThisMachine
 from transfuzz.campaign.messages import Investigated, Judged
-from transfuzz.cli import main, setup
+from transfuzz.cli import campaign_setup, main
 
 REAL, PROGRAMS, STEP = 150, 20_000, 2_000
 answers: dict[int, bytes] = {}  # by a program's index, or a failure's fingerprint
@@ -58,5 +58,5 @@ class Repeating(ThisMachine):
 
 if __name__ == "__main__":
     sys.argv[1:1] = ["run", f"--programs={PROGRAMS}", "--workers=1", "--fast", "--blind"]
-    with mock.patch.object(setup, "ThisMachine", Repeating):
+    with mock.patch.object(campaign_setup, "ThisMachine", Repeating):
         main.main()

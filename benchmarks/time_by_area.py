@@ -12,7 +12,7 @@ from transfuzz import anatomy
 from transfuzz.execution.runner import Runner
 from transfuzz.execution.target import Target
 from transfuzz.language import Language
-from transfuzz.oracle.examine import examine
+from transfuzz.oracle.examine import Examiner
 from transfuzz.strategies.drawing import draw_program
 
 SEVEN = {"jit", "vmap", "grad", "scan", "odeint", "custom_vjp", "custom_jvp"}
@@ -24,7 +24,7 @@ def main(programs: int, seed: int) -> None:
         language = Language(runner.identify().features)
         for index in range(programs):
             start = runner.cpu_seconds()
-            examine(program := draw_program(seed, index, language), runner, fast=False)
+            Examiner(runner, fast=False).examine(program := draw_program(seed, index, language))
             group = "other areas" if anatomy.areas(program) != {"core"} else "core"
             group += " with one of the seven" if SEVEN & anatomy.keywords(program) else ""
             seconds.update({group: round(1000 * (runner.cpu_seconds() - start))})

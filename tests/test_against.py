@@ -111,7 +111,8 @@ def test_a_refusal_that_both_have_by_design_is_tried_on_the_base(compared):
 
 
 def test_only_a_regression_gives_exit_status_1(tmp_path):
-    broken = faults.plant(tmp_path, faults.ANY_VMAP_FAILS).python
+    faults.plant(tmp_path, faults.ANY_VMAP_FAILS)
+    broken = "./python"  # repros run in another folder
     run = "run", f"--python={broken}", f"--seed={SEED}", "--blind", "--programs=2", "--workers=1", "--json"
     same = answer(transfuzz(*run, f"--against={broken}", "--out=same", cwd=tmp_path))
     assert (same["findings"], same["preexisting"], same["against"]["jax"]) == ([], 2, same["jax"])

@@ -315,3 +315,31 @@ def test_a_report_says_what_a_loop_of_jaxs_own_kept_from_being_checked():
 
 def test_check_and_the_fuzzer_agree_that_a_donated_residual_is_a_fault():
     assert "has been deleted" in fault(mistakes.donates, "grad").message
+
+
+def test_a_stop_gradient_holds_its_operand_constant_and_hides_no_wrong_rule():
+    rule, args = mistakes.wrong_factor()
+    found = fault(lambda: (lambda x, y: jax.nn.log_softmax(rule(x, y)), args), "grad")
+    assert (found.name, found.path) == ("grad(x,y)", "y[0]")
+    found = fault(lambda: (lambda x, y: rule(x, y) * jax.lax.stop_gradient(x), args), "grad")
+    assert (found.name, found.path) == ("grad(x,y)", "y[0]")
+
+
+def test_a_nan_gradient_of_a_finite_result_at_the_example_is_a_fault():
+    found = fault(lambda: (jnp.linalg.norm, (jnp.zeros(2),)), "grad")
+    assert (found.name, found.actual) == ("grad(x)", "nan")
+
+
+def test_a_result_that_jit_refuses_to_return_is_a_fault():
+    assert fault(lambda: (lambda x: (x, jax.make_jaxpr(jnp.sin)(1.0)), (X,)), "jit").name == "jit"
+
+
+def test_a_mapped_result_whose_tree_is_not_that_of_a_batch_is_a_fault():
+    @jax.tree_util.register_dataclass
+    @dataclasses.dataclass
+    class Normal:
+        mean: jax.Array
+        batch_shape: tuple = dataclasses.field(metadata={"static": True})
+
+    found = fault(lambda: (lambda x: Normal(x, x.shape[:-1]), (X,)), "vmap")
+    assert found.name == "vmap(x)"

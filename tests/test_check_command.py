@@ -144,3 +144,37 @@ def test():
     write(test, "test_other.py")
     result = pytest_in(tmp_path)
     assert result.returncode == 0, result.stdout
+
+
+def test_the_marker_checks_a_unittest_method_inside_its_autouse_fixtures(tmp_path, write):
+    write(
+        """
+import unittest, jax, jax.numpy as jnp, pytest
+marked = pytest.mark.transfuzz(skip=["vmap", "scan", "cond", "checkpoint"])
+
+@pytest.fixture(autouse=True)
+def x64():
+    with jax.enable_x64(True):
+        yield
+
+@marked
+def test_wide():
+    return lambda n: n + {"int64": 1}[n.dtype.name], (jnp.array([1]),)
+
+class TestMine(unittest.TestCase):
+    @marked
+    def test_branching(self):
+        return lambda n: n if n > 0 else -n, (jnp.array(1),)
+""",
+        "test_mine.py",
+    )
+    lines = pytest_in(tmp_path, "-q").stdout.splitlines()
+    assert [line.split()[1] for line in lines if line.startswith(("FAILED test", "ERROR"))] == [
+        "test_mine.py::TestMine::test_branching"
+    ]
+
+
+def test_a_case_that_returns_a_variable_is_checked(tmp_path, write):
+    write("def mine():\n    case = (lambda n: n if n[0] else -n), ([1],)\n    return case\n", "cases.py")
+    result = transfuzz("check", "cases.py", "--workers=1", "--skip=scan", *FEW, "--json", cwd=tmp_path)
+    assert [each["function"] for each in json.loads(result.stdout)["matrix"]] == ["cases.py:mine"]

@@ -1,5 +1,6 @@
 """The corpus, and aiming it at a change."""
 
+import dataclasses
 import json
 import shutil
 from pathlib import Path
@@ -163,8 +164,36 @@ def test_a_campaign_keeps_what_it_adds_and_merge_passes_that_on(tmp_path):
     run = "run", "--jax=0.11.0", "--programs=4", "--workers=1", "--json"
     answer(transfuzz(*run, "--seed=1", "--corpus=kept", "--out=first", cwd=tmp_path))
     [file] = (tmp_path / "kept").iterdir()
-    assert store.read([file]).entries
+    assert (kept := [each.stored for each in store.read([file]).entries])
     second = answer(transfuzz(*run, "--seed=2", "--corpus=kept", "--out=second", cwd=tmp_path))
     assert second["options"]["corpus_files"] == [file.name]
     answer(transfuzz("merge", "first", "--corpus=other", "--json", cwd=tmp_path))
-    assert (tmp_path / "other" / file.name).read_bytes() == file.read_bytes()
+    assert [x.stored for x in store.read([tmp_path / "other" / file.name]).entries] == kept
+
+
+@pytest.mark.slow
+def test_a_second_run_with_one_seed_keeps_what_the_first_added(tmp_path):
+    run = "run", "--jax=0.11.0", "--workers=1", "--seed=1", "--corpus=kept", "--json"
+    answer(transfuzz(*run, "--programs=4", "--out=first", cwd=tmp_path))
+    [file] = (tmp_path / "kept").iterdir()
+    kept = [each.stored for each in store.read([file]).entries]
+    answer(transfuzz(*run, "--programs=4", "--only=sharding", "--out=second", cwd=tmp_path))
+    assert [each.stored for each in store.read([file]).entries][: len(kept)] == kept
+
+
+@pytest.mark.slow
+def test_resuming_writes_the_additions_that_the_folder_refused(tmp_path):
+    run = "run", "--jax=0.11.0", "--workers=1", "--seed=1", "--corpus=kept", "--programs=4", "--out=out"
+    (obstacle := tmp_path / "kept/seed1-1of1.json.xz").mkdir(parents=True)
+    assert transfuzz(*run, cwd=tmp_path).returncode == 2
+    obstacle.rmdir()
+    answer(transfuzz("run", "--resume=out", "--json", cwd=tmp_path))
+    assert store.read([obstacle]).entries
+
+
+def test_a_corpus_with_an_unknown_node_is_called_damaged(tmp_path):
+    (tmp_path / "mine").mkdir()
+    [first, *_] = store.bundled().entries
+    unknown = json.loads(json.dumps(first.stored).replace('"Constant"', '"Gone"'))
+    store.write(tmp_path / "mine/new.json.xz", Corpus([dataclasses.replace(first, stored=unknown)]))
+    assert_refused(transfuzz("run", "--corpus=mine", "--programs=1", cwd=tmp_path), "Gone")

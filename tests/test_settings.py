@@ -39,6 +39,10 @@ def test_keys_at_the_top_serve_run_and_where_they_mean_the_same_other_commands(w
     assert (found["bisect"], found["merge"]) == ({"workers": "3"}, {"baseline": baseline})
 
 
+def test_corpus_is_an_option_of_run_though_a_command_has_that_name(write, tmp_path):
+    assert defaults(write, 'corpus = "kept"')["run"] == {"corpus": str(tmp_path / "kept")}
+
+
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [

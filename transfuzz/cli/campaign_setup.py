@@ -41,10 +41,8 @@ from transfuzz.results.reading import Stored
 
 LATEST_FOLDER = ""  # what a bare `--resume` stands for
 _DEFAULT_SECONDS = 600
-_OVERTIME, _LEAST_OVERTIME = (
-    10,
-    180,
-)  # times `--timeout`, which is what a hang takes to confirm; and in seconds
+_OVERTIME = 10  # times `--timeout`, which is what a hang takes to confirm
+_LEAST_OVERTIME = 180  # seconds
 
 
 @dataclass(frozen=True)

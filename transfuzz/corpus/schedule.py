@@ -135,9 +135,7 @@ class Schedule:
             x for x in lead.functions if language.has(x) and (not language.only or x in language.only)
         ]
         calls = [each for name in functions[:_MOST_FUNCTIONS] for each in variants(frozenset([name]))]
-        calls.sort(
-            key=lambda each: each.depth is Depth.POINTS or each.dtypes[0] not in ("float32", "float64")
-        )
+        calls.sort(key=lambda each: each.dtypes[0] not in ("float32", "float64"))
         stored = (_Slot(entry, is_thorough=i % 8 < 1) for i, entry in enumerate(entries))
         mutants = (_Slot(x.like, x.changed, i % 12 == 11) for i, x in enumerate(self._mutants(entries)))
         # A call is of little use for code that every program runs.

@@ -58,9 +58,7 @@ class Fact(StrEnum):
     SURROGATE = auto()  # its derivative is stopped, or is that of a distribution's quantile
     NO_DERIVATIVE = auto()  # JAX has no rule for some of its derivatives, and says so
     NO_VMAP = auto()  # or none to batch it
-    UNLIKE_NUMPY = (
-        auto()
-    )  # it has another convention: `polymul` keeps leading zeros, `ppf` stays in the support
+    UNLIKE_NUMPY = auto()  # it has another convention, as when `polymul` keeps leading zeros
     NO_HALVES = auto()  # its documentation says that the CPU lacks it in half precision
     ITERATES = auto()  # its number of rounds grows with its operands, so they stay small
     ONE_DTYPE = auto()  # it asserts that its operands have one dtype

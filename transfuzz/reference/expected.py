@@ -311,11 +311,12 @@ def _in_float64(subject: Subject, context: Context) -> list[Array] | None:
 
 
 def _finite(like: Leaves, subject: Subject, context: Context) -> Expected:
-    """All that can be said of a surrogate: that it is finite, if it is in float64."""
-    wide = _in_float64(replace(subject, widens=True), context) or [
-        np.zeros(x.values.shape) for x in like.values()
-    ]
-    is_finite = all(np.all(np.abs(each) < subject.tolerance.limit) for each in wide)
+    """All that can be said of a surrogate: that it is finite, if the value is, and if it is in float64."""
+    plain = subject.leaves(subject.run_cheaply(Context())).values()
+    is_finite = all(np.isfinite(leaf.values).all() for leaf in plain) and all(
+        np.all(np.abs(each) < subject.tolerance.limit)
+        for each in _in_float64(replace(subject, widens=True), context) or ()
+    )
     leaves = {
         path: ExpectedLeaf(
             np.zeros(x.values.shape), np.full(x.values.shape, ANY_NUMBER if is_finite else np.inf), x.dtype

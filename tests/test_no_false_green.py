@@ -1,0 +1,142 @@
+"""Each test plants faults in real JAX that an excuse, a skip or a shortcut could hide, and runs a command."""
+
+import json
+import sys
+
+import pytest
+
+from support import faults
+from support.commands import transfuzz
+
+TOOLS = """
+import threading
+import jax.numpy as jnp
+from jax._src.interpreters import mlir
+
+def lower_wrongly(primitive, dtype):
+    entry = mlir._lowerings[primitive]
+    def rule(ctx, x, **params):
+        [out] = entry.rule(ctx, x, **params)
+        return [mlir.hlo.add(out, out) if ctx.avals_in[0].dtype == dtype else out]
+    mlir.register_lowering(primitive, rule)
+
+def scale_slope(primitive, factor):
+    rule = ad.primitive_jvps[primitive]
+    def scaled(xs, ts, **params):
+        out, slope = rule(xs, ts, **params)
+        return out, slope * jnp.asarray(factor(*xs), slope.dtype)
+    ad.primitive_jvps[primitive] = scaled
+
+def before_typing(primitive, check):
+    rule = primitive.abstract_eval
+    primitive.abstract_eval = lambda *avals, **params: check(*avals) or rule(*avals, **params)
+"""
+NO_SCIPY = "import sys; sys.modules['scipy'] = None"
+
+
+def python(folder, name, *planted):
+    (folder / name).mkdir()
+    return faults.plant(folder / name, TOOLS, *planted).python
+
+
+def outcome(folder, *arguments):
+    result = transfuzz(*arguments, "--workers=1", "--out=out", "--json", cwd=folder)
+    assert result.stdout, result.stderr
+    return result.returncode, json.loads(result.stdout)
+
+
+def new(summary):
+    return {(op, each["kind"]) for each in summary["findings"] if not each["known"] for op in each["ops"]}
+
+
+@pytest.mark.parametrize(
+    ("op", "fault", "kind"),
+    [
+        ("lax.neg", "lower_wrongly(lax.neg_p, jnp.bfloat16)", "wrong-value"),
+        (
+            "lax.cosh",
+            "scale_slope(lax.cosh_p, lambda x: 1.4 if x.dtype == jnp.bfloat16 else 1)",
+            "inaccurate",
+        ),
+        (
+            "lax.lgamma",
+            "scale_slope(lax.lgamma_p, lambda x: jnp.where(abs(x - 100) < 1, 3, 1))",
+            "wrong-value",
+        ),
+        *(
+            pytest.param(*case, marks=pytest.mark.slow)
+            for case in [
+                ("lax.neg", "lower_wrongly(lax.neg_p, jnp.complex64)", "wrong-value"),
+                ("lax.neg", "lower_wrongly(lax.neg_p, jnp.int64)", "wrong-value"),
+                ("lax.rev", "before_typing(lax.rev_p, lambda x: int('a refusal'))", "exception"),
+                ("lax.neg", "before_typing(lax.neg_p, lambda x: x.dtype == 'uint8' and fail(x))", "exception"),
+                ("lax.igamma", "del ad.primitive_jvps[lax.igamma_p]", "missing-rule"),
+            ]
+        ),
+    ],
+)
+def test_a_sweep_reports_a_fault_that_one_dtype_or_one_point_shows(tmp_path, op, fault, kind):
+    status, summary = outcome(tmp_path, "sweep", op, f"--python={python(tmp_path, 'broken', fault)}")
+    assert (status, new(summary)) == (1, {(op, kind)})
+
+
+@pytest.mark.parametrize(
+    ("op", "change", "base", "on_base"),
+    [
+        # Nothing but the base knows its value.
+        ("jax.nn.selu", "wrap_call(jax.nn, 'selu', lambda y: 1.5 * y)", "", "passes"),
+        ("lax.cosh", "scale_slope(lax.cosh_p, lambda x: 2)", "del ad.primitive_jvps[lax.cosh_p]", "raises"),
+        *(
+            pytest.param(*case, marks=pytest.mark.slow)
+            for case in [
+                # The base has a wrong slope too, at another point.
+                ("lax.logistic", "scale_slope(lax.logistic_p, lambda x: 1 + 1e9 * (x < -15))", "", "passes"),
+                (
+                    "jnp.trapezoid",
+                    f"{NO_SCIPY}; wrap_call(jnp, 'trapezoid', lambda y: 1.2 * y)",
+                    NO_SCIPY,
+                    "passes",
+                ),
+            ]
+        ),
+    ],
+)
+def test_a_wrong_result_is_a_regression_whatever_the_base_does(tmp_path, op, change, base, on_base):
+    both = f"--python={python(tmp_path, 'change', change)}", f"--against={python(tmp_path, 'base', base)}"
+    status, summary = outcome(tmp_path, "sweep", op, *both)
+    assert (status, {each["on_base"] for each in summary["findings"]}) == (1, {on_base})
+
+
+def test_a_public_name_that_is_gone_is_a_regression(tmp_path):
+    change = python(tmp_path, "change", "del jnp.flip")
+    status, summary = outcome(
+        tmp_path, "run", f"--python={change}", f"--against={sys.executable}", "--programs=1", "--blind"
+    )
+    [finding] = summary["findings"]
+    assert (status, "flip" in finding["signature"]) == (1, True)
+
+
+@pytest.mark.slow
+def test_another_default_dtype_is_a_regression(tmp_path):
+    change = python(tmp_path, "change", "jax.config.update('jax_enable_x64', True)")
+    status, summary = outcome(
+        tmp_path, "run", f"--python={change}", f"--against={sys.executable}", "--programs=10", "--seed=1"
+    )
+    assert (status, "wrong-dtype" in {each["kind"] for each in summary["findings"]}) == (1, True)
+
+
+@pytest.mark.slow
+def test_a_hang_that_outlasts_the_time_is_reported(tmp_path):
+    change = python(tmp_path, "change", "wrap_call(jax, 'vmap', lambda f: threading.Event().wait())")
+    flags = "--only=vmap", "--time=2s", "--timeout=5", "--seed=1", f"--against={sys.executable}"
+    status, summary = outcome(tmp_path, "run", f"--python={change}", *flags)
+    assert (status, {each["kind"] for each in summary["findings"]}) == (1, {"hang"})
+
+
+@pytest.mark.slow
+def test_a_name_that_only_our_text_needs_is_a_caveat_and_never_a_failure(tmp_path):
+    both = python(tmp_path, "both", "del jax.sharding.PartitionSpec")
+    flags = "--only=shard_map,vmap", "--programs=12", "--seed=1", "--blind"
+    _, summary = outcome(tmp_path, "run", f"--python={both}", f"--against={both}", *flags)
+    assert (summary["findings"], summary["preexisting"]) == ([], 0)
+    assert any("PartitionSpec" in each for each in summary["caveats"])
