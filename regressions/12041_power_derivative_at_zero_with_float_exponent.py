@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "https://github.com/jax-ml/jax/pull/12041"
 # kind = "limitation"
 # measured_on = ["cpu"]
@@ -15,20 +15,27 @@
 # signature = '^wrong value, also as Python loops'
 #
 # [[pattern]]
-# nesting = "grad|jvp|vjp"
-# ops = ["jnp.float_power", "jnp.vander", "lax.pow"]
+# nesting = "grad|jvp|vjp > grad|jvp|vjp"
+# ops = ["jnp.float_power", "lax.pow"]
+# points = ["x=0"]
 # signature = '^not finite in \S+ at 0$'
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jnp.vander"]
+# points = ["x=0"]
+# signature = '^not finite in \S+ at 0$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp > grad|jvp|vjp"
+# ops = ["jnp.vander"]
+# points = ["x=1e-37"]
 # signature = '^not finite in \S+ at a tiny number$'
 #
 # [[patch]]
 # module = "jax._src.lax.lax"
 # old = "if dtypes.issubdtype(y_dtype, np.integer):"
-# new = '''
-# x = add(x, convert_element_type(bitwise_and(eq(x, _zero(x)), eq(y, _zero(y))), result_dtype))
+# new = '''x = add(x, convert_element_type(bitwise_and(eq(x, _zero(x)), eq(y, _zero(y))), result_dtype))
 # if dtypes.issubdtype(y_dtype, np.integer):'''
 # ///
 """The derivative of x ** 0.0 at x = 0 is NaN, and so is the second derivative of x ** 1.0. jnp.vander and

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "https://github.com/jax-ml/jax/issues/18129"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -11,7 +11,14 @@
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
-# ops = ["jax.random.beta", "jax.random.chisquare", "jax.random.dirichlet", "jax.random.f", "jax.random.loggamma"]
+# ops = ["jax.random.beta"]
+# points = ["p=1e-37", "q=1e-37"]
+# signature = '^not finite in \S+ at a tiny number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.random.chisquare", "jax.random.dirichlet", "jax.random.f"]
+# points = ["p=1e-37"]
 # signature = '^not finite in \S+ at a tiny number$'
 # ///
 """With a tiny concentration, the gradient of a Dirichlet sample is NaN, and so are those of related samplers.

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "https://github.com/jax-ml/jax/issues/22398"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -17,7 +17,14 @@
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
-# ops = ["jax.nn.logsumexp", "jax.scipy.special.logsumexp"]
+# ops = ["jax.nn.logsumexp"]
+# points = ["e=0"]
+# signature = '^wrong value in \S+ at 0$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.special.logsumexp"]
+# points = ["e=0", "y=0"]
 # signature = '^wrong value in \S+ at 0$'
 #
 # [[patch]]

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "https://github.com/jax-ml/jax/issues/37635"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -21,14 +21,20 @@
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
-# ops = ["jax.scipy.special.digamma", "jax.scipy.special.gammaln", "lax.digamma", "lax.lgamma"]
+# ops = ["jax.scipy.special.digamma", "lax.digamma"]
+# points = ["x=-100.37", "x=-20.37"]
+# signature = '^wrong value in \S+ at a large number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp > grad|jvp|vjp"
+# ops = ["jax.scipy.special.gammaln", "lax.lgamma"]
+# points = ["x=-100.37", "x=-20.37"]
 # signature = '^wrong value in \S+ at a large number$'
 #
 # [[patch]]
 # module = "jax._src.lax.special"
 # old = "return polygamma_p.bind(m, x)"
-# new = '''
-# from jax import numpy as jnp
+# new = '''from jax import numpy as jnp
 # far = x < -4
 # steps = jnp.where(far, x, 1)[..., None] + jnp.arange(64, dtype=x.dtype)
 # terms = (-jnp.sign(steps)) ** (jnp.asarray(m)[..., None] + 1) * abs(steps) ** -(jnp.asarray(m)[..., None] + 1) * jnp.exp(lgamma(m + 1))[..., None]

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -10,17 +10,45 @@
 # signature = "AssertionError"
 #
 # [[pattern]]
-# ops = ["jax.scipy.stats.beta.logcdf", "jax.scipy.stats.beta.logsf", "jax.scipy.stats.betabinom.logpmf"]
+# ops = ["jax.scipy.stats.beta.logcdf", "jax.scipy.stats.betabinom.logpmf"]
+# points = ["p=1e-07"]
 # signature = '^inaccurate in \S+ at a tiny number$'
 #
 # [[pattern]]
-# ops = ["jax.scipy.stats.beta.logcdf", "jax.scipy.stats.beta.logsf", "jax.scipy.stats.betabinom.logpmf"]
+# ops = ["jax.scipy.stats.beta.logcdf"]
+# points = ["q=100.37", "q=20.37"]
+# signature = '^inaccurate in \S+ at a large number$'
+#
+# [[pattern]]
+# ops = ["jax.scipy.stats.beta.logsf"]
+# points = ["p=20.37"]
+# signature = '^inaccurate in \S+ at a large number$'
+#
+# [[pattern]]
+# ops = ["jax.scipy.stats.beta.logsf"]
+# points = ["q=1e-07"]
+# signature = '^inaccurate in \S+ at a tiny number$'
+#
+# [[pattern]]
+# ops = ["jax.scipy.stats.betabinom.logpmf"]
+# points = ["q=1e+10"]
 # signature = '^inaccurate in \S+ at a large number$'
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jax.scipy.stats.betabinom.pmf"]
+# points = ["q=1e-37"]
 # signature = '^inaccurate in \S+ at a tiny number$'
+#
+# [[pattern]]
+# ops = ["jax.scipy.stats.beta.logcdf"]
+# points = ["p=100.37"]
+# signature = '^not finite in \S+ at a large number$'
+#
+# [[pattern]]
+# ops = ["jax.scipy.stats.beta.logcdf"]
+# points = ["q=1e-37"]
+# signature = '^not finite in \S+ at a tiny number$'
 # ///
 """Where a probability is all but 1, logcdf and logsf of the beta distribution and logpmf of the beta-binomial
 lose their digits in float32.

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "https://github.com/jax-ml/jax/issues/21900"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -10,16 +10,19 @@
 # signature = "AssertionError"
 #
 # [[pattern]]
+# nesting = "grad|jvp|vjp > grad|jvp|vjp"
+# ops = ["jax.scipy.special.betainc"]
+# points = ["u=1e-37"]
+# signature = '^inaccurate in \S+ at a tiny number$'
+#
+# [[pattern]]
 # ops = ["jax.scipy.special.betaincinv"]
+# points = ["q=1e+10"]
 # signature = '^inaccurate in \S+ at a large number$'
 #
 # [[pattern]]
 # ops = ["lax.betainc"]
-# signature = '^inaccurate in \S+ at a tiny number$'
-#
-# [[pattern]]
-# nesting = "grad|jvp|vjp"
-# ops = ["jax.scipy.special.betainc"]
+# points = ["q*1e-07"]
 # signature = '^inaccurate in \S+ at a tiny number$'
 # ///
 """With a tiny or a huge parameter, betainc and betaincinv lose their digits in float32."""

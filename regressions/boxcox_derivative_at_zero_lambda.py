@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "found by transfuzz"
 # kind = "bug"
 # needs = ["jax.scipy.special.boxcox"]
@@ -13,11 +13,13 @@
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jax.scipy.special.boxcox", "jax.scipy.special.boxcox1p"]
+# points = ["x=0"]
 # signature = '^wrong value in \S+ at 0$'
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jax.scipy.special.boxcox", "jax.scipy.special.boxcox1p"]
+# points = ["x=-1e-07", "x=1e-07"]
 # signature = '^inaccurate in \S+ at a tiny number$'
 # ///
 """The derivative of boxcox and boxcox1p in lambda is 0 at lambda = 0, where it should be log(x)**2 / 2.

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -11,6 +11,7 @@
 #
 # [[pattern]]
 # ops = ["jax.scipy.special.comb"]
+# points = ["p=1e+10"]
 # signature = '^inaccurate in \S+ at a large number$'
 # ///
 """comb of a large number is 1 in float32, since its three log-gammas cancel."""

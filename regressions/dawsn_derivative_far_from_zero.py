@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -12,6 +12,7 @@
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jax.scipy.special.dawsn", "jax.scipy.special.wofz"]
+# points = ["x=-100000.37", "x=100000.37"]
 # signature = '^inaccurate in \S+ at a large number$'
 # ///
 """Far from 0, the derivatives of dawsn and wofz cancel to nothing in float32."""

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -11,12 +11,44 @@
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
-# ops = ["jax.scipy.stats.beta.pdf", "jax.scipy.stats.chi2.pdf", "jax.scipy.stats.chi2.sf", "jax.scipy.stats.dirichlet.pdf", "jax.scipy.stats.gamma.pdf", "jax.scipy.stats.gamma.sf", "jax.scipy.stats.t.pdf"]
+# ops = ["jax.scipy.stats.beta.pdf"]
+# points = ["p=1e-07", "q=1e-07", "q=1e-37"]
+# signature = '^inaccurate in \S+ at a tiny number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp > grad|jvp|vjp"
+# ops = ["jax.scipy.stats.chi2.cdf", "jax.scipy.stats.chi2.logcdf", "jax.scipy.stats.chi2.sf", "jax.scipy.stats.gamma.cdf", "jax.scipy.stats.gamma.logcdf"]
+# points = ["q=1e-37"]
+# signature = '^not finite in \S+ at a tiny number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.stats.chi2.pdf", "jax.scipy.stats.gamma.pdf"]
+# points = ["p=1e-07", "p=1e-37"]
+# signature = '^inaccurate in \S+ at a tiny number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.stats.chi2.sf", "jax.scipy.stats.gamma.sf"]
+# points = ["p=1e-37"]
+# signature = '^inaccurate in \S+ at a tiny number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp > grad|jvp|vjp"
+# ops = ["jax.scipy.stats.dirichlet.pdf"]
+# points = ["p=1e-07", "w=1e-37"]
 # signature = '^inaccurate in \S+ at a tiny number$'
 #
 # [[pattern]]
 # ops = ["jax.scipy.stats.t.logpdf"]
+# points = ["q=1e-37"]
 # signature = '^not finite in \S+ at a tiny number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.stats.t.pdf"]
+# points = ["p=1e-37", "q=1e-37"]
+# signature = '^inaccurate in \S+ at a tiny number$'
 # ///
 """With a tiny parameter, the densities of the t and Dirichlet distributions or their derivatives overflow or
 lose their digits in float32.

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -11,11 +11,36 @@
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
-# ops = ["jax.scipy.stats.beta.sf", "jax.scipy.stats.chi2.cdf", "jax.scipy.stats.expon.cdf", "jax.scipy.stats.gamma.cdf", "jax.scipy.stats.gamma.logsf", "jax.scipy.stats.gamma.sf"]
+# ops = ["jax.scipy.stats.beta.sf"]
+# points = ["x=-100.37", "x=-100000.37", "x=-20.37", "x=100.37", "x=100000.37", "x=1e+10", "x=20.37"]
 # signature = '^not finite in \S+ at a large number$'
 #
 # [[pattern]]
-# ops = ["jax.scipy.stats.chi2.logcdf", "jax.scipy.stats.gamma.logcdf"]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.stats.beta.logsf", "jax.scipy.stats.chi2.cdf", "jax.scipy.stats.chi2.logsf", "jax.scipy.stats.chi2.sf", "jax.scipy.stats.gamma.cdf", "jax.scipy.stats.gamma.sf"]
+# points = ["x=-100.37", "x=-100000.37", "x=-20.37"]
+# signature = '^not finite in \S+ at a large number$'
+#
+# [[pattern]]
+# ops = ["jax.scipy.stats.chi2.logcdf"]
+# points = ["p=100.37"]
+# signature = '^not finite in \S+ at a large number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.stats.expon.cdf"]
+# points = ["x=-100000.37"]
+# signature = '^not finite in \S+ at a large number$'
+#
+# [[pattern]]
+# ops = ["jax.scipy.stats.gamma.logcdf"]
+# points = ["p=100.37", "q=1e+10"]
+# signature = '^not finite in \S+ at a large number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.stats.gamma.logsf"]
+# points = ["x=-100.37", "x=-100000.37", "x=-20.37", "x=100.37"]
 # signature = '^not finite in \S+ at a large number$'
 # ///
 """Outside the support, the derivatives of expon.cdf and beta.sf are NaN: it leaks from the branch not taken."""

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -12,6 +12,7 @@
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jax.scipy.special.gammaincinv"]
+# points = ["u=1e-37"]
 # signature = '^inaccurate in \S+ at a tiny number$'
 # ///
 """For a tiny probability, gammaincinv and its derivative lose their digits in float32."""

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -12,6 +12,7 @@
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jax.random.ball", "jax.random.generalized_normal"]
+# points = ["p=100.37"]
 # signature = '^not finite in \S+ at a large number$'
 # ///
 """With an extreme power, the gradients of generalized_normal and ball are NaN in float32."""

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -12,12 +12,20 @@
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jax.scipy.stats.gennorm.cdf"]
+# points = ["x=0"]
 # signature = '^not finite in \S+ at 0$'
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jax.scipy.stats.gennorm.cdf"]
+# points = ["x=1e-37"]
 # signature = '^not finite in \S+ at a tiny number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp > grad|jvp|vjp"
+# ops = ["jax.scipy.stats.gennorm.cdf"]
+# points = ["x=-1e-07", "x=1e-07"]
+# signature = '^inaccurate in \S+ at a tiny number$'
 # ///
 """The derivative of gennorm.cdf is NaN at the centre of the distribution, where it should be the density.
 

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -11,7 +11,26 @@
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
-# ops = ["jax.scipy.stats.gumbel_l.cdf", "jax.scipy.stats.gumbel_l.logcdf", "jax.scipy.stats.gumbel_l.pdf", "jax.scipy.stats.gumbel_l.sf", "jax.scipy.stats.gumbel_r.cdf", "jax.scipy.stats.gumbel_r.logsf", "jax.scipy.stats.gumbel_r.pdf", "jax.scipy.stats.gumbel_r.sf"]
+# ops = ["jax.scipy.stats.gumbel_l.cdf"]
+# points = ["x=-100.37", "x=-100000.37", "x=100000.37", "x=1e+10"]
+# signature = '^not finite in \S+ at a large number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.stats.gumbel_l.logcdf", "jax.scipy.stats.gumbel_l.pdf", "jax.scipy.stats.gumbel_l.sf"]
+# points = ["x=100000.37", "x=1e+10"]
+# signature = '^not finite in \S+ at a large number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.stats.gumbel_r.cdf", "jax.scipy.stats.gumbel_r.pdf", "jax.scipy.stats.gumbel_r.sf"]
+# points = ["x=-100000.37"]
+# signature = '^not finite in \S+ at a large number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.stats.gumbel_r.logsf"]
+# points = ["x=-100.37", "x=-100000.37", "x=-20.37"]
 # signature = '^not finite in \S+ at a large number$'
 # ///
 """Far in the steep tail of the Gumbel distributions, derivatives are NaN, where they underflow to 0."""

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -12,7 +12,14 @@
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jax.scipy.special.hyp1f1"]
+# points = ["p=1e-07", "q=1e-07"]
 # signature = '^inaccurate in \S+ at a tiny number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.special.hyp1f1"]
+# points = ["p=1e-37"]
+# signature = '^wrong value in \S+ at a tiny number$'
 # ///
 """With a tiny second parameter, the derivative of hyp1f1 loses its digits in float32."""
 import jax

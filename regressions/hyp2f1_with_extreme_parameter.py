@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -12,16 +12,25 @@
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jax.scipy.special.hyp2f1"]
+# points = ["p=1e-07", "q=1e-07"]
+# signature = '^inaccurate in \S+ at a tiny number$'
+#
+# [[pattern]]
+# ops = ["jax.scipy.special.hyp2f1"]
+# points = ["p=1e-07", "q=1e-07", "r=1e-07"]
 # signature = '^inaccurate in \S+ at a tiny number$'
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jax.scipy.special.hyp2f1"]
-# signature = '^wrong value in \S+ at a large number$'
+# points = ["p=1e-37", "q=1e-37"]
+# signature = '^wrong value in \S+ at a tiny number$'
 #
 # [[pattern]]
+# nesting = "grad|jvp|vjp"
 # ops = ["jax.scipy.special.hyp2f1"]
-# signature = '^inaccurate in \S+ at a tiny number$'
+# points = ["p=100.37", "q=100.37"]
+# signature = '^wrong value in \S+ at a large number$'
 # ///
 """With a tiny or a large parameter, hyp2f1 and its derivative in that parameter are far off."""
 import jax

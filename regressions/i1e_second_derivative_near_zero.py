@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -10,8 +10,9 @@
 # signature = "AssertionError"
 #
 # [[pattern]]
-# nesting = "grad|jvp|vjp"
+# nesting = "grad|jvp|vjp > grad|jvp|vjp"
 # ops = ["jax.scipy.special.i1e", "lax.bessel_i1e"]
+# points = ["x=-1e-07", "x=1e-07"]
 # signature = '^inaccurate in \S+ at a tiny number$'
 # ///
 """Next to 0, the second derivative of i1e is 0 in float32. It is -1 just above 0."""

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "https://github.com/jax-ml/jax/issues/40385"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -12,6 +12,7 @@
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jax.nn.sigmoid", "jax.scipy.special.expit", "lax.logistic"]
+# points = ["x=20.37"]
 # signature = '^inaccurate in \S+ at a large number$'
 # ///
 """The derivative of the logistic function is 0 in float32 where the function rounds to 1, though it is exact

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -11,6 +11,7 @@
 #
 # [[pattern]]
 # ops = ["jax.nn.logmeanexp"]
+# points = ["x*1e-07"]
 # signature = '^inaccurate in \S+ at a tiny number$'
 # ///
 """logmeanexp of tiny numbers loses its digits in float32, since it subtracts log(n) from logsumexp."""

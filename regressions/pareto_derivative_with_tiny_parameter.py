@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -11,8 +11,27 @@
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
-# ops = ["jax.scipy.stats.pareto.logcdf", "jax.scipy.stats.pareto.pdf", "jax.scipy.stats.pareto.sf"]
+# ops = ["jax.scipy.stats.pareto.logcdf", "jax.scipy.stats.pareto.sf"]
+# points = ["u=1e-37"]
 # signature = '^not finite in \S+ at a tiny number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.stats.pareto.pdf"]
+# points = ["p=1e-37", "u=1e-37"]
+# signature = '^not finite in \S+ at a tiny number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.stats.pareto.pdf"]
+# points = ["p=1e-07", "p=1e-37", "u=1e-37"]
+# signature = '^inaccurate in \S+ at a tiny number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.stats.pareto.sf"]
+# points = ["u=1e-37"]
+# signature = '^inaccurate in \S+ at a tiny number$'
 # ///
 """With a tiny shape or scale, derivatives of the Pareto distribution are not finite in float32."""
 import jax

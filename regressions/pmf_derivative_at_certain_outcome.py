@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -12,21 +12,25 @@
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jax.scipy.stats.bernoulli.logpmf", "jax.scipy.stats.geom.pmf", "jax.scipy.stats.nbinom.logpmf", "jax.scipy.stats.nbinom.pmf"]
+# points = ["u=1"]
 # signature = '^not finite in \S+ at 1$'
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
-# ops = ["jax.scipy.stats.bernoulli.pmf"]
+# ops = ["jax.scipy.stats.bernoulli.logpmf", "jax.scipy.stats.bernoulli.pmf", "jax.scipy.stats.binom.logpmf", "jax.scipy.stats.binom.pmf"]
+# points = ["u=0"]
 # signature = '^not finite in \S+ at 0$'
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
-# ops = ["jax.scipy.stats.binom.logpmf"]
+# ops = ["jax.scipy.stats.binom.logpmf", "jax.scipy.stats.binom.pmf"]
+# points = ["u=0"]
 # signature = '^wrong value in \S+ at 0$'
 #
 # [[pattern]]
-# nesting = "grad|jvp|vjp"
+# nesting = "grad|jvp|vjp > grad|jvp|vjp"
 # ops = ["jax.scipy.stats.binom.pmf"]
+# points = ["u=1e-37"]
 # signature = '^inaccurate in \S+ at a tiny number$'
 # ///
 """At a probability of 0 or 1, derivatives of the Bernoulli, binomial, geometric and negative binomial mass

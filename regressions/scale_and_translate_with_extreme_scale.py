@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -11,11 +11,13 @@
 #
 # [[pattern]]
 # ops = ["jax.image.scale_and_translate"]
+# points = ["p*10000000", "p=1e+10"]
 # signature = '^inaccurate in \S+ at a large number$'
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jax.image.scale_and_translate"]
+# points = ["p=1e-37"]
 # signature = '^not finite in \S+ at a tiny number$'
 # ///
 """With a tiny scale the gradient of scale_and_translate is NaN, and with a huge one pixels outside the image

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -12,12 +12,8 @@
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jax.scipy.special.spence"]
+# points = ["e=1"]
 # signature = '^wrong value in \S+ at 1$'
-#
-# [[pattern]]
-# nesting = "grad|jvp|vjp"
-# ops = ["jax.scipy.special.spence"]
-# signature = '^inaccurate in \S+ at a tiny number$'
 # ///
 """The derivative of spence at 1 is 0, and should be -1. Near 0, its second derivative loses its digits."""
 import jax

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -12,7 +12,14 @@
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jnp.linalg.norm", "jnp.linalg.vector_norm"]
+# points = ["x=1e-37"]
 # signature = '^not finite in \S+ at a tiny number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp > grad|jvp|vjp"
+# ops = ["jnp.linalg.norm"]
+# points = ["x=-1e-07", "x=1e-07"]
+# signature = '^inaccurate in \S+ at a tiny number$'
 # ///
 """With a tiny element, the gradient of a vector norm of negative order is NaN in float32."""
 import jax

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -12,6 +12,7 @@
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jax.random.wald"]
+# points = ["p=1e-37"]
 # signature = '^not finite in \S+ at a tiny number$'
 # ///
 """With a tiny mean, derivatives of a Wald sample are NaN in float32."""

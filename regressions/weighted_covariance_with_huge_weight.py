@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -11,6 +11,7 @@
 #
 # [[pattern]]
 # ops = ["jax.scipy.stats.gaussian_kde", "jnp.cov"]
+# points = ["p=1e+10"]
 # signature = '^not finite in \S+ at a large number$'
 # ///
 """With one huge weight, the normalisation of a weighted covariance cancels to 0 in float32, so cov and

@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -11,6 +11,7 @@
 #
 # [[pattern]]
 # ops = ["jax.scipy.signal.welch"]
+# points = ["x=1e+10"]
 # signature = '^inaccurate in \S+ at a large number$'
 # ///
 """Beside one huge sample, welch loses the digits of the other segments in float32."""

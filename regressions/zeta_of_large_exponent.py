@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 2
+# format = 3
 # source = "https://github.com/jax-ml/jax/issues/3758"
 # kind = "bug"
 # measured_on = ["cpu"]
@@ -11,6 +11,7 @@
 #
 # [[pattern]]
 # ops = ["jax.scipy.special.zeta", "lax.zeta"]
+# points = ["g=100000.37", "g=1e+10"]
 # signature = '^not finite in \S+ at a large number$'
 # ///
 """The Hurwitz zeta function is NaN in float32 for a large exponent, where its value underflows to 0."""

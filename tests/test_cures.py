@@ -3,26 +3,37 @@
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import chain
 
 import pytest
+from packaging.version import Version
 
 from support import faults
 from support.build import program
 from support.judging import case_of, judge
-from transfuzz.anatomy import vocabulary
 from transfuzz.constructs.checkpoint import Checkpoint
+from transfuzz.corpus import store
+from transfuzz.environments.catalog import Catalog
+from transfuzz.environments.extras import Extras
 from transfuzz.execution.runner import Runner
+from transfuzz.execution.target import Target
 from transfuzz.known.cures import KnownBugs
 from transfuzz.known.header import load, load_all
 from transfuzz.known.writing import with_header
+from transfuzz.ops.meanings.groups import OPS
+from transfuzz.ops.table import CATALOGUE
+from transfuzz.ops.variants import USUAL_DTYPES, Depth, Drawn, variants
+from transfuzz.oracle.judge import attempt
 from transfuzz.oracle.program_test import ProgramTest
 from transfuzz.oracle.verdict import Kind
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import Source
 from transfuzz.program.types import Fill
-from transfuzz.shrinking.rewrites import REWRITES, rewritten
+from transfuzz.shrinking.rewrites import ORDINARY_POINT, REWRITES
 from transfuzz.strategies.drawing import draw_program
-from transfuzz.triage.finding import Recurrence
+from transfuzz.sweep import battery
+from transfuzz.sweep.examine import examine_call
+from transfuzz.triage.finding import Case, Recurrence
 from transfuzz.triage.investigate import investigate
 from transfuzz.worker.patches import Edit
 
@@ -134,11 +145,60 @@ def test_every_open_bug_has_a_cure_if_a_pattern_of_it_names_no_function():
     assert [bug.name for bug in still_open if not (bug.patch or bug.rewrites)] == []
 
 
+def changed_by(name):
+    """Programs of the corpus, fresh ones of rare kinds, and calls."""
+    programs = (entry.program for entry in store.bundled().entries)
+    fresh = (draw_program(0, index) for index in range(3000))
+    drawn = (Drawn(each, 0) for each in variants(frozenset(["jnp.linalg.eigh", "jnp.linalg.det"])))
+    calls = (test for each in drawn for test in battery.tests(each, each.call))
+    tests = chain(calls, map(ProgramTest, chain(programs, fresh)))
+    return (test for test in tests if test.rewritten(name) != test)
+
+
 @pytest.mark.parametrize("name", REWRITES)
 def test_a_rewrite_takes_no_op_and_no_construct_away(name):
     assert any(name in bug.rewrites for bug in BUGS)
-    for index in range(5):
-        assert vocabulary(rewritten(drawn := draw_program(0, index), name)) == vocabulary(drawn)
+    test = next(changed_by(name))
+    assert (test.rewritten(name).towers, test.rewritten(name).ops) == (test.towers, test.ops)
+
+
+def test_a_bug_that_any_ordinary_number_cures_names_its_points():
+    patterns = (x for bug in BUGS if ORDINARY_POINT in bug.rewrites for x in bug.patterns if x.ops)
+    assert [each for each in patterns if not each.points] == []
+
+
+SECOND_MISTAKE = """
+import importlib, jax.numpy as jnp, jax.scipy, jax.experimental.sparse
+def spoil(leaf):
+    is_transformed = type(leaf).__name__ in ("BatchTracer", "JVPTracer", "LinearizeTracer")
+    return leaf * 3 + 1 if is_transformed and jnp.issubdtype(leaf.dtype, jnp.number) else leaf
+for name in {names}:
+    owner, _, attribute = name.rpartition(".")
+    wrap_call(eval(owner), attribute, lambda result: jax.tree.map(spoil, result))
+"""
+
+
+@pytest.mark.slow
+def test_a_second_mistake_in_the_function_of_any_open_bug_is_new(tmp_path):
+    python = Catalog().environment(Version("0.12.2"), Extras()).interpreter
+    patterns = [x for bug in BUGS if not bug.affected or not bug.affected[-1].fixed for x in bug.patterns]
+    names = {name for x in patterns for name in x.ops}
+    modelled = {name for x in patterns for op in x.traits & OPS.keys() for name in OPS[op].functions}
+    names |= modelled & CATALOGUE.keys()
+    names = sorted(name for name in names if ".at" not in name and not name.startswith(("Array", "sparse")))
+    broken = faults.plant(tmp_path, SECOND_MISTAKE.format(names=names), python=str(python))
+    hidden, shown = [], set()
+    with Runner(broken, timeout=60) as runner, Runner(Target(str(python)), timeout=60) as sound:
+        known = KnownBugs(BUGS, runner, runner.identify())
+        for variant in variants(frozenset(names)):
+            if variant.depth is Depth.BRIEF and variant.dtypes in USUAL_DTYPES:
+                for test, failure in examine_call(Drawn(variant, 0), runner).failures:
+                    if not known.examine(Case(test, failure, shrunk=True)).known:
+                        shown.add(test.call.op)
+                    elif attempt(test, test.expected(sound), AS_WRITTEN, sound) is None:
+                        hidden.append((test.call.op, test.nesting))
+    print(len(names), sorted({*names} - shown))
+    assert (hidden, len(shown) > 0.9 * len(names)) == ([], True)
 
 
 def test_measuring_a_file_again_keeps_its_cure(write):

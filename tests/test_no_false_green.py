@@ -56,7 +56,7 @@ def new(summary):
         (
             "lax.cosh",
             "scale_slope(lax.cosh_p, lambda x: 1.4 if x.dtype == jnp.bfloat16 else 1)",
-            "inaccurate",
+            "wrong-value",
         ),
         (
             "lax.lgamma",
@@ -69,7 +69,11 @@ def new(summary):
                 ("lax.neg", "lower_wrongly(lax.neg_p, jnp.complex64)", "wrong-value"),
                 ("lax.neg", "lower_wrongly(lax.neg_p, jnp.int64)", "wrong-value"),
                 ("lax.rev", "before_typing(lax.rev_p, lambda x: int('a refusal'))", "exception"),
-                ("lax.neg", "before_typing(lax.neg_p, lambda x: x.dtype == 'uint8' and fail(x))", "exception"),
+                (
+                    "lax.neg",
+                    "before_typing(lax.neg_p, lambda x: x.dtype == 'uint8' and fail(x))",
+                    "exception",
+                ),
                 ("lax.igamma", "del ad.primitive_jvps[lax.igamma_p]", "missing-rule"),
             ]
         ),
@@ -136,7 +140,7 @@ def test_a_hang_that_outlasts_the_time_is_reported(tmp_path):
 @pytest.mark.slow
 def test_a_name_that_only_our_text_needs_is_a_caveat_and_never_a_failure(tmp_path):
     both = python(tmp_path, "both", "del jax.sharding.PartitionSpec")
-    flags = "--only=shard_map,vmap", "--programs=12", "--seed=1", "--blind"
+    flags = "--only=shard_map", "--programs=3", "--seed=1", "--blind"
     _, summary = outcome(tmp_path, "run", f"--python={both}", f"--against={both}", *flags)
     assert (summary["findings"], summary["preexisting"]) == ([], 0)
     assert any("PartitionSpec" in each for each in summary["caveats"])

@@ -65,7 +65,12 @@ def test_a_plain_script_is_titled_by_its_error_and_tried_without_jit(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("script", "cause"), [("assert 1 + 1 == 2", "shows no fault"), ("assert undefined", "mistake of its own"), ("import jax\nx = 1 / 0", "its own code raises")]
+    ("script", "cause"),
+    [
+        ("assert 1 + 1 == 2", "shows no fault"),
+        ("assert undefined", "mistake of its own"),
+        ("import jax\nx = 1 / 0", "its own code raises"),
+    ],
 )
 def test_a_script_that_shows_no_fault_gets_no_draft(tmp_path, script, cause):
     (tmp_path / "bug.py").write_text(script)

@@ -46,8 +46,8 @@ ragged_dot_general[no_vmap]: (x32, y222, jnp.array([1, 2]), lax.RaggedDotDimensi
 
 _BITS = """
 bitwise_and bitwise_or bitwise_xor mulhi div rem: (x, y)
-shift_left shift_right_arithmetic shift_right_logical: (x, p)
-bitwise_not clz population_count: (x)
+shift_left shift_right_arithmetic shift_right_logical[by_bits]: (x, p)
+bitwise_not clz[by_bits] population_count[by_bits]: (x)
 reduce_and reduce_or reduce_xor: (x23, {(0,)|(1,)})
 """
 

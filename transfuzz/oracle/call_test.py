@@ -58,6 +58,8 @@ class CallTest(Test):
         if "undefined" in answer:  # so only an error of its own can be judged
             return Expected(None, {}, is_measured=True, about=about)
         leaves = {path: ExpectedLeaf(**from_json(leaf)) for path, leaf in answer.pop("leaves").items()}
+        # At ordinary numbers no formula loses that many digits, so it is the dtype that has a wrong result.
+        answer["is_right_in_float64"] &= self.special is not None
         return Expected(leaves=leaves, is_measured=True, about=about, **answer)
 
     def ask(self, wants: str, runner: Runner) -> dict[str, Any]:

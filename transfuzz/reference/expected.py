@@ -109,7 +109,7 @@ def spreads(reference: Callable[[Subject], Any], subject: Subject, values: Seque
 def _of_plain_call(subject: Subject, got: Leaves | None) -> Expected:
     plain, wide = Context(), subject.widened
     own = subject.leaves(tree := subject.run_cheaply(plain))
-    reference = _independent(subject, own) or (lambda each: each.run_cheaply(plain))
+    reference = _independent(subject, own) or _in_int32(subject, own) or (lambda x: x.run_cheaply(plain))
     values = [leaf.values for leaf in wide.leaves(reference(wide)).values()]
     within = partial(_assembled, own, values, tolerance=subject.tolerance)
     if _admits(first := within([0.0] * len(own)), got):
@@ -138,6 +138,23 @@ def _independent(subject: Subject, own: Leaves) -> Callable[[Subject], Any] | No
             for a, b in zip(theirs, own.values())
         ):
             return reference
+    return None
+
+
+def _in_int32(subject: Subject, own: Leaves) -> Callable[[Subject], Any] | None:
+    """Floats are widened for a second opinion. The widest integers, which are all small, are narrowed."""
+
+    def reference(each: Subject) -> Any:
+        values = {name: x.astype("int32") if x.dtype == "int64" else x for name, x in each.values.items()}
+        return replace(each, values=values).run_cheaply(Context())
+
+    # What NumPy's function refuses, such as a negative power, has no right answer.
+    has_int64 = any(getattr(x, "dtype", None) == "int64" for x in subject.values.values())
+    with suppress(Exception):  # the function may want int64
+        if has_int64 and subject.widens and subject.independent is None:
+            theirs = subject.leaves(reference(subject)).values()
+            if [eps_of(x.dtype) for x in theirs] == [eps_of(x.dtype) for x in own.values()]:
+                return reference
     return None
 
 

@@ -14,7 +14,7 @@ from transfuzz.oracle.judge import attempt
 from transfuzz.oracle.testcase import Test
 from transfuzz.oracle.verdict import REFUSED, Failure, Inconclusive, Passed
 from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.reference.compare import Leaf, from_json
+from transfuzz.reference.compare import Expected, Leaf, from_json
 from transfuzz.sweep.battery import tests
 from transfuzz.sweep.table import Cells, Status, column, note
 
@@ -53,13 +53,7 @@ def examine_call(drawn: Drawn, runner: Runner, *, fast: bool = True) -> Examined
         # One fault shows again under each further transformation. Anything else there is another fault.
         if any(symptom == earlier and _repeats(test, other) for other, earlier in symptoms):
             continue
-        verdict = (
-            _really_run(test, runner)
-            if symptom or not fast
-            else None
-            if preview["is_judged"]
-            else NO_REFERENCE
-        )
+        verdict = _verdict(test, preview, runner, fast)
         if runner.base and "leaves" in preview and not isinstance(verdict, Failure):
             test, verdict = _against_base(test, preview, verdict, runner, found)
         if isinstance(verdict, Failure):
@@ -93,6 +87,16 @@ def _typed(call: Call, runner: Runner) -> Call:
     """As it was, if JAX refuses it."""
     types = CallTest(structs.replace(call, rank=0)).ask("types", runner)
     return structs.replace(call, **types | {"gives": tuple(types["gives"])}) if "gives" in types else call
+
+
+def _verdict(
+    test: CallTest, preview: dict[str, Any], runner: Runner, fast: bool
+) -> Failure | Inconclusive | None:
+    if "undefined" in preview:  # the reference would hang or crash as the preview has
+        return attempt(test, Expected(None, {}, is_measured=True), AS_WRITTEN, runner) or NO_REFERENCE
+    if "symptom" in preview or not fast:
+        return _really_run(test, runner)
+    return None if preview["is_judged"] else NO_REFERENCE
 
 
 def _really_run(test: CallTest, runner: Runner) -> Failure | Inconclusive | None:
