@@ -190,15 +190,15 @@ def test_a_second_mistake_in_the_function_of_any_open_bug_is_new(tmp_path):
     hidden, shown = [], set()
     with Runner(broken, timeout=60) as runner, Runner(Target(str(python)), timeout=60) as sound:
         known = KnownBugs(BUGS, runner, runner.identify())
-        for variant in variants(frozenset(names)):
-            if variant.depth is Depth.BRIEF and variant.dtypes in USUAL_DTYPES:
+        usual = (x for x in variants(frozenset(names)) if x.depth is Depth.PAIRS or x.dtypes in USUAL_DTYPES)
+        for variant in sorted(usual, key=lambda each: each.depth is not Depth.BRIEF):
+            if variant.row.name not in shown:
                 for test, failure in examine_call(Drawn(variant, 0), runner).failures:
                     if not known.examine(Case(test, failure, shrunk=True)).known:
                         shown.add(test.call.op)
                     elif attempt(test, test.expected(sound), AS_WRITTEN, sound) is None:
                         hidden.append((test.call.op, test.nesting))
-    print(len(names), sorted({*names} - shown))
-    assert (hidden, len(shown) > 0.9 * len(names)) == ([], True)
+    assert (hidden, {*names} - shown) == ([], set())
 
 
 def test_measuring_a_file_again_keeps_its_cure(write):
