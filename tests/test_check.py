@@ -334,12 +334,29 @@ def test_a_result_that_jit_refuses_to_return_is_a_fault():
     assert fault(lambda: (lambda x: (x, jax.make_jaxpr(jnp.sin)(1.0)), (X,)), "jit").name == "jit"
 
 
-def test_a_mapped_result_whose_tree_is_not_that_of_a_batch_is_a_fault():
-    @jax.tree_util.register_dataclass
-    @dataclasses.dataclass
-    class Normal:
-        mean: jax.Array
-        batch_shape: tuple = dataclasses.field(metadata={"static": True})
+def test_a_mapped_result_that_keeps_arrays_in_a_static_field_is_a_fault_and_a_new_function_there_is_not():
+    keeps = fault(lambda: (lambda x: jax.tree_util.Partial(lambda y: x * y, x), (X,)), "vmap")
+    assert (keeps.name, keeps.path) == ("vmap(x)", "result")
+    found = report(lambda: (lambda x: jax.tree_util.Partial(lambda y: 2 * y, x), (X,)), "vmap")
+    assert statuses(found)["vmap(x)"] == PASSED
 
-    found = fault(lambda: (lambda x: Normal(x, x.shape[:-1]), (X,)), "vmap")
-    assert found.name == "vmap(x)"
+
+def with_rule(slope):
+    f = jax.custom_vjp(jnp.sin)
+    f.defvjp(lambda x: (jnp.sin(x), x), lambda x, ct: (ct * slope(x),))
+    return f
+
+
+def test_one_wrong_element_shows_in_a_gradient_that_is_only_checked_along_directions():
+    wrong = with_rule(lambda x: jnp.cos(x).at[617].multiply(-1))
+    assert fault(lambda: (wrong, (jnp.linspace(-1, 1, 1000),)), "grad").path == "x[617]"
+
+
+def test_a_rule_that_is_right_in_float64_alone_is_a_fault():
+    wrong = with_rule(lambda x: jnp.cos(x) * (1 if x.dtype == "float64" else 1.3))
+    assert fault(lambda: (wrong, (X,)), "grad").name == "grad(x)"
+
+
+def test_a_kink_in_a_large_gradient_hides_no_wrong_element_elsewhere():
+    wrong, x = with_rule(lambda x: jnp.cos(x).at[30].multiply(-1)), jnp.linspace(0, 1, 40)
+    assert fault(lambda: (lambda x: wrong(x) + 5 * jnp.abs(x), (x,)), "grad").path == "x[30]"

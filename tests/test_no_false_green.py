@@ -144,3 +144,85 @@ def test_a_name_that_only_our_text_needs_is_a_caveat_and_never_a_failure(tmp_pat
     _, summary = outcome(tmp_path, "run", f"--python={both}", f"--against={both}", *flags)
     assert (summary["findings"], summary["preexisting"]) == ([], 0)
     assert any("PartitionSpec" in each for each in summary["caveats"])
+
+
+TRANSFORMED = "lambda y: y * 1.5 if type(y).__name__ == 'BatchTracer' else y"
+DROPS_A_KEYWORD = "jnp.sum = (lambda f: lambda a, axis=None: f(a, axis))(jnp.sum)"
+WRONG_CALL = """
+from jax._src import custom_derivatives
+entry = mlir._lowerings[custom_derivatives.custom_jvp_call_p]
+doubled = lambda *args, **params: [mlir.hlo.add(x, x) for x in entry.rule(*args, **params)]
+mlir.register_lowering(custom_derivatives.custom_jvp_call_p, doubled)
+"""
+WRONG_FOR_ONE_SHAPE = """
+entry = mlir._lowerings[lax.max_p]
+def rule(ctx, x, y):
+    is_wrong = ctx.avals_in[0].shape == ctx.avals_in[1].shape == (3,)
+    return [mlir.hlo.minimum(x, y)] if is_wrong else entry.rule(ctx, x, y)
+mlir.register_lowering(lax.max_p, rule)
+"""
+REFUSES_ON_A_MESH = """
+def refuse(x):
+    if x.sharding.mesh.axis_names:
+        raise ValueError("not on a mesh")
+before_typing(lax.sin_p, refuse)
+"""
+EAGER_SCAN = "wrap(vars(lax.scan_p), 'impl', lambda outs: [x + x for x in outs])"
+
+
+def raising(error):
+    return f"lambda *_, **__: (_ for _ in ()).throw({error})"
+
+
+# What could hide it, the command, whether that has a base, and the fault.
+SHORTCUTS = {
+    "few contexts for a large function": (
+        "sweep jnp.linalg.lstsq --programs=1",
+        False,
+        f"wrap_call(jnp.linalg, 'lstsq', lambda ys: jax.tree.map({TRANSFORMED}, ys))",
+    ),
+    "calls are evaluated and not lowered": ("sweep jax.nn.relu --programs=2", False, WRONG_CALL),
+    "operands are padded to one shape": ("sweep lax.max", False, WRONG_FOR_ONE_SHAPE),
+    "a quick first tolerance": (
+        "sweep lax.sin --programs=1",
+        False,
+        "scale_slope(lax.sin_p, lambda x: 1.001)",
+    ),
+    "a function that lacks one rule": (
+        "sweep lax.zeta --programs=1",
+        False,
+        f"ad.primitive_jvps[lax.zeta_p] = {raising('NotImplementedError(1)')}",
+    ),
+    "a worker that is killed": (
+        "sweep lax.rev --programs=1",
+        False,
+        "wrap(batching.fancy_primitive_batchers, lax.rev_p, lambda _: os.kill(os.getpid(), 9))",
+    ),
+    "a surrogate has no slope": (
+        "sweep jax.random.gamma --programs=2",
+        True,
+        "wrap(ad.primitive_jvps, jax.random.random_gamma_p, lambda y: (y[0], 2 * y[1]))",
+    ),
+    "a dtype may be refused": (
+        "sweep lax.sin",
+        True,
+        "before_typing(lax.sin_p, lambda x: x.dtype == 'float16' and jnp.dtype('no such dtype'))",
+    ),
+    "no reference knows weak types": (
+        "sweep jnp.square --programs=2",
+        True,
+        "wrap_call(jnp, 'square', lambda y: jax._src.lax.lax._convert_element_type(y, y.dtype, True))",
+    ),
+    "a keyword may be missing": ("sweep jnp.sum --programs=2", True, DROPS_A_KEYWORD),
+    "the gate": ("run --only=sharding --without=shard_map --programs=40 --seed=1", True, REFUSES_ON_A_MESH),
+    "most programs are interpreted": ("run --only=scan --programs=60 --seed=1", False, EAGER_SCAN),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shortcut", SHORTCUTS)
+def test_a_fault_gets_past(tmp_path, shortcut):
+    command, has_base, fault = SHORTCUTS[shortcut]
+    flags = f"--python={python(tmp_path, 'broken', fault)}", *[f"--against={sys.executable}"] * has_base
+    result = transfuzz(*command.split(), *flags, "--workers=1", cwd=tmp_path)
+    assert result.returncode == 1, result.stdout

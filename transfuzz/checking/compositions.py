@@ -17,7 +17,7 @@ from ..calls.context import DERIVATIVES, Context
 from ..reference.leaves import describe, is_traceable, leaves
 from ..reference.probes import floats
 from ..reference.subject import Subject
-from . import raised_errors
+from . import leaks, raised_errors
 from .against_loops import against_loops, raised
 from .analysis import Analysis
 from .anatomy import dissect
@@ -38,7 +38,8 @@ def examine(
     judge = partial(_judge, context, analysis, subject or analysis.subject, at_the_example=subject is None)
     if analysis.subject.is_traced and not really and (preview := judge(really=False)).status == PASSED:
         return preview
-    result = (really and _refused_result(context, analysis)) or judge(really=True)
+    unfit = really and (_refused_result(context, analysis) or _stale_result(context, analysis))
+    result = unfit or judge(really=True)
     if result.status != FAILED:
         return result
     if result.cause is None:
@@ -106,6 +107,16 @@ def _refused_result(context: Context, analysis: Analysis) -> Result | None:
         evidence = "it returns a leaf that is no array. Make that static in its class, or leave it out"
         return replace(fault, path=foreign.name, cause=FUNCTION, evidence=evidence, signature="foreign leaf")
     return None
+
+
+def _stale_result(context: Context, analysis: Analysis) -> Result | None:
+    if context.kinds != ("vmap",):
+        return None
+    try:
+        mapped = analysis.subject.run(context)
+    except Exception:
+        return None  # it is for the comparison to report
+    return leaks.in_static_fields(mapped)
 
 
 def _blame(context: Context, analysis: Analysis, subject: Subject, result: Result) -> tuple[str | None, str]:

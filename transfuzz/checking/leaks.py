@@ -15,7 +15,9 @@ from types import FrameType, FunctionType, ModuleType
 from typing import Any, Callable
 
 import jax
+from jax.tree_util import tree_structure
 
+from ..reference.leaves import parts
 from ..reference.probes import project
 from .anatomy import trace
 from .function import Function
@@ -47,6 +49,21 @@ def examine(function: Function) -> Result:
                 evidence="it stores a traced value, in a global, an attribute or a closure",
             )
     return Result(PASSED)
+
+
+def in_static_fields(result: Any) -> Result | None:
+    """A transformation replaces the leaves of a result, and leaves the rest of its tree as it is."""
+    for part in parts(result, "result"):
+        if _find_tracer({"": tree_structure(part.value).node_data()}, set()) is not None:
+            return Result(
+                FAILED,
+                f"It gives another tree than plain calls do: a static field of `{part.name}` holds a tracer.",
+                path=part.name,
+                cause=FUNCTION,
+                evidence="its class keeps arrays outside its leaves, as in a closure or a bound method",
+                signature="static tracer",
+            )
+    return None
 
 
 def _is_tracer(thing: Any) -> bool:

@@ -111,10 +111,10 @@ class Drawn:
     @cached_property
     def shapes(self) -> dict[str, Shape]:
         """Of the operands that are passed. A weakly typed one is a number in the expression."""
-        is_scalar = self.variant.depth is Depth.POINTS
-        first, later = (
-            ((), ()) if is_scalar else _SHAPES[(self.variant.turn + len(self.variant.dtypes) - 1) % 3]
-        )
+        variant = self.variant
+        # The call in a row's own dtype is compiled, as the widest one is, so it gets other shapes than that.
+        turn = variant.turn + len(variant.dtypes) - 1 - (variant.dtypes in USUAL_DTYPES)
+        first, later = ((), ()) if variant.depth is Depth.POINTS else _SHAPES[turn % len(_SHAPES)]
         free = iter([first, *[later] * len(self.form.shapes)])
         shapes = {name: next(free) if shape is None else shape for name, shape in self.form.shapes.items()}
         return {name: shape for name, shape in shapes.items() if self.dtypes[name] != WEAK}

@@ -8,7 +8,7 @@ from typing import Any, Callable
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.tree_util import tree_flatten, tree_leaves, tree_map
+from jax.tree_util import tree_flatten, tree_leaves
 
 Function = Callable[..., Any]
 
@@ -28,7 +28,10 @@ def _take(x: Any, index: int, axis: int) -> Any:
 
 
 def _stacked(rows: list[Any]) -> Any:
-    return tree_map(lambda *leaves: (np if isinstance(leaves[0], np.ndarray) else jnp).stack(leaves), *rows)
+    """In the tree of the first. A class may have a new function among its static fields at each call."""
+    columns = zip(*map(tree_leaves, rows))
+    stacks = [(np if isinstance(leaves[0], np.ndarray) else jnp).stack(leaves) for leaves in columns]
+    return tree_flatten(rows[0])[1].unflatten(stacks)
 
 
 def _vmap(f: Function, in_axes: Any = 0) -> Function:
