@@ -15,7 +15,7 @@ from types import FrameType, FunctionType, ModuleType
 from typing import Any, Callable
 
 import jax
-from jax.tree_util import tree_structure
+from jax.tree_util import PyTreeDef, tree_structure
 
 from ..reference.leaves import parts
 from ..reference.probes import project
@@ -78,7 +78,7 @@ def _find_tracer(roots: dict[str, Any], ignored: set[int]) -> str | None:
         if _is_tracer(thing) and id(thing) not in ignored:
             return path
         for name, held in _holdings(path, thing):
-            if gc.is_tracked(held) and id(held) not in seen:
+            if (gc.is_tracked(held) or type(held) is PyTreeDef) and id(held) not in seen:
                 seen[id(held)] = held
                 queue.append((name, held))
     return None
@@ -99,6 +99,8 @@ def _holdings(path: str, thing: Any) -> Iterator[tuple[str, Any]]:
         yield from (
             (f"{path}[{key!r}]" if type(key) is str else f"{path}[...]", x) for key, x in dict.items(thing)
         )
+    elif kind is PyTreeDef:
+        yield from ((path, held) for held in (thing.node_data(), *thing.children()))
     elif kind in (list, tuple, deque):
         yield from ((f"{path}[{i}]", item) for i, item in enumerate(thing))
     elif not _is_jax(thing if issubclass(kind, type) else kind):

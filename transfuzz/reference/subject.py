@@ -81,7 +81,9 @@ class Subject:
         key = text.definitions(context, self.facts), as_loops, self.is_wide, structure, types
         if key not in self.traces:
             with self.precision():
-                self.traces[key] = Trace(self.function(context, as_loops=as_loops), arguments)
+                self.traces[key] = Trace(
+                    self.function(context, as_loops=as_loops), arguments, is_reference=self.is_wide
+                )
         return self.traces[key]
 
     def run_uncompiled(self, context: Context, *, as_loops: bool = False) -> Any:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import inspect
 import math
+import operator
 from functools import cached_property, lru_cache, partial
 from typing import Any, Callable
 
@@ -46,6 +47,19 @@ _BY_ELEMENT = _EXACT | set(
     sinh sqrt tan tanh zeta
     """.split()  # noqa: SIM905
 )
+# A reference need not try JAX's lowerings, and NumPy takes a tenth of the time for these.
+_ON_NUMPY: dict[str, Step] = {
+    **{
+        name: getattr(operator, name)
+        for name in ("add", "sub", "mul", "neg", "eq", "ne", "ge", "gt", "le", "lt")
+    },
+    "add_any": np.add,
+    "and": np.bitwise_and,
+    "or": np.bitwise_or,
+    "not": np.invert,
+    "div": np.divide,
+    "select_n": lambda which, *cases: np.choose(np.asarray(which, int), cases),
+}
 # These come in too many shapes to compile each.
 _INTERPRETED = set(
     """
@@ -65,7 +79,7 @@ _quickly_jitted = partial(
 class Trace:
     """Of a function, on arguments like these. It takes their leaves, and gives those of its result."""
 
-    def __init__(self, f: Callable[..., Any], arguments: Any) -> None:
+    def __init__(self, f: Callable[..., Any], arguments: Any, *, is_reference: bool = False) -> None:
         leaves, structure = tree_flatten(arguments)
 
         def flat(*traced: Any) -> list[Any]:
@@ -73,7 +87,7 @@ class Trace:
             return list(results)
 
         self.jaxpr = jax.make_jaxpr(flat)(*leaves)
-        self._calls = 0
+        self._calls, self._is_reference = 0, is_reference
 
     @cached_property
     def size(self) -> int:
@@ -86,10 +100,10 @@ class Trace:
     def __call__(self, *leaves: Any) -> list[Any]:
         """It is compiled after all, once its calls have cost about as much as that."""
         self._calls += 1
-        is_hot = (self._calls - 8) * self.size > 300
-        return list(
-            (self._compiled if is_hot or not _is_plain(self.jaxpr) else _evaluator(self.jaxpr))(*leaves)
-        )
+        is_hot = (self._calls - (16 if self._is_reference else 8)) * self.size > 300
+        if is_hot or not _is_plain(self.jaxpr):
+            return list(self._compiled(*leaves))
+        return list(_evaluator(self.jaxpr, self._is_reference)(*leaves))
 
     @cached_property
     def _compiled(self) -> Step:
@@ -105,12 +119,15 @@ def _is_plain(closed: Any) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _evaluator(closed: Any) -> Step:
+def _evaluator(closed: Any, is_reference: bool) -> Step:
     jaxpr = getattr(closed, "jaxpr", closed)
     start = dict(zip(map(id, jaxpr.constvars), getattr(closed, "consts", ())))
     atoms = [*jaxpr.outvars, *(atom for eqn in jaxpr.eqns for atom in eqn.invars)]
     start.update((id(x), np.asarray(x.val).astype(x.aval.dtype)) for x in atoms if hasattr(x, "val"))
-    steps = [(_step(eqn), list(map(id, eqn.invars)), list(map(id, eqn.outvars))) for eqn in jaxpr.eqns]
+    steps = [
+        (_step(eqn, is_reference), list(map(id, eqn.invars)), list(map(id, eqn.outvars)))
+        for eqn in jaxpr.eqns
+    ]
 
     def evaluate(*arguments: Any) -> list[Any]:
         values = {**start, **dict(zip(map(id, jaxpr.invars), arguments))}
@@ -121,13 +138,15 @@ def _evaluator(closed: Any) -> Step:
     return evaluate
 
 
-def _step(eqn: Any) -> Step:
+def _step(eqn: Any, is_reference: bool) -> Step:
     name, params = eqn.primitive.name, eqn.params
     if name in _CALLS and _is_plain(inner := params.get("jaxpr") or params["call_jaxpr"]):
-        return _evaluator(inner)
+        return _evaluator(inner, is_reference)
     if name == "cond" and not params.get("branches_platforms") and all(map(_is_plain, params["branches"])):
-        return lambda index, *operands: _evaluator(params["branches"][int(index)])(*operands)
+        return lambda index, *operands: _evaluator(params["branches"][int(index)], is_reference)(*operands)
     takes, gives = (tuple(each.aval for each in atoms) for atoms in (eqn.invars, eqn.outvars))
+    if is_reference and name in _ON_NUMPY and all(x.dtype in ("float64", "bool") for x in takes + gives):
+        return lambda *operands: [_ON_NUMPY[name](*operands)]
     key = eqn.primitive, tuple(params.items())
     if not gives or not all(interpreter.is_plain(each, _MANY) for each in takes + gives):
         return _on_xla(*key)
