@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shutil
 import signal
 import statistics
 import subprocess
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from transfuzz.cli.choice import Choice
+from transfuzz.environments.git import Git
 from transfuzz.execution.scripts.endings import Failed, Passed
 from transfuzz.execution.scripts.runnable import Script
 from transfuzz.execution.scripts.spawn import Watch
@@ -79,12 +81,26 @@ def first_catch(broken: Path, sound: Path | str, folder: Path, seconds: float, f
         sys.exit(f"the campaign in {folder} broke:\n{log}")
     summary = _summary(folder)
     row = {"programs": summary["programs"], "status": run.returncode, "jaxlib": summary["jaxlib"]}
+    row["traced_calls"], row["cpu_seconds"] = summary["traced_calls"], summary["cpu_seconds"]
     row["filed_as_known"] = [f["known"] for f in summary["findings"] if f["known"] and is_catch(f)]
     row["incomparable"] = sum(finding["count"] for finding in summary["incomparable"])
     for finding in catches(summary)[:1]:
         row |= {"seconds": finding["first_seen_cpu_seconds"], "index": finding["first_seen_program"]}
         row |= {"headline": finding["headline"], "suspects": finding["suspects"]}
     row["changed_lines"] = summary["changed_lines"]
+    return row
+
+
+def between(repo: Path, broken: str, sound: str, folder: Path, seconds: float, flags: Sequence[str]) -> Row:
+    """Of one commit against another."""
+    trees = {folder / "broken": broken, folder / "sound": sound}
+    for tree, commit in trees.items():
+        tree.mkdir(parents=True, exist_ok=True)
+        Git(repo).export(commit, tree)
+    change, base = trees
+    row = first_catch(change, base, folder / "results", seconds, [f"--against={base}", *flags])
+    for tree in trees:
+        shutil.rmtree(tree)
     return row
 
 

@@ -7,28 +7,13 @@ The parent is run against the commit. The areas are model-labelled.
 """
 
 import csv
-import shutil
 from functools import partial
 from pathlib import Path
 
 import catching
 
-from transfuzz.environments.git import Git
-
 with Path(__file__).with_suffix(".tsv").open() as file:
     FIXES = list(csv.DictReader(file, delimiter="\t"))
-
-
-def measure(repo: Path, fix: str, folder: Path, seconds: float, flags: list[str]) -> catching.Row:
-    trees = {folder / "parent": f"{fix}^", folder / "fix": fix}
-    for tree, commit in trees.items():
-        tree.mkdir(parents=True, exist_ok=True)
-        Git(repo).export(commit, tree)
-    parent, fixed = trees
-    row = catching.first_catch(parent, fixed, folder / "results", seconds, [f"--against={fixed}", *flags])
-    for tree in trees:
-        shutil.rmtree(tree)
-    return row
 
 
 def main(
@@ -40,7 +25,10 @@ def main(
         if not only or any(fix[key].startswith(tuple(only)) for key in ("fix", "area")):
             folder = out.resolve() / fix["fix"][:10]
             focus = [f"--only={fix['area']}"] if focused else []
-            run = partial(measure, repo, fix["fix"], folder, seconds, [f"--seed={seed}", *focus, *flags])
+            commits = f"{fix['fix']}^", fix["fix"]
+            run = partial(
+                catching.between, repo, *commits, folder, seconds, [f"--seed={seed}", *focus, *flags]
+            )
             rows.append(row := catching.remembered(folder / "row.json", run))
             cells = folder.name, fix["area"], row["jaxlib"], row["programs"], catching.cell(row)
             print("", *cells, row.get("headline", ""), "", sep=" | ", flush=True)

@@ -12,7 +12,7 @@ from hypothesis import assume
 from hypothesis import strategies as st
 
 from transfuzz import anatomy
-from transfuzz.language import EVERYTHING, Aim, Language
+from transfuzz.language import EVERYTHING, Language
 from transfuzz.oracle.expected import expect
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct
@@ -24,7 +24,7 @@ from transfuzz.program.typecheck import is_valid
 from transfuzz.program.types import INT, DType, Fill, Type
 from transfuzz.reference.compare import Expected
 from transfuzz.strategies.choices import Choices
-from transfuzz.strategies.kinds import draw_aimed_swarm, draw_swarm
+from transfuzz.strategies.kinds import draw_swarm
 from transfuzz.strategies.placing import placed_anew, summed
 from transfuzz.strategies.scope import Scope
 from transfuzz.strategies.towers import draw_tower
@@ -41,8 +41,8 @@ def programs(draw: st.DrawFn, language: Language = EVERYTHING) -> Program:
     return draw_with(Choices(draw), language)
 
 
-def draw_with(choose: Choices, language: Language, aim: Aim | None = None) -> Program:
-    swarm = draw_aimed_swarm(choose, language, aim) if aim else draw_swarm(choose, language)
+def draw_with(choose: Choices, language: Language) -> Program:
+    swarm = draw_swarm(choose, language)
     scope = Scope.top_level(choose, swarm, language)
     threads = _draw_threads(scope)
     scope.cost = max(1, scope[threads[0]].type.size / _ELEMENTS_PER_COST)

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from transfuzz.errors import UserError
-from transfuzz.language import EVERYTHING, Aim, Language
+from transfuzz.language import EVERYTHING, Language
 from transfuzz.program.syntax import Program
 from transfuzz.strategies import draw_with
 from transfuzz.strategies.choices import Choices
@@ -16,9 +16,8 @@ from transfuzz.strategies.tape import Record, Tape
 
 _BYTES = 4096  # a program uses a few hundred
 _ATTEMPTS = 2000
-_AIMED_ATTEMPTS = 20  # an aim may be one that no program meets
 _LOOSENING = 0.02  # more of the choices are fresh after each attempt that gives no valid program
-_given: list[tuple[Tape, Aim | None]] = []  # Hypothesis passes a test only what it draws, and keeps no result
+_given: list[Tape] = []  # Hypothesis passes a test only what it draws, and keeps no result
 _drawn: list[Program] = []
 
 
@@ -26,8 +25,7 @@ _drawn: list[Program] = []
 def _collector(language: Language) -> Any:
     @st.composite
     def programs(draw: st.DrawFn) -> Program:
-        tape, aim = _given[0]
-        return draw_with(Choices(draw, tape), language, aim)
+        return draw_with(Choices(draw, _given[0]), language)
 
     @settings(database=None, deadline=None, suppress_health_check=list(HealthCheck))
     @given(programs())
@@ -47,7 +45,6 @@ def draw_recorded(
     language: Language,
     like: Record | None = None,
     changed: float = 0,
-    aim: Aim | None = None,
 ) -> tuple[Program, Record]:
     """A program and its choices, which are those of `like` but for a share of them, if it is given.
 
@@ -56,7 +53,7 @@ def draw_recorded(
     rng = random.Random(f"{seed}/{index}")
     for attempt in range(_ATTEMPTS):
         tape = Tape(like, changed + attempt * _LOOSENING, f"{seed}/{index}/{attempt}")
-        _given[:] = [(tape, aim if attempt < _AIMED_ATTEMPTS else None)]
+        _given[:] = [tape]
         _collector(language).hypothesis.fuzz_one_input(rng.randbytes(_BYTES))
         if _drawn:
             return _drawn.pop(), tape.record

@@ -6,7 +6,7 @@ from dataclasses import replace
 from hypothesis import assume
 
 from transfuzz.constructs import CONSTRUCTS
-from transfuzz.language import AREAS, Aim, Language
+from transfuzz.language import AREAS, Language
 from transfuzz.ops.callee import Callee
 from transfuzz.ops.meanings.elementwise import PIECEWISE
 from transfuzz.ops.meanings.groups import ARRAY_OPS, BASIC, FUNCTIONS, OPS
@@ -14,7 +14,7 @@ from transfuzz.ops.meanings.op import Op
 from transfuzz.ops.meanings.reductions import REDUCTIONS
 from transfuzz.ops.table import CATALOGUE
 from transfuzz.program.types import DType, Fill, Shape
-from transfuzz.strategies.areas import SHARES, can_reduce, in_area
+from transfuzz.strategies.areas import SHARES, in_area
 from transfuzz.strategies.choices import Choices
 from transfuzz.strategies.invoke import draw_callee
 from transfuzz.strategies.swarm import Swarm
@@ -53,37 +53,13 @@ def draw_swarm(choose: Choices, language: Language) -> Swarm:
     )
 
 
-def draw_aimed_swarm(choose: Choices, language: Language, aim: Aim) -> Swarm:
-    """A program with little more than it is to hold, so that many are tried in a minute."""
-    if aim.op in CATALOGUE:
-        swarm = _catalogued(choose, language, aim.op, aim.area)
-    else:
-        swarm = choose.weighted({_lean: 8, _low_tower: 2})(choose)
-        if aim.op:
-            ops = [OPS[aim.op], *swarm.ops[: choose.between(0, 1)]]
-            swarm = replace(swarm, ops=ops, steps=len(ops))
-        swarm = in_area(aim.area, swarm, choose, language)
-    due = choose.shuffled(list(dict.fromkeys([*(keyword for keyword, _ in swarm.due), *aim.constructs])))
-    height = max(swarm.height, len(due) + choose.chance(0.3))
-    heights = sorted(choose.shuffled(range(1, height + 1))[: len(due)], reverse=True)
-    reduces = aim.reduces and can_reduce(aim.area, language)
-    return replace(
-        swarm,
-        height=height,
-        due=list(zip(due, heights, strict=True)),
-        odd=choose.one_of([0.3, 0.7]),
-        ops=[op for op in swarm.ops if language.has(op.name)],
-        reduced=tuple(swarm.mesh.sizes)[:1] if swarm.mesh and reduces else swarm.reduced,
-    )
-
-
 def _draw_area(choose: Choices, language: Language) -> str:
     return choose.weighted(
         {area: share for area, share in SHARES.items() if area == "core" or language.has(area)}
     )
 
 
-def _catalogued(choose: Choices, language: Language, name: str = "", area: str = "") -> Swarm:
+def _catalogued(choose: Choices, language: Language, name: str = "") -> Swarm:
     """A low tower of the core or on a mesh, whose values have the shapes of the function's operands."""
     callee = draw_callee(choose, language, name)
     assume(callee)
@@ -92,7 +68,7 @@ def _catalogued(choose: Choices, language: Language, name: str = "", area: str =
     swarm = replace(_lean(choose), favour={**_low_tower(choose).favour, **dict.fromkeys(_NO_BLACK_BOX, 0.0)})
     shapes = [choose.one_of(callee.takes).shape for _ in range(2)]
     return replace(
-        in_area(area or choose.weighted(areas), swarm, choose, language),
+        in_area(choose.weighted(areas), swarm, choose, language),
         callee=callee,
         shapes=_with_axes_to_map(choose, shapes),
         dtypes={DType.FLOAT: 1},

@@ -134,7 +134,7 @@ def test_a_fault_of_jax_is_laid_on_jax(monkeypatch):
         (mistakes.in_half_precision, ["jit", "jvp"]),
         (mistakes.of_complex_numbers, ["jvp", "grad"]),
         (mistakes.of_a_symmetric_matrix, ["jvp", "grad"]),
-        (mistakes.stops_gradients, ["jit", "grad"]),
+        (mistakes.stops_gradients, ["jit", "grad", "second-order"]),
         (mistakes.loops_until_done, ["jvp", "grad"]),
         (mistakes.has_static_floats, ["jvp"]),
         (mistakes.has_a_jit_with_static_floats, ["jit"]),

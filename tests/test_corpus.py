@@ -6,7 +6,6 @@ import shutil
 from pathlib import Path
 
 import jax
-import msgspec
 import pytest
 from packaging.version import Version
 
@@ -95,20 +94,11 @@ def test_a_change_leads_to_the_programs_and_the_functions_that_reach_it():
     assert "lax.linalg.eigh" in lead.functions
 
 
-def test_fresh_programs_bring_together_what_a_hunk_names():
-    hunk = msgspec.structs.replace(hunk_in("_sort_jvp"), names=("out_sharding",))
-    schedule = Schedule(0, EVERYTHING, store.bundled(), (hunk,))
+def test_a_hunk_that_one_area_reaches_gets_fresh_programs_of_that_area():
+    schedule = Schedule(0, EVERYTHING, store.bundled(), (hunk_in("_get_discharge_rule"),))
     programs = [each.program for each in map(schedule.__getitem__, range(30)) if isinstance(each, Attempt)]
-    words = [anatomy.vocabulary(each) for each in programs if each.mesh]
-    assert sum("sort" in each and bool(each & {"grad", "vjp", "jvp", "linearize"}) for each in words) >= 4
-
-
-def test_an_aim_keeps_to_the_language():
-    language = Language(without=frozenset(["sharding", "sort"]))
-    hunk = msgspec.structs.replace(hunk_in("_sort_jvp"), names=("out_sharding",))
-    schedule = Schedule(0, language, store.bundled(), (hunk,))
-    for each in filter(lambda each: isinstance(each, Attempt), map(schedule.__getitem__, range(12))):
-        assert language.without.isdisjoint(anatomy.vocabulary(each.program) | anatomy.areas(each.program))
+    fresh = [each for each in programs if each not in {entry.program for entry in schedule.leads[0].entries}]
+    assert sum("refs" in anatomy.areas(each) for each in fresh) >= 8
 
 
 def test_only_lines_of_code_count_as_changed(runner, tmp_path):

@@ -13,7 +13,7 @@ from transfuzz import migrations
 from transfuzz.calls.call import Call, Point
 from transfuzz.calls.context import Context, Layer
 from transfuzz.ops.callee import Callee
-from transfuzz.oracle.call_test import CallTest
+from transfuzz.oracle.call_test import CallTest, Scene
 from transfuzz.oracle.program_test import ProgramTest
 from transfuzz.oracle.script_test import ScriptTest
 from transfuzz.oracle.testcase import Test
@@ -74,7 +74,7 @@ def _decode(data: Any) -> Any:
 
 @cache
 def _classes() -> dict[str, type]:
-    roots = Node, StoredEnum, Type, DType, Fill, Origin, CallTest, ScriptTest, Context, Layer
+    roots = Node, StoredEnum, Type, DType, Fill, Origin, CallTest, Scene, ScriptTest, Context, Layer
     return {cls.__name__: cls for root in roots for cls in _family(root)}
 
 

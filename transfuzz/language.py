@@ -79,14 +79,4 @@ class Language:
         return name not in self.without and all(map(self.has_feature, [*needs, *AREAS.get(name, ())]))
 
 
-@dataclass(frozen=True)
-class Aim:
-    """What one program is to hold, if it can."""
-
-    area: str = "core"
-    constructs: tuple[str, ...] = ()  # nested, in any order
-    op: str = ""  # of the model's or of the catalogue
-    reduces: bool = False  # it has `reduced` and `unreduced` specs
-
-
 EVERYTHING = Language()

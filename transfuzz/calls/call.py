@@ -11,6 +11,7 @@ class Operand(Struct, frozen=True):
     name: str
     dtype: str
     literal: str
+    spelling: str = ""  # of the operand, if it is not just a JAX array of those numbers
 
     @property
     def is_inexact(self) -> bool:
@@ -22,7 +23,7 @@ class Operand(Struct, frozen=True):
 
     @property
     def text(self) -> str:
-        return f'jnp.array({self.literal}, "{self.dtype}")'
+        return self.spelling or f'jnp.array({self.literal}, "{self.dtype}")'
 
 
 class Point(Struct, frozen=True):
@@ -50,6 +51,7 @@ class Call(Struct, frozen=True, kw_only=True):
     lacks_derivatives: bool = False  # JAX says so
     lacks_batching: bool = False
     makes_refs: bool = False
+    is_guessed: bool = False  # only a base can say whether it is valid, and what it gives
     # JAX tells these.
     gives: tuple[str, ...] = ()  # the dtype of each leaf of the result
     rank: int | None = None  # of the result, if that is one array

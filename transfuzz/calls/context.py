@@ -8,6 +8,7 @@ from typing import Any
 FORWARD, REVERSE = ("jvp", "jacfwd"), ("grad", "jacrev")
 DERIVATIVES = FORWARD + REVERSE
 LOOPS = "vmap", "scan"
+INNER = "<f>"  # in a layer's body, the function that it transforms
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Layer:
     chosen: tuple[str, ...] = ()  # the arguments that it maps, scans or differentiates
     closed: tuple[str, ...] = ()  # those that it closes over and could have passed
     axes: tuple[int, ...] = ()  # of a `vmap`, for each chosen argument. A leaf with too few gets its last
+    body: str = ""  # of its function, in place of the usual one
 
     def __str__(self) -> str:
         closed = [f"closes over {','.join(self.closed)}"] if self.closed else []

@@ -26,3 +26,13 @@ def loss(tree: Any) -> Any:
 
 def with_first(array: Any, element: Any) -> Any:
     return jnp.where(np.arange(array.size).reshape(array.shape) == 0, element, array)
+
+
+def total(tree: Any) -> Any:
+    return sum(out.real.sum() for out in jax.tree_util.tree_leaves(tree))
+
+
+def inexact(tree: Any) -> Any:
+    return [
+        out for out in jax.tree_util.tree_leaves(tree) if jnp.issubdtype(jnp.result_type(out), jnp.inexact)
+    ]

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from .context import DERIVATIVES, Context, Layer
+from .context import DERIVATIVES, INNER, Context, Layer
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,9 @@ def definitions(context: Context, facts: Facts) -> str:
     text, is_mixed = "", facts.returns_mixed
     for number, layer in enumerate(reversed(context.layers)):
         inner = f"f{number or ''}"
-        if layer.kind in DERIVATIVES:
+        if layer.body:
+            body = layer.body.replace(INNER, inner)
+        elif layer.kind in DERIVATIVES:
             body, is_mixed = _derivative(layer, inner, facts, is_mixed), False
         else:
             body = _WRITERS.get(layer.kind, _call)(layer, inner, facts)

@@ -75,6 +75,7 @@ class Judged:
     table: Table = field(default_factory=dict)
     changed_lines: tuple[str, ...] = ()  # that it ran
     fixes: tuple[str, ...] = ()
+    traced: int = 0  # guessed calls
     script: str = ""  # its name, if it was one
     addition: Entry | None = None  # itself, if it reached what the corpus does not
 

@@ -113,6 +113,7 @@ class Campaign:
                 tally.shortened += verdict.shortened
             case Inconclusive():
                 tally.inconclusive[verdict.reason] += 1
+        tally.traced += judged.traced
         enter(tally.table, judged.table)
         if tally.changed_lines and not isinstance(verdict, Inconclusive):
             tally.changed_lines |= dict.fromkeys(judged.changed_lines, True)

@@ -2,16 +2,18 @@
 
 from dataclasses import replace
 from functools import cached_property
+from random import Random
 
 from transfuzz.anatomy import fingerprint
 from transfuzz.anatomy.coverage import Coverage, coverage
 from transfuzz.campaign.messages import Judged, Orders
 from transfuzz.corpus import store
 from transfuzz.corpus.change import changed_lines
-from transfuzz.corpus.schedule import Attempt, Schedule
+from transfuzz.corpus.schedule import Attempt, Exploration, Schedule
 from transfuzz.corpus.store import Corpus, Entry
 from transfuzz.execution.recording import Reached, Recording
 from transfuzz.execution.runner import Runner
+from transfuzz.explore.search import NOTHING_COMPARED, Explorer, can_explore
 from transfuzz.ops.variants import Drawn, variants
 from transfuzz.oracle.call_test import CallTest
 from transfuzz.oracle.examine import Examiner
@@ -24,6 +26,8 @@ from transfuzz.sweep.examine import examine_call
 from transfuzz.triage.failure_filter import FailureFilter
 from transfuzz.triage.finding import Case, OnBase
 from transfuzz.triage.suspects import Locator
+
+_TELLING = 200  # functions; a hunk that more of them reach points to none
 
 
 class Search:
@@ -44,7 +48,23 @@ class Search:
         orders = self._orders
         is_compared = orders.base is not None and orders.corpus is not None
         return Schedule(
-            orders.seed, orders.language, self._corpus, orders.change if is_compared else None, orders.scripts
+            orders.seed,
+            orders.language,
+            self._corpus,
+            orders.change if is_compared else None,
+            orders.scripts,
+            explores=is_compared and can_explore(orders.language, orders.identity, orders.base),
+        )
+
+    @cached_property
+    def _explorer(self) -> Explorer:
+        orders, leads = self._orders, self._schedule.leads
+        functions = {name for lead in leads if len(lead.functions) < _TELLING for name in lead.functions}
+        names = sorted({name for hunk in orders.change for name in hunk.names})
+        is_all_seen = orders.identity.tells_lines and orders.change and all(x.lines for x in orders.change)
+        flags = self._runner.look_up(flags=names)["flags"]
+        return Explorer(
+            self._runner, orders.language, self._changed, functions, flags, has_unseen_parts=not is_all_seen
         )
 
     @cached_property
@@ -59,6 +79,8 @@ class Search:
         self._recording.take()
         if isinstance(item, Drawn):
             return self._call(index, item)
+        if isinstance(item, Exploration):
+            return self._exploration(index)
         return self._script(index, item) if isinstance(item, ScriptTest) else self._program(index, item)
 
     def _call(self, index: int, drawn: Drawn) -> Judged:
@@ -82,6 +104,23 @@ class Search:
             {drawn.call.op: found.cells},
             ran,
             tuple(f"{test.call.op} under {test.nesting}" for test in found.fixes),
+        )
+
+    def _exploration(self, index: int) -> Judged:
+        random = Random(f"{self._orders.seed}/{index}")
+        fingerprint, found = random.getrandbits(64), self._explorer.round(random)
+        start = self._runner.cpu_seconds()
+        cases = tuple(self.failure_filter.examine(Case(*each, shrunk=True)) for each in found.failures)
+        return Judged(
+            index,
+            fingerprint,
+            Coverage(),
+            Passed() if found.compared else NOTHING_COMPARED,
+            self._runner.cpu_seconds() - start,
+            cases,
+            changed_lines=tuple(found.lines),
+            fixes=tuple(f"{test.call.op} under {test.nesting}" for test in found.fixes),
+            traced=found.traced,
         )
 
     def _script(self, index: int, test: ScriptTest) -> Judged:

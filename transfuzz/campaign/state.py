@@ -25,6 +25,7 @@ class Tally:
     inconclusive: Counter[str] = field(default_factory=Counter)
     not_applicable: Counter[str] = field(default_factory=Counter)
     shortened: int = 0
+    traced: int = 0  # guessed calls, of which a second's worth counts as one program
     preexisting: int = 0  # programs that fail alike on the base
     unexamined: int = 0  # failures that were dropped, since too many like them awaited triage
     nested: Counter[str] = field(default_factory=Counter)  # programs, by each part of their `Coverage`
@@ -73,6 +74,7 @@ def side_by_side(tallies: Sequence[Tally]) -> Tally:
         inconclusive=sum((tally.inconclusive for tally in tallies), Counter()),
         not_applicable=sum((tally.not_applicable for tally in tallies), Counter()),
         shortened=sum(tally.shortened for tally in tallies),
+        traced=sum(tally.traced for tally in tallies),
         preexisting=sum(tally.preexisting for tally in tallies),
         unexamined=sum(tally.unexamined for tally in tallies),
         nested=sum((tally.nested for tally in tallies), Counter()),

@@ -1,18 +1,19 @@
 """What a campaign tries at each index: a stored program, a mutant of one, a fresh one, or a sweep's call.
 
-It is a pure function of the seed, the language, the corpus and the change, so that all lanes agree.
+It is a pure function of the seed, the language, the corpus and the change, so that all lanes agree. Only the
+calls of an `Exploration` are not.
 """
 
 import heapq
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count, islice
+from itertools import count, islice, repeat
 from random import Random
 
 from transfuzz.corpus.change import Change, TestsReachingHunks, leads
 from transfuzz.corpus.store import Corpus, Entry
-from transfuzz.corpus.topics import Topic, topic
-from transfuzz.language import Aim, Language
+from transfuzz.language import AREAS, Language
 from transfuzz.ops.table import CATALOGUE
 from transfuzz.ops.variants import USUAL_DTYPES, Depth, Drawn, Variant, variants
 from transfuzz.oracle.script_test import ScriptTest
@@ -24,9 +25,10 @@ from transfuzz.strategies.tape import Record
 _CHANGED = 0.02, 0.05, 0.1, 0.2  # the share of a mutant's choices that are made anew
 _MOST_FUNCTIONS = 12  # of the catalogue, for one hunk
 _FITTING = 0.5  # of the stored programs
+_MOSTLY = 0.7
 _MANY = 100  # stored programs
 # About how many CPU seconds each takes. The time that was really spent would differ from lane to lane.
-_FRESH, _AIMED, _CALL, _THOROUGH, _SCRIPT = 0.25, 0.15, 1.5, 3.0, 0.7
+_FRESH, _CALL, _THOROUGH, _SCRIPT, _EXPLORING = 0.15, 0.6, 2.0, 0.7, 1.0
 
 
 @dataclass(frozen=True)
@@ -41,15 +43,20 @@ class _Slot:
     like: Entry | None = None
     changed: float = 0
     is_thorough: bool = False
-    aim: Aim | None = None
+    area: str = ""  # of a fresh one
 
     @property
     def seconds(self) -> float:
-        usual = self.like.seconds if self.like else _AIMED if self.aim else _FRESH
+        usual = self.like.seconds if self.like else _FRESH
         return usual + _THOROUGH * self.is_thorough
 
 
-_Item = _Slot | Variant | ScriptTest
+@dataclass(frozen=True)
+class Exploration:
+    """A second of guessed calls. Which ones depends on what earlier ones have reached in that lane."""
+
+
+_Item = _Slot | Variant | ScriptTest | Exploration
 _Stream = Iterator[_Item]
 
 
@@ -61,6 +68,8 @@ class Schedule:
         corpus: Corpus,
         change: Change | None = None,
         scripts: Sequence[ScriptTest] = (),
+        *,
+        explores: bool = False,
     ) -> None:
         """`change` is None without a base, and empty if the base has the same Python source."""
         self._seed, self._language, self._random = seed, language, Random(seed)
@@ -69,22 +78,26 @@ class Schedule:
         self._stored, self._coming = len(corpus.entries), self._blind()
         if change is not None and not (language.callees or language.only):
             self._coming = _sharing((self._coming, 0.75), (self._plain_calls(), 0.25))
+        self.leads: list[TestsReachingHunks] = []
         if change and not language.callees:
-            found = leads(change, replace(corpus, entries=self._entries, counted=corpus.frequency))
-            self._coming = _sharing((self._aimed(found), 0.9), (self._coming, 0.1))
-        self._coming = _sharing((iter(scripts), 0.4), (self._coming, 0.6))
+            self.leads = leads(change, replace(corpus, entries=self._entries, counted=corpus.frequency))
+            self._coming = _sharing((self._aimed(self.leads), 0.9), (self._coming, 0.1))
+        if explores:
+            self._coming = _sharing((repeat(Exploration()), 0.6 if change else 0.25), (self._coming, 0.4))
+        self._coming = _sharing((self._coming, 0.7), (iter(scripts), 0.3))
 
-    def __getitem__(self, index: int) -> Attempt | Drawn | ScriptTest:
+    def __getitem__(self, index: int) -> Attempt | Drawn | ScriptTest | Exploration:
         while len(self._slots) <= index:
             self._slots.append(next(self._coming))
         if isinstance(slot := self._slots[index], Variant):
             return Drawn(slot, self._seed)
-        if isinstance(slot, ScriptTest):
+        if isinstance(slot, ScriptTest | Exploration):
             return slot
         if slot.like and not slot.changed:
             return Attempt(*as_program(slot.like, self._language, self._seed, index), slot.is_thorough)
         like = slot.like.choices if slot.like else None
-        drawn = draw_recorded(self._seed, index, self._language, like, slot.changed, slot.aim)
+        language = replace(self._language, only=frozenset([slot.area])) if slot.area else self._language
+        drawn = draw_recorded(self._seed, index, language, like, slot.changed)
         return Attempt(*drawn, slot.is_thorough)
 
     def _is_wanted(self, entry: Entry) -> bool:
@@ -118,16 +131,8 @@ class Schedule:
             yield _Slot(entry, self._random.choice(_CHANGED))
 
     def _aimed(self, found: Sequence[TestsReachingHunks]) -> _Stream:
-        """What is known to reach each hunk, and fresh programs on its topic."""
-        topics = [topic(each, self._entries, self._language) for each in found]
-        weights = [_weight(*each) for each in zip(found, topics, strict=True)]
-        known = _sharing(*zip(map(self._reaching, found), weights, strict=True))
-        aims = (self._random.choices(topics, weights)[0].aim(self._random) for _ in count())
-        fresh = (
-            _Slot(aim=aim, is_thorough=i % 60 == 59 and aim.op not in CATALOGUE) for i, aim in enumerate(aims)
-        )
-        share = 0.75 if any(each.areas for each in topics) else 0.4
-        return _sharing((known, 1 - share), (fresh, share))
+        """What is known to reach each hunk, and its like."""
+        return _sharing(*((self._reaching(lead), _weight(lead)) for lead in found))
 
     def _reaching(self, lead: TestsReachingHunks) -> _Stream:
         language, entries = self._language, lead.entries
@@ -139,13 +144,21 @@ class Schedule:
         stored = (_Slot(entry, is_thorough=i % 8 < 1) for i, entry in enumerate(entries))
         mutants = (_Slot(x.like, x.changed, i % 12 == 11) for i, x in enumerate(self._mutants(entries)))
         # A call is of little use for code that every program runs.
-        return _sharing((iter(calls), 0.3 if len(entries) > _MANY else 2), (stored, 1), (mutants, 1))
+        of_calls = 0.3 if len(entries) > _MANY else 2
+        return _sharing((iter(calls), of_calls), (stored, 1), (mutants, 1), (self._in_their_area(entries), 2))
+
+    def _in_their_area(self, entries: Sequence[Entry]) -> Iterator[_Slot]:
+        """Fresh programs, if nearly all that reach a hunk are in one area beyond the core."""
+        areas = Counter(word for entry in entries for word in sorted(entry.words & AREAS.keys() - {"core"}))
+        shared = [area for area, count in areas.items() if count > _MOSTLY * len(entries)]
+        while shared and not self._language.only:
+            yield _Slot(area=self._random.choice(shared))
 
 
-def _weight(lead: TestsReachingHunks, topic: Topic) -> float:
+def _weight(lead: TestsReachingHunks) -> float:
     """A hunk counts for more if few programs reach it, and for little if it only lays code out anew."""
     has_substance = any(hunk.names for hunk in lead.hunks)
-    return (1 if has_substance else 0.1) * (1 + bool(topic.areas)) * (1 + (len(lead.entries) < _MANY))
+    return (1 if has_substance else 0.1) * (1 + (len(lead.entries) < _MANY))
 
 
 def as_program(entry: Entry, language: Language, seed: int, index: int) -> tuple[Program, Record]:
@@ -169,4 +182,6 @@ def _sharing(*shares: tuple[_Stream, float]) -> _Stream:
 def _seconds(item: _Item) -> float:
     if isinstance(item, _Slot):
         return item.seconds
-    return _SCRIPT if isinstance(item, ScriptTest) else _FRESH if item.depth is Depth.PLAIN else _CALL
+    if isinstance(item, Variant):
+        return _FRESH if item.depth is Depth.PLAIN else _CALL
+    return _SCRIPT if isinstance(item, ScriptTest) else _EXPLORING

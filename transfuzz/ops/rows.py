@@ -18,6 +18,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Flag, StrEnum, auto
 from functools import cached_property
+from random import Random
 
 from transfuzz.ops.operands import DOMAINS
 from transfuzz.program.types import Shape
@@ -83,7 +84,7 @@ class Row:
 
     @cached_property
     def choices(self) -> list[list[str]]:
-        return [_OPTIONS.get(text, text).split("|") for text in _CHOICE.findall(self.call)]
+        return list(map(_alternatives, _CHOICE.findall(self.call)))
 
     def form(self, chosen: Sequence[str]) -> Form:
         picks, shapes = iter(chosen), dict[str, Shape | None]()
@@ -98,6 +99,17 @@ class Row:
                 spelt = DOMAINS[letter].spelling.format(letter)
                 text = text[: node.col_offset] + spelt + text[node.col_offset + len(node.id) :]
         return Form(text, dict(sorted(shapes.items(), key=lambda item: _first_use(item[0], text))))
+
+
+def chosen_at_random(text: str, random: Random | None) -> str:
+    """With each choice made. Without `random`, it is the first."""
+    return _CHOICE.sub(
+        lambda x: random.choice(_alternatives(x[1])) if random else _alternatives(x[1])[0], text
+    )
+
+
+def _alternatives(choice: str) -> list[str]:
+    return _OPTIONS.get(choice, choice).split("|")
 
 
 def _first_use(name: str, text: str) -> int:

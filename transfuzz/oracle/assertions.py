@@ -49,7 +49,7 @@ def _of_one_element(expected: Expected, failure: Failure) -> str:
         if path == failure.path if failure.kind.is_of_a_number else judged.size:
             index = failure.index if failure.kind.is_of_a_number else judged[0]
             place = ", ".join(map(str, np.unravel_index(index, leaf.values.shape)))
-            subject = f"result{path}" + f"[{place}]" * bool(place)
+            subject = f"np.asarray(result{path})[{place}]" if place else f"result{path}"  # it may be sharded
             value, tolerance = leaf.values.flat[index], tolerances[index]
             if not tolerance:
                 return f"assert {subject}.item() == {value.item()}, {subject}"

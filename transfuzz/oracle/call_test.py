@@ -1,12 +1,14 @@
 """A call of one of JAX's functions in a context. A worker finds what is right for it, with `reference/`."""
 
+import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import repeat
 from typing import Any
 
 import numpy as np
-from msgspec import structs
+from msgspec import Struct, convert, structs
 
 from transfuzz.calls import helpers, text
 from transfuzz.calls.call import Call, Operand, Point, is_inexact
@@ -19,13 +21,47 @@ from transfuzz.oracle.testcase import Test, Tower
 from transfuzz.oracle.verdict import Inconclusive
 from transfuzz.program.executions import with_imports
 from transfuzz.program.render import Source
+from transfuzz.program.render.on_mesh import SET_DEVICES, assert_sharded
 from transfuzz.program.text.stand_ins import definitions
-from transfuzz.reference.compare import Expected, ExpectedLeaf, from_json
+from transfuzz.reference.compare import Array, Expected, ExpectedLeaf, from_json
+from transfuzz.reference.tolerance import Tolerance
 from transfuzz.shrinking.rewrites import ORDINARY_POINT, REWRITES
 
 NUMBER = "at"  # the argument that stands for a special number inside an array
 _ORDINARY = 0.7
 _PREAMBLE = "import jax.scipy"
+_EPS = {"float32": 2**-23, "complex64": 2**-23, "float16": 2**-10, "bfloat16": 2**-7, "float8_e4m3fn": 2**-3}
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What surrounds a call and its context. All but the flag are texts."""
+
+    flag: str = ""  # with its value
+    mesh: str = ""
+    within: str = ""  # the context manager that makes the mesh the current one
+    placing: str = ""  # puts `array` on the mesh with `spec`
+    earlier: str = ""  # the arguments of another call, which comes first
+    specs: tuple[str, ...] = ()  # that the leaves of the result have to have
+
+    @property
+    def opening(self) -> str:
+        name, _, value = self.flag.partition("=")
+        lines = [f'jax.config.update("{name}", {value})'] * bool(name) + [f"mesh = {self.mesh}"] * bool(
+            self.mesh
+        )
+        return "".join(f"{line}\n" for line in lines)
+
+
+class ResultType(Struct, frozen=True):
+    array: str  # its shape, its dtype, and whether that is weak
+    spec: str
+
+
+class Traced(Struct, frozen=True):
+    error: str = ""
+    types: tuple[ResultType, ...] = ()
+    digest: int = 0  # of its jaxpr, or of its StableHLO
 
 
 @dataclass(frozen=True)
@@ -34,19 +70,56 @@ class CallTest(Test):
     context: Context = Context()  # noqa: RUF009 (it is frozen)
     special: Point | None = None
     against_base: bool = False  # what the base gives is expected, in place of the usual reference
+    scene: Scene = Scene()
 
     is_one_call = True
 
     @property
     def source(self) -> Source:
-        composition = text.composition(self.context, self._facts)
-        used = [each for each in _HELPERS if f"{each.__name__}(" in self._function + composition]
-        operands = "".join(f"{each.name} = {each.text}\n" for each in self.arguments)
-        statements = f"{definitions(used)}{operands}{self._function}\n{composition}\n"
-        refusals = gaps.of(self.call, self.context)
+        scene, (opening, statements) = self.scene, self._text
+        if scene.specs:
+            opening = definitions([assert_sharded]) + opening
+            leaves = f"zip(jax.tree_util.tree_leaves(result), [{', '.join(scene.specs)}])"
+            statements += f"for leaf, spec in {leaves}:\n    assert_sharded(leaf, spec)\n"
+        if scene.within:
+            statements = f"with {scene.within}:\n{textwrap.indent(statements, '    ')}"
+        is_on_several = "(2, 2, 1)" in scene.mesh or "pmap" in self.context.kinds
         return Source(
-            statements, self.call.x64, {}, refusals, preamble=_PREAMBLE * ("jax.scipy" in statements)
+            opening + statements,
+            self.call.x64,
+            {},
+            frozenset() if self.call.is_guessed else gaps.of(self.call, self.context),
+            setup=(SET_DEVICES,) * is_on_several,
+            preamble=_PREAMBLE * ("jax.scipy" in statements),
         )
+
+    def traced(self, runner: Runner, *, lowers: bool = False) -> Traced:
+        (opening, statements), scene = self._text, self.scene
+        imports = with_imports(f"{opening}{statements}{scene.within}").partition("\n\n")[0]
+        question = {
+            "opening": f"{imports}\n{_PREAMBLE}\n{opening}",
+            "statements": statements,
+            "within": scene.within,
+            "flag": scene.flag.partition("=")[0],
+            "lowers": lowers,
+        }
+        answer = runner.plain_call(Source("", self.call.x64, {}), {"trace": question})
+        return Traced(answer["undefined"]) if "undefined" in answer else convert(answer, Traced)
+
+    @cached_property
+    def _text(self) -> tuple[str, str]:
+        """The statements that come before a mesh is set, and those that set `result`."""
+        composition, scene = text.composition(self.context, self._facts), self.scene
+        if scene.earlier:
+            first = (
+                f"with suppress(Exception):\n    {text.outermost(self.context)}({scene.earlier})\nresult = "
+            )
+            composition = first.join(composition.rsplit("result = ", 1))
+        operands = "".join(f"{each.name} = {each.text}\n" for each in self.arguments)
+        statements = f"{operands}{self._function}\n{composition}\n"
+        used = [each for each in _HELPERS if f"{each.__name__}(" in statements]
+        placed = f"placed = lambda array, spec: {scene.placing}\n" * ("placed(" in statements)
+        return definitions(used) + scene.opening + placed, statements
 
     def expected(self, runner: Runner | None) -> Expected | Inconclusive:
         if runner is None:
@@ -69,7 +142,7 @@ class CallTest(Test):
             "wants": wants,
             "imports": _imports(self._function),
             "function": _DEFINITIONS + self._function,
-            "arguments": [structs.astuple(each) for each in self.arguments],
+            "arguments": [(each.name, each.dtype, each.literal) for each in self.arguments],
             "facts": asdict(self._facts),
             "context": asdict(self.context),
             "dtypes": call.gives,
@@ -102,6 +175,10 @@ class CallTest(Test):
         return frozenset([self.call.op, *(x for kind in kinds for x in DTYPE_TRAITS if kind.startswith(x))])
 
     @property
+    def flags(self) -> tuple[str, ...]:
+        return (self.scene.flag,) * bool(self.scene.flag)
+
+    @property
     def point(self) -> str | None:
         if (point := self.special) is None:
             return None
@@ -113,7 +190,7 @@ class CallTest(Test):
         fitting = (
             each for each in smaller if each.context.kinds.count("vmap") == self.context.kinds.count("vmap")
         )
-        if found := next(filter(fails, fitting), None):
+        if not self.call.is_guessed and (found := next(filter(fails, fitting), None)):
             yield found
             yield from found.shrink(fails)
 
@@ -134,7 +211,7 @@ class CallTest(Test):
         """Statements that define `f`. Under a derivative, all its results are floats."""
         call, point = self.call, self.special
         body = call.expression if call.rank is not None else f"jax.tree_util.tree_leaves({call.expression})"
-        if self.context.order and not all(map(is_inexact, call.gives)):
+        if self.context.order and call.gives and not all(map(is_inexact, call.gives)):
             floats = (f"out[{i}]" + ".astype(float)" * (not is_inexact(x)) for i, x in enumerate(call.gives))
             body = (
                 f"(lambda out: [{', '.join(floats)}])({body})"
@@ -151,17 +228,29 @@ class CallTest(Test):
 
     def _as_on(self, base: Runner, about: str) -> Expected | Inconclusive:
         """Up to rounding, but for a NaN, which nobody relies on."""
-        outcome, answer = self.run(base), self.ask("rounding", base)
-        if not isinstance(outcome, Returned) or len(answer.get("leaves", ())) != len(outcome.leaves):
+        outcome = self.run(base)
+        if not isinstance(outcome, Returned) or len(around := self._rounding(outcome, base)) != len(
+            outcome.leaves
+        ):
             return Inconclusive("the base gives no result")
         leaves = {}
-        for (path, leaf), around in zip(outcome.leaves.items(), answer["leaves"].values(), strict=True):
-            tolerance = np.where(np.isnan(leaf.values), np.inf, from_json(around)["tolerance"])
+        for (path, leaf), within in zip(outcome.leaves.items(), around, strict=True):
+            tolerance = np.where(np.isnan(leaf.values), np.inf, within)
             leaves[path] = ExpectedLeaf(leaf.values, tolerance, leaf.dtype, leaf.is_array, leaf.is_weak)
         return Expected(outcome.outline, leaves, is_measured=True, about=about)
 
+    def _rounding(self, outcome: Returned, base: Runner) -> list[Array]:
+        """For each leaf. The conditioning of a guessed call is not measured."""
+        if not self.call.is_guessed:
+            return [from_json(x)["tolerance"] for x in self.ask("rounding", base).get("leaves", {}).values()]
+        dtypes = [*(x.dtype for x in self.call.operands), *(x.dtype for x in outcome.leaves.values())]
+        rule = Tolerance.of_jax_function(
+            max(map(_EPS.get, dtypes, repeat(0))) or _EPS["float32"], False, None, False
+        )
+        return [rule.allowance(x.values, order=1) * is_inexact(x.dtype) for x in outcome.leaves.values()]
 
-_HELPERS = helpers.weights, helpers.loss, helpers.with_first
+
+_HELPERS = helpers.weights, helpers.loss, helpers.with_first, helpers.total, helpers.inexact
 _DEFINITIONS = definitions(_HELPERS)
 
 

@@ -162,7 +162,8 @@ class _Holder:
 
         def impl(x: Any) -> Any:
             frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
-            caller = next((each.f_back for each in frames if each.f_code.co_name == "stop_gradient"), None)
+            # The outermost, since JAX's derivative rule for it calls it again.
+            caller = [None, *(each.f_back for each in frames if each.f_code.co_name == "stop_gradient")][-1]
             line = caller and (caller.f_code, caller.f_lineno)
             if self._runs == 0:
                 self._lines.add(line)

@@ -31,9 +31,13 @@ def all_clear(state: CampaignState, account: Account) -> str:
 
 
 def only_counted(state: CampaignState) -> list[str]:
-    """A sentence for each kind of failure that is in no finding."""
+    """A sentence for each count that is in no finding."""
     tally = state.tally
     sentences = [f"The base fails alike on {counted(tally.preexisting, 'program')}."] if state.base else []
+    if tally.traced:
+        sentences.append(
+            f"Traced {counted(tally.traced, 'guessed call')}; a second of those counts as one program."
+        )
     if tally.fixes:
         sentences.append(f"The change mends {counted(len(tally.fixes), 'call')}: {some_of(tally.fixes)}.")
     if tally.unexamined:

@@ -72,6 +72,7 @@ class Stored:
             inconclusive=Counter(summary.inconclusive_reasons),
             not_applicable=Counter(summary.not_applicable),
             shortened=summary.shortened,
+            traced=summary.traced_calls,
             preexisting=summary.preexisting,
             unexamined=summary.unexamined,
             nested=Counter(summary.nested),

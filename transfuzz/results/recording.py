@@ -48,6 +48,7 @@ def summary(state: CampaignState, account: Account) -> Summary:
         inconclusive_reasons=dict(tally.inconclusive),
         not_applicable=dict(tally.not_applicable),
         shortened=tally.shortened,
+        traced_calls=tally.traced,
         preexisting=tally.preexisting,
         unexamined=tally.unexamined,
         seconds=round(tally.seconds, 1),

@@ -152,6 +152,7 @@ class Summary(Struct, kw_only=True):
     inconclusive_reasons: dict[str, Count]
     not_applicable: dict[str, Count]
     shortened: Count = 0
+    traced_calls: Count = 0
     preexisting: Count = 0
     unexamined: Count = 0
     seconds: Seconds

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from dataclasses import replace
 from functools import lru_cache
 from types import SimpleNamespace
@@ -21,6 +20,7 @@ from ..reference.leaves import eps_of
 from ..reference.subject import Subject
 from ..reference.tolerance import Tolerance
 from ..trees import outline
+from .tracing import symptom
 
 _SMALL = 60  # equations, up to which a call under `jit` is really compiled
 
@@ -29,7 +29,7 @@ def answer(question: dict[str, Any]) -> dict[str, Any]:
     try:
         subject = _subject(question)
     except ImportError as error:  # this JAX lacks the function's module
-        return {"undefined": _symptom(error)}
+        return {"undefined": symptom(error)}
     with np.errstate(all="ignore"):
         return _ANSWERS[question["wants"]](subject, Context.from_json(question["context"]))
 
@@ -38,7 +38,7 @@ def _types(subject: Subject, context: Context) -> dict[str, Any]:
     try:
         trace = subject.trace(context)
     except Exception as error:
-        return {"symptom": _symptom(error)}
+        return {"symptom": symptom(error)}
     avals = trace.jaxpr.out_avals
     is_array = trace.structure.num_nodes == 1 == len(avals)
     return {
@@ -52,7 +52,7 @@ def _result(subject: Subject, context: Context) -> dict[str, Any]:
     try:
         return {"leaves": {path: to_json(leaf) for path, leaf in _leaves(subject, context).items()}}
     except Exception as error:
-        return {"symptom": _symptom(error)}
+        return {"symptom": symptom(error)}
 
 
 def _preview(subject: Subject, context: Context) -> dict[str, Any]:
@@ -60,7 +60,7 @@ def _preview(subject: Subject, context: Context) -> dict[str, Any]:
     try:
         got = _leaves(subject, context)
     except Exception as error:
-        return {"symptom": _symptom(error)}
+        return {"symptom": symptom(error)}
     result = {"leaves": {path: to_json(leaf) for path, leaf in got.items()}}
     try:
         expected = references.expected(subject, context, got)
@@ -78,7 +78,7 @@ def _expected(subject: Subject, context: Context) -> dict[str, Any]:
         expected = references.expected(subject, context)
         tree = expected.tree if expected.tree is not None else subject.run_cheaply(context)
     except Exception as error:
-        return {"undefined": _symptom(error)}
+        return {"undefined": symptom(error)}
     leaves = dict(zip(subject.leaves(tree), map(to_json, expected.leaves.values())))
     return {"outline": outline(tree), "leaves": leaves, "is_right_in_float64": expected.is_right_in_float64}
 
@@ -87,7 +87,7 @@ def _rounding(subject: Subject, context: Context) -> dict[str, Any]:
     try:
         expected = references.unchanged(subject, context)
     except Exception as error:
-        return {"undefined": _symptom(error)}
+        return {"undefined": symptom(error)}
     return {"leaves": {path: to_json(leaf) for path, leaf in expected.leaves.items()}}
 
 
@@ -95,7 +95,7 @@ def _lowering(subject: Subject, context: Context) -> dict[str, Any]:
     try:
         jax.jit(subject.function(context)).lower(*subject.arguments(context))
     except Exception as error:
-        return {"symptom": _symptom(error)}
+        return {"symptom": symptom(error)}
     return {}
 
 
@@ -110,11 +110,6 @@ def _leaves(subject: Subject, context: Context) -> dict[str, Leaf]:
         path: replace(leaf, is_weak=x.weak_type)
         for (path, leaf), x in zip(leaves.items(), trace.jaxpr.out_avals)
     }
-
-
-def _symptom(error: Exception) -> str:
-    """The part of it that stays the same from one context to the next."""
-    return type(error).__name__ + re.split(r"[\d(\[\n]", f": {error}")[0]
 
 
 def _subject(question: dict[str, Any]) -> Subject:

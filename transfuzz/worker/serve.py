@@ -115,12 +115,20 @@ def _answer(request: dict[str, Any]) -> dict[str, Any]:
         return {"names": inventory.public_names()}
     if "lacking" in request:
         return {"names": [name for name in request["lacking"] if not has(name)]}
+    if "parameters" in request or "flags" in request:
+        from . import tracing  # which needs a later JAX than this module does
+
+        if "flags" in request:
+            return {"flags": tracing.flags_among(request["flags"])}
+        return {"parameters": tracing.parameters(request["parameters"])}
     if "patch" in request:
         return {"fits": patches.apply(request["patch"])}
     try:
         names = _names(request["preamble"])
     except (Exception, SystemExit) as error:
         return {"unloadable": f"{type(error).__name__}: {error}"}
+    if "trace" in request.get("question", ()):
+        return _answered_by(".tracing", request["question"]["trace"])
     if "call" in request.get("question", ()):
         return _answered_by(".calls", request["question"]["call"])
     if "question" in request:

@@ -1,0 +1,260 @@
+"""Spends a campaign's time on the calls that run changed lines, and on those that the change makes differ.
+
+1. Reach: a call is only traced, which takes milliseconds. One that runs a seldom-run changed line is kept.
+2. Differ: it is traced on the base too, and the errors, the types and the jaxprs are compared.
+3. Show: if those differ, it really runs on both.
+"""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
+from functools import cache
+from random import Random
+from typing import NamedTuple
+
+import msgspec
+
+from transfuzz.execution.cases import OLDEST
+from transfuzz.execution.runner import Runner
+from transfuzz.execution.target import Identity
+from transfuzz.explore.decisions import Decisions, Space, Stage
+from transfuzz.explore.forms import Parameter
+from transfuzz.explore.subjects import BEYOND_THE_CATALOGUE, SUBJECTS
+from transfuzz.language import Language
+from transfuzz.ops.rows import Row
+from transfuzz.ops.table import CATALOGUE
+from transfuzz.ops.variants import USUAL_DTYPES, Depth, Drawn, variants
+from transfuzz.oracle.call_test import CallTest, Traced
+from transfuzz.oracle.judge import attempt
+from transfuzz.oracle.verdict import Failure, Inconclusive
+from transfuzz.program.executions import AS_WRITTEN
+from transfuzz.program.flags import all_flags
+from transfuzz.sweep.examine import examine_call
+from transfuzz.versions import parse_version
+
+NOTHING_COMPARED = Inconclusive("no guessed call ran a changed line")
+
+_ROUND = 1.0  # seconds
+_MUTANTS = 0.7  # of the calls, once there are any to vary
+_DIFFERS = "differs"  # counts as a line that was reached
+_KEPT = 8  # calls, for each line and function
+_QUICK = 0.02  # seconds; a function whose calls take longer comes up less often
+_COMPARED = 0.15  # of the calls that trace, at least
+_SHOWING, _SAMPLING = 0.25, 0.1  # of the time, for running what differs, and what does not
+_AT_FIRST = 3  # seconds, in which only what differs runs
+_REPORTS = 2  # of one symptom
+
+
+def can_explore(language: Language, *identities: Identity | None) -> bool:
+    """`--only` and `--op` ask for generated programs."""
+    is_recent = all(each and parse_version(each.jax) >= parse_version(OLDEST) for each in identities)
+    return is_recent and not (language.only or language.callees) and language.has("catalogue")
+
+
+@dataclass
+class Explored:
+    traced: int = 0
+    compared: int = 0  # with a base that accepts them
+    lines: set[str] = field(default_factory=set)  # the changed ones that those ran
+    failures: list[tuple[CallTest, Failure]] = field(default_factory=list)
+    fixes: list[CallTest] = field(default_factory=list)
+
+
+class _Parent(NamedTuple):
+    decisions: Decisions
+    seconds: float  # to trace it
+
+
+class Explorer:
+    def __init__(
+        self,
+        runner: Runner,
+        language: Language,
+        lines: Collection[str],
+        functions: Collection[str],
+        flags: list[str],
+        *,
+        has_unseen_parts: bool,
+    ) -> None:
+        """`lines` have changed, the corpus knows `functions` to reach them, and the change reads `flags`.
+
+        With `has_unseen_parts`, a call may depend on the change and run none of those lines.
+        """
+        assert runner.base
+        self._runner, self._base, self._lines, self._has_unseen_parts = (
+            runner,
+            runner.base,
+            lines,
+            has_unseen_parts,
+        )
+        usual = [*filter(language.has_feature, all_flags()), "jax_disable_jit=True"]
+        self._space = Space(
+            language, [*usual, *flags * (len(usual) // max(len(flags), 1))], cache(self._parameters)
+        )
+        rows = [row for row in SUBJECTS if row.name not in language.without]
+        leading = [row for row in rows if row.name in functions]
+        self._rows = [
+            rows,
+            rows,
+            [row for row in BEYOND_THE_CATALOGUE if row in rows],
+            *[leading] * 2 * bool(leading),
+        ]
+        self._reaching = defaultdict[str, dict[Row, list[_Parent]]](dict)
+        self._runs, self._reports = Counter[str](), Counter[str]()
+        self._shown = Counter[object]()
+        self._seconds: dict[Row, float] = {}
+        self._spent = self._spent_running = 0.0
+        self._differing = 0.5  # of the latest calls that were compared
+        self._is_fixed = cache(self._has_a_fix)
+
+    def round(self, random: Random) -> Explored:
+        found, end = Explored(), time.monotonic() + _ROUND
+        while (start := time.monotonic()) < end and not found.failures:
+            self._try(self._next(random), found, random)
+            self._spent += time.monotonic() - start
+        return found
+
+    def _next(self, random: Random) -> Decisions:
+        while True:
+            row = random.choice(random.choice(self._rows))
+            if random.random() * self._seconds.get(row, 0) < _QUICK:
+                break
+        fresh = self._space.fresh(row, random)
+        if not self._reaching or random.random() > _MUTANTS:
+            return fresh
+        weights = [
+            (3 if line.startswith(_DIFFERS) else 1) / self._runs[line] ** 0.5 for line in self._reaching
+        ]
+        [by_row] = random.choices(list(self._reaching.values()), weights)
+        parents = [(each, 1 / len(kept)) for kept in by_row.values() for each in kept]
+        weights = [share / max(each.seconds, _QUICK / 2) for each, share in parents]
+        return self._space.mutant(random.choices(parents, weights)[0][0].decisions, fresh, random)
+
+    def _try(self, decisions: Decisions, found: Explored, random: Random) -> None:
+        test, start = self._space.test(decisions), time.monotonic()
+        lowers = decisions.stage is not Stage.TRACED
+        ours, seconds = test.traced(self._runner, lowers=lowers), time.monotonic() - start
+        self._seconds[decisions.row] = (self._seconds.get(decisions.row, 0) + seconds) / 2
+        found.traced += 1
+        lines = self._taken()
+        is_to_run = not ours.error and self._is_to_run(decisions, lines)
+        if is_to_run or self._is_to_compare(decisions, ours, lines, random):
+            theirs = test.traced(self._base, lowers=lowers)
+            differs = not theirs.error and ours != theirs
+            self._differing += (differs - self._differing) / 20 * (not ours.error)
+            if differs and (ours.error or ours.types != theirs.types):
+                self._show_mismatch(decisions, ours, found)
+            elif is_to_run and not theirs.error:
+                decisions = replace(decisions, stage=Stage.RUN)
+                self._show(decisions, found)
+            elif differs and self._may_show and self._is_unlike_those_shown(decisions):
+                self._show(decisions.under_jit(), found)
+            lines |= self._taken()
+            found.compared += not theirs.error
+            found.lines |= set() if theirs.error else lines
+            lines |= {f"{_DIFFERS} {line}" for line in lines or [decisions.row.name] if differs}
+        if not ours.error or any(line not in self._reaching for line in lines):
+            self._keep(_Parent(decisions, seconds), lines, random)
+
+    def _is_to_run(self, decisions: Decisions, lines: Collection[str]) -> bool:
+        """Eager dispatch and another jaxlib show only in that way, whether or not anything differs."""
+        is_wanted = decisions.stage is Stage.RUN or bool(lines)
+        return is_wanted and self._spent_running < _SAMPLING * (self._spent - _AT_FIRST)
+
+    def _is_to_compare(self, decisions: Decisions, ours: Traced, lines: set[str], random: Random) -> bool:
+        """Most guesses that raise are invalid, and most changes leave most jaxprs as they were."""
+        if not (lines or self._has_unseen_parts):
+            return False
+        if ours.error:
+            self._shown[key := (ours.error, decisions.row, bool(lines))] += 1
+            return self._shown[key].bit_count() <= 2
+        is_rare = any(self._runs[line] < _KEPT for line in lines)
+        return is_rare or random.random() < _COMPARED + self._differing
+
+    @property
+    def _may_show(self) -> bool:
+        return self._spent_running < _AT_FIRST + _SHOWING * self._spent
+
+    def _keep(self, parent: _Parent, lines: Collection[str], random: Random) -> None:
+        self._runs.update(lines)
+        for line in lines:
+            kept = self._reaching[line].setdefault(parent.decisions.row, [])
+            at = random.randrange(_KEPT) if len(kept) == _KEPT else len(kept)
+            kept[at : at + 1] = [parent]
+
+    def _is_unlike_those_shown(self, decisions: Decisions) -> bool:
+        key = decisions.row, frozenset(kind for kind, _ in decisions.layers), decisions.mesh
+        self._shown[key] += 1
+        return self._shown[key].bit_count() == 1
+
+    def _show_mismatch(self, decisions: Decisions, ours: Traced, found: Explored) -> None:
+        """Tracing puts a `jit` around a call, which the mismatch may need."""
+        symptom = ours.error or f"types of {decisions.row.name}"
+        self._shown[symptom] += 1
+        if self._reports[symptom] < _REPORTS and self._shown[symptom].bit_count() <= 2:
+            self._reports[symptom] += self._show(decisions, found) or self._show(decisions.under_jit(), found)
+
+    def _show(self, decisions: Decisions, found: Explored) -> bool:
+        """Whether it fails."""
+        start = time.monotonic()
+        test, failure = self._failure(decisions)
+        self._spent_running += time.monotonic() - start
+        if failure is None or self._reports[failure.signature] >= _REPORTS:
+            return failure is not None
+        self._reports[failure.signature] += 1
+        if failure.kind.is_of_a_result and self._is_fixed(decisions.row.name):
+            found.fixes.append(test)
+        else:
+            found.failures.append(self._shrunk(decisions, test, failure))
+        return True
+
+    def _failure(self, decisions: Decisions) -> tuple[CallTest, Failure | None]:
+        test = self._space.test(decisions)
+        theirs, ours = ([x.spec for x in test.traced(each).types] for each in (self._base, self._runner))
+        if test.scene.within and ours and ours != theirs:
+            test = replace(test, scene=replace(test.scene, specs=tuple(theirs)))
+        if isinstance(expected := test.expected(self._runner), Inconclusive):
+            return test, None
+        verdict = attempt(test, expected, AS_WRITTEN, self._runner)
+        return test, verdict if isinstance(verdict, Failure) else None
+
+    def _shrunk(self, decisions: Decisions, test: CallTest, failure: Failure) -> tuple[CallTest, Failure]:
+        """If tracing shows the failure, a plainer call really runs only once it is as plain as it gets."""
+        if not (failure.is_specific or failure.kind.is_of_a_result):  # each trial would cost a process
+            return test, failure
+
+        def fails(plainer: Decisions) -> bool:
+            again = self._failure(plainer)[1]
+            return again is not None and again.bucket == failure.bucket
+
+        def mismatch(plainer: Decisions) -> str:
+            ours, theirs = (self._space.test(plainer).traced(each) for each in (self._runner, self._base))
+            return "" if theirs.error else ours.error or "types" * (ours.types != theirs.types)
+
+        if symptom := mismatch(decisions):
+            quick = _plainest(decisions, lambda plainer: mismatch(plainer) == symptom)
+            plainest = next(filter(fails, [quick, quick.under_jit()]), decisions)
+        else:
+            plainest = _plainest(decisions, fails)
+        other, again = self._failure(plainest)
+        return (other, again) if again else (test, failure)
+
+    def _has_a_fix(self, name: str) -> bool:
+        """Whether a reference other than the base shows that the change mends this function, and no more."""
+        usual = (x for x in variants(frozenset([name])) if x.dtypes in USUAL_DTYPES or x.depth is Depth.PAIRS)
+        examined = [examine_call(Drawn(each, 0), self._runner) for each in usual if name in CATALOGUE]
+        return any(each.fixes for each in examined)
+
+    def _taken(self) -> set[str]:
+        assert self._runner.recording
+        return {line for line in self._runner.recording.take() if line in self._lines}
+
+    def _parameters(self, function: str) -> list[Parameter]:
+        return msgspec.convert(self._base.look_up(parameters=function)["parameters"], list[Parameter])
+
+
+def _plainest(decisions: Decisions, fails: Callable[[Decisions], bool]) -> Decisions:
+    while plainer := next(filter(fails, decisions.plainer()), None):
+        decisions = plainer
+    return decisions
