@@ -25,7 +25,7 @@ ROWS = {row.name: row for row in reversed(SUBJECTS)}
 FAULTS = """
 import jax.numpy as jnp
 def on_a_mesh(y):
-    return any(jax.typeof(y).sharding.spec)
+    return "@x" in str(jax.typeof(y))
 wrap_call(lax, "sin", lambda y: fail(y) if on_a_mesh(y) else y)
 wrap_call(lax, "cos", lambda y: jax.sharding.reshard(y, jax.P()) if on_a_mesh(y) else y)
 wrap_call(lax, "tan", lambda y: 2 * y if y.dtype == "bfloat16" else y)
