@@ -18,6 +18,7 @@ from transfuzz.corpus.schedule import Attempt, Schedule
 from transfuzz.corpus.store import Corpus, Entry
 from transfuzz.environments.catalog import Catalog
 from transfuzz.environments.extras import Extras
+from transfuzz.explore.programs import Steering
 from transfuzz.language import EVERYTHING, Language
 from transfuzz.ops import meanings
 from transfuzz.program.typecheck import is_valid
@@ -88,17 +89,20 @@ def hunk_in(function):
 
 def test_a_change_leads_to_the_programs_and_the_functions_that_reach_it():
     schedule = Schedule(0, EVERYTHING, store.bundled(), (hunk_in("_while_loop_jvp"),))
-    first = [each for each in (schedule[index] for index in range(8)) if isinstance(each, Attempt)]
+    first = [each for each in (schedule[index] for index in range(30)) if isinstance(each, Attempt)]
     assert any("while_loop" in anatomy.keywords(each.program) for each in first)
     [lead] = leads((hunk_in("_eigh_jvp_rule"),), store.bundled())
     assert "lax.linalg.eigh" in lead.functions
 
 
-def test_a_hunk_that_one_area_reaches_gets_fresh_programs_of_that_area():
-    schedule = Schedule(0, EVERYTHING, store.bundled(), (hunk_in("_get_discharge_rule"),))
-    programs = [each.program for each in map(schedule.__getitem__, range(30)) if isinstance(each, Attempt)]
-    fresh = [each for each in programs if each not in {entry.program for entry in schedule.leads[0].entries}]
-    assert sum("refs" in anatomy.areas(each) for each in fresh) >= 8
+def test_programs_that_run_a_changed_line_are_varied():
+    [lead] = leads((hunk_in("_get_discharge_rule"),), store.bundled())
+    assert lead.areas == {"refs"}
+    steering, in_hijax = Steering(0, EVERYTHING, ()), []
+    for index in range(60):
+        in_hijax.append("hijax" in anatomy.areas(steering.draw(index)[0]))
+        steering.note(["a line"] * in_hijax[-1], seconds=0.1)
+    assert sum(in_hijax[30:]) >= 12
 
 
 def test_only_lines_of_code_count_as_changed(runner, tmp_path):

@@ -1,5 +1,6 @@
 """A lane's part of the search: it makes what an index stands for, judges it, and notes what it reached."""
 
+import time
 from dataclasses import replace
 from functools import cached_property
 from random import Random
@@ -9,10 +10,11 @@ from transfuzz.anatomy.coverage import Coverage, coverage
 from transfuzz.campaign.messages import Judged, Orders
 from transfuzz.corpus import store
 from transfuzz.corpus.change import changed_lines
-from transfuzz.corpus.schedule import Attempt, Exploration, Schedule
+from transfuzz.corpus.schedule import Attempt, Schedule, Steered
 from transfuzz.corpus.store import Corpus, Entry
 from transfuzz.execution.recording import Reached, Recording
 from transfuzz.execution.runner import Runner
+from transfuzz.explore.programs import Steering
 from transfuzz.explore.search import NOTHING_COMPARED, Explorer, can_explore
 from transfuzz.ops.variants import Drawn, variants
 from transfuzz.oracle.call_test import CallTest
@@ -68,6 +70,11 @@ class Search:
         )
 
     @cached_property
+    def _steering(self) -> Steering:
+        likely = {area for lead in self._schedule.leads for area in lead.areas}
+        return Steering(self._orders.seed, self._orders.language, likely)
+
+    @cached_property
     def locator(self) -> Locator | None:
         return (
             Locator(self._changed, store.bundled().frequency) if self._orders.identity.tells_lines else None
@@ -79,8 +86,8 @@ class Search:
         self._recording.take()
         if isinstance(item, Drawn):
             return self._call(index, item)
-        if isinstance(item, Exploration):
-            return self._exploration(index)
+        if isinstance(item, Steered):
+            return self._exploration(index) if item is Steered.CALLS else self._steered_program(index)
         return self._script(index, item) if isinstance(item, ScriptTest) else self._program(index, item)
 
     def _call(self, index: int, drawn: Drawn) -> Judged:
@@ -122,6 +129,12 @@ class Search:
             fixes=tuple(f"{test.call.op} under {test.nesting}" for test in found.fixes),
             traced=found.traced,
         )
+
+    def _steered_program(self, index: int) -> Judged:
+        drawn, start = Attempt(*self._steering.draw(index)), time.monotonic()
+        judged = self._program(index, drawn)
+        self._steering.note(judged.changed_lines, time.monotonic() - start)
+        return judged
 
     def _script(self, index: int, test: ScriptTest) -> Judged:
         verdict = attempt(test, test.expected(None), AS_WRITTEN, self._runner) or Passed()

@@ -1,5 +1,6 @@
 """What a change did to JAX's Python source, and what in a corpus reaches that."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -8,9 +9,11 @@ import msgspec
 
 from transfuzz.corpus.store import Corpus, Entry
 from transfuzz.execution.runner import Runner
+from transfuzz.language import AREAS
 from transfuzz.ops import names
 from transfuzz.ops.table import CATALOGUE
 
+_SAMPLE = 30  # programs; to read one takes milliseconds
 _BINDING = "lax.", "jax.random."  # the modules whose functions bind primitives
 
 
@@ -45,6 +48,12 @@ class TestsReachingHunks:
     entries: tuple[Entry, ...]
     functions: tuple[str, ...]  # of the catalogue
     hunks: tuple[Hunk, ...]  # that have these leads
+
+    @property
+    def areas(self) -> set[str]:
+        """Those that most of its programs are in."""
+        counts = Counter(area for entry in self.entries[:_SAMPLE] for area in entry.words & AREAS.keys())
+        return {area for area, count in counts.items() if 2 * count > len(self.entries[:_SAMPLE])}
 
 
 def leads(change: Change, corpus: Corpus) -> list[TestsReachingHunks]:

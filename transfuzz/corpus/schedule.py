@@ -1,19 +1,19 @@
 """What a campaign tries at each index: a stored program, a mutant of one, a fresh one, or a sweep's call.
 
 It is a pure function of the seed, the language, the corpus and the change, so that all lanes agree. Only the
-calls of an `Exploration` are not.
+`Steered` ones are not.
 """
 
 import heapq
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from itertools import count, islice, repeat
 from random import Random
 
 from transfuzz.corpus.change import Change, TestsReachingHunks, leads
 from transfuzz.corpus.store import Corpus, Entry
-from transfuzz.language import AREAS, Language
+from transfuzz.language import Language
 from transfuzz.ops.table import CATALOGUE
 from transfuzz.ops.variants import USUAL_DTYPES, Depth, Drawn, Variant, variants
 from transfuzz.oracle.script_test import ScriptTest
@@ -25,10 +25,9 @@ from transfuzz.strategies.tape import Record
 _CHANGED = 0.02, 0.05, 0.1, 0.2  # the share of a mutant's choices that are made anew
 _MOST_FUNCTIONS = 12  # of the catalogue, for one hunk
 _FITTING = 0.5  # of the stored programs
-_MOSTLY = 0.7
 _MANY = 100  # stored programs
 # About how many CPU seconds each takes. The time that was really spent would differ from lane to lane.
-_FRESH, _CALL, _THOROUGH, _SCRIPT, _EXPLORING = 0.15, 0.6, 2.0, 0.7, 1.0
+_FRESH, _CALL, _THOROUGH, _SCRIPT, _EXPLORING = 0.12, 0.6, 2.5, 1.0, 1.0
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,6 @@ class _Slot:
     like: Entry | None = None
     changed: float = 0
     is_thorough: bool = False
-    area: str = ""  # of a fresh one
 
     @property
     def seconds(self) -> float:
@@ -51,12 +49,14 @@ class _Slot:
         return usual + _THOROUGH * self.is_thorough
 
 
-@dataclass(frozen=True)
-class Exploration:
-    """A second of guessed calls. Which ones depends on what earlier ones have reached in that lane."""
+class Steered(Enum):
+    """What it is depends on the changed lines that earlier ones have run in that lane."""
+
+    CALLS = auto()  # a second of guessed ones
+    PROGRAM = auto()
 
 
-_Item = _Slot | Variant | ScriptTest | Exploration
+_Item = _Slot | Variant | ScriptTest | Steered
 _Stream = Iterator[_Item]
 
 
@@ -81,23 +81,23 @@ class Schedule:
         self.leads: list[TestsReachingHunks] = []
         if change and not language.callees:
             self.leads = leads(change, replace(corpus, entries=self._entries, counted=corpus.frequency))
-            self._coming = _sharing((self._aimed(self.leads), 0.9), (self._coming, 0.1))
+            steered = repeat(Steered.PROGRAM) if not language.only else iter(())
+            self._coming = _sharing((self._aimed(self.leads), 0.35), (steered, 0.55), (self._coming, 0.1))
         if explores:
-            self._coming = _sharing((repeat(Exploration()), 0.6 if change else 0.25), (self._coming, 0.4))
-        self._coming = _sharing((self._coming, 0.7), (iter(scripts), 0.3))
+            self._coming = _sharing((repeat(Steered.CALLS), 0.5 if change else 0.25), (self._coming, 0.5))
+        self._coming = _sharing((self._coming, 0.85), (iter(scripts), 0.15))
 
-    def __getitem__(self, index: int) -> Attempt | Drawn | ScriptTest | Exploration:
+    def __getitem__(self, index: int) -> Attempt | Drawn | ScriptTest | Steered:
         while len(self._slots) <= index:
             self._slots.append(next(self._coming))
         if isinstance(slot := self._slots[index], Variant):
             return Drawn(slot, self._seed)
-        if isinstance(slot, ScriptTest | Exploration):
+        if isinstance(slot, ScriptTest | Steered):
             return slot
         if slot.like and not slot.changed:
             return Attempt(*as_program(slot.like, self._language, self._seed, index), slot.is_thorough)
         like = slot.like.choices if slot.like else None
-        language = replace(self._language, only=frozenset([slot.area])) if slot.area else self._language
-        drawn = draw_recorded(self._seed, index, language, like, slot.changed)
+        drawn = draw_recorded(self._seed, index, self._language, like, slot.changed)
         return Attempt(*drawn, slot.is_thorough)
 
     def _is_wanted(self, entry: Entry) -> bool:
@@ -141,18 +141,10 @@ class Schedule:
         ]
         calls = [each for name in functions[:_MOST_FUNCTIONS] for each in variants(frozenset([name]))]
         calls.sort(key=lambda each: each.dtypes[0] not in ("float32", "float64"))
-        stored = (_Slot(entry, is_thorough=i % 8 < 1) for i, entry in enumerate(entries))
-        mutants = (_Slot(x.like, x.changed, i % 12 == 11) for i, x in enumerate(self._mutants(entries)))
+        stored = (_Slot(entry, is_thorough=i % 12 == 3) for i, entry in enumerate(entries))
+        mutants = (_Slot(x.like, x.changed, i % 20 == 19) for i, x in enumerate(self._mutants(entries)))
         # A call is of little use for code that every program runs.
-        of_calls = 0.3 if len(entries) > _MANY else 2
-        return _sharing((iter(calls), of_calls), (stored, 1), (mutants, 1), (self._in_their_area(entries), 2))
-
-    def _in_their_area(self, entries: Sequence[Entry]) -> Iterator[_Slot]:
-        """Fresh programs, if nearly all that reach a hunk are in one area beyond the core."""
-        areas = Counter(word for entry in entries for word in sorted(entry.words & AREAS.keys() - {"core"}))
-        shared = [area for area, count in areas.items() if count > _MOSTLY * len(entries)]
-        while shared and not self._language.only:
-            yield _Slot(area=self._random.choice(shared))
+        return _sharing((iter(calls), 0.3 if len(entries) > _MANY else 2), (stored, 1), (mutants, 1))
 
 
 def _weight(lead: TestsReachingHunks) -> float:
@@ -184,4 +176,4 @@ def _seconds(item: _Item) -> float:
         return item.seconds
     if isinstance(item, Variant):
         return _FRESH if item.depth is Depth.PLAIN else _CALL
-    return _SCRIPT if isinstance(item, ScriptTest) else _EXPLORING
+    return _SCRIPT if isinstance(item, ScriptTest) else _EXPLORING if item is Steered.CALLS else _FRESH

@@ -143,6 +143,14 @@ _OUT_OF_BLOCKS = [
     ('jax.lax.psum(out, "x")', "P()"),
     ('jax.lax.pcast(out, "x", to="unreduced")', 'P(unreduced=set("x"))'),
 ]
+# The first operand that it is passed is a ref, which the inner function may write to.
+_THROUGH_A_REF = """\
+def touched($names):
+    $first[{...|...|0|1:|..., 0}] {=|+=} {$other[...]|$other[...]|jnp.sum($other[...])|1}
+    return $reads
+$first = jax.new_ref($first)
+"""
+_WITH_A_REF = 0.1
 _SHARED = "P()", "P()", "P()", 'P(reduced=set("x"))'
 
 MAPS, DERIVATIVES = tuple(_MAPS), tuple(_DERIVATIVES)
@@ -173,10 +181,12 @@ def draw(kind: str, seed: int, names: Sequence[str], floats: Sequence[str], rank
         x for x in names if x in some or (kind in ("vmap", "pmap", "shard_map") and random.random() < 0.6)
     ]
     call, shared = f"{INNER}({', '.join(names)})", random.choice(_SHARED) if seed else "P()"
+    has_ref = bool(seed) and kind not in (*_DERIVATIVES, *ON_A_MESH) and random.random() < _WITH_A_REF
+    call = call.replace(INNER, "touched") if has_ref else call
     specs = {name: 'P("x")' if name in some else shared for name in passed}
     out, out_spec = random.choice(_OUT_OF_BLOCKS) if seed else _OUT_OF_BLOCKS[0]
     words = {
-        "fun": INNER if passed == list(names) else f"lambda {', '.join(passed)}: {call}",
+        "fun": INNER if passed == list(names) and not has_ref else f"lambda {', '.join(passed)}: {call}",
         "args": ", ".join(passed),
         "first": passed[0],
         "rest": ", ".join(passed[1:]),
@@ -193,7 +203,12 @@ def draw(kind: str, seed: int, names: Sequence[str], floats: Sequence[str], rank
     }
     ways = (_WRAPPERS | _MAPS | _DERIVATIVES)[kind]
     body = chosen_at_random(random.choice(ways), random) if seed else chosen_at_random(ways[0], None)
-    if seed and random.random() < 0.3:
+    if has_ref:
+        reads = ", ".join(name + "[...]" * (name == passed[0]) for name in names)
+        words |= {"names": ", ".join(names), "other": random.choice(names), "reads": f"{INNER}({reads})"}
+        start, _, result = body.rpartition("return ")
+        body = f"{chosen_at_random(_THROUGH_A_REF, random)}{start}return {result}, $first[...]"
+    elif seed and random.random() < 0.3:
         start, _, result = body.rpartition("return ")
         body = f"{start}return {random.choice([*_USES, _UNUSED]).format(result)}"
     body = re.sub(rf"(?<!\w)\({re.escape(INNER)}\)\(", f"{INNER}(", Template(body).substitute(words))

@@ -6,12 +6,11 @@
 """
 
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cache
 from random import Random
-from typing import NamedTuple
 
 import msgspec
 
@@ -20,6 +19,7 @@ from transfuzz.execution.runner import Runner
 from transfuzz.execution.target import Identity
 from transfuzz.explore.decisions import Decisions, Space, Stage
 from transfuzz.explore.forms import Parameter
+from transfuzz.explore.pool import Pool
 from transfuzz.explore.subjects import BEYOND_THE_CATALOGUE, SUBJECTS
 from transfuzz.language import Language
 from transfuzz.ops.rows import Row
@@ -35,10 +35,9 @@ from transfuzz.versions import parse_version
 
 NOTHING_COMPARED = Inconclusive("no guessed call ran a changed line")
 
-_ROUND = 1.0  # seconds
+_ROUND, _PATIENCE = 1.0, 8  # seconds
 _MUTANTS = 0.7  # of the calls, once there are any to vary
 _DIFFERS = "differs"  # counts as a line that was reached
-_KEPT = 8  # calls, for each line and function
 _QUICK = 0.02  # seconds; a function whose calls take longer comes up less often
 _COMPARED = 0.15  # of the calls that trace, at least
 _SHOWING, _SAMPLING = 0.25, 0.1  # of the time, for running what differs, and what does not
@@ -59,11 +58,6 @@ class Explored:
     lines: set[str] = field(default_factory=set)  # the changed ones that those ran
     failures: list[tuple[CallTest, Failure]] = field(default_factory=list)
     fixes: list[CallTest] = field(default_factory=list)
-
-
-class _Parent(NamedTuple):
-    decisions: Decisions
-    seconds: float  # to trace it
 
 
 class Explorer:
@@ -100,8 +94,7 @@ class Explorer:
             [row for row in BEYOND_THE_CATALOGUE if row in rows],
             *[leading] * 2 * bool(leading),
         ]
-        self._reaching = defaultdict[str, dict[Row, list[_Parent]]](dict)
-        self._runs, self._reports = Counter[str](), Counter[str]()
+        self._pool, self._reports = Pool[Decisions](), Counter[str]()
         self._shown = Counter[object]()
         self._seconds: dict[Row, float] = {}
         self._spent = self._spent_running = 0.0
@@ -109,7 +102,9 @@ class Explorer:
         self._is_fixed = cache(self._has_a_fix)
 
     def round(self, random: Random) -> Explored:
-        found, end = Explored(), time.monotonic() + _ROUND
+        """It is short, which leaves the time to programs, if calls do not seem to reach the change."""
+        is_promising = self._pool or self._has_unseen_parts or self._spent < _PATIENCE
+        found, end = Explored(), time.monotonic() + (_ROUND if is_promising else _ROUND / 4)
         while (start := time.monotonic()) < end and not found.failures:
             self._try(self._next(random), found, random)
             self._spent += time.monotonic() - start
@@ -121,15 +116,8 @@ class Explorer:
             if random.random() * self._seconds.get(row, 0) < _QUICK:
                 break
         fresh = self._space.fresh(row, random)
-        if not self._reaching or random.random() > _MUTANTS:
-            return fresh
-        weights = [
-            (3 if line.startswith(_DIFFERS) else 1) / self._runs[line] ** 0.5 for line in self._reaching
-        ]
-        [by_row] = random.choices(list(self._reaching.values()), weights)
-        parents = [(each, 1 / len(kept)) for kept in by_row.values() for each in kept]
-        weights = [share / max(each.seconds, _QUICK / 2) for each, share in parents]
-        return self._space.mutant(random.choices(parents, weights)[0][0].decisions, fresh, random)
+        is_mutant = self._pool and random.random() < _MUTANTS
+        return self._space.mutant(self._pool.pick(random), fresh, random) if is_mutant else fresh
 
     def _try(self, decisions: Decisions, found: Explored, random: Random) -> None:
         test, start = self._space.test(decisions), time.monotonic()
@@ -154,8 +142,8 @@ class Explorer:
             found.compared += not theirs.error
             found.lines |= set() if theirs.error else lines
             lines |= {f"{_DIFFERS} {line}" for line in lines or [decisions.row.name] if differs}
-        if not ours.error or any(line not in self._reaching for line in lines):
-            self._keep(_Parent(decisions, seconds), lines, random)
+        if not ours.error or self._pool.has_seldom_run(lines):
+            self._pool.keep(decisions, decisions.row, seconds, lines, random)
 
     def _is_to_run(self, decisions: Decisions, lines: Collection[str]) -> bool:
         """Eager dispatch and another jaxlib show only in that way, whether or not anything differs."""
@@ -169,19 +157,11 @@ class Explorer:
         if ours.error:
             self._shown[key := (ours.error, decisions.row, bool(lines))] += 1
             return self._shown[key].bit_count() <= 2
-        is_rare = any(self._runs[line] < _KEPT for line in lines)
-        return is_rare or random.random() < _COMPARED + self._differing
+        return self._pool.has_seldom_run(lines) or random.random() < _COMPARED + self._differing
 
     @property
     def _may_show(self) -> bool:
         return self._spent_running < _AT_FIRST + _SHOWING * self._spent
-
-    def _keep(self, parent: _Parent, lines: Collection[str], random: Random) -> None:
-        self._runs.update(lines)
-        for line in lines:
-            kept = self._reaching[line].setdefault(parent.decisions.row, [])
-            at = random.randrange(_KEPT) if len(kept) == _KEPT else len(kept)
-            kept[at : at + 1] = [parent]
 
     def _is_unlike_those_shown(self, decisions: Decisions) -> bool:
         key = decisions.row, frozenset(kind for kind, _ in decisions.layers), decisions.mesh
