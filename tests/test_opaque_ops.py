@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from support import mistakes
+from support import faults, mistakes
 from support.build import program
 from support.commands import assert_refused, run_script, transfuzz
 from support.judging import judge, opened, stored
@@ -45,6 +45,30 @@ def test_finite_differences_show_a_wrong_rule_and_the_repro_expects_the_true_der
     )
     assert failure.kind is Kind.WRONG_VALUE
     assert "[-1.0, -1.0, -1.0]" in failure.assertions
+
+
+@pytest.mark.slow
+def test_one_reference_serves_the_sweep_check_and_op(tmp_path):
+    """With its finite differences doubled, each of the three finds fault with a right derivative."""
+    doubled = """
+        import importlib.machinery as machinery
+        def get_code(loader, name, original=machinery.SourceFileLoader.get_code):
+            if not name.endswith("reference.derivative"):
+                return original(loader, name)
+            source = loader.get_source(name).replace("outputs = [numbers(", "outputs = [2 * numbers(")
+            return compile(source, loader.path, "exec")
+        machinery.SourceFileLoader.get_code = get_code
+    """
+    python = f"--python={faults.plant(tmp_path, doubled).python}"
+    (tmp_path / "mine.py").write_text(
+        "import jax.numpy as jnp\ndef case():\n    return jnp.sinh, (jnp.ones(2),)"
+    )
+    commands = (
+        "sweep lax.sinh --programs=1",
+        "check mine.py:case",
+        "run --op=mine.py:case --only=grad --programs=6 --seed=0",
+    )
+    assert [transfuzz(*each.split(), python, cwd=tmp_path).returncode for each in commands] == [1, 1, 1]
 
 
 def test_a_rule_that_raises_is_a_failure_and_no_excuse():

@@ -19,7 +19,9 @@ from transfuzz.explore.search import NOTHING_COMPARED, Explorer, can_explore
 from transfuzz.ops.variants import Drawn, variants
 from transfuzz.oracle.call_test import CallTest
 from transfuzz.oracle.examine import Examiner
+from transfuzz.oracle.interpret import when_traced
 from transfuzz.oracle.judge import attempt
+from transfuzz.oracle.program_test import ProgramTest
 from transfuzz.oracle.script_test import ScriptTest
 from transfuzz.oracle.testcase import Test
 from transfuzz.oracle.verdict import Failure, Inconclusive, Passed, Verdict
@@ -29,6 +31,7 @@ from transfuzz.triage.failure_filter import FailureFilter
 from transfuzz.triage.finding import Case, OnBase
 from transfuzz.triage.suspects import Locator
 
+_TRIALS = 4
 _TELLING = 200  # functions; a hunk that more of them reach points to none
 
 
@@ -131,10 +134,15 @@ class Search:
         )
 
     def _steered_program(self, index: int) -> Judged:
-        drawn, start = Attempt(*self._steering.draw(index)), time.monotonic()
-        judged = self._program(index, drawn)
-        self._steering.note(judged.changed_lines, time.monotonic() - start)
-        return judged
+        """Tracing takes a fraction of the time of judging, so it picks one that is worth judging."""
+        for trial in range(_TRIALS):
+            start, drawn = time.monotonic(), Attempt(*self._steering.draw(index * _TRIALS + trial))
+            test = ProgramTest(drawn.program)
+            is_suspect = test.staged() is None or when_traced(test, self._runner)
+            lines = self._changed & self._recording.take().keys()
+            if self._steering.note(lines, time.monotonic() - start) or (is_suspect and lines):
+                break
+        return self._program(index, drawn)
 
     def _script(self, index: int, test: ScriptTest) -> Judged:
         verdict = attempt(test, test.expected(None), AS_WRITTEN, self._runner) or Passed()

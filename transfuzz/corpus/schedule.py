@@ -176,4 +176,4 @@ def _seconds(item: _Item) -> float:
         return item.seconds
     if isinstance(item, Variant):
         return _FRESH if item.depth is Depth.PLAIN else _CALL
-    return _SCRIPT if isinstance(item, ScriptTest) else _EXPLORING if item is Steered.CALLS else _FRESH
+    return _SCRIPT if isinstance(item, ScriptTest) else _EXPLORING if item is Steered.CALLS else 2 * _FRESH

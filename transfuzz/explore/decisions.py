@@ -18,7 +18,8 @@ from transfuzz.language import DEVICES, Language
 from transfuzz.ops.rows import Row, Takes
 from transfuzz.ops.variants import KEY, WEAK, Depth, Drawn, Variant
 from transfuzz.oracle.call_test import CallTest, Scene
-from transfuzz.program.old_names import OLD_NAMES, RESHARD, SET_MESH
+from transfuzz.program.boxes import BOXES
+from transfuzz.program.old_names import HI_PRIMITIVE, OLD_NAMES, RESHARD, SET_MESH
 
 EXPLICIT, AUTO, UNSET = "Explicit", "Auto", "unset"  # the last is a mesh that is not the current one
 DEEPEST = 3
@@ -127,7 +128,7 @@ class Space:
             expression = forms.varied(expression, row.name, names, self.parameters, Random(decisions.form))
         needs_mesh = not {*kinds}.isdisjoint(layers.ON_A_MESH) or re.search(r"\bP\(", expression)
         mesh = decisions.mesh or (self._meshes[-1] if needs_mesh else "")
-        operands = _Operands(drawn, decisions, mesh)
+        operands = _Operands(drawn, decisions, mesh, self._holders)
         context = Context(tuple(map(self._for_this_jax, operands.layers)))
         call = structs.replace(
             call, expression=self._spelt(expression), operands=tuple(map(operands.of, names)), is_guessed=True
@@ -140,6 +141,14 @@ class Space:
         if self.language.has("sharding"):
             return ["", "", "", "", AUTO, UNSET, EXPLICIT, EXPLICIT, EXPLICIT, EXPLICIT]
         return [""] * 3 + [UNSET] * ("sharding" not in self.language.without)
+
+    @property
+    def _holders(self) -> list[str]:
+        return [
+            x
+            for x in layers.HOLDERS
+            if self.language.has(x) and (x != "hijax" or self.language.has_feature(BOXES))
+        ]
 
     def _layer(self, random: Random) -> tuple[str, int]:
         weights = {kind: x for kind, x in layers.WEIGHTS.items() if self.language.has(kind)}
@@ -165,6 +174,7 @@ class Space:
             mesh=made if mesh else "",
             within=self._spelt(f"{SET_MESH}(mesh)") if mesh not in ("", UNSET) else "",
             placing=self._spelt(f"{RESHARD}(array, spec)") if mesh == EXPLICIT else _DEVICE_PUT,
+            boxing=self._spelt(f"box_type({HI_PRIMITIVE})"),
             earlier=", ".join(map(other.format, names)) if decisions.earlier else "",
         )
 
@@ -173,14 +183,14 @@ class Space:
 
     def _spelt(self, text: str) -> str:
         for name in self.language.old:
-            text = text.replace(f"{name}(", f"{OLD_NAMES[name]}(")
+            text = re.sub(rf"{re.escape(name)}\b", OLD_NAMES[name], text)
         return text
 
 
 class _Operands:
     """With the axes that the layers map, each of which may lie along an axis of the mesh."""
 
-    def __init__(self, drawn: Drawn, decisions: Decisions, mesh: str) -> None:
+    def __init__(self, drawn: Drawn, decisions: Decisions, mesh: str, holders: Sequence[str]) -> None:
         self._drawn, self._origins, self._mesh = drawn, decisions.origins, mesh
         self._axes: dict[str, list[int]] = {name: [] for name in drawn.shapes}
         self._random, self._is_placed = Random(decisions.specs), bool(mesh and decisions.specs)
@@ -194,7 +204,7 @@ class _Operands:
         self.layers: list[Layer] = []
         for kind, seed in reversed(decisions.layers):
             ranks = {name: len(shape) for name, shape in self._shapes.items()}
-            self.layers.insert(0, layers.draw(kind, seed, list(ranks), floats, ranks))
+            self.layers.insert(0, layers.draw(kind, seed, list(ranks), floats, ranks, holders))
             if kind in layers.MAPS:
                 self._stack(self.layers[0], Random(seed).choice(_LENGTHS) if seed else 2)
 

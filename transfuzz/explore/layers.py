@@ -58,6 +58,9 @@ while_loop:
     return jax.lax.while_loop(lambda carry: carry[0] < 1, body, (0, ($args,), $zeros))[1:]
 fori_loop:
     return jax.lax.fori_loop(0, {1|2|jnp.array(1)}, lambda _, __: $call, $zeros{||, unroll=True})
+fori_loop:
+    body = lambda _, carry: (carry[0], ($fun)(*carry[0]))
+    return jax.lax.fori_loop(0, 2, body, (($args,), $zeros))
 custom_jvp:
     custom = jax.custom_jvp($fun)
     custom.defjvp(lambda primals, tangents: jax.jvp($fun, primals, tangents))
@@ -125,6 +128,11 @@ grad:
 vjp:
     out, pull = jax.vjp(lambda $args: inexact($call), $args)
     return pull({out|[jnp.ones_like(each) for each in out]})
+with_refs:
+    refs = [jax.new_ref(jnp.zeros_like(each)) for each in ($args,)]
+    out, pull = jax.vjp(lambda $args: inexact($call), $args)
+    pull.with_refs(*refs)(out)
+    return [ref[...] for ref in refs]
 jvp:
     return jax.jvp(lambda $args: inexact($call), ($args,), ($args,)){|[1]}
 linearize:
@@ -143,14 +151,23 @@ _OUT_OF_BLOCKS = [
     ('jax.lax.psum(out, "x")', "P()"),
     ('jax.lax.pcast(out, "x", to="unreduced")', 'P(unreduced=set("x"))'),
 ]
-# The first operand that it is passed is a ref, which the inner function may write to.
-_THROUGH_A_REF = """\
-def touched($names):
-    $first[{...|...|0|1:|..., 0}] {=|+=} {$other[...]|$other[...]|jnp.sum($other[...])|1}
-    return $reads
+# By area, how its first operand travels inside something else: a ref that is written to, or a user's type.
+HOLDERS = {
+    "refs": """\
+def inner($names):
+    at = np.s_[{...|...|0|1:|..., 0}]
+    $first[at] {=|+=} {$other[...][at]|2 * $first[at]|jnp.full_like($first[at], jnp.sum($other[...]))}
+    $first = $first[...]
+    return $inner($names)
 $first = jax.new_ref($first)
-"""
-_WITH_A_REF = 0.1
+$startreturn $result, $first[...]""",
+    "hijax": """\
+def inner($names):
+    return $inner(*unboxed(($names,)))
+$first = boxed($first)
+$startreturn unboxed($result)""",
+}
+_HELD = 0.2
 _SHARED = "P()", "P()", "P()", 'P(reduced=set("x"))'
 
 MAPS, DERIVATIVES = tuple(_MAPS), tuple(_DERIVATIVES)
@@ -170,8 +187,15 @@ WEIGHTS = {
 }
 
 
-def draw(kind: str, seed: int, names: Sequence[str], floats: Sequence[str], ranks: dict[str, int]) -> Layer:
-    """Seed 0 gives the plainest. `ranks` are those of the operands inside it."""
+def draw(
+    kind: str,
+    seed: int,
+    names: Sequence[str],
+    floats: Sequence[str],
+    ranks: dict[str, int],
+    holders: Sequence[str],
+) -> Layer:
+    """Seed 0 gives the plainest. `ranks` are those of the operands inside it, and `holders` of `HOLDERS`."""
     random = Random(seed)
     able = list(floats if kind in _DERIVATIVES and floats else names)
     some = [name for name in able if not seed or random.random() < 0.65] or [random.choice(able)]
@@ -181,12 +205,16 @@ def draw(kind: str, seed: int, names: Sequence[str], floats: Sequence[str], rank
         x for x in names if x in some or (kind in ("vmap", "pmap", "shard_map") and random.random() < 0.6)
     ]
     call, shared = f"{INNER}({', '.join(names)})", random.choice(_SHARED) if seed else "P()"
-    has_ref = bool(seed) and kind not in (*_DERIVATIVES, *ON_A_MESH) and random.random() < _WITH_A_REF
-    call = call.replace(INNER, "touched") if has_ref else call
+    is_open = seed and kind not in (*_DERIVATIVES, *ON_A_MESH)
+    holder = random.choice(holders) if is_open and holders and random.random() < _HELD else ""
+    call = call.replace(INNER, "inner") if holder else call
+    places = {name: str(dict(zip(some, axes, strict=False)).get(name)) for name in passed}
+    if holder == "hijax" and passed[0] in some:
+        places[passed[0]] = f"Along({places[passed[0]]})"
     specs = {name: 'P("x")' if name in some else shared for name in passed}
     out, out_spec = random.choice(_OUT_OF_BLOCKS) if seed else _OUT_OF_BLOCKS[0]
     words = {
-        "fun": INNER if passed == list(names) and not has_ref else f"lambda {', '.join(passed)}: {call}",
+        "fun": INNER if passed == list(names) and not holder else f"lambda {', '.join(passed)}: {call}",
         "args": ", ".join(passed),
         "first": passed[0],
         "rest": ", ".join(passed[1:]),
@@ -194,7 +222,7 @@ def draw(kind: str, seed: int, names: Sequence[str], floats: Sequence[str], rank
         "zeros": f"jax.tree_util.tree_map(jnp.zeros_like, {call})",
         "keywords": ", ".join(f"{name}={name}" for name in passed),
         "numbers": str(tuple(range(len(passed)))),
-        "axes": ", ".join(str(dict(zip(some, axes, strict=False)).get(name)) for name in passed),
+        "axes": ", ".join(places.values()),
         "rows": ", ".join(name + "[0]" * (name in some) for name in passed),
         "specs": ", ".join(specs.values()),
         "placed": ", ".join(f"placed({name}, {spec})" for name, spec in specs.items()),
@@ -203,11 +231,10 @@ def draw(kind: str, seed: int, names: Sequence[str], floats: Sequence[str], rank
     }
     ways = (_WRAPPERS | _MAPS | _DERIVATIVES)[kind]
     body = chosen_at_random(random.choice(ways), random) if seed else chosen_at_random(ways[0], None)
-    if has_ref:
-        reads = ", ".join(name + "[...]" * (name == passed[0]) for name in names)
-        words |= {"names": ", ".join(names), "other": random.choice(names), "reads": f"{INNER}({reads})"}
+    if holder:
+        words |= {"names": ", ".join(names), "other": random.choice(names), "inner": INNER}
         start, _, result = body.rpartition("return ")
-        body = f"{chosen_at_random(_THROUGH_A_REF, random)}{start}return {result}, $first[...]"
+        body = chosen_at_random(HOLDERS[holder], random).replace("$start", start).replace("$result", result)
     elif seed and random.random() < 0.3:
         start, _, result = body.rpartition("return ")
         body = f"{start}return {random.choice([*_USES, _UNUSED]).format(result)}"

@@ -19,6 +19,7 @@ from transfuzz.ops import gaps
 from transfuzz.ops.operands import DOMAINS, DTYPE_TRAITS
 from transfuzz.oracle.testcase import Test, Tower
 from transfuzz.oracle.verdict import Inconclusive
+from transfuzz.program.boxes import box_type
 from transfuzz.program.executions import with_imports
 from transfuzz.program.render import Source
 from transfuzz.program.render.on_mesh import SET_DEVICES, assert_sharded
@@ -41,6 +42,7 @@ class Scene:
     mesh: str = ""
     within: str = ""  # the context manager that makes the mesh the current one
     placing: str = ""  # puts `array` on the mesh with `spec`
+    boxing: str = ""  # gives a hijax type's `boxed`, `unboxed` and `Along`
     earlier: str = ""  # the arguments of another call, which comes first
     specs: tuple[str, ...] = ()  # that the leaves of the result have to have
 
@@ -119,6 +121,8 @@ class CallTest(Test):
         statements = f"{operands}{self._function}\n{composition}\n"
         used = [each for each in _HELPERS if f"{each.__name__}(" in statements]
         placed = f"placed = lambda array, spec: {scene.placing}\n" * ("placed(" in statements)
+        if "boxed(" in statements:
+            placed += f"{definitions([box_type])}boxed, unboxed, Along = {scene.boxing}\n"
         return definitions(used) + scene.opening + placed, statements
 
     def expected(self, runner: Runner | None) -> Expected | Inconclusive:

@@ -1,0 +1,20 @@
+# /// transfuzz
+# format = 2
+# source = "found by transfuzz"
+# kind = "bug"
+# measured_on = ["cpu"]
+# measured_from = "0.12.2"
+#
+# [[affected]]
+# signature = "JaxRuntimeError"
+#
+# [[pattern]]
+# traits = ["float16"]
+# ops = ["lax.conj"]
+# signature = '^JaxRuntimeError: UNKNOWN'
+# ///
+"""lax.conj of a float16 array fails in the compiler, which has no complex type of that width."""
+import jax.numpy as jnp
+from jax import lax
+
+lax.conj(jnp.ones(3, "float16"))
