@@ -10,7 +10,7 @@
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
-# ops = ["jax.experimental.sparse.bcoo_dot_general", "jax.experimental.sparse.bcoo_fromdense", "jax.experimental.sparse.bcoo_multiply_dense", "jax.experimental.sparse.bcoo_reduce_sum", "jax.experimental.sparse.bcoo_sort_indices", "jax.experimental.sparse.bcoo_sum_duplicates", "jax.experimental.sparse.bcoo_todense", "jax.experimental.sparse.bcoo_transpose", "jax.experimental.sparse.bcsr_dot_general", "jax.experimental.sparse.bcsr_fromdense", "jax.experimental.sparse.bcsr_todense", "jax.experimental.sparse.todense"]
+# ops = ["jax.experimental.sparse.bcoo_dot_general", "jax.experimental.sparse.bcoo_fromdense", "jax.experimental.sparse.bcoo_multiply_dense", "jax.experimental.sparse.bcoo_reduce_sum", "jax.experimental.sparse.bcoo_sort_indices", "jax.experimental.sparse.bcoo_sum_duplicates", "jax.experimental.sparse.bcoo_todense", "jax.experimental.sparse.bcoo_transpose", "jax.experimental.sparse.bcsr_dot_general", "jax.experimental.sparse.bcsr_extract", "jax.experimental.sparse.bcsr_fromdense", "jax.experimental.sparse.bcsr_todense", "jax.experimental.sparse.todense"]
 # signature = '^TypeError: broadcast_in_dim broadcast_dimensions must have length equal to operand ndim; got broadcast_dimensio'
 # ///
 """vmap of jvp of BCOO.fromdense or BCSR.fromdense raises if the tangent is not batched."""

@@ -175,6 +175,6 @@ class TestMine(unittest.TestCase):
 
 
 def test_a_case_that_returns_a_variable_is_checked(tmp_path, write):
-    write("def mine():\n    case = (lambda n: n if n[0] else -n), ([1],)\n    return case\n", "cases.py")
+    write("import numpy as np\ndef mine():\n    case = abs, (np.arange(2),)\n    return case\n", "cases.py")
     result = transfuzz("check", "cases.py", "--workers=1", "--skip=scan", *FEW, "--json", cwd=tmp_path)
     assert [each["function"] for each in json.loads(result.stdout)["matrix"]] == ["cases.py:mine"]

@@ -149,7 +149,7 @@ def test_a_card_that_others_have_filled_is_no_finding_and_a_kernel_that_is_too_l
 
 def test_a_worker_that_finds_no_room_waits_and_the_run_goes_on(on_gpu, tmp_path, monkeypatch):
     monkeypatch.setattr("transfuzz.execution.runner._ATTEMPTS", 1)
-    monkeypatch.setattr("transfuzz.execution.process._STARTS", 2)
+    monkeypatch.setattr("transfuzz.execution.process.STARTS", 2)
     monkeypatch.setattr("transfuzz.execution.process._WAIT_FOR_ROOM", 0)
     full = """
         def no_room(): raise RuntimeError("Unable to initialize backend 'cuda': CUDA_ERROR_OUT_OF_MEMORY")

@@ -105,7 +105,7 @@ def test_a_version_may_be_written_as_a_tag_or_a_requirement(write):
 @pytest.mark.parametrize(
     ("old", "new", "line", "complaint"),
     [
-        ("format = 1", "format = 3", 2, "reads `format = 1` or 2"),
+        ("format = 1", "format = 4", 2, "reads `format = 1` up to 3"),
         ("measured_from =", "rewrites = ['no zeros']\n# measured_from =", 3, "needs `format = 2`"),
         ("format = 1", "format = 2\n# rewrites = ['no zero']", 3, "did you mean 'no zeros'"),
         ("measured_from =", "unmeasured = ['soon']\n# measured_from =", 3, "expected one such as"),

@@ -40,6 +40,10 @@ REF_ON_ONE_DEVICE = (
     Refusal("Received incompatible devices for jitted computation", ("pjit.py", "stages.py"), ">=0.7.2"),
     Refusal("_device_assignment", ("pxla.py",), ">=0.7.2"),
 )
+# Whether a ref counts as differentiated there turns on what JAX has pruned by then.
+REF_IN_CHECKPOINT = Refusal(
+    "Mutating a reference with unknown/differentiated values is not supported", ("primitives.py",), ">=0.11.2"
+)
 
 WHILE_LOOP = Refusal(
     "differentiation does not work for lax.while_loop", reason="JAX has no reverse mode for a while_loop."

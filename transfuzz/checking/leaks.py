@@ -51,19 +51,26 @@ def examine(function: Function) -> Result:
     return Result(PASSED)
 
 
-def in_static_fields(result: Any) -> Result | None:
+def in_static_fields(run: Callable[[], Any]) -> Result | None:
     """A transformation replaces the leaves of a result, and leaves the rest of its tree as it is."""
-    for part in parts(result, "result"):
-        if _find_tracer({"": tree_structure(part.value).node_data()}, set()) is not None:
-            return Result(
-                FAILED,
-                f"It gives another tree than plain calls do: a static field of `{part.name}` holds a tracer.",
-                path=part.name,
-                cause=FUNCTION,
-                evidence="its class keeps arrays outside its leaves, as in a closure or a bound method",
-                signature="static tracer",
-            )
-    return None
+
+    def holder(ignored: set[int]) -> str | None:
+        static = ((x.name, tree_structure(x.value).node_data()) for x in parts(run(), "result"))
+        return next((name for name, data in static if _find_tracer({"": data}, ignored) is not None), None)
+
+    if holder(set()) is None:
+        return None
+    earlier = list(filter(_is_tracer, gc.get_objects()))  # a function among them may reach an older leak
+    if (name := holder(set(map(id, earlier)))) is None:
+        return None
+    return Result(
+        FAILED,
+        f"It gives another tree than plain calls do: a static field of `{name}` holds a tracer.",
+        path=name,
+        cause=FUNCTION,
+        evidence="its class keeps arrays outside its leaves, as in a closure or a bound method",
+        signature="static tracer",
+    )
 
 
 def _is_tracer(thing: Any) -> bool:

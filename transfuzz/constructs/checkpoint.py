@@ -11,7 +11,7 @@ from transfuzz.program.nodes import option
 from transfuzz.program.text.expressions import call, given
 from transfuzz.program.text.writer import Writer
 from transfuzz.program.traces import Nest, Value
-from transfuzz.refusals import Refusal
+from transfuzz.refusals import REF_IN_CHECKPOINT, Refusal
 
 POLICY = "jax.checkpoint_policies.save_any_names_but_these"
 STATIC, PREVENT_CSE = "jax.checkpoint(static_argnums)", "jax.checkpoint(prevent_cse)"
@@ -27,10 +27,6 @@ POLICIES = {
 # The first releases with policies had them for only some primitives.
 NO_POLICY = Refusal(
     "partial_eval_jaxpr_custom_rule_not_implemented", ("partial_eval.py",), ">=0.2.20,<0.3.16"
-)
-# Whether a ref counts as differentiated there turns on what JAX has pruned by then.
-REF_IN_CHECKPOINT = Refusal(
-    "Mutating a reference with unknown/differentiated values is not supported", ("primitives.py",), ">=0.11.2"
 )
 
 

@@ -85,7 +85,7 @@ class Schedule:
             self._coming = _sharing((self._aimed(self.leads), 0.35), (steered, 0.55), (self._coming, 0.1))
         if explores:
             self._coming = _sharing((repeat(Steered.CALLS), 0.5 if change else 0.25), (self._coming, 0.5))
-        self._coming = _sharing((self._coming, 0.85), (iter(scripts), 0.15))
+        self._coming = _sharing((iter(scripts), 0.15), (self._coming, 0.85))
 
     def __getitem__(self, index: int) -> Attempt | Drawn | ScriptTest | Steered:
         while len(self._slots) <= index:

@@ -3,7 +3,7 @@
 from transfuzz.calls.call import Call
 from transfuzz.calls.context import Context
 from transfuzz.program.gate import AT_THE_GATE
-from transfuzz.refusals import WHILE_LOOP, Refusal
+from transfuzz.refusals import REF_IN_CHECKPOINT, WHILE_LOOP, Refusal
 
 _DTYPE = Refusal(
     r"^(Type|Value|TypePromotion|NotImplemented)Error: .*(dtype|\btypes?\b|_type\b|float\d|Integers cannot)",
@@ -52,6 +52,7 @@ def of(call: Call, context: Context) -> frozenset[Refusal]:
             *[_DTYPE] * (not context.layers and not call.has_usual_dtypes),
             *_OPTIONS * (not context.layers),
             *_DERIVATIVES * (call.lacks_derivatives and context.order > 0),
+            *[REF_IN_CHECKPOINT] * (call.makes_refs and "checkpoint" in context.kinds),
             *_BATCHING * (call.lacks_batching and (is_batched or context.order > 1)),
         ]
     )

@@ -63,7 +63,8 @@ debug.print: (@("\\173\\175", x3), x3)[1]
 debug.callback: (@(lambda _: None, x3), x3)[1]
 debug.inspect_array_sharding: (@(x3, callback=lambda _: None), x3)[1]
 custom_derivatives.linear_call[no_vmap]: (lax.mul, lax.mul, np.float16(3).astype(x3.dtype), x3)
-ref.empty_ref[makes_refs]: (lambda ref: (ref.set(x3), ref[...])[1])(@(jax.typeof(x3)))
+ref.empty_ref[makes_refs]: jax.jit(lambda one: (lambda ref: (ref.set(one), ref[...])[1])(
+  @(jax.typeof(one))))(x3)
 new_ref[makes_refs]: @(x3)[...]
 ref.get[makes_refs]: (jax.new_ref(x33), {i0|np.s_[:, i2]})
 ref.swap[makes_refs]: (lambda ref: [@(ref, {i0|np.s_[:, j0]}, y3), ref[...]])(jax.new_ref(x33))
