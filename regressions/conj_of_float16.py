@@ -9,11 +9,10 @@
 # signature = "JaxRuntimeError"
 #
 # [[pattern]]
-# traits = ["float16"]
 # ops = ["lax.conj"]
 # signature = '^JaxRuntimeError: UNKNOWN'
 # ///
-"""lax.conj of a float16 array fails in the compiler, which has no complex type of that width."""
+"""lax.conj of a half-precision array fails in the compiler, which has no complex type of that width."""
 import jax.numpy as jnp
 from jax import lax
 

@@ -25,6 +25,7 @@ from transfuzz.strategies.tape import Record
 _CHANGED = 0.02, 0.05, 0.1, 0.2  # the share of a mutant's choices that are made anew
 _MOST_FUNCTIONS = 12  # of the catalogue, for one hunk
 _FITTING = 0.5  # of the stored programs
+_MOST_HUNKS = 100  # that are looked up in the corpus, at 10 ms each. Steering serves all of them
 _MANY = 100  # stored programs
 # About how many CPU seconds each takes. The time that was really spent would differ from lane to lane.
 _FRESH, _CALL, _THOROUGH, _SCRIPT, _EXPLORING = 0.12, 0.6, 2.5, 1.0, 1.0
@@ -80,11 +81,17 @@ class Schedule:
             self._coming = _sharing((self._coming, 0.75), (self._plain_calls(), 0.25))
         self.leads: list[TestsReachingHunks] = []
         if change and not language.callees:
-            self.leads = leads(change, replace(corpus, entries=self._entries, counted=corpus.frequency))
+            hunks = change if len(change) <= _MOST_HUNKS else tuple(self._random.sample(change, _MOST_HUNKS))
+            self.leads = leads(hunks, replace(corpus, entries=self._entries, counted=corpus.frequency))
             steered = repeat(Steered.PROGRAM) if not language.only else iter(())
-            self._coming = _sharing((self._aimed(self.leads), 0.35), (steered, 0.55), (self._coming, 0.1))
+            self._coming = _sharing((self._aimed(self.leads), 0.25), (steered, 0.65), (self._coming, 0.1))
         if explores:
             self._coming = _sharing((repeat(Steered.CALLS), 0.5 if change else 0.25), (self._coming, 0.5))
+        if self.leads:
+            calls = _sharing(*((self._calls(lead), _weight(lead)) for lead in self.leads))
+            self._coming = _sharing(
+                (calls, 0.3 if len(self.leads) < _MOST_FUNCTIONS else 0.1), (self._coming, 0.7)
+            )
         self._coming = _sharing((iter(scripts), 0.15), (self._coming, 0.85))
 
     def __getitem__(self, index: int) -> Attempt | Drawn | ScriptTest | Steered:
@@ -135,16 +142,19 @@ class Schedule:
         return _sharing(*((self._reaching(lead), _weight(lead)) for lead in found))
 
     def _reaching(self, lead: TestsReachingHunks) -> _Stream:
-        language, entries = self._language, lead.entries
+        stored = (_Slot(entry, is_thorough=i % 12 == 3) for i, entry in enumerate(lead.entries))
+        mutants = (_Slot(x.like, x.changed, i % 20 == 19) for i, x in enumerate(self._mutants(lead.entries)))
+        return _sharing((stored, 1), (mutants, 1))
+
+    def _calls(self, lead: TestsReachingHunks) -> _Stream:
+        """The sweep of its functions, in float32 first. That is of little use for code that every program runs."""
+        language, most = self._language, _MOST_FUNCTIONS if len(lead.entries) < _MANY else 2
         functions = [
             x for x in lead.functions if language.has(x) and (not language.only or x in language.only)
         ]
-        calls = [each for name in functions[:_MOST_FUNCTIONS] for each in variants(frozenset([name]))]
-        calls.sort(key=lambda each: each.dtypes[0] not in ("float32", "float64"))
-        stored = (_Slot(entry, is_thorough=i % 12 == 3) for i, entry in enumerate(entries))
-        mutants = (_Slot(x.like, x.changed, i % 20 == 19) for i, x in enumerate(self._mutants(entries)))
-        # A call is of little use for code that every program runs.
-        return _sharing((iter(calls), 0.3 if len(entries) > _MANY else 2), (stored, 1), (mutants, 1))
+        calls = [each for name in functions[:most] for each in variants(frozenset([name]))]
+        ranks = {("float32",): 0, ("float64",): 1}
+        yield from sorted(calls, key=lambda each: ranks.get(each.dtypes, 2))
 
 
 def _weight(lead: TestsReachingHunks) -> float:

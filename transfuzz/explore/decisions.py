@@ -32,6 +32,7 @@ _DTYPES = [
 _AXES = '("x", "y", "one")'
 _DEVICE_PUT = "jax.device_put(array, jax.sharding.NamedSharding(mesh, spec))"
 _SIZES = 0, 1, 1, 4, 4, 4, 300  # bfloat16 counts up to 256
+_NUMBERS = "30 * {}", "-30 * {}", "1e-6 * {}", "0 * {}", "np.round({})", "np.sign({})"
 _LENGTHS = 2, 2, 2, 4, 4, 5, 3, 1, 0  # of a mapped axis
 # What another call differs in, which comes first and must leave nothing behind in a cache.
 _EARLIER = "{}.astype('float16')", "{}[None]", "{} + 1", "np.asarray({})", "jnp.zeros_like({})"
@@ -39,7 +40,7 @@ _EARLIER = "{}.astype('float16')", "{}[None]", "{} + 1", "np.asarray({})", "jnp.
 
 # The chance that a mutant makes each decision anew.
 _ANEW = {"layers": 0.5, "specs": 0.5, "options": 0.4, "dtypes": 0.4, "form": 0.35, "mesh": 0.25, "sizes": 0.3}
-_ANEW |= {"origins": 0.3, "earlier": 0.3, "flag": 0.3, "row": 0.15, "stage": 0.15}
+_ANEW |= {"origins": 0.3, "numbers": 0.4, "earlier": 0.3, "flag": 0.3, "row": 0.15, "stage": 0.15}
 
 
 class Stage(IntEnum):
@@ -63,6 +64,7 @@ class Decisions:
     sizes: int = 0
     form: int = 0
     origins: int = 0
+    numbers: int = 0
     earlier: int = 0
     flag: str = ""
     stage: Stage = Stage.TRACED
@@ -103,6 +105,7 @@ class Space:
             sizes=seed(0.2),
             form=seed(0.35),
             origins=seed(0.2),
+            numbers=seed(0.25),
             earlier=seed(0.04),
             flag=random.choice(self.flags) if self.flags and random.random() < 0.12 else "",
             stage=random.choices(list(Stage), [90, 9, 1])[0],
@@ -192,6 +195,7 @@ class _Operands:
 
     def __init__(self, drawn: Drawn, decisions: Decisions, mesh: str, holders: Sequence[str]) -> None:
         self._drawn, self._origins, self._mesh = drawn, decisions.origins, mesh
+        self._numbers = decisions.numbers
         self._axes: dict[str, list[int]] = {name: [] for name in drawn.shapes}
         self._random, self._is_placed = Random(decisions.specs), bool(mesh and decisions.specs)
         self._free = ["x", "y"]
@@ -211,6 +215,12 @@ class _Operands:
     def of(self, name: str) -> Operand:
         operand, shape = self._drawn.operand(name, self._axes[name]), tuple(self._shapes[name])
         numbers = operand.literal if shape == operand.shape else f"np.resize({operand.literal}, {shape})"
+        if (
+            self._numbers
+            and operand.is_inexact
+            and (change := Random(f"{self._numbers}/{name}")).random() < 0.7
+        ):
+            numbers = change.choice(_NUMBERS).format(f"np.array({numbers})")
         text, random = f'jnp.array({numbers}, "{operand.dtype}")', Random(f"{self._origins}/{name}")
         if self._origins and random.random() < 0.7:
             weak = f"jnp.full({shape}, {np.ravel(ast.literal_eval(operand.literal))[:1].sum().item()})"

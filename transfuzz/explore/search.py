@@ -41,6 +41,7 @@ _DIFFERS = "differs"  # counts as a line that was reached
 _QUICK = 0.02  # seconds; a function whose calls take longer comes up less often
 _COMPARED = 0.15  # of the calls that trace, at least
 _SHOWING, _SAMPLING = 0.25, 0.1  # of the time, for running what differs, and what does not
+_RUNNING = 40  # times as long as tracing
 _AT_FIRST = 3  # seconds, in which only what differs runs
 _REPORTS = 2  # of one symptom
 
@@ -126,7 +127,7 @@ class Explorer:
         self._seconds[decisions.row] = (self._seconds.get(decisions.row, 0) + seconds) / 2
         found.traced += 1
         lines = self._taken()
-        is_to_run = not ours.error and self._is_to_run(decisions, lines)
+        is_to_run = not ours.error and seconds < _QUICK and self._is_to_run(decisions, lines)
         if is_to_run or self._is_to_compare(decisions, ours, lines, random):
             theirs = test.traced(self._base, lowers=lowers)
             differs = not theirs.error and ours != theirs
@@ -136,7 +137,7 @@ class Explorer:
             elif is_to_run and not theirs.error:
                 decisions = replace(decisions, stage=Stage.RUN)
                 self._show(decisions, found)
-            elif differs and self._may_show and self._is_unlike_those_shown(decisions):
+            elif differs and self._may_show(seconds) and self._is_unlike_those_shown(decisions):
                 self._show(decisions.under_jit(), found)
             lines |= self._taken()
             found.compared += not theirs.error
@@ -159,9 +160,9 @@ class Explorer:
             return self._shown[key].bit_count() <= 2
         return self._pool.has_seldom_run(lines) or random.random() < _COMPARED + self._differing
 
-    @property
-    def _may_show(self) -> bool:
-        return self._spent_running < _AT_FIRST + _SHOWING * self._spent
+    def _may_show(self, seconds: float) -> bool:
+        """`seconds` is how long it took to trace."""
+        return self._spent_running + _RUNNING * seconds < _AT_FIRST + _SHOWING * self._spent
 
     def _is_unlike_those_shown(self, decisions: Decisions) -> bool:
         key = decisions.row, frozenset(kind for kind, _ in decisions.layers), decisions.mesh
