@@ -28,7 +28,7 @@ _FITTING = 0.5  # of the stored programs
 _MOST_HUNKS = 100  # that are looked up in the corpus, at 10 ms each. Steering serves all of them
 _MANY = 100  # stored programs
 # About how many CPU seconds each takes. The time that was really spent would differ from lane to lane.
-_FRESH, _CALL, _THOROUGH, _SCRIPT, _EXPLORING = 0.12, 0.6, 2.5, 1.0, 1.0
+_FRESH, _CALL, _THOROUGH, _SCRIPT, _EXPLORING = 0.12, 0.6, 2.5, 1.5, 1.0
 
 
 @dataclass(frozen=True)
@@ -86,13 +86,13 @@ class Schedule:
             steered = repeat(Steered.PROGRAM) if not language.only else iter(())
             self._coming = _sharing((self._aimed(self.leads), 0.25), (steered, 0.65), (self._coming, 0.1))
         if explores:
-            self._coming = _sharing((repeat(Steered.CALLS), 0.5 if change else 0.25), (self._coming, 0.5))
+            self._coming = _sharing((repeat(Steered.CALLS), 0.65 if change else 0.15), (self._coming, 0.35))
         if self.leads:
             calls = _sharing(*((self._calls(lead), _weight(lead)) for lead in self.leads))
             self._coming = _sharing(
                 (calls, 0.3 if len(self.leads) < _MOST_FUNCTIONS else 0.1), (self._coming, 0.7)
             )
-        self._coming = _sharing((iter(scripts), 0.15), (self._coming, 0.85))
+        self._coming = _sharing((iter(scripts), 0.1), (self._coming, 0.9))
 
     def __getitem__(self, index: int) -> Attempt | Drawn | ScriptTest | Steered:
         while len(self._slots) <= index:
@@ -147,7 +147,7 @@ class Schedule:
         return _sharing((stored, 1), (mutants, 1))
 
     def _calls(self, lead: TestsReachingHunks) -> _Stream:
-        """The sweep of its functions, in float32 first. That is of little use for code that every program runs."""
+        """The sweep of its functions, float32 first. It is of little use for code that all programs run."""
         language, most = self._language, _MOST_FUNCTIONS if len(lead.entries) < _MANY else 2
         functions = [
             x for x in lead.functions if language.has(x) and (not language.only or x in language.only)
