@@ -99,7 +99,7 @@ def test_what_differs_from_the_base_is_shrunk_to_a_repro_that_passes_there(
     explorer._next = lambda random: replace(
         space.fresh(ROWS[name], random), form=0, flag="", layers=(("jit", 1),)
     )
-    explorer._is_fixed = lambda name: False
+    explorer._real.is_mended = lambda name: False
     found = next(each for seed in range(60) if (each := explorer.round(Random(seed))).failures)
     [(test, failure)] = found.failures
     assert (failure.kind, test.context.layers) == (kind, ())

@@ -7,7 +7,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cache
 from random import Random
@@ -20,17 +20,13 @@ from transfuzz.execution.target import Identity
 from transfuzz.explore.decisions import Decisions, Space, Stage
 from transfuzz.explore.forms import Parameter
 from transfuzz.explore.pool import Pool
+from transfuzz.explore.showing import Failing, RealRuns
 from transfuzz.explore.subjects import BEYOND_THE_CATALOGUE, SUBJECTS
 from transfuzz.language import Language
 from transfuzz.ops.rows import Row
-from transfuzz.ops.table import CATALOGUE
-from transfuzz.ops.variants import USUAL_DTYPES, Depth, Drawn, variants
 from transfuzz.oracle.call_test import CallTest, Traced
-from transfuzz.oracle.judge import attempt
-from transfuzz.oracle.verdict import Failure, Inconclusive
-from transfuzz.program.executions import AS_WRITTEN
+from transfuzz.oracle.verdict import Inconclusive
 from transfuzz.program.flags import all_flags
-from transfuzz.sweep.examine import examine_call
 from transfuzz.versions import parse_version
 
 NOTHING_COMPARED = Inconclusive("no guessed call ran a changed line")
@@ -57,7 +53,7 @@ class Explored:
     traced: int = 0
     compared: int = 0  # with a base that accepts them
     lines: set[str] = field(default_factory=set)  # the changed ones that those ran
-    failures: list[tuple[CallTest, Failure]] = field(default_factory=list)
+    failures: list[Failing] = field(default_factory=list)
     fixes: list[CallTest] = field(default_factory=list)
 
 
@@ -77,30 +73,21 @@ class Explorer:
         With `has_unseen_parts`, a call may depend on the change and run none of those lines.
         """
         assert runner.base
-        self._runner, self._base, self._lines, self._has_unseen_parts = (
-            runner,
-            runner.base,
-            lines,
-            has_unseen_parts,
-        )
+        self._runner, self._base = runner, runner.base
+        self._lines, self._has_unseen_parts = lines, has_unseen_parts
         usual = [*filter(language.has_feature, all_flags()), "jax_disable_jit=True"]
-        self._space = Space(
-            language, [*usual, *flags * (len(usual) // max(len(flags), 1))], cache(self._parameters)
-        )
+        as_often = flags * max(len(usual) // max(len(flags), 1), 1)
+        self._space = Space(language, [*usual, *as_often], cache(self._parameters))
+        self._real = RealRuns(self._space, runner, runner.base)
         rows = [row for row in SUBJECTS if row.name not in language.without]
+        further = [row for row in BEYOND_THE_CATALOGUE if row.name not in language.without]
         leading = [row for row in rows if row.name in functions]
-        self._rows = [
-            rows,
-            rows,
-            [row for row in BEYOND_THE_CATALOGUE if row in rows],
-            *[leading] * 2 * bool(leading),
-        ]
-        self._pool, self._reports = Pool[Decisions](), Counter[str]()
-        self._shown = Counter[object]()
-        self._seconds: dict[Row, float] = {}
+        self._groups = [group for group in (rows, rows, further, leading, leading) if group]
+        self._pool = Pool[Decisions]()
+        self._met, self._reports = Counter[object](), Counter[str]()
+        self._seconds: dict[Row, float] = {}  # to trace a call of it, lately
         self._spent = self._spent_running = 0.0
-        self._differing = 0.5  # of the latest calls that were compared
-        self._is_fixed = cache(self._has_a_fix)
+        self._differing = 0.5  # the share of the latest comparisons in which the jaxprs differed
 
     def round(self, random: Random) -> Explored:
         """It is short, which leaves the time to programs, if calls do not seem to reach the change."""
@@ -113,7 +100,7 @@ class Explorer:
 
     def _next(self, random: Random) -> Decisions:
         while True:
-            row = random.choice(random.choice(self._rows))
+            row = random.choice(random.choice(self._groups))
             if random.random() * self._seconds.get(row, 0) < _QUICK:
                 break
         fresh = self._space.fresh(row, random)
@@ -156,8 +143,7 @@ class Explorer:
         if not (lines or self._has_unseen_parts):
             return False
         if ours.error:
-            self._shown[key := (ours.error, decisions.row, bool(lines))] += 1
-            return self._shown[key].bit_count() <= 2
+            return self._is_due((ours.error, decisions.row, bool(lines)))
         return self._pool.has_seldom_run(lines) or random.random() < _COMPARED + self._differing
 
     def _may_show(self, seconds: float) -> bool:
@@ -165,67 +151,37 @@ class Explorer:
         return self._spent_running + _RUNNING * seconds < _AT_FIRST + _SHOWING * self._spent
 
     def _is_unlike_those_shown(self, decisions: Decisions) -> bool:
-        key = decisions.row, frozenset(kind for kind, _ in decisions.layers), decisions.mesh
-        self._shown[key] += 1
-        return self._shown[key].bit_count() == 1
+        return self._is_due(
+            (decisions.row, frozenset(kind for kind, _ in decisions.layers), decisions.mesh), 1
+        )
 
     def _show_mismatch(self, decisions: Decisions, ours: Traced, found: Explored) -> None:
         """Tracing puts a `jit` around a call, which the mismatch may need."""
         symptom = ours.error or f"types of {decisions.row.name}"
-        self._shown[symptom] += 1
-        if self._reports[symptom] < _REPORTS and self._shown[symptom].bit_count() <= 2:
+        if self._reports[symptom] < _REPORTS and self._is_due(symptom):
             self._reports[symptom] += self._show(decisions, found) or self._show(decisions.under_jit(), found)
 
     def _show(self, decisions: Decisions, found: Explored) -> bool:
         """Whether it fails."""
         start = time.monotonic()
-        test, failure = self._failure(decisions)
+        failing = self._real.failing(decisions)
         self._spent_running += time.monotonic() - start
-        if failure is None or self._reports[failure.signature] >= _REPORTS:
-            return failure is not None
+        if failing is None:
+            return False
+        test, failure = failing
         self._reports[failure.signature] += 1
-        if failure.kind.is_of_a_result and self._is_fixed(decisions.row.name):
+        if self._reports[failure.signature] > _REPORTS:
+            return True
+        if failure.kind.is_of_a_result and self._real.is_mended(decisions.row.name):
             found.fixes.append(test)
         else:
-            found.failures.append(self._shrunk(decisions, test, failure))
+            found.failures.append(self._real.shrunk(decisions, failure) or failing)
         return True
 
-    def _failure(self, decisions: Decisions) -> tuple[CallTest, Failure | None]:
-        test = self._space.test(decisions)
-        theirs, ours = ([x.spec for x in test.traced(each).types] for each in (self._base, self._runner))
-        if test.scene.within and ours and ours != theirs:
-            test = replace(test, scene=replace(test.scene, specs=tuple(theirs)))
-        if isinstance(expected := test.expected(self._runner), Inconclusive):
-            return test, None
-        verdict = attempt(test, expected, AS_WRITTEN, self._runner)
-        return test, verdict if isinstance(verdict, Failure) else None
-
-    def _shrunk(self, decisions: Decisions, test: CallTest, failure: Failure) -> tuple[CallTest, Failure]:
-        """If tracing shows the failure, a plainer call really runs only once it is as plain as it gets."""
-        if not (failure.is_specific or failure.kind.is_of_a_result):  # each trial would cost a process
-            return test, failure
-
-        def fails(plainer: Decisions) -> bool:
-            again = self._failure(plainer)[1]
-            return again is not None and again.bucket == failure.bucket
-
-        def mismatch(plainer: Decisions) -> str:
-            ours, theirs = (self._space.test(plainer).traced(each) for each in (self._runner, self._base))
-            return "" if theirs.error else ours.error or "types" * (ours.types != theirs.types)
-
-        if symptom := mismatch(decisions):
-            quick = _plainest(decisions, lambda plainer: mismatch(plainer) == symptom)
-            plainest = next(filter(fails, [quick, quick.under_jit()]), decisions)
-        else:
-            plainest = _plainest(decisions, fails)
-        other, again = self._failure(plainest)
-        return (other, again) if again else (test, failure)
-
-    def _has_a_fix(self, name: str) -> bool:
-        """Whether a reference other than the base shows that the change mends this function, and no more."""
-        usual = (x for x in variants(frozenset([name])) if x.dtypes in USUAL_DTYPES or x.depth is Depth.PAIRS)
-        examined = [examine_call(Drawn(each, 0), self._runner) for each in usual if name in CATALOGUE]
-        return any(each.fixes for each in examined)
+    def _is_due(self, key: object, bits: int = 2) -> bool:
+        """At first each time that `key` is met, and then ever more seldom."""
+        self._met[key] += 1
+        return self._met[key].bit_count() <= bits
 
     def _taken(self) -> set[str]:
         assert self._runner.recording
@@ -233,9 +189,3 @@ class Explorer:
 
     def _parameters(self, function: str) -> list[Parameter]:
         return msgspec.convert(self._base.look_up(parameters=function)["parameters"], list[Parameter])
-
-
-def _plainest(decisions: Decisions, fails: Callable[[Decisions], bool]) -> Decisions:
-    while plainer := next(filter(fails, decisions.plainer()), None):
-        decisions = plainer
-    return decisions
