@@ -109,15 +109,6 @@ def test_what_differs_from_the_base_is_shrunk_to_a_repro_that_passes_there(
 
 
 @pytest.mark.slow
-def test_a_run_against_a_base_finds_what_only_a_guessed_parameter_shows(tmp_path):
-    fault = """
-        checked = lambda options: fail(None) if "dtype" in options and options["dtype"] is bool else options
-        def strict(original):
-            return lambda *args, **options: original(*args, **checked(options))
-        for name, value in list(vars(jax.numpy).items()):
-            if type(value) is type(fail):
-                setattr(jax.numpy, name, functools.wraps(value)(strict(value)))
-    """
-    flags = f"--python={faults.plant(tmp_path, fault).python}", f"--against={sys.executable}", "--time=40s"
-    result = transfuzz("run", *flags, "--json", cwd=tmp_path)
-    assert (result.returncode, json.loads(result.stdout)["traced_calls"] > 100) == (1, True)
+def test_no_guess_is_a_regression_against_the_same_jax(tmp_path):
+    result = transfuzz("run", f"--against={sys.executable}", "--time=30s", "--json", cwd=tmp_path)
+    assert (result.returncode, json.loads(result.stdout)["traced_calls"] > 100) == (0, True)

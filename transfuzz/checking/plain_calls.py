@@ -64,6 +64,7 @@ class _Flat:
             {"f": self._along}, {}, Facts(()), tolerance, stops_on_purpose=bool(request["example"])
         )
         self._size = 0  # of its result
+        self._is_traced: bool | None = None
 
     def checked(self, point: Array, order: int) -> tuple[Array, Array]:
         """The derivatives of that order, and how far those that are finite differences may be off.
@@ -82,7 +83,7 @@ class _Flat:
             [[way] for way in np.eye(self._size if is_pulled else point.size)] if order > 1 else [[]]
         ):
             block = np.s_[...] if order == 1 else np.s_[i] if is_pulled else np.s_[:, i]
-            subject = self._at(point, *ways)
+            subject = replace(self._at(point, *ways), is_traced=self._is_like_its_jaxpr(point))
             subject = replace(
                 subject, widens=gives(subject.widened, subject.leaves(subject.run_cheaply(_PLAIN)))
             )
@@ -94,6 +95,13 @@ class _Flat:
             claimed[block] = np.where(is_wrong, leaf.values, claimed[block])
             errors[block] = np.where(is_wrong, leaf.tolerance / 3, 0)
         return claimed, errors
+
+    def _is_like_its_jaxpr(self, point: Array) -> bool:
+        """It may do something else when it is traced, and then only plain calls give its slopes."""
+        if self._is_traced is None:
+            subject = self._at(point)
+            self._is_traced = gives(subject, subject.leaves(self._along(jnp.asarray(point))))
+        return self._is_traced
 
     def _derivatives(self, point: Array, order: int) -> Array:
         if not order:

@@ -153,7 +153,7 @@ class Schedule:
             x for x in lead.functions if language.has(x) and (not language.only or x in language.only)
         ]
         calls = [each for name in functions[:most] for each in variants(frozenset([name]))]
-        ranks = {("float32",): 0, ("float64",): 1}
+        ranks: dict[tuple[str, ...], int] = {("float32",): 0, ("float64",): 1}
         yield from sorted(calls, key=lambda each: ranks.get(each.dtypes, 2))
 
 

@@ -148,6 +148,8 @@ def _step(eqn: Any, is_reference: bool) -> Step:
     if is_reference and name in _ON_NUMPY and all(x.dtype in ("float64", "bool") for x in takes + gives):
         return lambda *operands: [_ON_NUMPY[name](*operands)]
     key = eqn.primitive, tuple(params.items())
+    if any(isinstance(each, (list, dict)) for each in params.values()):  # so it cannot be kept
+        return _bound(*key)
     if not gives or not all(interpreter.is_plain(each, _MANY) for each in takes + gives):
         return _on_xla(*key)
     f, count = _on_xla(*key), _FEW if gives[0].size <= _FEW else _MANY
