@@ -3,7 +3,8 @@
 python benchmarks/mutants.py --out DIR --seed N [--count N] [--jax VERSION] [-- FLAG...]
 
 The seed draws functions from JAX's rules and its public functions, and one edit in each. No edit has a
-witness, so read the survivors: some change nothing that a user could see.
+witness, so read the survivors: some change nothing that a user could see. It parses JAX, so it needs a Python
+as recent as that release does.
 """
 
 import ast

@@ -198,7 +198,8 @@ def test_a_second_mistake_in_the_function_of_any_open_bug_is_new(tmp_path):
                         shown.add(test.call.op)
                     elif attempt(test, test.expected(sound), AS_WRITTEN, sound) is None:
                         hidden.append((test.call.op, test.nesting))
-    assert (hidden, {*names} - shown) == ([], set())
+    # The first raises before it can be spoilt, and the second gives no numbers.
+    assert (hidden, {*names} - shown) == ([], {"lax.pbroadcast", "jax.ref.empty_ref"})
 
 
 def test_measuring_a_file_again_keeps_its_cure(write):
