@@ -155,6 +155,7 @@ def changed_by(name):
     return (test for test in tests if test.rewritten(name) != test)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", REWRITES)
 def test_a_rewrite_takes_no_op_and_no_construct_away(name):
     assert any(name in bug.rewrites for bug in BUGS)

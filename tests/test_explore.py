@@ -90,7 +90,11 @@ def test_a_flag_that_changed_code_reads_is_turned_over(runner):
 
 @pytest.mark.parametrize(
     ("name", "kind"),
-    [("lax.sin", Kind.EXCEPTION), ("lax.cos", Kind.WRONG_SHARDING), ("lax.tan", Kind.WRONG_VALUE)],
+    [
+        ("lax.cos", Kind.WRONG_SHARDING),
+        pytest.param("lax.sin", Kind.EXCEPTION, marks=pytest.mark.slow),
+        pytest.param("lax.tan", Kind.WRONG_VALUE, marks=pytest.mark.slow),
+    ],
 )
 def test_what_differs_from_the_base_is_shrunk_to_a_repro_that_passes_there(
     broken, space, tmp_path, name, kind

@@ -107,7 +107,8 @@ def test_a_sweep_reports_a_fault_that_one_dtype_or_one_point_shows(tmp_path, op,
 )
 def test_a_wrong_result_is_a_regression_whatever_the_base_does(tmp_path, op, change, base, on_base):
     both = f"--python={python(tmp_path, 'change', change)}", f"--against={python(tmp_path, 'base', base)}"
-    status, summary = outcome(tmp_path, "sweep", op, *both)
+    calls = 3 if op == "lax.logistic" else 1  # the third is at special numbers
+    status, summary = outcome(tmp_path, "sweep", op, f"--programs={calls}", *both)
     assert (status, {each["on_base"] for each in summary["findings"]}) == (1, {on_base})
 
 

@@ -94,6 +94,7 @@ def test_a_dtype_that_the_plain_call_refuses_is_no_fault(runner):
     assert (found.failures, found.cells) == ([], {"plain": Status.REFUSED})
 
 
+@pytest.mark.slow
 def test_only_what_passes_on_the_base_is_a_regression_and_its_repro_stands_alone(broken, tmp_path):
     sweep = "sweep", "rev", "--programs=1", "--workers=1", f"--python={broken.python}", "--json"
     result = transfuzz(*sweep, f"--against={sys.executable}", "--out=out", cwd=tmp_path)
