@@ -113,10 +113,10 @@ def _stale_result(context: Context, analysis: Analysis) -> Result | None:
     if context.kinds != ("vmap",):
         return None
     try:
-        analysis.subject.run(context)
+        mapped = analysis.subject.run(context)
     except Exception:
         return None  # it is for the comparison to report
-    return leaks.in_static_fields(partial(analysis.subject.run, context))
+    return leaks.in_static_fields(mapped, again=partial(analysis.subject.run, context))
 
 
 def _blame(context: Context, analysis: Analysis, subject: Subject, result: Result) -> tuple[str | None, str]:

@@ -51,17 +51,17 @@ def examine(function: Function) -> Result:
     return Result(PASSED)
 
 
-def in_static_fields(run: Callable[[], Any]) -> Result | None:
+def in_static_fields(result: Any, again: Callable[[], Any]) -> Result | None:
     """A transformation replaces the leaves of a result, and leaves the rest of its tree as it is."""
 
-    def holder(ignored: set[int]) -> str | None:
-        static = ((x.name, tree_structure(x.value).node_data()) for x in parts(run(), "result"))
+    def holder(tree: Any, ignored: set[int]) -> str | None:
+        static = ((x.name, tree_structure(x.value).node_data()) for x in parts(tree, "result"))
         return next((name for name, data in static if _find_tracer({"": data}, ignored) is not None), None)
 
-    if holder(set()) is None:
+    if holder(result, set()) is None:
         return None
     earlier = list(filter(_is_tracer, gc.get_objects()))  # a function among them may reach an older leak
-    if (name := holder(set(map(id, earlier)))) is None:
+    if (name := holder(again(), set(map(id, earlier)))) is None:
         return None
     return Result(
         FAILED,

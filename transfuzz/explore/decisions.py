@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from enum import IntEnum, auto
+from functools import cached_property
 from random import Random
 
 import numpy as np
@@ -138,14 +139,14 @@ class Space:
         )
         return CallTest(call, context, against_base=True, scene=self._scene(decisions, mesh, names))
 
-    @property
+    @cached_property
     def _meshes(self) -> list[str]:
         """The most telling is last."""
         if self.language.has("sharding"):
             return ["", "", "", "", AUTO, UNSET, EXPLICIT, EXPLICIT, EXPLICIT, EXPLICIT]
         return [""] * 3 + [UNSET] * ("sharding" not in self.language.without)
 
-    @property
+    @cached_property
     def _holders(self) -> list[str]:
         return [
             x
@@ -153,9 +154,12 @@ class Space:
             if self.language.has(x) and (x != "hijax" or self.language.has_feature(BOXES))
         ]
 
+    @cached_property
+    def _weights(self) -> dict[str, float]:
+        return {kind: x for kind, x in layers.WEIGHTS.items() if self.language.has(kind)}
+
     def _layer(self, random: Random) -> tuple[str, int]:
-        weights = {kind: x for kind, x in layers.WEIGHTS.items() if self.language.has(kind)}
-        return random.choices(list(weights), list(weights.values()))[0], random.getrandbits(30)
+        return random.choices(list(self._weights), list(self._weights.values()))[0], random.getrandbits(30)
 
     def _changed(self, old: tuple[tuple[str, int], ...], random: Random) -> tuple[tuple[str, int], ...]:
         """With one layer added, dropped, replaced, or drawn anew in its kind."""

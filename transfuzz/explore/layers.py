@@ -144,8 +144,13 @@ jacfwd jacrev hessian:
     return jax.$kind(lambda $args: inexact($call), $numbers)($args)
 """)
 # What becomes of its outputs: some are unused, repeated, or joined by an operand.
-_USES = "jax.tree_util.tree_leaves({})[:1]", "jax.tree_util.tree_leaves({})[-1:]", "[{}] * 2", "[$first, {}]"
-_UNUSED = "[$first, {}][:1]"
+_USES = (
+    "jax.tree_util.tree_leaves({})[:1]",
+    "jax.tree_util.tree_leaves({})[-1:]",
+    "[{}] * 2",
+    "[$first, {}]",
+    "[$first, {}][:1]",
+)
 _OUT_OF_BLOCKS = [
     *[("out[None]", 'P("x")')] * 4,
     ('jax.lax.psum(out, "x")', "P()"),
@@ -237,6 +242,6 @@ def draw(
         body = chosen_at_random(HOLDERS[holder], random).replace("$start", start).replace("$result", result)
     elif seed and random.random() < 0.3:
         start, _, result = body.rpartition("return ")
-        body = f"{start}return {random.choice([*_USES, _UNUSED]).format(result)}"
+        body = f"{start}return {random.choice(_USES).format(result)}"
     body = re.sub(rf"(?<!\w)\({re.escape(INNER)}\)\(", f"{INNER}(", Template(body).substitute(words))
     return Layer(kind, tuple(some), axes=tuple(axes), body=body.replace(", )", ")"))

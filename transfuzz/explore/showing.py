@@ -24,9 +24,10 @@ class RealRuns:
     def failing(self, decisions: Decisions) -> Failing | None:
         """If the two JAXes trace it to other shardings, the test asserts the base's."""
         test = self._space.test(decisions)
-        theirs, ours = ([x.spec for x in test.traced(each).types] for each in (self._base, self._runner))
-        if test.scene.within and ours and ours != theirs:
-            test = replace(test, scene=replace(test.scene, specs=tuple(theirs)))
+        if test.scene.within:
+            theirs, ours = ([x.spec for x in test.traced(each).types] for each in (self._base, self._runner))
+            if ours and ours != theirs:
+                test = replace(test, scene=replace(test.scene, specs=tuple(theirs)))
         if isinstance(expected := test.expected(self._runner), Inconclusive):
             return None
         verdict = attempt(test, expected, AS_WRITTEN, self._runner)

@@ -215,7 +215,7 @@ class CallTest(Test):
         """Statements that define `f`. Under a derivative, all its results are floats."""
         call, point = self.call, self.special
         body = call.expression if call.rank is not None else f"jax.tree_util.tree_leaves({call.expression})"
-        if self.context.order and call.gives and not all(map(is_inexact, call.gives)):
+        if self.context.order and not all(map(is_inexact, call.gives)):
             floats = (f"out[{i}]" + ".astype(float)" * (not is_inexact(x)) for i, x in enumerate(call.gives))
             body = (
                 f"(lambda out: [{', '.join(floats)}])({body})"
