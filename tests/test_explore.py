@@ -13,10 +13,11 @@ from transfuzz import codec
 from transfuzz.execution.recording import Recording
 from transfuzz.execution.runner import Runner
 from transfuzz.explore import forms, layers
-from transfuzz.explore.decisions import EXPLICIT, Decisions, Space
-from transfuzz.explore.search import Explorer
+from transfuzz.explore.decisions import Decisions, Space
+from transfuzz.explore.search import Aim, Explorer
 from transfuzz.explore.subjects import BEYOND_THE_CATALOGUE, SUBJECTS
 from transfuzz.language import Language
+from transfuzz.oracle.scene import EXPLICIT
 from transfuzz.oracle.verdict import Kind
 from transfuzz.triage.finding import Case
 from transfuzz.triage.repro import repro
@@ -99,11 +100,10 @@ def test_a_flag_that_changed_code_reads_is_turned_over(runner):
 def test_what_differs_from_the_base_is_shrunk_to_a_repro_that_passes_there(
     broken, space, tmp_path, name, kind
 ):
-    explorer = Explorer(broken, space.language, (), [name], [], has_unseen_parts=True)
+    explorer = Explorer(broken, space.language, Aim(functions=[name]))
     explorer._next = lambda random: replace(
-        space.fresh(ROWS[name], random), form=0, flag="", layers=(("jit", 1),)
+        space.fresh(ROWS[name], random), form=0, steps=0, flag="", layers=(("jit", 1),)
     )
-    explorer._real.is_mended = lambda name: False
     found = next(each for seed in range(60) if (each := explorer.round(Random(seed))).failures)
     [(test, failure)] = found.failures
     assert (failure.kind, test.context.layers) == (kind, ())

@@ -13,8 +13,9 @@ from transfuzz import migrations
 from transfuzz.calls.call import Call, Point
 from transfuzz.calls.context import Context, Layer
 from transfuzz.ops.callee import Callee
-from transfuzz.oracle.call_test import CallTest, Scene
+from transfuzz.oracle.call_test import CallTest
 from transfuzz.oracle.program_test import ProgramTest
+from transfuzz.oracle.scene import Scene
 from transfuzz.oracle.script_test import ScriptTest
 from transfuzz.oracle.testcase import Test
 from transfuzz.program import walk

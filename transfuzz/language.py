@@ -5,6 +5,7 @@ with a value that is not its default, a number of devices, or `not` and one of t
 so nothing here knows a version number.
 """
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -64,6 +65,12 @@ class Language:
     @cached_property
     def old(self) -> tuple[str, ...]:
         return lacking(self.features)
+
+    def spelt(self, text: str) -> str:
+        """With the names that this JAX has."""
+        for name in self.old:
+            text = re.sub(rf"{re.escape(name)}\b", OLD_NAMES[name], text)
+        return text
 
     def has_feature(self, feature: str) -> bool:
         """Under any name."""

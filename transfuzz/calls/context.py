@@ -76,6 +76,10 @@ class Context:
     def inner(self) -> Context:
         return Context(self.layers[1:])
 
+    def without_mesh(self) -> Context:
+        """A `shard_map` that gives each device one example means the same as a `vmap`."""
+        return Context(tuple(replace(x, kind="vmap") if x.kind == "shard_map" else x for x in self.layers))
+
     def repeats(self, other: Context) -> bool:
         """Whether it has all the layers of `other`, in their order, and so would show the same faults."""
         remaining = iter(self.layers)

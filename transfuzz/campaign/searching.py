@@ -15,7 +15,7 @@ from transfuzz.corpus.store import Corpus, Entry
 from transfuzz.execution.recording import Reached, Recording
 from transfuzz.execution.runner import Runner
 from transfuzz.explore.programs import Steering
-from transfuzz.explore.search import NOTHING_COMPARED, Explorer, can_explore
+from transfuzz.explore.search import NOTHING_COMPARED, Aim, Explorer, can_explore
 from transfuzz.ops.variants import Drawn, variants
 from transfuzz.oracle.call_test import CallTest
 from transfuzz.oracle.examine import Examiner
@@ -68,9 +68,8 @@ class Search:
         names = sorted({name for hunk in orders.change for name in hunk.names})
         is_all_seen = orders.identity.tells_lines and orders.change and all(x.lines for x in orders.change)
         flags = self._runner.look_up(flags=names)["flags"]
-        return Explorer(
-            self._runner, orders.language, self._changed, functions, flags, has_unseen_parts=not is_all_seen
-        )
+        aim = Aim(self._changed, functions, flags, has_unseen_parts=not is_all_seen)
+        return Explorer(self._runner, orders.language, aim)
 
     @cached_property
     def _steering(self) -> Steering:
@@ -138,11 +137,13 @@ class Search:
         for trial in range(_TRIALS):
             start, drawn = time.monotonic(), Attempt(*self._steering.draw(index * _TRIALS + trial))
             test = ProgramTest(drawn.program)
-            is_suspect = test.staged() is None or when_traced(test, self._runner)
+            with self._recording.states() as states:
+                is_suspect = test.staged() is None or when_traced(test, self._runner)
             lines = self._changed & self._recording.take().keys()
-            if self._steering.note(lines, time.monotonic() - start) or (is_suspect and lines):
+            if self._steering.note(lines | states, time.monotonic() - start) or (is_suspect and lines):
                 break
-        return self._program(index, drawn)
+        judged = self._program(index, drawn)  # in which JAX's caches may spare those lines
+        return replace(judged, changed_lines=tuple(lines.union(judged.changed_lines)))
 
     def _script(self, index: int, test: ScriptTest) -> Judged:
         verdict = attempt(test, test.expected(None), AS_WRITTEN, self._runner) or Passed()

@@ -13,7 +13,8 @@ import jax
 from jax.tree_util import tree_leaves
 
 from ..reference.jaxprs import equations as equations_of
-from ..reference.leaves import eps_of, is_traceable
+from ..reference.leaves import is_traceable
+from ..reference.tolerance import eps_of
 
 JAX_HOME = str(Path(jax.__file__).parent) + "/"
 _DIFFERENTIATING = re.compile("custom_(jvp|vjp|lin)")

@@ -53,7 +53,7 @@ class _Slot:
 class Steered(Enum):
     """What it is depends on the changed lines that earlier ones have run in that lane."""
 
-    CALLS = auto()  # a second of guessed ones
+    CALLS = auto()  # a round of guessed ones, which takes as long as they are owed
     PROGRAM = auto()
 
 
@@ -86,7 +86,7 @@ class Schedule:
             steered = repeat(Steered.PROGRAM) if not language.only else iter(())
             self._coming = _sharing((self._aimed(self.leads), 0.25), (steered, 0.65), (self._coming, 0.1))
         if explores:
-            self._coming = _sharing((repeat(Steered.CALLS), 0.65 if change else 0.15), (self._coming, 0.35))
+            self._coming = _sharing((repeat(Steered.CALLS), 0.65), (self._coming, 0.35))
         if self.leads:
             calls = _sharing(*((self._calls(lead), _weight(lead)) for lead in self.leads))
             self._coming = _sharing(

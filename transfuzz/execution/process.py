@@ -186,7 +186,7 @@ class Worker:
             self._process.stdin.write(json.dumps(request).encode() + b"\n")
         reply = self._receive(seconds, memory, idle)
         if isinstance(reply, dict) and (reached := reply.pop("reached")) and self.recording:
-            self.recording.add(reached)
+            self.recording.add(*reached)
         return reply
 
     def _receive(self, seconds: float, memory: float = math.inf, idle: float = math.inf) -> _Reply:

@@ -1,7 +1,6 @@
 """A guessed call in its context, as a few independent decisions. A mutant makes some of them anew."""
 
 import ast
-import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
@@ -13,16 +12,16 @@ import numpy as np
 from msgspec import structs
 
 from transfuzz.calls.call import Operand
-from transfuzz.calls.context import Context, Layer
+from transfuzz.calls.context import INNER, Context, Layer
 from transfuzz.explore import forms, layers
-from transfuzz.language import DEVICES, Language
+from transfuzz.explore.subjects import with_steps
+from transfuzz.language import Language
 from transfuzz.ops.rows import Row, Takes
 from transfuzz.ops.variants import KEY, WEAK, Depth, Drawn, Variant
-from transfuzz.oracle.call_test import CallTest, Scene
+from transfuzz.oracle.call_test import CallTest
+from transfuzz.oracle.scene import AUTO, EXPLICIT, UNSET, Scene
 from transfuzz.program.boxes import BOXES
-from transfuzz.program.old_names import HI_PRIMITIVE, OLD_NAMES, RESHARD, SET_MESH
 
-EXPLICIT, AUTO, UNSET = "Explicit", "Auto", "unset"  # the last is a mesh that is not the current one
 DEEPEST = 3
 
 _DTYPES = [
@@ -30,8 +29,6 @@ _DTYPES = [
     *[(name,) for name in ("float64", "uint8", "int8", "uint32", "float8_e4m3fn", KEY)],
     *[("bfloat16", WEAK), ("int32", "float32"), ("float32", "complex64"), ("float32", "bfloat16")],
 ]
-_AXES = '("x", "y", "one")'
-_DEVICE_PUT = "jax.device_put(array, jax.sharding.NamedSharding(mesh, spec))"
 _SIZES = 0, 1, 1, 4, 4, 4, 300  # bfloat16 counts up to 256
 _NUMBERS = "30 * {}", "-30 * {}", "1e-6 * {}", "0 * {}", "np.round({})", "np.sign({})"
 _LENGTHS = 2, 2, 2, 4, 4, 5, 3, 1, 0  # of a mapped axis
@@ -39,9 +36,10 @@ _LENGTHS = 2, 2, 2, 4, 4, 5, 3, 1, 0  # of a mapped axis
 _EARLIER = "{}.astype('float16')", "{}[None]", "{} + 1", "np.asarray({})", "jnp.zeros_like({})"
 
 
-# The chance that a mutant makes each decision anew.
-_ANEW = {"layers": 0.5, "specs": 0.5, "options": 0.4, "dtypes": 0.4, "form": 0.35, "mesh": 0.25, "sizes": 0.3}
-_ANEW |= {"origins": 0.3, "numbers": 0.4, "earlier": 0.3, "flag": 0.3, "row": 0.15, "stage": 0.15}
+# How often a mutant makes each decision anew.
+_ANEW = {"layers": 12, "specs": 5, "steps": 4, "options": 3, "dtypes": 3, "form": 3, "mesh": 2, "sizes": 2}
+_ANEW |= {"origins": 1, "numbers": 2, "earlier": 1, "flag": 1, "row": 2, "stage": 2}
+_SEEDS = {"steps", "dtypes", "form", "sizes", "origins", "numbers", "earlier"}  # which are mostly 0
 
 
 class Stage(IntEnum):
@@ -59,6 +57,7 @@ class Decisions:
     row: Row
     options: int = 0
     layers: tuple[tuple[str, int], ...] = ()  # the kind and the seed of each, outermost first
+    steps: int = 0  # other ops, before and after the call
     mesh: str = ""
     specs: int = 0
     dtypes: int = 0
@@ -100,6 +99,7 @@ class Space:
             row,
             options=seed(1),
             layers=tuple(self._layer(random) for _ in range(depth)),
+            steps=seed(0.3),
             mesh=random.choice(self._meshes),
             specs=seed(0.9),
             dtypes=seed(0.3),
@@ -107,20 +107,25 @@ class Space:
             form=seed(0.35),
             origins=seed(0.2),
             numbers=seed(0.25),
-            earlier=seed(0.04),
+            earlier=seed(0.06),
             flag=random.choice(self.flags) if self.flags and random.random() < 0.12 else "",
             stage=random.choices(list(Stage), [90, 9, 1])[0],
         )
 
     def mutant(self, parent: Decisions, fresh: Decisions, random: Random) -> Decisions:
         """It takes a few decisions from a `fresh` one."""
-        changes = {name: getattr(fresh, name) for name, chance in _ANEW.items() if random.random() < chance}
-        if "layers" in changes or not changes:
+        count = random.choices(range(1, 6), [5, 4, 2, 1, 1])[0]
+        changes = {
+            name: getattr(fresh, name) for name in random.choices([*_ANEW], [*_ANEW.values()], k=count)
+        }
+        for name in changes.keys() & _SEEDS:
+            changes[name] = changes[name] or (0 if getattr(parent, name) else random.getrandbits(30))
+        if "layers" in changes:
             changes["layers"] = self._changed(parent.layers, random)
         return replace(parent, **changes)
 
     def test(self, decisions: Decisions) -> CallTest:
-        row, kinds = decisions.row, [kind for kind, _ in decisions.layers]
+        row, kinds = with_steps(decisions.row, decisions.steps), [kind for kind, _ in decisions.layers]
         usual = ("float32",) if Takes.FLOAT in row.takes else ("int32",)
         dtypes = Random(decisions.dtypes).choice(_DTYPES) if decisions.dtypes else usual
         drawn = Drawn(Variant(row, decisions.options % 3, dtypes, Depth.SINGLES), decisions.options)
@@ -133,11 +138,11 @@ class Space:
         needs_mesh = not {*kinds}.isdisjoint(layers.ON_A_MESH) or re.search(r"\bP\(", expression)
         mesh = decisions.mesh or (self._meshes[-1] if needs_mesh else "")
         operands = _Operands(drawn, decisions, mesh, self._holders)
-        context = Context(tuple(map(self._for_this_jax, operands.layers)))
-        call = structs.replace(
-            call, expression=self._spelt(expression), operands=tuple(map(operands.of, names)), is_guessed=True
-        )
-        return CallTest(call, context, against_base=True, scene=self._scene(decisions, mesh, names))
+        seeded = zip(operands.layers, decisions.layers, strict=True)
+        context = Context(tuple(self._in_form(layer, seed, decisions.form) for layer, (_, seed) in seeded))
+        spelt, passed = self.language.spelt(expression), tuple(map(operands.of, names))
+        call = structs.replace(call, expression=spelt, operands=passed, is_guessed=True)
+        return CallTest(call, context, against_base=True, scene=self._scene(decisions, mesh, passed))
 
     @cached_property
     def _meshes(self) -> list[str]:
@@ -170,28 +175,23 @@ class Space:
             ways += [(*old[:at], *x, *old[at + 1 :]) for x in ([], [new], [(old[at][0], new[1])])]
         return random.choice(ways)
 
-    def _scene(self, decisions: Decisions, mesh: str, names: Sequence[str]) -> Scene:
-        shape = (2, 2, 1) if DEVICES[-1] in self.language.features else (1, 1, 1)
-        made = f"jax.make_mesh({shape}, {_AXES}, axis_types=(AxisType.{mesh},) * 3)"
-        if mesh == UNSET:
-            made = f"jax.sharding.Mesh(np.reshape(jax.devices()[:{math.prod(shape)}], {shape}), {_AXES})"
-        other = Random(decisions.earlier).choice(_EARLIER)
-        return Scene(
-            flag=decisions.flag,
-            mesh=made if mesh else "",
-            within=self._spelt(f"{SET_MESH}(mesh)") if mesh not in ("", UNSET) else "",
-            placing=self._spelt(f"{RESHARD}(array, spec)") if mesh == EXPLICIT else _DEVICE_PUT,
-            boxing=self._spelt(f"box_type({HI_PRIMITIVE})"),
-            earlier=", ".join(map(other.format, names)) if decisions.earlier else "",
-        )
+    def _scene(self, decisions: Decisions, mesh: str, operands: Sequence[Operand]) -> Scene:
+        scene, random = replace(Scene.on(mesh, self.language), flag=decisions.flag), Random(decisions.earlier)
+        if not decisions.earlier:
+            return scene
+        if (scene.within or scene.flag) and random.random() < 0.6:
+            plain = (structs.replace(each, spelling="").text for each in operands)
+            return replace(scene, earlier=", ".join(plain), is_earlier_outside=True)
+        other = random.choice(_EARLIER)
+        return replace(scene, earlier=", ".join(other.format(each.name) for each in operands))
 
-    def _for_this_jax(self, layer: Layer) -> Layer:
-        return replace(layer, body=self._spelt(layer.body))
-
-    def _spelt(self, text: str) -> str:
-        for name in self.language.old:
-            text = re.sub(rf"{re.escape(name)}\b", OLD_NAMES[name], text)
-        return text
+    def _in_form(self, layer: Layer, seed: int, form: int) -> Layer:
+        """A transformation has parameters to guess, as any function does."""
+        body, random = layer.body, Random(f"{form}/{seed}")
+        if form and seed and random.random() < 0.3:
+            parsable = body.replace(INNER, "INNER")
+            body = forms.varied(parsable, layer.kind, layer.chosen, self.parameters, random)
+        return replace(layer, body=self.language.spelt(body.replace("INNER", INNER)))
 
 
 class _Operands:
@@ -225,6 +225,8 @@ class _Operands:
             and (change := Random(f"{self._numbers}/{name}")).random() < 0.7
         ):
             numbers = change.choice(_NUMBERS).format(f"np.array({numbers})")
+        if numbers != operand.literal and shape == operand.shape:  # for a reference to be given
+            operand = structs.replace(operand, literal=repr(np.asarray(eval(numbers, {"np": np})).tolist()))
         text, random = f'jnp.array({numbers}, "{operand.dtype}")', Random(f"{self._origins}/{name}")
         if self._origins and random.random() < 0.7:
             weak = f"jnp.full({shape}, {np.ravel(ast.literal_eval(operand.literal))[:1].sum().item()})"
@@ -232,8 +234,8 @@ class _Operands:
             return structs.replace(operand, spelling=random.choice(others))
         if self._is_placed:
             parts = [f'"{axis}"' if axis else "None" for axis in self._specs[name]]
-            if self._mesh == EXPLICIT and self._reduced and Random(f"{self._reduced}{name}").random() < 0.7:
-                parts.append(f'reduced=set("{self._reduced[0]}")')
+            if self._mesh == EXPLICIT and self._reduced and self._random.random() < 0.7:
+                parts.append(self._reduced)
             text = f"placed({text}, P({', '.join(parts)}))"
         return structs.replace(operand, spelling=text)
 
@@ -252,8 +254,8 @@ class _Operands:
         if not self._is_placed:
             return
         random, axis = self._random, self._free[0]
-        if random.random() < 0.15:
-            self._reduced = f"{self._free.pop(0)}{random.random()}"
+        if random.random() < 0.2:
+            self._reduced = f'{random.choice(["reduced", "reduced", "unreduced"])}=set("{self._free.pop(0)}")'
         elif random.random() < 0.8:
             back = random.randrange(6)
             for name, shape in self._shapes.items():

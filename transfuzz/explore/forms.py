@@ -28,6 +28,7 @@ _VALUES = {
     "axis|axes|dimension": "0|-1|1|()|(0,)|(0, 1)|(-1, 0)|[1]",
     "shape|size": "()|(2,)|(4, 2)|(0,)|[2, 4]|4",
     "sequence|tuple": "()|(0,)|(1, 1)|[1, 0]",
+    r"(sequence|tuple)\[bool": "(True,)|(False,)|(False, True)|(True, False)",
     "dtype|element_type": '"float32"|"float16"|jnp.bfloat16|"int32"|"uint8"|"complex64"|bool|float|int',
     "array": "0|1.5|True|OPERAND|OPERAND > 0|jnp.ones_like(OPERAND)|jnp.ravel(OPERAND)|np.ones(2)",
     "sharding|device": SPECS,
@@ -35,14 +36,12 @@ _VALUES = {
 }
 
 
-def varied(
-    expression: str, name: str, operands: Sequence[str], parameters: Parameters, random: Random
-) -> str:
+def varied(text: str, name: str, operands: Sequence[str], parameters: Parameters, random: Random) -> str:
     """With one or two changes to the call of the function `name`, if it has one."""
-    tree, word = ast.parse(expression, mode="eval"), name.rpartition(".")[2]
+    tree, word = ast.parse(text), name.rpartition(".")[2]
     calls = (x for x in ast.walk(tree) if isinstance(x, ast.Call) and getattr(x.func, "attr", "") == word)
     if (call := next(calls, None)) is None or any(isinstance(x, ast.Starred) for x in call.args):
-        return expression
+        return text
     known = parameters(ast.unparse(call.func))
     for change in random.choices(
         [_guess, _guess, _guess, _respell, _by_keyword, _as_method], k=random.randint(1, 2)
@@ -66,7 +65,7 @@ def _guess(call: ast.Call, known: Sequence[Parameter], operands: Sequence[str], 
     if not free:
         return
     parameter = random.choice(free)
-    value = _parsed(random.choice(values_of(parameter)).replace("OPERAND", random.choice(operands)))
+    value = _parsed(random.choice(values_of(parameter)).replace("OPERAND", random.choice(operands or ["0"])))
     if parameter.name in given:
         call.args[list(given).index(parameter.name)] = value
     else:

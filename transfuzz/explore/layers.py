@@ -42,6 +42,15 @@ jit:
     return jax.jit(lambda size, $args: $call, {static_argnums=0|static_argnames="size"})(2, $args)
 jit:
     return jax.jit(lambda tree: tree())(jax.tree_util.Partial($fun, $args))
+jit:
+    again = jax.jit($fun)
+    return again($args), again({$first.astype("float16")|$first[None]|$first + 1|1.0}, $rest)
+jit:
+    again = jax.jit(lambda times, $args: [$call] * int(times), static_argnums=0)
+    return again(1, $args), again({2|True|2.0}, $args)
+jit:
+    again = lambda $first: jax.jit(lambda: $call)()
+    return again($first), again($first + $first)
 checkpoint:
     return jax.checkpoint($fun{||, prevent_cse=False})($args)
 checkpoint:
@@ -173,7 +182,7 @@ $first = boxed($first)
 $startreturn unboxed($result)""",
 }
 _HELD = 0.2
-_SHARED = "P()", "P()", "P()", 'P(reduced=set("x"))'
+_SHARED = *["P()"] * 5, *['P(reduced=set("x"))'] * 2, 'P(unreduced=set("x"))'
 
 MAPS, DERIVATIVES = tuple(_MAPS), tuple(_DERIVATIVES)
 ON_A_MESH = "shard_map", "auto_axes"
@@ -204,11 +213,13 @@ def draw(
     random = Random(seed)
     able = list(floats if kind in _DERIVATIVES and floats else names)
     some = [name for name in able if not seed or random.random() < 0.65] or [random.choice(able)]
+    is_shared = kind == "shard_map" and seed and random.random() < 0.2  # no operand is split
     is_free = kind == "vmap" and seed
     axes = [random.randint(0, ranks[name]) if is_free else 0 for name in some] * (kind in _MAPS)
     passed = [
         x for x in names if x in some or (kind in ("vmap", "pmap", "shard_map") and random.random() < 0.6)
     ]
+    some, axes = ([], []) if is_shared else (some, axes)
     call, shared = f"{INNER}({', '.join(names)})", random.choice(_SHARED) if seed else "P()"
     is_open = seed and kind not in (*_DERIVATIVES, *ON_A_MESH)
     holder = random.choice(holders) if is_open and holders and random.random() < _HELD else ""
@@ -218,6 +229,7 @@ def draw(
         places[passed[0]] = f"Along({places[passed[0]]})"
     specs = {name: 'P("x")' if name in some else shared for name in passed}
     out, out_spec = random.choice(_OUT_OF_BLOCKS) if seed else _OUT_OF_BLOCKS[0]
+    out, out_spec = ("out", shared) if is_shared else (out, out_spec)
     words = {
         "fun": INNER if passed == list(names) and not holder else f"lambda {', '.join(passed)}: {call}",
         "args": ", ".join(passed),

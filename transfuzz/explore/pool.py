@@ -7,37 +7,37 @@ from typing import Generic, TypeVar
 
 Parent = TypeVar("Parent")
 
-_KEPT = 8  # tests, for each line and group
-_QUICK = 0.01  # seconds; a test that takes longer is varied less often
+QUICK = 0.004  # seconds; a test that takes longer comes up less often
+_RARE = 4  # tests
+_KEPT = 4  # tests, for each feature and group
+_GROUPS = 30  # that are looked at for one pick
 
 
 class Pool(Generic[Parent]):
-    """A seldom-run line is picked more often, and then each group that runs it equally often."""
+    """A feature is a changed line, or a state of the variables there. A rare one is picked more often."""
 
     def __init__(self) -> None:
-        self._runs = Counter[str]()
-        self._reaching = defaultdict[str, dict[Hashable, list[tuple[Parent, float]]]](dict)
+        self._counts = Counter[str]()
+        self._having = defaultdict[str, dict[Hashable, list[tuple[Parent, float]]]](dict)
 
     def __bool__(self) -> bool:
-        return bool(self._runs)
+        return bool(self._counts)
 
-    def has_seldom_run(self, lines: Collection[str]) -> bool:
-        return any(self._runs[line] < _KEPT for line in lines)
+    def has_rare(self, features: Collection[str]) -> bool:
+        return any(self._counts[each] < _RARE for each in features)
 
     def keep(
-        self, parent: Parent, group: Hashable, seconds: float, lines: Collection[str], random: Random
+        self, parent: Parent, group: Hashable, seconds: float, features: Collection[str], random: Random
     ) -> None:
-        self._runs.update(lines)
-        for line in sorted(lines):
-            kept = self._reaching[line].setdefault(group, [])
-            at = random.randrange(_KEPT) if len(kept) == _KEPT else len(kept)
-            kept[at : at + 1] = [(parent, seconds)]
+        self._counts.update(features)
+        entry, place = (parent, 1 / max(seconds, QUICK)), random.randrange(_KEPT)
+        for feature in features:
+            kept = self._having[feature].setdefault(group, [])
+            at = place if len(kept) == _KEPT else len(kept)
+            kept[at : at + 1] = [entry]
 
     def pick(self, random: Random) -> Parent:
-        [line] = random.choices(list(self._runs), [count**-0.5 for count in self._runs.values()])
-        weighted = [
-            (parent, 1 / len(kept) / max(seconds, _QUICK))
-            for kept in self._reaching[line].values()
-            for parent, seconds in kept
-        ]
-        return random.choices(weighted, [weight for _, weight in weighted])[0][0]
+        """Each group that has the feature counts alike, but for its speed."""
+        [feature] = random.choices(list(self._counts), [count**-0.7 for count in self._counts.values()])
+        entries = list(map(random.choice, random.choices(list(self._having[feature].values()), k=_GROUPS)))
+        return random.choices(entries, [speed for _, speed in entries])[0][0]

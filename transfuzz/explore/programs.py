@@ -33,8 +33,8 @@ class Steering:
         self._latest = choices, area
         return program, choices
 
-    def note(self, lines: Collection[str], seconds: float) -> bool:
-        """What the latest program ran. Says whether few others have."""
-        is_rare = self._pool.has_seldom_run(lines)
-        self._pool.keep(self._latest, self._latest[1], seconds, lines, self._random)
+    def note(self, features: Collection[str], seconds: float) -> bool:
+        """What the latest program reached. Says whether few others have."""
+        is_rare = self._pool.has_rare(features)
+        self._pool.keep(self._latest, self._latest[1], seconds, features, self._random)
         return is_rare

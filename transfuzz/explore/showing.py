@@ -2,16 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
 
 from transfuzz.execution.runner import Runner
+from transfuzz.explore import layers
 from transfuzz.explore.decisions import Decisions, Space
-from transfuzz.ops.variants import USUAL_DTYPES, Depth, Drawn, variants
 from transfuzz.oracle.call_test import CallTest
 from transfuzz.oracle.judge import attempt
 from transfuzz.oracle.verdict import Failure, Inconclusive
 from transfuzz.program.executions import AS_WRITTEN
-from transfuzz.sweep.examine import examine_call
+from transfuzz.sweep.examine import mends
 
 Failing = tuple[CallTest, Failure]
 
@@ -19,7 +18,6 @@ Failing = tuple[CallTest, Failure]
 class RealRuns:
     def __init__(self, space: Space, runner: Runner, base: Runner) -> None:
         self._space, self._runner, self._base = space, runner, base
-        self.is_mended = cache(self._is_mended)
 
     def failing(self, decisions: Decisions) -> Failing | None:
         """If the two JAXes trace it to other shardings, the test asserts the base's."""
@@ -51,12 +49,11 @@ class RealRuns:
         ours, theirs = (self._space.test(decisions).traced(each) for each in (self._runner, self._base))
         return "" if theirs.error else ours.error or "types" * (ours.types != theirs.types)
 
-    def _is_mended(self, function: str) -> bool:
-        """Whether the sweep's references side with the change, in some call of this function."""
-        usual = (
-            x for x in variants(frozenset([function])) if x.dtypes in USUAL_DTYPES or x.depth is Depth.PAIRS
-        )
-        return any(examine_call(Drawn(each, seed=0), self._runner).fixes for each in usual)
+    def is_mended(self, decisions: Decisions) -> bool:
+        """Whether a reference of the sweep's sides with the change, in this very call."""
+        is_derived = any(kind in layers.DERIVATIVES for kind, _ in decisions.layers)
+        call = self._space.test(replace(decisions, layers=(), mesh="", origins=0)).call
+        return not decisions.sizes and mends(call, self._runner, with_derivatives=is_derived)
 
 
 def _plainest(decisions: Decisions, fails: Callable[[Decisions], bool]) -> Decisions:

@@ -1,6 +1,10 @@
 """What is called: the catalogue, and calls that are valid only in some contexts or have no reference."""
 
-from transfuzz.ops.rows import Takes, table
+import re
+from dataclasses import replace
+from random import Random
+
+from transfuzz.ops.rows import Row, Takes, chosen_at_random, table
 from transfuzz.ops.table import ROWS
 
 _CREATION = """
@@ -98,3 +102,25 @@ BEYOND_THE_CATALOGUE = [
     row for module, text in _MORE.items() for row in table(module, Takes.ANY, _spelt_out(text))
 ]
 SUBJECTS = [*ROWS, *BEYOND_THE_CATALOGUE]
+
+# What code does between calls. `z` is a further operand.
+_STEPS = (
+    *("$ {*|+|-} {z0|z0|z|$}", "jnp.sin($) {*|+} $", "jnp.sum($) {*|+} jnp.sum(z)"),
+    *("jnp.tensordot($, z, 0)", "jnp.tensordot($, $, jnp.ndim($))", "jnp.where($ > z0, $, z0)"),
+    'jnp.asarray($).astype("{float32|bfloat16|complex64|int32}")',
+    *("jnp.{sum|mean|max}(${|, -1})", "jnp.{ravel|transpose}($)", "jnp.asarray($)[{0|None}]"),
+    *("jnp.broadcast_to($, (2, *jnp.shape($)))", "jnp.stack([$, $], {0|-1})"),
+)
+_DATA = re.compile(r'(?<![."\w])x\d*(?![={\w])')
+
+
+def with_steps(row: Row, seed: int) -> Row:
+    """With one or two ops before or after it, which give it other operands, tangents and cotangents."""
+    random, call = Random(seed), row.call
+    for _ in range(random.randint(1, 2) if seed else 0):
+        step = chosen_at_random(random.choice(_STEPS), random)
+        if random.random() < 0.35 and _DATA.search(call):
+            call = _DATA.sub(f"({step})".replace("$", r"\g<0>"), call)
+        else:
+            call = f"(lambda out: {step.replace('$', 'out')})(jax.tree_util.tree_leaves({call})[0])"
+    return replace(row, call=call) if seed else row

@@ -4,7 +4,6 @@ import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from transfuzz.execution.outcomes import Returned
 from transfuzz.execution.runner import Runner
 from transfuzz.ops import gaps
 from transfuzz.ops.operands import DOMAINS, DTYPE_TRAITS
+from transfuzz.oracle.scene import Scene
 from transfuzz.oracle.testcase import Test, Tower
 from transfuzz.oracle.verdict import Inconclusive
 from transfuzz.program.boxes import box_type
@@ -25,34 +25,12 @@ from transfuzz.program.render import Source
 from transfuzz.program.render.on_mesh import SET_DEVICES, assert_sharded
 from transfuzz.program.text.stand_ins import definitions
 from transfuzz.reference.compare import Array, Expected, ExpectedLeaf, from_json
-from transfuzz.reference.tolerance import Tolerance
+from transfuzz.reference.tolerance import Tolerance, eps_of
 from transfuzz.shrinking.rewrites import ORDINARY_POINT, REWRITES
 
 NUMBER = "at"  # the argument that stands for a special number inside an array
 _ORDINARY = 0.7
 _PREAMBLE = "import jax.scipy"
-_EPS = {"float32": 2**-23, "complex64": 2**-23, "float16": 2**-10, "bfloat16": 2**-7, "float8_e4m3fn": 2**-3}
-
-
-@dataclass(frozen=True)
-class Scene:
-    """What surrounds a call and its context. All but the flag are texts."""
-
-    flag: str = ""  # with its value
-    mesh: str = ""
-    within: str = ""  # the context manager that makes the mesh the current one
-    placing: str = ""  # puts `array` on the mesh with `spec`
-    boxing: str = ""  # gives a hijax type's `boxed`, `unboxed` and `Along`
-    earlier: str = ""  # the arguments of another call, which comes first
-    specs: tuple[str, ...] = ()  # that the leaves of the result have to have
-
-    @property
-    def opening(self) -> str:
-        name, _, value = self.flag.partition("=")
-        lines = [f'jax.config.update("{name}", {value})'] * bool(name) + [f"mesh = {self.mesh}"] * bool(
-            self.mesh
-        )
-        return "".join(f"{line}\n" for line in lines)
 
 
 class ResultType(Struct, frozen=True):
@@ -72,34 +50,37 @@ class CallTest(Test):
     context: Context = Context()  # noqa: RUF009 (it is frozen)
     special: Point | None = None
     against_base: bool = False  # what the base gives is expected, in place of the usual reference
-    scene: Scene = Scene()
+    scene: Scene = Scene()  # noqa: RUF009
 
     is_one_call = True
 
     @property
     def source(self) -> Source:
-        scene, (opening, statements) = self.scene, self._text
+        scene, (opening, earlier, statements) = self.scene, self._text
         if scene.specs:
             opening = definitions([assert_sharded]) + opening
             leaves = f"zip(jax.tree_util.tree_leaves(result), [{', '.join(scene.specs)}])"
             statements += f"for leaf, spec in {leaves}:\n    assert_sharded(leaf, spec)\n"
         if scene.within:
             statements = f"with {scene.within}:\n{textwrap.indent(statements, '    ')}"
-        is_on_several = "(2, 2, 1)" in scene.mesh or "pmap" in self.context.kinds
+        is_on_several = scene.devices > 1 or "pmap" in self.context.kinds
+        whole = opening + earlier + scene.setting + statements
         return Source(
-            opening + statements,
+            whole,
             self.call.x64,
             {},
             frozenset() if self.call.is_guessed else gaps.of(self.call, self.context),
             setup=(SET_DEVICES,) * is_on_several,
-            preamble=_PREAMBLE * ("jax.scipy" in statements),
+            preamble=_PREAMBLE * ("jax.scipy" in whole),
         )
 
     def traced(self, runner: Runner, *, lowers: bool = False) -> Traced:
-        (opening, statements), scene = self._text, self.scene
-        imports = with_imports(f"{opening}{statements}{scene.within}").partition("\n\n")[0]
+        (opening, earlier, statements), scene = self._text, self.scene
+        imports = with_imports(f"{opening}{earlier}{statements}{scene.within}").partition("\n\n")[0]
         question = {
             "opening": f"{imports}\n{_PREAMBLE}\n{opening}",
+            "earlier": earlier,
+            "setting": scene.setting,
             "statements": statements,
             "within": scene.within,
             "flag": scene.flag.partition("=")[0],
@@ -109,21 +90,21 @@ class CallTest(Test):
         return Traced(answer["undefined"]) if "undefined" in answer else convert(answer, Traced)
 
     @cached_property
-    def _text(self) -> tuple[str, str]:
-        """The statements that come before a mesh is set, and those that set `result`."""
-        composition, scene = text.composition(self.context, self._facts), self.scene
-        if scene.earlier:
-            first = (
-                f"with suppress(Exception):\n    {text.outermost(self.context)}({scene.earlier})\nresult = "
-            )
-            composition = first.join(composition.rsplit("result = ", 1))
+    def _text(self) -> tuple[str, str, str]:
+        """Definitions, what runs before the flag and the mesh are set, and what then sets `result`."""
+        scene, callee = self.scene, text.outermost(self.context)
+        functions = f"{self._function}\n{text.definitions(self.context, self._facts)}"
         operands = "".join(f"{each.name} = {each.text}\n" for each in self.arguments)
-        statements = f"{operands}{self._function}\n{composition}\n"
-        used = [each for each in _HELPERS if f"{each.__name__}(" in statements]
-        placed = f"placed = lambda array, spec: {scene.placing}\n" * ("placed(" in statements)
-        if "boxed(" in statements:
-            placed += f"{definitions([box_type])}boxed, unboxed, Along = {scene.boxing}\n"
-        return definitions(used) + scene.opening + placed, statements
+        first = f"with suppress(Exception):\n    {callee}({scene.earlier})\n" * bool(scene.earlier)
+        last = f"result = {callee}({', '.join(self._facts.names)})\n"
+        opening = definitions(each for each in _HELPERS if f"{each.__name__}(" in functions)
+        opening += f"mesh = {scene.mesh}\n" * bool(scene.mesh)
+        opening += f"placed = lambda array, spec: {scene.placing}\n" * ("placed(" in operands + functions)
+        if "boxed(" in functions:
+            opening += f"{definitions([box_type])}boxed, unboxed, Along = {scene.boxing}\n"
+        if scene.is_earlier_outside:
+            return opening, functions + first, operands + last
+        return opening, "", operands + functions + first + last
 
     def expected(self, runner: Runner | None) -> Expected | Inconclusive:
         if runner is None:
@@ -148,7 +129,7 @@ class CallTest(Test):
             "function": _DEFINITIONS + self._function,
             "arguments": [(each.name, each.dtype, each.literal) for each in self.arguments],
             "facts": asdict(self._facts),
-            "context": asdict(self.context),
+            "context": asdict(self.context.without_mesh()),
             "dtypes": call.gives,
             "unit": point and (min(abs(point.value), 1) if point.is_factor else 1),
             **{name: getattr(call, name) for name in ("like_numpy", "by_bits", "surrogate")},
@@ -248,9 +229,7 @@ class CallTest(Test):
         if not self.call.is_guessed:
             return [from_json(x)["tolerance"] for x in self.ask("rounding", base).get("leaves", {}).values()]
         dtypes = [*(x.dtype for x in self.call.operands), *(x.dtype for x in outcome.leaves.values())]
-        rule = Tolerance.of_jax_function(
-            max(map(_EPS.get, dtypes, repeat(0))) or _EPS["float32"], False, None, False
-        )
+        rule = Tolerance.of_jax_function(max(map(eps_of, [*dtypes, "float32"])), False, None, False)
         return [rule.allowance(x.values, order=1) * is_inexact(x.dtype) for x in outcome.leaves.values()]
 
 

@@ -23,9 +23,8 @@ import numpy as np
 from ..calls.context import Context
 from .compare import ANY_NUMBER, Array, Expected, ExpectedLeaf, Leaf, difference, largest
 from .derivative import Derivative
-from .leaves import eps_of
 from .subject import Subject
-from .tolerance import Tolerance
+from .tolerance import Tolerance, eps_of
 
 Leaves = Mapping[str, Leaf]
 Slopes = Callable[[Array], "tuple[Array, Array]"]  # from a direction, with their doubts

@@ -7,7 +7,7 @@ from typing import Any
 
 from jax.tree_util import tree_leaves
 
-from .leaves import eps_of
+from .tolerance import eps_of
 
 _COSTS = {"while": 60, "scan": 60, "random_gamma": 200, "custom_linear_solve": 40, "random_bits": 40}
 

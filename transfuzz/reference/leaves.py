@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from enum import Enum
-from functools import cache
 from typing import Any, NamedTuple
 
 import jax
@@ -14,6 +12,7 @@ import numpy as np
 from jax import tree_util
 
 from .compare import Leaf
+from .tolerance import eps_of
 
 _SHORT = ("bfloat", "bf"), ("float", "f"), ("uint", "u"), ("int", "i"), ("complex", "c")
 
@@ -81,13 +80,6 @@ def is_key(leaf: Any) -> bool:
 def is_float(leaf: Any) -> bool:
     """Or complex."""
     return is_traceable(leaf) and eps_of(getattr(leaf, "dtype", type(leaf).__name__)) > 0
-
-
-@cache
-def eps_of(dtype: Any) -> float:
-    """0 unless it is inexact."""
-    is_inexact = re.match("b?float(?!0)|complex", str(dtype))
-    return float(jnp.finfo(dtype).eps) if is_inexact else 0.0
 
 
 def numbers(leaf: Any) -> Any:

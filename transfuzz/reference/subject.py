@@ -19,9 +19,9 @@ from ..calls import text
 from ..calls.context import DERIVATIVES, LOOPS, Context
 from . import probes
 from .compare import Leaf
-from .leaves import dtype_of, eps_of, is_float, is_key, leaves_of, numbers
+from .leaves import dtype_of, is_float, is_key, leaves_of, numbers
 from .loops import PYTHON_LOOPS
-from .tolerance import Tolerance
+from .tolerance import Tolerance, eps_of
 from .uncompiled import Trace
 
 FILE = "<composition>"

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -65,3 +68,12 @@ class Tolerance:
         relative = is_strict & (np.abs(values) > 1e3 * np.finfo(float).eps * terms * order)
         usual = _DIGITS_LOST * size + self.roundings * terms
         return np.where(relative, _DIGITS_LOST * np.abs(values), usual) + _NEGLIGIBLE
+
+
+@cache
+def eps_of(dtype: Any) -> float:
+    """0 unless it is inexact. NumPy alone does not know the floats of machine learning."""
+    name = str(dtype).replace("bfloat16", "float16_e8m7")
+    if bits := re.match(r"float\d+_e\dm(\d)", name):
+        return float(2.0 ** -int(bits[1]))
+    return float(np.finfo(name).eps) if re.match("float(?!0)|complex", name) else 0.0

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import structs
 
 from transfuzz.calls.call import Call
+from transfuzz.calls.context import Context, Layer
 from transfuzz.execution.runner import Runner
 from transfuzz.ops.variants import KEY, Depth, Drawn, variants
 from transfuzz.oracle.call_test import CallTest
@@ -65,6 +66,17 @@ def examine_call(drawn: Drawn, runner: Runner, *, fast: bool = True) -> Examined
         if isinstance(verdict, Failure) and not verdict.kind.is_of_a_result and _is_fatal(test, verdict):
             break
     return found
+
+
+def mends(call: Call, runner: Runner, *, with_derivatives: bool) -> bool:
+    """Whether this JAX gets the call or its gradient right, where its base does not."""
+    assert runner.base
+    call, floats = _typed(call, runner), tuple(each.name for each in call.operands if each.is_inexact)
+    contexts = [Context(), *[Context.of(Layer("grad", floats))] * (with_derivatives and bool(floats))]
+    tests = [CallTest(call, context) for context in contexts if call.gives]
+    return all(test.ask("preview", runner).get("is_judged") for test in tests) and any(
+        "symptom" in test.ask("preview", runner.base) for test in tests
+    )
 
 
 def lower_contexts(name: str, runner: Runner) -> None:

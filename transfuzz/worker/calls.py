@@ -16,9 +16,8 @@ from ..calls.context import Context
 from ..calls.text import Facts
 from ..reference import expected as references
 from ..reference.compare import Leaf, difference, to_json
-from ..reference.leaves import eps_of
 from ..reference.subject import Subject
-from ..reference.tolerance import Tolerance
+from ..reference.tolerance import Tolerance, eps_of
 from ..trees import outline
 from .tracing import symptom
 

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
+from collections import Counter
 from pathlib import Path
-from types import CodeType
+from types import CodeType, FrameType
 from typing import Any
 
+from . import states
 from .places import function, home, place, source
 
 _monitoring: Any = getattr(sys, "monitoring", None)
 _TOOL = 4  # no debugger or profiler has this id by convention
+_LOOKS, _LOOKS_AT_ONE = 40, 10  # at the variables of watched lines, in one request and one function
 
 _seen: set[tuple[CodeType, int]] = set()
 _watched: set[tuple[str, int]] = set()
+_states: set[str] = set()
+_looks: Counter[CodeType | None] = Counter()  # taken at each function; under None, those that are left
 
 
 def is_possible() -> bool:
@@ -30,18 +36,36 @@ def prepare(request: dict[str, Any]) -> None:
         def on_line(code: CodeType, line: int) -> Any:
             if code.co_filename.startswith(package) and code.co_flags & 1:  # no module or class body
                 _seen.add((code, line))
-            return None if (code.co_filename, line) in _watched else _monitoring.DISABLE
+            if (code.co_filename, line) not in _watched:
+                return _monitoring.DISABLE
+            if _looks[None] > 0 and _looks[code] < _LOOKS_AT_ONE:
+                _looks.update({None: -1, code: 1})
+                _look_at(sys._getframe(1))
+            return None
 
         _monitoring.use_tool_id(_TOOL, "transfuzz")
         _monitoring.register_callback(_TOOL, _monitoring.events.LINE, on_line)
         _monitoring.set_events(_TOOL, _monitoring.events.LINE)
     for file, _, line in (each.rpartition(":") for each in request["watch"]):
         _watched.add((str(home() / file), int(line)))
+    _looks.clear()
+    _looks[None] = _LOOKS * request["states"]
     if request["uncached"]:
         jax.clear_caches()
     if request["again"]:
         _monitoring.restart_events()
         _seen.clear()
+
+
+def _look_at(frame: FrameType) -> None:
+    with contextlib.suppress(Exception):  # a property of an object that is still being made
+        _states.update(f"{frame.f_code.co_name} {each}" for each in states.of(frame.f_locals))
+
+
+def take_states() -> list[str]:
+    found = list(_states)
+    _states.clear()
+    return found
 
 
 def take() -> dict[str, str]:

@@ -56,7 +56,7 @@ def serve() -> None:
         request = json.loads(line)
         if "reach" in request and reach.is_possible():
             reach.prepare(request["reach"])
-        reply({**_answer(request), "reached": reach.take()})
+        reply({**_answer(request), "reached": [reach.take(), reach.take_states()]})
 
 
 def identify() -> dict[str, Any]:

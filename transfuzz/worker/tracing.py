@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import inspect
 import re
 import zlib
@@ -22,6 +23,8 @@ _PLAIN = bool, int, float, str, np.dtype, type(None)
 def answer(question: dict[str, Any]) -> dict[str, Any]:
     flag = question["flag"]
     settings = {flag: jax.config.values[flag]} if flag and flag in jax.config.values else {}
+    if flag == "jax_check_tracer_leaks":  # which collects after each trace, and would walk all caches
+        gc.freeze()
     try:
         return _traced(question)
     except Exception as error:
@@ -39,6 +42,9 @@ def symptom(error: Exception) -> str:
 def _traced(question: dict[str, Any]) -> dict[str, Any]:
     names: dict[str, Any] = {}
     exec(question["opening"], names)
+    if question["earlier"]:
+        jax.make_jaxpr(lambda: exec(question["earlier"], names))()
+    exec(question["setting"], names)
 
     def main() -> Any:
         exec(question["statements"], names)
