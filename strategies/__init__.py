@@ -21,8 +21,9 @@ from transfuzz.program.names import Use
 from transfuzz.program.render import render
 from transfuzz.program.syntax import Program
 from transfuzz.program.typecheck import is_valid
-from transfuzz.program.types import INT, DType, Fill, Type
+from transfuzz.program.types import HALVES, INT, DType, Fill, Type
 from transfuzz.reference.compare import Expected
+from transfuzz.strategies.arithmetic import without_keys
 from transfuzz.strategies.choices import Choices
 from transfuzz.strategies.kinds import draw_swarm
 from transfuzz.strategies.placing import placed_anew, summed
@@ -48,7 +49,7 @@ def draw_with(choose: Choices, language: Language) -> Program:
     scope.cost = max(1, scope[threads[0]].type.size / _ELEMENTS_PER_COST)
     if swarm.mesh:
         threads = [placed_anew(scope, x, "device_put") if choose.chance(0.8) else x for x in threads]
-    results = scope.attempt(lambda: [summed(scope, x) for x in draw_tower(scope, threads, swarm.height)])
+    results = scope.attempt(lambda: _draw_results(scope, threads))
     assume(results)
     program = Program(scope.block(), tuple(results or ()), swarm.x64, mesh=swarm.mesh, old=language.old)
     assume(is_valid(program))
@@ -60,8 +61,8 @@ def draw_with(choose: Choices, language: Language) -> Program:
     )
     if swarm.callee:
         assume(swarm.callee.name in anatomy.vocabulary(program))
-    elif swarm.ops or swarm.mesh or DType.HALF in swarm.dtypes:
-        # Only the numbers tell whether they hit a pole or a tie, or leave float16 any digits.
+    elif swarm.ops or swarm.mesh or not HALVES.isdisjoint(swarm.dtypes):
+        # Only the numbers tell whether they hit a pole or a tie, or leave a half any digits.
         assume(isinstance(expect(render(program)), Expected))
     return program
 
@@ -75,6 +76,10 @@ def _draw_threads(scope: Scope) -> list[Use]:
     if any(INT in op.takes[1:] for op in swarm.ops):
         threads += [scope.constant(Type(DType.INT, choose.one_of([(), (3,)])), Fill.WIDE) for _ in range(2)]
     return threads
+
+
+def _draw_results(scope: Scope, threads: list[Use]) -> list[Use]:
+    return [summed(scope, x) for x in without_keys(scope, draw_tower(scope, threads, scope.swarm.height))]
 
 
 def _with_flag(choose: Choices, language: Language, program: Program) -> Program:

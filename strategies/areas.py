@@ -11,7 +11,7 @@ from transfuzz.ops.meanings.groups import ARRAY_OPS, FUNCTIONS
 from transfuzz.program.boxes import BOXES
 from transfuzz.program.mesh import Mesh, MeshAxis
 from transfuzz.program.old_names import PCAST
-from transfuzz.program.types import DType
+from transfuzz.program.types import WRAPPING
 from transfuzz.strategies.choices import Choices
 from transfuzz.strategies.registry import ROWS
 from transfuzz.strategies.swarm import Swarm
@@ -94,7 +94,7 @@ def _on_a_mesh(area: str, swarm: Swarm, choose: Choices, language: Language) -> 
         sizes=choose.weighted({(size,): 5, (size, 4): 2, (size, size, 3): 2}),
         scalars=0.12,
         shapes=[tuple(n + n % 2 * (n > 1) for n in shape) for shape in swarm.shapes],
-        dtypes={dtype: weight for dtype, weight in swarm.dtypes.items() if dtype is not DType.INT8},
+        dtypes={dtype: weight for dtype, weight in swarm.dtypes.items() if dtype not in WRAPPING},
         ops=swarm.ops or [choose.one_of([*ARRAY_OPS, *FUNCTIONS]) for _ in range(steps)],
         steps=steps,
     )

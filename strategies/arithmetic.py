@@ -10,7 +10,7 @@ from functools import partial, reduce
 from transfuzz.ops.meanings.groups import OPS, PLUMBING
 from transfuzz.ops.meanings.result_types import promoted
 from transfuzz.program.names import Use
-from transfuzz.program.types import REAL, SCALAR, DType, Type, broadcasts
+from transfuzz.program.types import HALVES, NUMBER, SCALAR, DType, Type, broadcasts
 from transfuzz.strategies.collectives import draw_collective
 from transfuzz.strategies.invoke import draw_invoke
 from transfuzz.strategies.library import draw_op, draw_steps
@@ -62,6 +62,10 @@ def inexact(scope: Scope, value: Use) -> Use:
     return value if scope[value].type.is_inexact else scope.cast(value, DType.FLOAT)
 
 
+def without_keys(scope: Scope, values: Sequence[Use]) -> list[Use]:
+    return [scope.cast(x, DType.INT) if scope[x].type.dtype is DType.KEY else x for x in values]
+
+
 def curve(scope: Scope, value: Use) -> Use:
     if scope[value].is_linear:
         return scope.apply("multiply", value, scope.constant(SCALAR))
@@ -73,6 +77,8 @@ def curve(scope: Scope, value: Use) -> Use:
 
 
 def draw_unary(scope: Scope, value: Use) -> Use:
+    if scope[value].type.dtype is DType.KEY:
+        return value
     if scope.nest.axes and scope.choose.chance(0.7):
         return draw_collective(scope, value)
     if scope.choose.chance(scope.swarm.plumbing):
@@ -111,13 +117,10 @@ def combine(scope: Scope, values: Sequence[Use]) -> Use:
 
 def _compatible(scope: Scope, a: Use, b: Use) -> tuple[Use, Use]:
     dtypes = {scope[a].type.dtype, scope[b].type.dtype}
-    if not scope.has_linear([a, b]) and DType.BOOL not in dtypes and promoted(dtypes):
+    if not scope.has_linear([a, b]) and dtypes <= NUMBER and promoted(dtypes):
         return a, b
-    dtype = (
-        DType.HALF
-        if dtypes == REAL and not scope.has_linear([a, b]) and scope.choose.chance(0.5)
-        else DType.FLOAT
-    )
+    may_narrow = DType.FLOAT in dtypes and not dtypes.isdisjoint(HALVES) and not scope.has_linear([a, b])
+    [dtype] = dtypes & HALVES if may_narrow and scope.choose.chance(0.5) else [DType.FLOAT]
     return scope.cast(a, dtype), scope.cast(b, dtype)
 
 

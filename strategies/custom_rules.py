@@ -21,7 +21,7 @@ from transfuzz.constructs.custom_rules.rule_text import Derivation
 from transfuzz.constructs.custom_rules.slopes import is_elementwise
 from transfuzz.program.names import Packing, Result, Use
 from transfuzz.program.traces import Nest, Value
-from transfuzz.program.types import SCALAR, DType, Origin
+from transfuzz.program.types import HALVES, SCALAR, DType, Origin
 from transfuzz.strategies.arithmetic import inexact
 from transfuzz.strategies.registry import draws
 from transfuzz.strategies.scope import DrawBody, Scope, inside
@@ -128,7 +128,7 @@ def _finish(
     if not (is_plain or scope.has_mesh_types) and is_elementwise(node, scope.checker) and choose.chance(0.7):
         node = replace(node, derivation=Derivation.BY_HAND)
     ends = [*(arg.value for arg in node.args), *(out.value for out in outputs)]
-    if is_marked and all(scope[end].type.dtype is not DType.HALF for end in ends):
+    if is_marked and all(scope[end].type.dtype not in HALVES for end in ends):
         scalars = [value for value in closure if scope[value].type == SCALAR and may_mark(scope[value])]
         if gain:
             node = replace(node, gain=gain)

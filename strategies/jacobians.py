@@ -51,5 +51,6 @@ def draw_jacobian(kind: type[Jacobian], scope: Scope, threads: list[Use], draw_b
     columns = 1 if kind is Jacrev else sum(scope[arg.value].type.size for arg in args)
     inner = scope.enter(header, (DERIVATIVE_COST + columns) * (DERIVATIVE_COST if kind is Hessian else 1))
     results = draw_body(inner, inside(header, closure))
-    loss, aux = real(inner, combine(inner, results), widest), _aux(scope, results, JACOBIAN_AUX)
+    loss = varied(inner, real(inner, combine(inner, results), widest))
+    aux = _aux(scope, results, JACOBIAN_AUX)
     return scope.emit(replace(header, body=inner.block(), loss=Result(loss.id), aux=aux))

@@ -13,7 +13,7 @@ from transfuzz.ops.meanings.groups import ARRAY_OPS, BASIC, FUNCTIONS, OPS
 from transfuzz.ops.meanings.op import Op
 from transfuzz.ops.meanings.reductions import REDUCTIONS
 from transfuzz.ops.table import CATALOGUE
-from transfuzz.program.types import DType, Fill, Shape
+from transfuzz.program.types import ANY, DType, Fill, Shape
 from transfuzz.strategies.areas import SHARES, in_area
 from transfuzz.strategies.choices import Choices
 from transfuzz.strategies.invoke import draw_callee
@@ -43,6 +43,7 @@ def draw_swarm(choose: Choices, language: Language) -> Swarm:
     swarm = in_area(
         area, _around(callee, choose) if callee else choose.weighted(kinds)(choose), choose, language
     )
+    has_keys = area == "core" and language.has("as_key") and language.has("key_data")
     ops = [op for op in swarm.ops if language.has(op.name)]
     return replace(
         swarm,
@@ -50,6 +51,7 @@ def draw_swarm(choose: Choices, language: Language) -> Swarm:
         due=[(wanted, choose.between(1, swarm.height))] if wanted in CONSTRUCTS.keys() - AREAS else swarm.due,
         ops=ops + [OPS[wanted]] * (len(ops) or 1) if wanted in OPS else ops,
         steps=max(swarm.steps, wanted in OPS),
+        dtypes={x: weight for x, weight in swarm.dtypes.items() if x is not DType.KEY or has_keys},
     )
 
 
@@ -88,7 +90,8 @@ def _some(choose: Choices, ops: Sequence[Op], count: int) -> list[Op]:
 
 
 def _dtypes(choose: Choices, chance: float) -> dict[DType, float]:
-    shares = {DType.COMPLEX: 0.5, DType.INT: 1.5, DType.BOOL: 0.3, DType.HALF: 0.4}
+    shares = {DType.COMPLEX: 0.5, DType.INT: 1.5, DType.BOOL: 0.3, DType.HALF: 0.25}
+    shares |= {DType.BFLOAT: 0.25, DType.KEY: 0.5}
     return {DType.FLOAT: 1} | {dtype: 0.6 for dtype, share in shares.items() if choose.chance(chance * share)}
 
 
@@ -202,7 +205,7 @@ def _array_ops(choose: Choices) -> Swarm:
         ),
         even=True,
         shapes=[shape, choose.one_of([shape, shape[1:]])],
-        dtypes=dict.fromkeys(DType, 1.0) | {DType.FLOAT: 15},
+        dtypes={dtype: 0.5 for dtype in DType if dtype in ANY} | {DType.FLOAT: 15},
         fill=choose.weighted({Fill.MIXED: 3, Fill.ZEROS: 1}),
         ops=[*ops, *ops, *_some(choose, [*BASIC, *PIECEWISE], 2)],
         steps=choose.between(3, 7),

@@ -13,6 +13,8 @@ from transfuzz.program.types import DType, Fill, Type
 from transfuzz.strategies.placing import draw_spec
 from transfuzz.strategies.scope import Scope
 
+_USUAL = DType.BOOL, DType.INT8, DType.INT, DType.HALF, DType.FLOAT, DType.COMPLEX
+
 
 def draw_steps(scope: Scope, threads: Sequence[Use]) -> list[Use]:
     """Applies the swarm's ops, and gives the results that none of them took."""
@@ -57,7 +59,11 @@ def _first_operand(scope: Scope, op: Op, candidates: Sequence[Use]) -> Use:
     # An integer beside floats is there to index them.
     value = scope.choose.one_of([x for x in typed if scope[x].type.is_inexact] or typed or candidates)
     type = scope[value].type
-    dtype = type.dtype if typed else scope.choose.one_of([each for each in DType if each in op.takes[0]])
+    dtype = (
+        type.dtype
+        if typed
+        else scope.choose.one_of([x for x in _USUAL if x in op.takes[0]] or [*op.takes[0]])
+    )
     return scope.convert(value, Type(dtype, (2,) * (rank - len(type.shape)) + type.shape))
 
 

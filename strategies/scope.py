@@ -18,7 +18,7 @@ from transfuzz.program.reach import may_be_boxed
 from transfuzz.program.syntax import Block, Constant, Statement
 from transfuzz.program.traces import Nest, Value
 from transfuzz.program.typecheck import Checker
-from transfuzz.program.types import DType, Fill, Invalid, Origin, Type
+from transfuzz.program.types import OF_PYTHON, DType, Fill, Invalid, Origin, Type
 from transfuzz.strategies.choices import Choices
 from transfuzz.strategies.swarm import Swarm
 
@@ -143,7 +143,9 @@ class Scope:
         return self.new_constant(type, self._draw_origin(type))
 
     def _draw_origin(self, type: Type) -> Origin:
-        is_plain = not type.shape and type.dtype not in (DType.HALF, DType.INT8)
+        if type.dtype is DType.KEY:
+            return Origin.JAX
+        is_plain = not type.shape and type.dtype in OF_PYTHON
         return Origin.PYTHON if is_plain and self.choose.chance(0.6) else Origin.NUMPY
 
     def new_constant(self, type: Type, origin: Origin, fill: Fill | None = None) -> Use:
@@ -157,7 +159,8 @@ class Scope:
             if self.choose.chance(self.swarm.scalars)
             else self.swarm.rank or self.choose.weighted({1: 4, 2: 3})
         )
-        return Type(self.choose.weighted(self.swarm.dtypes), tuple(self.draw_size() for _ in range(rank)))
+        dtype, shape = self.choose.weighted(self.swarm.dtypes), tuple(self.draw_size() for _ in range(rank))
+        return Type(DType.INT if dtype is DType.KEY and 0 in shape else dtype, shape)
 
     def draw_size(self) -> int:
         return self.choose.one_of(self.swarm.sizes)
@@ -174,6 +177,7 @@ class Scope:
             "returns": self.draw_packing(),
             "twice": self.odd(weight=0.1),
             "boxed": self.choose.chance(self.swarm.boxed * may_be_boxed(kind, self.nest)),
+            "by_keyword": self.odd(weight=0.3 * kind.takes_keywords),
         }
 
     def ref_args(self, suits: Callable[[Type], bool] = lambda type: True) -> tuple[Arg, ...]:

@@ -7,7 +7,7 @@ from transfuzz.constructs import CONSTRUCTS
 from transfuzz.program.names import Use
 from transfuzz.program.types import SCALAR
 from transfuzz.strategies import refs
-from transfuzz.strategies.arithmetic import combine, draw_leaf, draw_plumbing, draw_unary
+from transfuzz.strategies.arithmetic import combine, draw_leaf, draw_plumbing, draw_unary, without_keys
 from transfuzz.strategies.effects import draw_effects
 from transfuzz.strategies.placing import placed_anew, replicated, summed
 from transfuzz.strategies.registry import ROWS, Drawer
@@ -95,13 +95,14 @@ def _draw_row(row: Drawer, scope: Scope, threads: list[Use], height: int) -> lis
     if not row.kind.transposable:  # then it can only compute a coefficient
         threads = [thread for thread in threads if not scope[thread].is_linear] or [scope.constant(SCALAR)]
 
-    def draw_body(inner: Scope, inputs: list[Use]) -> list[Use]:
-        results = draw_tower(inner, inputs, height - 1)
-        return results if row.kind.on_mesh else replicated(inner, results)
+    def fitted(scope: Scope, values: list[Use]) -> list[Use]:
+        values = values if row.kind.takes_keys else without_keys(scope, values)
+        return values if row.kind.on_mesh else replicated(scope, values)
 
-    results = row.draw(
-        row.kind, scope, threads if row.kind.on_mesh else replicated(scope, threads), draw_body
-    )
+    def draw_body(inner: Scope, inputs: list[Use]) -> list[Use]:
+        return fitted(inner, draw_tower(inner, inputs, height - 1))
+
+    results = row.draw(row.kind, scope, fitted(scope, threads), draw_body)
     return [
         summed(scope, x, to_reduced=bool(scope.enclosing))
         if scope.spec(x) and scope.choose.chance(0.9)
@@ -118,7 +119,7 @@ def _weights(scope: Scope, threads: list[Use], height: int) -> dict[Drawer, floa
         row
         for row in map(ROWS.__getitem__, CONSTRUCTS)
         if scope.language.has(row.kind.keyword)
-        and (row.kind.on_mesh or not (scope.nest.mesh and scope.nest.mesh.varying))
+        and (row.kind.on_mesh or row.kind.takes_varying or not (scope.nest.mesh and scope.nest.mesh.varying))
         and row.fits(scope.nest, values)
         and (row.cost == 1 or scope.cost * row.cost <= most)
         and order + row.order <= max(swarm.order, order)

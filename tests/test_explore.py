@@ -35,10 +35,9 @@ wrap_call(lax, "tan", lambda y: 2 * y if y.dtype == "bfloat16" else y)
 
 @pytest.fixture(scope="module")
 def space(runner):
-    def parameters(function):
-        return [forms.Parameter(**each) for each in runner.look_up(parameters=function)["parameters"]]
-
-    return Space(Language(runner.identify().features), ["jax_enable_checks=True"], parameters)
+    return Space(
+        Language(runner.identify().features), ["jax_enable_checks=True"], forms.parameters_on(runner)
+    )
 
 
 @pytest.fixture(scope="module")

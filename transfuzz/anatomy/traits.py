@@ -16,14 +16,15 @@ from transfuzz.program.syntax import Program, Statement
 from transfuzz.program.typecheck import describe
 from transfuzz.program.types import DType
 
+ON_A_MESH = "call on a mesh"
 _LARGE = 1000  # elements
-_DTYPES = {DType.COMPLEX: "complex", DType.HALF: "float16", DType.INT8: "int8"}
+_DTYPES = {dtype: dtype.value for dtype in DType if dtype not in (DType.BOOL, DType.INT, DType.FLOAT)}
 _COMMON_OPS = {op.name for op in BASIC} - {"as_int"}
 
 
 def all_traits() -> set[str]:
     found = {*_DTYPES.values(), *OPS, *all_flags(), "empty array", "large array", "registered class"}
-    found.update(CATALOGUE, DTYPE_TRAITS)
+    found.update(CATALOGUE, DTYPE_TRAITS, [ON_A_MESH])
     for kind in CONSTRUCTS.values():
         found.update(kind.more_traits, (each.metadata.get("trait", "") for each in fields(kind)))
     return found - _COMMON_OPS - {""}

@@ -13,6 +13,7 @@ from transfuzz.corpus import store, survey
 from transfuzz.corpus.schedule import as_program
 from transfuzz.corpus.store import Corpus
 from transfuzz.execution.runner import Runner
+from transfuzz.explore import forms
 from transfuzz.language import Language
 from transfuzz.ops.left_out import BACK_ENDS, LEFT_OUT, MODULES, NO_ARRAY_FUNCTION
 from transfuzz.ops.table import CATALOGUE
@@ -26,13 +27,15 @@ from transfuzz.report.console import plain_console
 @which_jax("The JAX to look into.  [default: the installed one]")
 @options.as_json
 def coverage(measure: bool, choice: Choice, as_json: bool) -> int:
-    """List the public functions and the registered rules of a JAX that nothing here reaches.
+    """List the public functions, parameters and registered rules of a JAX that nothing here reaches.
 
     Exit status 1 means that a public function has neither a row in the catalogue nor a reason to lack one.
     """
     with survey.recording_runner(choice.target(choice.version())) as runner:
         identity, inventory = runner.identify(), runner.look_up(inventory=MODULES)
         places = _measured(store.bundled(), runner) if measure else set(store.bundled().frequency)
+        parameters = forms.parameters_on(runner)
+        unset = {name: forms.never_set(function.rows, parameters) for name, function in CATALOGUE.items()}
     entered = {place.partition("#")[0] for place in places}
     public = [name for name in inventory["functions"] if LEFT_OUT.get(name) != NO_ARRAY_FUNCTION]
     rules = [rule for rule in inventory["rules"] if not any(part in rule["file"] for part in BACK_ENDS)]
@@ -46,6 +49,7 @@ def coverage(measure: bool, choice: Choice, as_json: bool) -> int:
         "functions": {"total": len(public), "reached": sum(name in CATALOGUE for name in public)},
         "rules": {"total": len(rules), "reached": len(rules) - len(missed)},
         "unreached_functions": unknown,
+        "unset_parameters": {name: left for name, left in unset.items() if left},
         "left_out": {name: LEFT_OUT[name] for name in inventory["functions"] if name in LEFT_OUT},
         "unreached_rules": [
             {key: x[key] for key in ("file", "line", "name", "kind", "primitive")} for x in missed
@@ -72,6 +76,8 @@ def _lines(found: dict[str, Any]) -> Iterable[str]:
         yield f"  {file}: " + ", ".join(
             "{name}:{line} ({kind} of {primitive})".format(**rule) for rule in rules
         )
+    unset = (f"{name}({', '.join(left)})" for name, left in found["unset_parameters"].items())
+    yield f"Parameters that no row sets and no guess gives a value: {', '.join(unset) or 'none'}"
     for reason in dict.fromkeys(found["left_out"].values()):
         yield f"Left out, since {reason}: " + ", ".join(
             x for x, own in found["left_out"].items() if own == reason

@@ -49,7 +49,7 @@ class Cond(Construct):
     may_use = (SEVERAL_OPERANDS,)
     flags: ClassVar[tuple[str, ...]] = (CONSTANT_FOLDING,)
     on_mesh = transposable = in_python_loops = branches_in_python = only_stages = True
-    takes_ref_arguments = may_be_boxed = True
+    takes_ref_arguments = may_be_boxed = takes_keys = True
     without, wider_family = "with a Python if for cond", "staging"
     decided_by: ClassVar[DType] = DType.BOOL
 

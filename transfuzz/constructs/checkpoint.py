@@ -8,6 +8,7 @@ from transfuzz.constructs.jit import Jit
 from transfuzz.program.construct import holds_refs
 from transfuzz.program.known import Known
 from transfuzz.program.nodes import option
+from transfuzz.program.render.statements import with_keyword
 from transfuzz.program.text.expressions import call, given
 from transfuzz.program.text.writer import Writer
 from transfuzz.program.traces import Nest, Value
@@ -40,7 +41,7 @@ class Checkpoint(StagedCall):
     may_use = POLICY, STATIC, PREVENT_CSE
     flags = "jax_log_checkpoint_residuals=True", "jax_remat3=True", "jax_remat_barrier_no_cotangents=True"
     on_mesh = takes_static = transposable = in_step = in_python_loops = keeps_zeros_symbolic = True
-    may_be_boxed = True
+    may_be_boxed = takes_keywords = takes_keys = keeps_weak_types = True
     without, wider_family, plainer = "without the checkpoint", "staging", Jit
 
     def accept(self, known: Known, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
@@ -60,4 +61,5 @@ class Checkpoint(StagedCall):
         policy = self.policy and f"jax.checkpoint_policies.{self.policy}{POLICIES[self.policy]}"
         options = given(policy=policy, static_argnums=self.static_argnums)
         options |= {} if self.prevent_cse else {"prevent_cse": False}
+        arguments = with_keyword(w, self, self.args, arguments)
         return call(w.callee(self, "jax.checkpoint", no_jit)(f, **options), *arguments)

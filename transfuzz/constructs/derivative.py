@@ -23,7 +23,7 @@ class Wrt(Arg):
 class Derivative(Construct):
     args: tuple[Arg, ...]
 
-    keeps_zeros_symbolic = True
+    keeps_zeros_symbolic = takes_keys = True
     modes: ClassVar[tuple[TraceKind, ...]]  # outermost first
     runs_once: ClassVar[bool] = False  # its function, in the model too
 

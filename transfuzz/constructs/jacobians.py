@@ -42,7 +42,8 @@ class Jacobian(Derivative):
     loss: Result
     aux: tuple[Output, ...] = choice((), trait="has_aux")
 
-    may_use, maps_unseen = (JACOBIAN_AUX,), True
+    may_use = (JACOBIAN_AUX,)
+    maps_unseen = takes_varying = True
 
     def enter(self, known: Known, nest: Nest) -> Nest:
         known.bind(self.fixed)
@@ -57,6 +58,10 @@ class Jacobian(Derivative):
             (arg.gradient, Value(Type(DType.FLOAT, loss.shape + type.shape * order)))
             for arg, type in zip(self.args, types, strict=True)
         ] + [(out.name, Value(known.type(out.value))) for out in self.aux]
+
+    def cast_to_varying(self) -> Sequence[Use]:
+        """The gradient by a value that all devices share would be summed over them."""
+        return [*(arg.value for arg in self.args), self.loss]
 
     def accept_in(self, program: Program, known: Known) -> None:
         if holds_refs(self):
@@ -116,10 +121,6 @@ class Grad(Jacobian):
         gradients = [(arg.gradient, array(known.type(arg.value))) for arg in self.args]
         aux = [(out.name, known[out.value]) for out in self.aux]
         return gradients + aux + ([(self.value, loss)] if self.value else [])
-
-    def cast_to_varying(self) -> Sequence[Use]:
-        """The gradient by a value that all devices share would be summed over them."""
-        return [*(arg.value for arg in self.args), self.loss]
 
     def output_specs(self, known: Known, context: MeshContext) -> Mapping[int, Spec | None]:
         return gradient_specs(known, self.args, context)

@@ -11,6 +11,7 @@ from transfuzz.program.flags import CONSTANT_FOLDING
 from transfuzz.program.known import Known
 from transfuzz.program.names import Def, Output, Packing, Result, Use
 from transfuzz.program.nodes import option
+from transfuzz.program.render.statements import with_keyword
 from transfuzz.program.syntax import Block, Program, Statement
 from transfuzz.program.text.expressions import call, given
 from transfuzz.program.text.writer import Writer
@@ -33,7 +34,7 @@ class Jit(StagedCall):
     may_use = INLINE, KEEP_UNUSED, DONATION
     flags = "jax_explain_cache_misses=True", CONSTANT_FOLDING
     on_mesh = takes_static = transposable = in_step = in_python_loops = keeps_zeros_symbolic = True
-    takes_ref_arguments = may_be_boxed = True
+    takes_ref_arguments = may_be_boxed = takes_keywords = takes_keys = keeps_weak_types = True
     without, wider_family, only_stages = "without the jit", "staging", False
 
     def output_values(self, known: Known, inner: Nest) -> Outputs:
@@ -68,6 +69,7 @@ class Jit(StagedCall):
             inline=self.inline,
             keep_unused=self.keep_unused,
         )
+        arguments = with_keyword(w, self, self.args[self.donates :], arguments)
         return call(w.callee(self, "jax.jit", no_jit)(f, **options), *arguments)
 
 

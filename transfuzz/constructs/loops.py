@@ -37,7 +37,7 @@ class Loop(Construct):
         False
     )  # its results go through `stop_gradient`, so it can stand under reverse mode
 
-    on_mesh = may_be_boxed = in_python_loops = branches_in_python = only_stages = True
+    on_mesh = may_be_boxed = takes_keys = in_python_loops = branches_in_python = only_stages = True
     wider_family, plainer = "staging", Scan
 
     @property

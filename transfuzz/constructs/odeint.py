@@ -17,10 +17,10 @@ from transfuzz.program.render.statements import arg_values, function, one_param,
 from transfuzz.program.syntax import Written
 from transfuzz.program.text.writer import Writer
 from transfuzz.program.traces import Nest, Refused, TraceKind, Value, array
-from transfuzz.program.types import INEXACT, SCALAR, DType, require
+from transfuzz.program.types import HALVES, INEXACT, SCALAR, require
 from transfuzz.trees import tree_map
 
-STATE_DTYPES = INEXACT - {DType.HALF}
+STATE_DTYPES = INEXACT - HALVES
 _TIME_STEP = 0.25
 _TOLERANCE = 1e-6
 

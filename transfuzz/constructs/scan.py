@@ -45,7 +45,7 @@ class OverRows(Construct):
     args: tuple[Arg, ...]
     outputs: tuple[Output, ...]
 
-    on_mesh = goes_by_rows = True
+    on_mesh = goes_by_rows = takes_keys = True
 
     def accept(self, known: Known, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
         if any((spec := known.placed.spec(arg.value)) is None or spec.at(0) for arg in self.args):

@@ -61,7 +61,7 @@ class Vmap(Construct):
 
     may_use = AXIS_NAME, ALL_UNDER_VMAP, SPMD
     on_mesh = transposable = in_step = in_python_loops = keeps_zeros_symbolic = True
-    takes_ref_arguments = goes_by_rows = may_be_boxed = True
+    takes_ref_arguments = goes_by_rows = may_be_boxed = takes_keys = keeps_weak_types = True
     without = "with a Python loop for vmap"
     more_traits: ClassVar[tuple[str, ...]] = COLLECTIVES
 

@@ -3,11 +3,14 @@
 import ast
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 from random import Random
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
+from transfuzz.execution.runner import Runner
 from transfuzz.explore.subjects import SPECS
+from transfuzz.ops.rows import Row
 
 
 class Parameter(Struct, frozen=True):
@@ -38,9 +41,7 @@ _VALUES = {
 
 def varied(text: str, name: str, operands: Sequence[str], parameters: Parameters, random: Random) -> str:
     """With one or two changes to the call of the function `name`, if it has one."""
-    tree, word = ast.parse(text), name.rpartition(".")[2]
-    calls = (x for x in ast.walk(tree) if isinstance(x, ast.Call) and getattr(x.func, "attr", "") == word)
-    if (call := next(calls, None)) is None or any(isinstance(x, ast.Starred) for x in call.args):
+    if (call := _call_of(name, tree := ast.parse(text))) is None:
         return text
     known = parameters(ast.unparse(call.func))
     for change in random.choices(
@@ -50,6 +51,31 @@ def varied(text: str, name: str, operands: Sequence[str], parameters: Parameters
         if change is _as_method:  # which moves its parameters
             break
     return ast.unparse(tree)
+
+
+def never_set(rows: Sequence[Row], parameters: Parameters) -> list[str]:
+    """The parameters of these rows' function that no row gives, and for which there is nothing to guess."""
+    left: dict[str, Parameter] | None = None
+    for row in rows:
+        for turn in range(max(map(len, row.choices), default=1)):
+            form = row.form([each[turn % len(each)] for each in row.choices])
+            if call := _call_of(row.name, ast.parse(form.expression)):
+                known = parameters(ast.unparse(call.func))
+                left = {x.name: x for x in known if not values_of(x)} if left is None else left
+                given = [x.name for x in known if x.is_positional][: len(call.args)]
+                left = {x: left[x] for x in left if x not in [*given, *(each.arg for each in call.keywords)]}
+    return list(left or ())
+
+
+def _call_of(name: str, tree: ast.AST) -> ast.Call | None:
+    word = name.rpartition(".")[2]
+    calls = (x for x in ast.walk(tree) if isinstance(x, ast.Call) and getattr(x.func, "attr", "") == word)
+    call = next(calls, None)
+    return None if call and any(isinstance(x, ast.Starred) for x in call.args) else call
+
+
+def parameters_on(runner: Runner) -> Parameters:
+    return cache(lambda function: convert(runner.look_up(parameters=function)["parameters"], list[Parameter]))
 
 
 def values_of(parameter: Parameter) -> list[str]:

@@ -9,16 +9,13 @@ import time
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from random import Random
-
-import msgspec
 
 from transfuzz.execution.cases import OLDEST
 from transfuzz.execution.runner import Runner
 from transfuzz.execution.target import Identity
 from transfuzz.explore.decisions import Decisions, Space, Stage
-from transfuzz.explore.forms import Parameter
+from transfuzz.explore.forms import parameters_on
 from transfuzz.explore.pool import QUICK, Pool
 from transfuzz.explore.showing import Failing, RealRuns
 from transfuzz.explore.subjects import BEYOND_THE_CATALOGUE, SUBJECTS
@@ -72,7 +69,7 @@ class Explorer:
         self._runner, self._base, self._recording, self._aim = runner, runner.base, runner.recording, aim
         usual = [*filter(language.has_feature, all_flags()), "jax_disable_jit=True"]
         as_often = [*aim.flags] * max(len(usual) // max(len(aim.flags), 1), 1)
-        self._space = Space(language, [*usual, *as_often], cache(self._parameters))
+        self._space = Space(language, [*usual, *as_often], parameters_on(self._base))
         self._real = RealRuns(self._space, runner, runner.base)
         rows = [row for row in SUBJECTS if row.name not in language.without]
         further = [row for row in BEYOND_THE_CATALOGUE if row.name not in language.without]
@@ -188,9 +185,6 @@ class Explorer:
 
     def _taken(self) -> set[str]:
         return {line for line in self._recording.take() if line in self._aim.lines}
-
-    def _parameters(self, function: str) -> list[Parameter]:
-        return msgspec.convert(self._base.look_up(parameters=function)["parameters"], list[Parameter])
 
 
 def _module(row: Row) -> str:

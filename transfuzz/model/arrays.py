@@ -31,7 +31,7 @@ def _wide(dtype: Any) -> Any:
 
 
 class Arrays(Plain):
-    array = staticmethod(np.array)
+    array, bfloat16 = staticmethod(np.array), float
 
     def __init__(
         self,

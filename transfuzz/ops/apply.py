@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from transfuzz.ops.meanings.elementwise import ARITHMETIC
 from transfuzz.ops.meanings.groups import OPS
 from transfuzz.ops.meanings.op import Elementwise, Op
 from transfuzz.ops.meanings.result_types import result_type
@@ -14,7 +15,7 @@ from transfuzz.program.nodes import choice, option
 from transfuzz.program.syntax import Operation, Written
 from transfuzz.program.text.writer import Writer
 from transfuzz.program.traces import Nest, Refused, TraceKind, Value
-from transfuzz.program.types import SCALAR, DType, Origin, Shape, Type, require
+from transfuzz.program.types import HALVES, SCALAR, DType, Origin, Shape, Type, require
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,11 @@ class Apply(Operation):
     def typecheck(self, known: Known, nest: Nest) -> None:
         op, inputs = OPS[self.op], [known[operand] for operand in self.operands]
         types = [value.type for value in inputs]
-        if isinstance(op, Elementwise) and any(type.dtype is DType.HALF for type in types):
+        if isinstance(op, Elementwise) and (
+            half := next((x.dtype for x in types if x.dtype in HALVES), None)
+        ):
             # Only a Python scalar is sure to be weakly typed, and so to take the precision of the others.
-            types = [
-                Type(DType.HALF) if (v.origin, v.type) == (Origin.PYTHON, SCALAR) else v.type for v in inputs
-            ]
+            types = [Type(half) if (v.origin, v.type) == (Origin.PYTHON, SCALAR) else v.type for v in inputs]
         result = result_type(self.op, types, self._static)
         if self.out_sharding is not None:
             require(op.shardable and nest.context.explicit, "it takes no out_sharding")
@@ -49,7 +50,7 @@ class Apply(Operation):
         keeps_tangent = result.is_inexact and op.smooth
         surely = frozenset(trace for value in inputs for trace in value.surely if keeps_tangent)
         origin = Origin.JAX if op.converts else inputs[0].passed_origin
-        known[self.name] = Value(result, nest.owners(inputs), surely, origin)
+        known[self.name] = Value(result, nest.owners(inputs), surely, origin, _is_weak(op, inputs))
 
     def output_specs(self, known: Known, context: MeshContext) -> Mapping[int, Spec | None]:
         return {} if self.out_sharding is None else {self.name.id: self.out_sharding}
@@ -63,6 +64,14 @@ class Apply(Operation):
         if self.out_sharding is not None and w.mesh:
             text = f"{text.removesuffix(')')}, out_sharding={self.out_sharding})"
         return self.name, text
+
+
+def _is_weak(op: Op, inputs: list[Value]) -> bool | None:
+    """JAX's rules of promotion say so for arithmetic within one dtype."""
+    known = {value.is_weak for value in inputs}
+    if op not in ARITHMETIC or op.gives or len({value.type.dtype for value in inputs}) > 1:
+        return None
+    return False if False in known else True if known == {True} else None
 
 
 def _accept(op: Op, inputs: list[Value], nest: Nest) -> None:

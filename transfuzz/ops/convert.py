@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from transfuzz.ops.apply import Apply
 from transfuzz.program.names import Def, Use
 from transfuzz.program.syntax import Constant, Statement
-from transfuzz.program.types import INEXACT, DType, Origin, Shape, Type, broadcasts
+from transfuzz.program.types import INEXACT, INTEGER, WRAPPING, DType, Origin, Shape, Type, broadcasts
 
 # The ops that lead from `FLOAT` to each other real dtype.
 _FROM_FLOAT = {
     DType.BOOL: ["greater"],
     DType.INT: ["as_int"],
-    DType.INT8: ["as_int", "as_int8"],
     DType.HALF: ["as_half"],
+    DType.BFLOAT: ["as_bfloat16"],
+    **{dtype: ["as_int", f"as_{dtype.value}"] for dtype in WRAPPING},
 }
 
 
@@ -25,12 +26,19 @@ def convert(value: Use, have: Type, want: Type, ids: Iterator[int]) -> tuple[lis
         statements.append(Apply(name, op, operands, shape))
         return Use(name.id)
 
+    if have != want and DType.KEY in (have.dtype, want.dtype):
+        before, after = (Type(DType.INT, x.shape) if x.dtype is DType.KEY else x for x in (have, want))
+        steps, value = convert(value if have == before else apply("key_data", value), before, after, ids)
+        statements += steps
+        return statements, value if want == after else apply("as_key", value)
     dtype, shape = have.dtype, have.shape
     if not broadcasts(shape, want.shape):
         if dtype not in INEXACT | {DType.INT}:
             value, dtype = apply("as_int", value), DType.INT
         value, shape = apply("mean" if have.size and dtype in INEXACT else "sum", value), ()
-    if dtype is not want.dtype:
+    if dtype is not want.dtype and {dtype, want.dtype} <= INTEGER:
+        value = apply(f"as_{want.dtype.value}", value)
+    elif dtype is not want.dtype:
         if dtype is not DType.FLOAT:
             value = apply("real" if dtype is DType.COMPLEX else "as_float", value)
         if want.dtype is DType.COMPLEX:

@@ -2,7 +2,7 @@
 
 from transfuzz.calls.call import Call
 from transfuzz.calls.context import Context
-from transfuzz.program.gate import AT_THE_GATE
+from transfuzz.program.gate import AT_THE_GATE, OF_A_MESH
 from transfuzz.refusals import REF_IN_CHECKPOINT, WHILE_LOOP, Refusal
 
 _DTYPE = Refusal(
@@ -13,6 +13,10 @@ _DTYPE = Refusal(
 _OPTIONS = (
     Refusal("^NotImplementedError|got multiple values for argument", versions="<0.12.2", reason=AT_THE_GATE),
     Refusal("^(Type|Value)Error", versions="<0.10.2", reason=AT_THE_GATE),
+)
+_SHARDED = Refusal(OF_A_MESH.pattern, reason=AT_THE_GATE)
+_KERNEL = Refusal(
+    "When `check_vma=True` on `jax.shard_map`, `\\w+` on `jax.ShapeDtypeStruct`", reason=AT_THE_GATE
 )
 
 
@@ -45,12 +49,14 @@ _BATCHING = (
 )
 
 
-def of(call: Call, context: Context) -> frozenset[Refusal]:
+def of(call: Call, context: Context, *, is_on_mesh: bool = False) -> frozenset[Refusal]:
     is_batched = not {"vmap", "jacfwd", "jacrev"}.isdisjoint(context.kinds)
     return frozenset(
         [
             *[_DTYPE] * (not context.layers and not call.has_usual_dtypes),
             *_OPTIONS * (not context.layers),
+            *[_SHARDED] * (is_on_mesh and context.kinds in ((), ("jit",))),
+            *[_KERNEL] * ("shard_map" in context.kinds),
             *_DERIVATIVES * (call.lacks_derivatives and context.order > 0),
             *[REF_IN_CHECKPOINT] * (call.makes_refs and "checkpoint" in context.kinds),
             *_BATCHING * (call.lacks_batching and (is_batched or context.order > 1)),

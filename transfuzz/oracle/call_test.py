@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from msgspec import Struct, convert, structs
 
+from transfuzz.anatomy.traits import ON_A_MESH
 from transfuzz.calls import helpers, text
 from transfuzz.calls.call import Call, Operand, Point, is_inexact
 from transfuzz.calls.context import Context
@@ -64,12 +65,13 @@ class CallTest(Test):
         if scene.within:
             statements = f"with {scene.within}:\n{textwrap.indent(statements, '    ')}"
         is_on_several = scene.devices > 1 or "pmap" in self.context.kinds
+        refusals = gaps.of(self.call, self.context, is_on_mesh=bool(scene.mesh))
         whole = opening + earlier + scene.setting + statements
         return Source(
             whole,
             self.call.x64,
             {},
-            frozenset() if self.call.is_guessed else gaps.of(self.call, self.context),
+            frozenset() if self.call.is_guessed else refusals,
             setup=(SET_DEVICES,) * is_on_several,
             preamble=_PREAMBLE * ("jax.scipy" in whole),
         )
@@ -157,7 +159,8 @@ class CallTest(Test):
     def traits(self) -> frozenset[str]:
         dtypes = {each.dtype for each in self.call.operands if not DOMAINS[each.name].dtype}
         kinds = ("unsigned" if x.startswith("uint") else "integer" if "int" in x else x for x in dtypes)
-        return frozenset([self.call.op, *(x for kind in kinds for x in DTYPE_TRAITS if kind.startswith(x))])
+        found = (x for kind in kinds for x in DTYPE_TRAITS if kind.startswith(x))
+        return frozenset([self.call.op, *found, *[ON_A_MESH] * bool(self.scene.mesh)])
 
     @property
     def flags(self) -> tuple[str, ...]:
@@ -172,9 +175,8 @@ class CallTest(Test):
     def shrink(self, fails: Callable[["CallTest"], bool]) -> Iterator["CallTest"]:
         """A layer can go if no operand has an axis for it."""
         smaller = (replace(self, context=each) for each in self.context.smaller())
-        fitting = (
-            each for each in smaller if each.context.kinds.count("vmap") == self.context.kinds.count("vmap")
-        )
+        maps = self.context.without_mesh().kinds.count("vmap")
+        fitting = (each for each in smaller if each.context.without_mesh().kinds.count("vmap") == maps)
         if not self.call.is_guessed and (found := next(filter(fails, fitting), None)):
             yield found
             yield from found.shrink(fails)

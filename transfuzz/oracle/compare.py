@@ -72,7 +72,7 @@ def _compare_results(actual: Returned, expected: Expected, execution: Execution)
         return Failure(Kind.WRONG_TREE, execution, "wrong tree", detail)
     found = difference(actual.leaves, expected, worst=True)
     # Without `jit`, and in Python loops, a forwarded value legitimately comes back as it went in.
-    if found is None or (found.kind == "type" and execution != AS_WRITTEN):
+    if found is None or (found.kind in ("type", "weak type") and execution != AS_WRITTEN):
         return _compare_calls(actual, expected.calls, execution) if expected.calls else None
     (kind, verb), values = _KINDS[found.kind], actual.leaves[found.path].values
     if kind is Kind.WRONG_VALUE and expected.about:

@@ -93,7 +93,8 @@ def _expect(source: Source, runner: PlainCaller | None) -> Expected | Inconclusi
         if (within := tolerance(lambda meaning, path=path: meaning.leaves[path])) is None:  # type: ignore[misc]
             return _ILL_CONDITIONED
         dtype = value.type.dtype.numpy_name(source.x64)
-        leaves[path] = ExpectedLeaf(exact.leaves[path], within, dtype, value.origin is Origin.JAX)
+        is_weak = value.is_weak if value.type.is_inexact else None
+        leaves[path] = ExpectedLeaf(exact.leaves[path], within, dtype, value.origin is Origin.JAX, is_weak)
     if source.has_callbacks:
         if (within := tolerance(lambda meaning: meaning.calls)) is None:
             return _ILL_CONDITIONED

@@ -40,6 +40,7 @@ class Construct(Statement):
     returns: Packing = option(Packing.PLAIN)
     twice: bool = option(False, trait="called twice")  # it is called once before, only to fill JAX's caches
     boxed: bool = option(False, trait="hijax type")  # its floats go in and out as `boxes.py` says
+    by_keyword: bool = option(False, trait="keyword argument")  # it is how the last argument is passed
 
     # What it needs of JAX. `language.py` says what a feature is.
 
@@ -73,6 +74,9 @@ class Construct(Statement):
     takes_ref_arguments: ClassVar[bool] = False
     goes_by_rows: ClassVar[bool] = False  # of its arguments
     may_be_boxed: ClassVar[bool] = False
+    takes_keywords: ClassVar[bool] = False
+    takes_keys: ClassVar[bool] = False  # typed keys of `jax.random`
+    keeps_weak_types: ClassVar[bool] = False  # an output is weakly typed just if its function's result is
     maps_unseen: ClassVar[bool] = False  # JAX builds it with a `vmap`
 
     def enter(self, known: Known, nest: Nest) -> Nest:
@@ -111,6 +115,7 @@ class Construct(Statement):
     # Its types on a mesh.
 
     on_mesh: ClassVar[bool] = False  # it takes sharded and varying values, if `alike` and the next hold
+    takes_varying: ClassVar[bool] = False  # it takes varying values, though no sharded ones
 
     def fits_mesh(self, known: Known) -> bool:
         """With these options."""

@@ -10,7 +10,7 @@ from typing import Any
 
 AT_THE_GATE = "refused at the gate"
 # As JAX refuses types on a mesh. Any other error of a plain call, such as a failed assertion, is a fault.
-_OF_A_MESH = re.compile(
+OF_A_MESH = re.compile(
     r"(?is)ShardingTypeError|DuplicateSpecError|(Type|Value|NotImplemented)Error: "
     r".*(shard|mesh|reduced|vary|manual|partition|device|axis.name|\bvma\b)"
 )
@@ -34,4 +34,4 @@ def is_refused_at_the_gate(chain: Sequence[Sequence[str]]) -> bool:
         if (mark := "ValueError: JAX refuses the plain call") in errors
         else []
     )
-    return any(map(_OF_A_MESH.match, causes))
+    return any(map(OF_A_MESH.match, causes))

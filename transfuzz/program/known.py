@@ -63,6 +63,7 @@ class Known:
                 value.owners.union(own),
                 value.surely | {trace for trace in own if trace.differentiates},
                 value.passed_origin,
+                value.is_weak,
             )
 
     def acceptance(self) -> AbstractContextManager[None]:

@@ -36,7 +36,8 @@ def bind(node: Statement, known: Known, context: MeshContext) -> None:
 
 
 def accept(node: Construct, known: Known, context: MeshContext) -> None:
-    if not node.fits_mesh(known) and (context.varying or not _are_replicated(_ends(node), known)):
+    varies = context.varying and not node.takes_varying
+    if not node.fits_mesh(known) and (varies or not _are_replicated(_ends(node), known)):
         raise Refused("it makes values of its own, whose types would have to match")
     for values in node.alike():
         specs = set(map(known.placed.spec, values))

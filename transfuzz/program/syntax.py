@@ -1,7 +1,7 @@
 """The statements that all programs are made of. Ops and constructs add their own."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -12,7 +12,7 @@ from transfuzz.program.nodes import Node, option
 from transfuzz.program.text.constants import literal
 from transfuzz.program.text.writer import Writer
 from transfuzz.program.traces import Nest
-from transfuzz.program.types import DType, Fill, Origin, Type, require
+from transfuzz.program.types import OF_PYTHON, DType, Fill, Origin, Type, require
 
 # What a statement comes to: the pytree of values that it defines, and the expression that computes them.
 Written = tuple[Any, str]
@@ -87,9 +87,12 @@ class Constant(Statement):
         return True
 
     def typecheck(self, known: Known, nest: Nest) -> None:
-        is_number = self.type.dtype not in (DType.HALF, DType.INT8) and not self.type.shape
+        is_number = self.type.dtype in OF_PYTHON and not self.type.shape
+        is_key = self.type.dtype is DType.KEY
+        require(not is_key or (self.origin is Origin.JAX and self.type.size), "only JAX makes keys")
         require(self.origin is not Origin.PYTHON or is_number, "Python has no such constant")
-        known[self.name] = nest.constant(self.type, self.origin)
+        is_weak = is_number and self.origin is not Origin.NUMPY
+        known[self.name] = replace(nest.constant(self.type, self.origin), is_weak=is_weak)
 
     def write(self, w: Writer) -> Written:
         return self.name, literal(self.type, self.origin, self.fill, self.seed, for_model=w.for_model)

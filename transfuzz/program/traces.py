@@ -52,6 +52,7 @@ class Value:
     owners: frozenset[Trace] = frozenset()  # the traces whose tracer it may be
     surely: frozenset[Trace] = frozenset()  # the derivatives that perturb it in every execution
     origin: Origin | None = None  # None where JAX may hand back a Python or NumPy value as it came
+    is_weak: bool | None = None  # None where JAX does not promise either
     is_ref: bool = False
 
     def owned_by(self, kind: TraceKind) -> bool:

@@ -12,11 +12,11 @@ from transfuzz.program.construct import Construct, holds_refs
 from transfuzz.program.flags import all_flags
 from transfuzz.program.known import Known, Values
 from transfuzz.program.mesh import MeshContext, Spec
-from transfuzz.program.names import RefParam, State, Use
+from transfuzz.program.names import Output, RefParam, State, Use
 from transfuzz.program.reach import accept_boxes, in_reach, pass_specially
 from transfuzz.program.syntax import Block, Program, Statement
 from transfuzz.program.traces import Limitation, Nest, Refused, TraceKind, Value
-from transfuzz.program.types import Invalid, require
+from transfuzz.program.types import DType, Invalid, require
 from transfuzz.refusals import Refusal
 
 
@@ -56,6 +56,7 @@ class Checker(Known):
         require(not program.flags or set(program.flags) <= set(all_flags()), "no such flag")
         _check_scopes(program.body, program.results, set())
         self.block(program.body, Nest(mesh=MeshContext.of(program.mesh)))
+        require(all(self.type(x).dtype is not DType.KEY for x in program.results), "NumPy cannot read a key")
         placement.accept_results(program, self)
         require(self.x64_needed in (None, program.x64), "an op has the other precision")
         for node in walk.find(Construct, program):
@@ -99,6 +100,9 @@ class Checker(Known):
             if any(value.is_linear for value in inputs):
                 self._accept_linear(node)
             node.accept(self, nest, closure, inputs)
+            ends = [*inputs, *(value for _, value in results)]
+            if not node.takes_keys and any(value.type.dtype is DType.KEY for value in ends):
+                raise Refused("it takes only arrays of numbers")
             if node.boxed:
                 accept_boxes(node, self, nest)
             if nest.mesh:
@@ -109,8 +113,10 @@ class Checker(Known):
             owners = owners.union(nest.of_kind(TraceKind.VARYING), (axis.trace for axis in nest.axes))
         if holds_refs((node,)):  # JAX batches and perturbs a ref before it knows what will go in
             owners |= nest.carried
+        outputs = walk.find(Output, node, into_blocks=False) if node.keeps_weak_types else ()
+        weak = {out.name: self[out.value].is_weak for out in outputs if not node.boxed}
         for name, value in results:
-            self[name] = Value(value.type, owners, origin=value.passed_origin)
+            self[name] = Value(value.type, owners, origin=value.passed_origin, is_weak=weak.get(name))
 
     def _accept_linear(self, node: Construct) -> None:
         starts = [state.value for state in walk.find(State, node, into_blocks=False)]

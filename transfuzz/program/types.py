@@ -23,10 +23,15 @@ class DType(Enum):
 
     BOOL = "bool"
     INT8 = "int8"
+    UINT8 = "uint8"
+    INT16 = "int16"
+    UINT32 = "uint32"
     INT = "int"
     HALF = "float16"
+    BFLOAT = "bfloat16"
     FLOAT = "float"
     COMPLEX = "complex"
+    KEY = "key"  # a typed key of `jax.random`. To the model it is the integer that it was made from
 
     def numpy_name(self, x64: bool) -> str:
         bits = {DType.INT: 32, DType.FLOAT: 32, DType.COMPLEX: 64}.get(self)
@@ -34,18 +39,23 @@ class DType(Enum):
 
     @property
     def spelling(self) -> str:
-        return f"np.{self.value}" if self in (DType.INT8, DType.HALF) else self.value
+        return self.value if self in OF_PYTHON else f"{'jnp' if self is DType.BFLOAT else 'np'}.{self.value}"
 
 
 BOOL = frozenset({DType.BOOL})
 INT = frozenset({DType.INT})
 FLOAT = frozenset({DType.FLOAT})
 COMPLEX = frozenset({DType.COMPLEX})
-INTEGER = INT | {DType.INT8}
-REAL = FLOAT | {DType.HALF}
+KEY = frozenset({DType.KEY})
+UNSIGNED = frozenset({DType.UINT8, DType.UINT32})
+WRAPPING = UNSIGNED | {DType.INT8, DType.INT16}  # the model wraps these around, as JAX does
+HALVES = frozenset({DType.HALF, DType.BFLOAT})
+OF_PYTHON = BOOL | INT | FLOAT | COMPLEX
+INTEGER = INT | WRAPPING
+REAL = FLOAT | HALVES
 INEXACT = REAL | COMPLEX
 NUMBER = INTEGER | INEXACT
-ANY = frozenset(DType)
+ANY = NUMBER | BOOL
 
 
 class Origin(Enum):

@@ -18,7 +18,7 @@ class Leaf:
     values: Array  # floats are widened to 64 bits
     dtype: str
     is_array: bool = True  # of JAX's
-    is_weak: bool = False
+    is_weak: bool | None = False  # None if it cannot tell
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def _differences(path: str, actual: Leaf, expected: ExpectedLeaf, worst: bool) -
             show(actual.values[at]),
             at,
         )
-    if expected.is_weak not in (None, actual.is_weak):
+    if {expected.is_weak, actual.is_weak} == {True, False}:
         yield Difference("weak type", path, str(expected.is_weak), str(actual.is_weak))
     if expected.is_array and not actual.is_array:
         yield Difference("type", path, "a jax.Array", "a Python or NumPy value")

@@ -135,7 +135,8 @@ def make_real(program: Program, values: Values) -> Iterator[Program]:
             return replace(node, op="sin") if is_spoilt else node
         return DType.FLOAT if node is dtype else node
 
-    for dtype in (DType.COMPLEX, DType.HALF, DType.INT8, DType.INT):
+    used = {value.type.dtype for value in values.values()}
+    for dtype in (each for each in reversed(DType) if each in used - {DType.FLOAT, DType.BOOL}):
         yield walk.rewrite(program, partial(edit, dtype))
 
 

@@ -18,7 +18,7 @@ TRANSFORMATIONS = "jit", "vmap", "jvp", "grad"
 PAIRS = [(a, b) for a, b in product(TRANSFORMATIONS, repeat=2) if (a, b) != ("jit", "jit")]
 PAIRS.append(("grad", "checkpoint"))
 _MOST_ROUNDS = 200
-_HEAVY = 150  # equations; such a call takes seconds in each context, so it gets few
+HEAVY = 150  # equations; such a call takes seconds in each context, so it gets few
 
 
 def tests(drawn: Drawn, call: Call) -> Iterator[CallTest]:
@@ -44,10 +44,10 @@ def _contexts(call: Call, depth: Depth) -> Iterator[Context]:
     if depth is Depth.PLAIN:
         return
     is_default = all(each.dtype in ("float32", "int32", "uint32", "bool") for each in call.operands)
-    if call.size > _HEAVY or depth is Depth.BRIEF:
+    if call.size > HEAVY or depth is Depth.BRIEF:
         towers: list[tuple[str, ...]] = [("jit",)] * (is_default and not is_deep)
-        towers += [("vmap",), ("jvp",)] * (call.size <= _HEAVY or is_deep)
-        towers += [("grad",)] * (call.size <= _HEAVY or is_default or is_deep) + [("grad", "grad")] * is_deep
+        towers += [("vmap",), ("jvp",)] * (call.size <= HEAVY or is_deep)
+        towers += [("grad",)] * (call.size <= HEAVY or is_default or is_deep) + [("grad", "grad")] * is_deep
         yield from (signature.wholly(*kinds) for kinds in towers if signature.allows(*kinds))
         return
     jacobians = () if any("complex" in dtype for dtype in call.gives) else ("jacfwd", "jacrev")
@@ -76,7 +76,7 @@ def _at_points(call: Call, *, iterates: bool) -> Iterator[CallTest]:
     is_real = not any("complex" in dtype for dtype in call.gives)
     reverse = "grad" if call.rank == 0 else "jacrev"
     towers = [(), ("jacfwd",), *([(reverse,), (reverse, reverse)] if is_real else [])]
-    towers = towers[:1] + towers[1:3][-1:] if call.size > _HEAVY else towers
+    towers = towers[:1] + towers[1:3][-1:] if call.size > HEAVY else towers
     for i, operand in enumerate(call.operands):
         domain, name = DOMAINS[operand.name], NUMBER if operand.shape else operand.name
         elements = (Point(i, value, is_factor=False) for value in domain.special_elements)

@@ -9,14 +9,16 @@ from msgspec import structs
 from transfuzz.calls.call import Call
 from transfuzz.calls.context import Context, Layer
 from transfuzz.execution.runner import Runner
-from transfuzz.ops.variants import KEY, Depth, Drawn, variants
+from transfuzz.language import Language
+from transfuzz.ops.variants import KEY, USUAL_DTYPES, Depth, Drawn, Variant, variants
 from transfuzz.oracle.call_test import CallTest
 from transfuzz.oracle.judge import attempt
 from transfuzz.oracle.testcase import Test
-from transfuzz.oracle.verdict import REFUSED, Failure, Inconclusive, Passed
+from transfuzz.oracle.verdict import REFUSED, REFUSED_PLAINLY, Failure, Inconclusive, Passed
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.reference.compare import Expected, Leaf, from_json
-from transfuzz.sweep.battery import tests
+from transfuzz.sweep import on_mesh
+from transfuzz.sweep.battery import HEAVY, tests
 from transfuzz.sweep.table import Cells, Status, column, note
 
 NO_REFERENCE = Inconclusive("no reference")
@@ -37,8 +39,15 @@ class Examined:
         is_judged = not {Status.HELD, Status.FAILED}.isdisjoint(self.cells.values())
         return Passed() if is_judged else self.refusal or NO_REFERENCE
 
+    def enter(self, test: CallTest, verdict: Failure | Inconclusive | None) -> None:
+        """A failure that has an excuse waits for the base's word."""
+        if isinstance(verdict, Failure):
+            self.failures.append((test, verdict))
+        if not (isinstance(verdict, Failure) and verdict.excuse):
+            self.settle(test, verdict)
+
     def settle(self, test: Test, verdict: Failure | Inconclusive | None) -> None:
-        """Enters it in the table. A failure that has an excuse waits for the base's word."""
+        """Enters it in the table."""
         assert isinstance(test, CallTest)
         note(self.cells, column(test), _status(test, verdict))
         if isinstance(verdict, Inconclusive) and verdict != NO_REFERENCE:
@@ -57,15 +66,35 @@ def examine_call(drawn: Drawn, runner: Runner, *, fast: bool = True) -> Examined
         verdict = _verdict(test, preview, runner, fast)
         if runner.base and "leaves" in preview and not isinstance(verdict, Failure):
             test, verdict = _against_base(test, preview, verdict, runner, found)
-        if isinstance(verdict, Failure):
-            found.failures.append((test, verdict))
-        if not (isinstance(verdict, Failure) and verdict.excuse):
-            found.settle(test, verdict)
+        found.enter(test, verdict)
         if symptom and verdict:
             symptoms.append((test, symptom))
         if isinstance(verdict, Failure) and not verdict.kind.is_of_a_result and _is_fatal(test, verdict):
             break
+    if runner.identity and _goes_on_a_mesh(drawn.variant, call):
+        _on_a_mesh(drawn, call, [test for test, _ in symptoms], runner, found)
     return found
+
+
+def _goes_on_a_mesh(variant: Variant, call: Call) -> bool:
+    """One call of each row does."""
+    is_first = variant.turn == 0 and variant.depth is Depth.BRIEF and variant.dtypes in USUAL_DTYPES
+    return is_first and 0 < call.size <= HEAVY
+
+
+def _on_a_mesh(drawn: Drawn, call: Call, failed: list[CallTest], runner: Runner, found: Examined) -> None:
+    """What has `failed` without a mesh is not tried on one."""
+    assert runner.identity
+    is_refused = False
+    for test in on_mesh.tests(drawn, call, Language(runner.identity.features)):
+        unsharded = replace(test, context=test.context.without_mesh())
+        if any(_repeats(unsharded, x) for x in failed) or (
+            is_refused and "shard_map" not in test.context.kinds
+        ):
+            continue
+        verdict = _really_run(test, runner)
+        is_refused |= test.context.kinds == ("jit",) and verdict not in (None, NO_REFERENCE)
+        found.enter(test, verdict)
 
 
 def mends(call: Call, runner: Runner, *, with_derivatives: bool) -> bool:
@@ -162,4 +191,5 @@ def _status(test: CallTest, verdict: Failure | Inconclusive | None) -> Status:
         return Status.FAILED
     if verdict is None or verdict == REFUSED:
         return Status.NO_RULE if verdict else Status.HELD
-    return Status.UNJUDGED if verdict == NO_REFERENCE or test.context.layers else Status.REFUSED
+    is_at_the_gate = verdict == REFUSED_PLAINLY or (verdict != NO_REFERENCE and not test.context.layers)
+    return Status.REFUSED if is_at_the_gate else Status.UNJUDGED

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 from transfuzz.oracle.call_test import CallTest
+from transfuzz.sweep import on_mesh
 from transfuzz.sweep.battery import PAIRS, TRANSFORMATIONS
 
 PLAIN, POINTS = "plain", "special points"
-COLUMNS = [PLAIN, *TRANSFORMATIONS, "jacfwd", "jacrev", *map(" > ".join, PAIRS), POINTS]
+COLUMNS = [PLAIN, *TRANSFORMATIONS, "jacfwd", "jacrev", *map(" > ".join, PAIRS), *on_mesh.COLUMNS, POINTS]
 
 
 class Status(StrEnum):
@@ -25,6 +26,8 @@ Table = dict[str, Cells]  # by op
 
 
 def column(test: CallTest) -> str:
+    if test.scene.mesh:
+        return on_mesh.column(test)
     return POINTS if test.special else " > ".join(test.context.kinds) or PLAIN
 
 

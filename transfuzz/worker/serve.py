@@ -217,8 +217,9 @@ def _describe_leaf(leaf: Any) -> dict[str, Any]:
     else:
         numbers = array if array.dtype.kind in "biu" else numpy.full(array.shape, numpy.nan)
     # Before `jax.Array` existed, NumPy arrays were ordinary results.
-    is_array, is_weak = isinstance(leaf, getattr(jax, "Array", object)), getattr(leaf, "weak_type", False)
-    return to_json(Leaf(numbers, str(jax.dtypes.canonicalize_dtype(array.dtype)), is_array, bool(is_weak)))
+    is_array = isinstance(leaf, getattr(jax, "Array", object))
+    is_weak = bool(getattr(leaf, "weak_type", False)) if is_array and hasattr(jax, "Array") else None
+    return to_json(Leaf(numbers, str(jax.dtypes.canonicalize_dtype(array.dtype)), is_array, is_weak))
 
 
 def _describe_error(error: BaseException) -> dict[str, Any]:

@@ -22,12 +22,12 @@ from transfuzz.program.flags import COMING_JVP, COMING_VJP
 from transfuzz.program.known import Known, Values
 from transfuzz.program.names import Arg, Output, Packing, Result, Use
 from transfuzz.program.nodes import choice, option
-from transfuzz.program.render.statements import names
+from transfuzz.program.render.statements import names, with_keyword
 from transfuzz.program.syntax import Program, Written
 from transfuzz.program.text.expressions import call
 from transfuzz.program.text.writer import Writer
 from transfuzz.program.traces import Limitation, Nest, Refused, TraceKind, Value
-from transfuzz.program.types import INEXACT, INT, SCALAR, DType, Origin, require
+from transfuzz.program.types import HALVES, INEXACT, INT, SCALAR, DType, Origin, require
 from transfuzz.refusals import Refusal
 
 JVP_SYMBOLIC_ZEROS = "jax.custom_jvp.defjvp(symbolic_zeros)"
@@ -63,7 +63,7 @@ class Custom(Construct):
     symbolic_zeros: bool = option(False, trait="symbolic_zeros")
 
     imports: ClassVar = {r"\bSymbolicZero\b": "from jax.custom_derivatives import SymbolicZero"}
-    on_mesh = True
+    on_mesh = takes_keywords = takes_keys = True
     mode: ClassVar[TraceKind]  # in which its rule differentiates the body once more
     always_differentiates: ClassVar[bool] = False
 
@@ -128,7 +128,7 @@ class Custom(Construct):
         require(takes & INEXACT and gives & INEXACT and gives <= INEXACT | INT, "a rule for no derivative")
         factors = [factor for factor in (self.mark, self.gain) if factor]
         require(all(known.type(factor) == SCALAR for factor in factors), "a mark is a real scalar")
-        require(not factors or DType.HALF not in takes | gives, "a mark would change the dtype")
+        require(not factors or HALVES.isdisjoint(takes | gives), "a mark would change the dtype")
         require(not self.gain or self.gain.id in [arg.param.id for arg in self.args], "a gain is an argument")
         if self.derivation is Derivation.BY_HAND:
             require(is_elementwise(self, known), "only real, elementwise bodies are derived by hand")
@@ -147,7 +147,7 @@ class Custom(Construct):
     def write(self, w: Writer) -> Written:
         rules, arguments = Rules.with_body(w, self)
         self.define(rules)
-        return names(self, self.outputs), call(rules.name, *arguments)
+        return names(self, self.outputs), call(rules.name, *with_keyword(w, self, self.args, arguments))
 
     def define(self, rules: Rules) -> None:
         raise NotImplementedError
@@ -214,6 +214,7 @@ class CustomGradient(Custom):
 
     mode, flags, always_differentiates = TraceKind.REVERSE, (COMING_VJP,), True
     plainer, made_of, more_traits = CustomVjp, ("custom_vjp", "vjp"), _TRAITS
+    takes_keywords = False
 
     def check_rule(self, known: Known, takes: set[DType], gives: set[DType]) -> None:
         super().check_rule(known, takes, gives)

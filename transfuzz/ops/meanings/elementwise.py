@@ -1,11 +1,13 @@
 """Arithmetic, elementary and special functions, comparisons and casts."""
 
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
 import scipy  # which imports `special` when it is first used, and so keeps that out of our start
 
 from transfuzz.ops.meanings.op import Composite, Elementwise, Function, Op, Rest
+from transfuzz.program.text.constants import AS_KEY
 from transfuzz.program.types import (
     ANY,
     BOOL,
@@ -14,8 +16,10 @@ from transfuzz.program.types import (
     INEXACT,
     INT,
     INTEGER,
+    KEY,
     NUMBER,
     REAL,
+    WRAPPING,
     DType,
 )
 
@@ -128,6 +132,7 @@ ARITHMETIC: list[Op] = [
 CASTS: list[Op] = [
     _cast("as_float", ANY - COMPLEX, DType.FLOAT, lambda x: x.astype(float)),
     _cast("as_half", FLOAT, DType.HALF, lambda x: x),
+    _cast("as_bfloat16", FLOAT, DType.BFLOAT, lambda x: x),
     _cast(
         "as_int",
         REAL | INTEGER | BOOL,
@@ -136,7 +141,18 @@ CASTS: list[Op] = [
         edge=lambda x: np.abs(x) - np.maximum(np.round(np.abs(x)), 1),
         smooth=False,
     ),
-    _cast("as_int8", INT, DType.INT8, lambda x: x.astype(np.int8)),
+    *(_cast(f"as_{x.value}", INTEGER, x, methodcaller("astype", x.value)) for x in DType if x in WRAPPING),
+]
+
+KEYS: list[Op] = [
+    Elementwise("as_key", [INT], np.asarray, spelling=AS_KEY, gives=DType.KEY),
+    Elementwise(
+        "key_data",
+        [KEY],
+        np.asarray,
+        spelling='jax.random.key_data({0})[..., 0].astype("int32").astype(int)',
+        gives=DType.INT,
+    ),
 ]
 
 # These change no number, but what JAX knows of it.

@@ -11,5 +11,5 @@ PLUMBING = elementwise.PLUMBING
 FUNCTIONS = [*elementwise.FUNCTIONS, *elementwise.PIECEWISE]
 ARRAY_OPS = [*shaping.SHAPING, *INDEXING, *reductions.REDUCTIONS, *WINDOWS]
 
-OPS: dict[str, Op] = {op.name: op for op in (*BASIC, *PLUMBING, *FUNCTIONS, *ARRAY_OPS)}
+OPS: dict[str, Op] = {op.name: op for op in (*BASIC, *PLUMBING, *FUNCTIONS, *ARRAY_OPS, *elementwise.KEYS)}
 MEANINGS = OPS | {op.name: op for op in elementwise.AUXILIARY}

@@ -14,9 +14,11 @@ from transfuzz.program.text.expressions import display, pack
 from transfuzz.program.text.writer import Module, Style, Writer
 from transfuzz.program.traces import Value
 from transfuzz.program.typecheck import Typed, describe
-from transfuzz.program.types import DType
+from transfuzz.program.types import HALVES, DType
 from transfuzz.refusals import Refusal
 from transfuzz.trees import by_path, tree_leaves
+
+_BFLOAT_EPS = 2**-7
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Source:
     fills_zeros: bool = False  # JAX may give a value that nothing perturbs a real tangent of zeros
     setup: tuple[str, ...] = ()  # what a repro starts with, and a worker has done
     preamble: str = ""  # gives it the ops that have no model
-    eps: float = 0  # of the coarsest dtype in those
+    eps: float = 0  # of the coarsest dtype in those, or of bfloat16
     is_whole: bool = False  # it is a script as it stands, and sets no result
     program: Program | None = field(default=None, compare=False)  # without one, it has no other text
 
@@ -61,18 +63,19 @@ class Source:
 def render(program: Program) -> Source:
     typed = describe(program)
     writer, names = _write(program, typed, Style())
+    dtypes = {value.type.dtype for value in typed.values.values()}
     return Source(
         writer.definitions() + _settings(program) + on_mesh(writer),
         program.x64,
         {path: typed.values[name.id] for path, name in names.items()},
         typed.refusals,
         _write(program, typed, Style(for_model=True))[0].text(),
-        any(value.type.dtype is DType.HALF for value in typed.values.values()),
+        not dtypes.isdisjoint(HALVES),
         tuple(Use(name.id) for name in names.values()),
         not all(node.keeps_zeros_symbolic for node in walk.find(Construct, program)),
         writer.setup,
         "\n".join(writer.preambles),
-        max(writer.preambles.values(), default=0),
+        max([*writer.preambles.values(), _BFLOAT_EPS * (DType.BFLOAT in dtypes)]),
         program=program,
     )
 

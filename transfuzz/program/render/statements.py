@@ -5,7 +5,7 @@ from typing import Any
 
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct
-from transfuzz.program.names import Arg, Output, Use
+from transfuzz.program.names import Arg, Output, Packing, Use
 from transfuzz.program.render.on_mesh import assert_sharded
 from transfuzz.program.syntax import Block, Statement, Written
 from transfuzz.program.text.expressions import call, pack, pack_arguments
@@ -48,6 +48,14 @@ def _passed(w: Writer, node: Construct, arg: Arg) -> str:
 
 def arg_values(w: Writer, node: Construct, args: Sequence[Arg]) -> tuple[Any, ...]:
     return pack_arguments(node.takes, [_passed(w, node, arg) for arg in args])
+
+
+def with_keyword(w: Writer, node: Construct, args: Sequence[Arg], passed: list[Any]) -> list[Any]:
+    """`passed` ends in the values of `args`, whose params have their names by now."""
+    is_plain = args and node.takes is Packing.PLAIN and not (node.boxed or w.is_ref(args[-1].value))
+    if not (node.by_keyword and is_plain) or w.for_model or w.replaces(node.keyword):
+        return passed
+    return [*passed[:-1], f"{w.show(args[-1].param)}={passed[-1]}"]
 
 
 def one_param(node: Construct, args: Sequence[Arg]) -> Any:

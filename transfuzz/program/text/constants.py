@@ -5,15 +5,19 @@ from random import Random
 import numpy as np
 
 from transfuzz.program.text.expressions import call, filled
-from transfuzz.program.types import INTEGER, DType, Fill, Origin, Type
+from transfuzz.program.types import HALVES, INTEGER, UNSIGNED, WRAPPING, DType, Fill, Origin, Type
 
+AS_KEY = 'jax.random.wrap_key_data(jnp.stack([{0}] * 2, -1).astype("uint32"))'
 _LONGEST = 64  # elements that are written out
 _RANGES = {Fill.MIXED: (-1, 1), Fill.TINY: (-1e-6, 1e-6), Fill.WIDE: (-5, 5)}
 
 
 def literal(type: Type, origin: Origin, fill: Fill, seed: int, *, for_model: bool = False) -> str:
     """The model computes in float64 throughout."""
-    is_narrow = type.dtype is DType.INT8 or (type.dtype is DType.HALF and not for_model)
+    if type.dtype is DType.KEY:
+        seeds = literal(Type(DType.INT, type.shape), origin, fill, seed)
+        return seeds if for_model else AS_KEY.format(seeds)
+    is_narrow = type.dtype in WRAPPING or (type.dtype in HALVES and not for_model)
     if not type.size:
         numbers = filled("zeros", type).replace("jnp.", "np.", 1)
     elif type.size > _LONGEST:
@@ -30,8 +34,8 @@ def literal(type: Type, origin: Origin, fill: Fill, seed: int, *, for_model: boo
 
 
 def _integers(dtype: DType, fill: Fill) -> tuple[int, int]:
-    if dtype is DType.INT8:
-        return -20, 20
+    if dtype in WRAPPING:
+        return 0 if dtype in UNSIGNED else -20, 20
     return (-7, 9) if fill is Fill.WIDE else (0, 3)
 
 
