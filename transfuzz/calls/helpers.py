@@ -29,7 +29,8 @@ def with_first(array: Any, element: Any) -> Any:
 
 
 def total(tree: Any) -> Any:
-    return sum(out.real.sum() for out in jax.tree_util.tree_leaves(tree))
+    first, *others = (out.real.sum() for out in jax.tree_util.tree_leaves(tree))
+    return sum(others, first)  # on a mesh, JAX may refuse to add 0
 
 
 def inexact(tree: Any) -> Any:

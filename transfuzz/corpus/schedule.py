@@ -28,7 +28,7 @@ _FITTING = 0.5  # of the stored programs
 _MOST_HUNKS = 100  # that are looked up in the corpus, at 10 ms each. Steering serves all of them
 _MANY = 100  # stored programs
 # About how many CPU seconds each takes. The time that was really spent would differ from lane to lane.
-_FRESH, _CALL, _THOROUGH, _SCRIPT, _EXPLORING = 0.12, 0.6, 2.5, 1.5, 1.0
+_FRESH, _CALL, _THOROUGH, _SCRIPT, _EXPLORING = 0.12, 1.0, 2.5, 1.5, 1.0
 
 
 @dataclass(frozen=True)

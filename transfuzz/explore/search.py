@@ -8,7 +8,7 @@
 import time
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 
 from transfuzz.execution.cases import OLDEST
@@ -29,12 +29,14 @@ from transfuzz.versions import parse_version
 NOTHING_COMPARED = Inconclusive("no guessed call ran a changed line")
 
 _SHARE, _OTHERWISE = 0.75, 0.15  # of a lane's time, if calls seem to reach the change and if they do not
-_SHORTEST, _LONGEST, _PATIENCE = 0.25, 3, 8  # seconds: of a round, and before it counts as not reached
+_SHORTEST, _LONGEST, _PATIENCE = 0.25, 4, 8  # seconds: of a round, and before it counts as not reached
 _MUTANTS = 0.75  # of the calls, once there are any to vary
+_LOWERED = 0.25  # of the calls, for as long as none has reached the change
 _DIFFERS = "differs"  # counts as a line that was reached
 _CHEAP = 0.02  # seconds to trace a call that may really run for a sample
 _COMPARED = 0.05  # of the calls that trace, at least
-_SHOWING, _SAMPLING = 0.12, 0.04  # of the time, for running what differs, and what does not
+# Of the time, for really running a call that differs in a new way, one that differs, and any other.
+_SHOWING_NEW, _SHOWING, _SAMPLING = 0.3, 0.1, 0.04
 _RUNNING = 40  # times as long as tracing
 _AT_FIRST = 3  # seconds, in which only what differs runs
 _REPORTS = 2  # of one symptom
@@ -78,6 +80,7 @@ class Explorer:
         self._pool = Pool[Decisions]()
         self._met, self._reports = Counter[object](), Counter[str]()
         self._seconds: dict[str, float] = {}  # to trace a call, lately, by function and by module
+        self._shown = set[str]()  # the features of the calls that have really run
         self._start, self._spent, self._spent_running = time.monotonic(), 0.0, 0.0
         self._differing = 0.5  # the share of the latest comparisons in which the jaxprs differed
 
@@ -96,6 +99,8 @@ class Explorer:
         some = random.choices(random.choice(self._groups), k=8)
         [row] = random.choices(some, [max(self._cost(row), QUICK) ** -1.5 for row in some])
         fresh = self._space.fresh(row, random)
+        if not self._pool and self._aim.lines and random.random() < _LOWERED:
+            fresh = replace(fresh, stage=Stage.LOWERED)
         is_mutant = self._pool and random.random() < _MUTANTS
         return self._space.mutant(self._pool.pick(random), fresh, random) if is_mutant else fresh
 
@@ -116,7 +121,7 @@ class Explorer:
                 self._show_mismatch(decisions, ours, found)
             elif is_to_run and not theirs.error:
                 self._show(decisions, found)
-            elif differs and self._may_show(seconds) and self._is_unlike_those_shown(decisions):
+            elif differs and self._is_to_show(decisions, lines | states, seconds):
                 self._show(decisions.under_jit(), found)
             lines |= self._taken()
             found.compared += not theirs.error
@@ -146,14 +151,14 @@ class Explorer:
             return self._is_due((ours.error, decisions.row, bool(features))) or self._pool.has_rare(features)
         return self._pool.has_rare(features) or random.random() < _COMPARED + self._differing / 2
 
-    def _may_show(self, seconds: float) -> bool:
-        """`seconds` is how long it took to trace."""
-        return self._spent_running + _RUNNING * seconds < _AT_FIRST + _SHOWING * self._spent
-
-    def _is_unlike_those_shown(self, decisions: Decisions) -> bool:
-        return self._is_due(
-            (decisions.row, frozenset(kind for kind, _ in decisions.layers), decisions.mesh), 1
-        )
+    def _is_to_show(self, decisions: Decisions, features: set[str], seconds: float) -> bool:
+        """One that differs from the base's, and took so many `seconds` to trace."""
+        is_new = not features <= self._shown
+        key = decisions.row, frozenset(kind for kind, _ in decisions.layers), decisions.mesh
+        allowed = _AT_FIRST + (_SHOWING_NEW if is_new else _SHOWING) * self._spent
+        is_wanted = self._spent_running + _RUNNING * seconds < allowed and (is_new or self._is_due(key, 1))
+        self._shown |= features if is_wanted else set()
+        return is_wanted
 
     def _show_mismatch(self, decisions: Decisions, ours: Traced, found: Explored) -> None:
         """Tracing puts a `jit` around a call, which the mismatch may need."""

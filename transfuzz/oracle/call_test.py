@@ -1,5 +1,6 @@
 """A call of one of JAX's functions in a context. A worker finds what is right for it, with `reference/`."""
 
+import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -62,6 +63,8 @@ class CallTest(Test):
             opening = definitions([assert_sharded]) + opening
             leaves = f"zip(jax.tree_util.tree_leaves(result), [{', '.join(scene.specs)}])"
             statements += f"for leaf, spec in {leaves}:\n    assert_sharded(leaf, spec)\n"
+        if "reduced" in earlier + statements and scene.within:  # NumPy cannot read a sum that is pending
+            statements += "result = jax.tree_util.tree_map(lambda leaf: placed(leaf, P()), result)\n"
         if scene.within:
             statements = f"with {scene.within}:\n{textwrap.indent(statements, '    ')}"
         is_on_several = scene.devices > 1 or "pmap" in self.context.kinds
@@ -101,7 +104,8 @@ class CallTest(Test):
         last = f"result = {callee}({', '.join(self._facts.names)})\n"
         opening = definitions(each for each in _HELPERS if f"{each.__name__}(" in functions)
         opening += f"mesh = {scene.mesh}\n" * bool(scene.mesh)
-        opening += f"placed = lambda array, spec: {scene.placing}\n" * ("placed(" in operands + functions)
+        if re.search(r"placed\(|reduced", operands + functions):
+            opening += f"placed = lambda array, spec: {scene.placing}\n"
         if "boxed(" in functions:
             opening += f"{definitions([box_type])}boxed, unboxed, Along = {scene.boxing}\n"
         if scene.is_earlier_outside:
