@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from transfuzz import anatomy
 from transfuzz.language import EVERYTHING, Language
+from transfuzz.ops.convert import kept_whole
 from transfuzz.oracle.expected import expect
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct
@@ -25,6 +26,7 @@ from transfuzz.program.types import HALVES, INT, DType, Fill, Type
 from transfuzz.reference.compare import Expected
 from transfuzz.strategies.arithmetic import without_keys
 from transfuzz.strategies.choices import Choices
+from transfuzz.strategies.graphs import draw_compiled
 from transfuzz.strategies.kinds import draw_swarm
 from transfuzz.strategies.placing import placed_anew, summed
 from transfuzz.strategies.scope import Scope
@@ -52,6 +54,7 @@ def draw_with(choose: Choices, language: Language) -> Program:
     results = scope.attempt(lambda: _draw_results(scope, threads))
     assume(results)
     program = Program(scope.block(), tuple(results or ()), swarm.x64, mesh=swarm.mesh, old=language.old)
+    program = kept_whole(replace(program, exact=swarm.exact))
     assume(is_valid(program))
     if not swarm.shapes and choose.chance(_FLAGGED):
         program = _with_flag(choose, language, program)
@@ -72,6 +75,10 @@ def _draw_threads(scope: Scope) -> list[Use]:
     if not swarm.shapes:
         return [scope.constant(scope.draw_type()) for _ in range(2 if swarm.lean else choose.between(2, 3))]
     dtype = choose.weighted(swarm.dtypes)
+    if swarm.exact:
+        return [
+            scope.constant(Type(dtype, shape), Fill.WIDE if dtype in INT else None) for shape in swarm.shapes
+        ]
     threads = [scope.constant(Type(dtype, shape)) for shape in swarm.shapes]
     if any(INT in op.takes[1:] for op in swarm.ops):
         threads += [scope.constant(Type(DType.INT, choose.one_of([(), (3,)])), Fill.WIDE) for _ in range(2)]
@@ -79,6 +86,8 @@ def _draw_threads(scope: Scope) -> list[Use]:
 
 
 def _draw_results(scope: Scope, threads: list[Use]) -> list[Use]:
+    if scope.swarm.exact:
+        return draw_compiled(scope, threads)
     return [summed(scope, x) for x in without_keys(scope, draw_tower(scope, threads, scope.swarm.height))]
 
 

@@ -81,7 +81,7 @@ def can_reduce(area: str, language: Language) -> bool:
 
 
 def _on_a_mesh(area: str, swarm: Swarm, choose: Choices, language: Language) -> Swarm:
-    mesh = _draw_mesh(choose, language, explicit=0.9 if area == "sharding" else 0.5)
+    mesh = draw_mesh(choose, language, explicit=0.9 if area == "sharding" else 0.5)
     size = max(2, *mesh.sizes.values())
     may_reduce = can_reduce(area, language)
     steps = swarm.steps or (0 if swarm.lean else choose.weighted({0: 3, 1: 2, 2: 1}))
@@ -100,7 +100,7 @@ def _on_a_mesh(area: str, swarm: Swarm, choose: Choices, language: Language) -> 
     )
 
 
-def _draw_mesh(choose: Choices, language: Language, explicit: float) -> Mesh:
+def draw_mesh(choose: Choices, language: Language, explicit: float) -> Mesh:
     """With fewer than four devices, as on one GPU, its axes are shorter, down to 1."""
     shapes: dict[tuple[int, ...], float] = {(1,): 1, (1, 1): 1}
     if language.has_feature("2 devices"):

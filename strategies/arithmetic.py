@@ -26,6 +26,8 @@ _SUMMED = 64  # more elements are averaged, to keep numbers small
 def draw_leaf(scope: Scope, threads: Sequence[Use]) -> list[Use]:
     """Mostly one result that is curved in every thread, so that no derivative is zero, and maybe others."""
     choose = scope.choose
+    if scope.swarm.exact:
+        return draw_steps(scope, threads) or list(threads)
     if choose.chance(scope.swarm.bare):
         return [draw_plumbing(scope, x) if choose.chance(0.5) else x for x in choose.shuffled(threads)]
     if scope.swarm.callee and (
@@ -70,6 +72,8 @@ def curve(scope: Scope, value: Use) -> Use:
     if scope[value].is_linear:
         return scope.apply("multiply", value, scope.constant(SCALAR))
     value = inexact(scope, value)
+    if scope.swarm.exact:
+        return value
     dtype = scope[value].type.dtype
     return scope.apply(
         scope.choose.weighted({n: w for n, w in _CURVED.items() if dtype in OPS[n].takes[0]}), value

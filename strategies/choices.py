@@ -21,11 +21,16 @@ _integers = cache(st.integers)
 class Choices:
     def __init__(self, draw: st.DrawFn, tape: Tape | None = None) -> None:
         self._draw, self._tape = draw, tape
+        self.sizes: Sequence[int] = ()  # those that a graph's axes have
 
     def between(self, low: int, high: int) -> int:
         if self._tape is None:
             return self._draw(_integers(low, high))
         return self._tape.choose(_site(), low, high, lambda: self._draw(_integers(low, high)))
+
+    def size(self, low: int, high: int) -> int:
+        """For a new axis. Outside a graph, it lies between these."""
+        return self.one_of(self.sizes) if self.sizes else low if low == high else self.between(low, high)
 
     def chance(self, probability: float) -> bool:
         return probability > 0 and self.between(0, _RESOLUTION - 1) >= (1 - probability) * _RESOLUTION

@@ -16,6 +16,7 @@ from transfuzz.ops.table import CATALOGUE
 from transfuzz.program.types import ANY, DType, Fill, Shape
 from transfuzz.strategies.areas import SHARES, in_area
 from transfuzz.strategies.choices import Choices
+from transfuzz.strategies.graphs import draw_graph_swarm
 from transfuzz.strategies.invoke import draw_callee
 from transfuzz.strategies.swarm import Swarm
 
@@ -28,6 +29,8 @@ _NO_BLACK_BOX = {"odeint", "custom_root", "custom_linear_solve", "linear_transpo
 def draw_swarm(choose: Choices, language: Language) -> Swarm:
     wanted = choose.one_of(sorted(language.only)) if language.only else ""
     callee = choose.one_of(language.callees) if language.callees else None
+    if wanted == "compiler":
+        return draw_graph_swarm(choose, language)
     if wanted in CATALOGUE and not callee:
         return _catalogued(choose, language, wanted)
     if wanted in AREAS or wanted in CONSTRUCTS:
@@ -154,6 +157,24 @@ def _lean(choose: Choices) -> Swarm:
     )
 
 
+def _of_the_seven(choose: Choices) -> Swarm:
+    """A derivative of the other six that JAX promises to compose, each as often as the next."""
+    derivative, height = choose.one_of(["grad", "vjp"]), choose.between(3, 4)
+    favour = dict.fromkeys(["jit", "vmap", "scan", "odeint", "custom_jvp", "custom_vjp"], 1.0)
+    return replace(
+        _tower(choose),
+        height=height,
+        favour=_favouring(**favour, **{derivative: 0.01}),
+        due=[(derivative, height)],
+        even=True,
+        lean=True,
+        arithmetic=0,
+        wide=0,
+        ops=(),
+        steps=0,
+    )
+
+
 def _even_tower(choose: Choices) -> Swarm:
     """Of all constructs alike, so that the rare ones meet too."""
     return replace(
@@ -274,7 +295,15 @@ def _around(callee: Callee, choose: Choices) -> Swarm:
 
 _SMOOTH_REDUCTIONS = "prod", "cumprod", "norm", "softmax", "logsumexp", "weighted_logsumexp", "cumlogsumexp"
 # By number of programs. The towers take most of the time.
-_KINDS = {_tower: 34, _even_tower: 11, _shallow: 33, _array_ops: 12, _large_arrays: 4, _functions: 6}
+_KINDS = {
+    _tower: 24,
+    _of_the_seven: 30,
+    _even_tower: 9,
+    _shallow: 28,
+    _array_ops: 7,
+    _large_arrays: 2,
+    _functions: 5,
+}
 _BEYOND_THE_CORE = {
     _lean: 75,
     _low_tower: 17,

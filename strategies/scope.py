@@ -18,11 +18,13 @@ from transfuzz.program.reach import may_be_boxed
 from transfuzz.program.syntax import Block, Constant, Statement
 from transfuzz.program.traces import Nest, Value
 from transfuzz.program.typecheck import Checker
-from transfuzz.program.types import OF_PYTHON, DType, Fill, Invalid, Origin, Type
+from transfuzz.program.types import OF_PYTHON, DType, Fill, Invalid, Origin, Type, require
 from transfuzz.strategies.choices import Choices
 from transfuzz.strategies.swarm import Swarm
 
 T = TypeVar("T")
+
+MOST_ELEMENTS, _FOLDED = 300_000, 16  # of a value in a graph, and of a constant that XLA sees
 
 
 @dataclass
@@ -128,6 +130,8 @@ class Scope:
 
     def constant(self, type: Type, fill: Fill | None = None) -> Use:
         """A new constant, made here or in any scope around this one from which it can be closed over."""
+        if self.swarm.exact:
+            return self._constant_of_a_graph(type, fill)
         origin, chain = (
             self._draw_origin(type) if self.choose.chance(self.swarm.host) else Origin.JAX,
             self.chain,
@@ -138,6 +142,12 @@ class Scope:
             if all(scope.may_capture(home.nest.constant(type, origin)) for scope in chain[:crossed])
         ]
         return self.choose.one_of(homes).new_constant(type, origin, fill)
+
+    def _constant_of_a_graph(self, type: Type, fill: Fill | None) -> Use:
+        """XLA sees the numbers of a small one, or else it is an argument."""
+        require(type.size <= MOST_ELEMENTS, "too many elements")
+        is_folded = type.size <= _FOLDED and self.parent and self.choose.chance(self.swarm.host)
+        return self.chain[-1].new_constant(type, Origin.NUMPY if is_folded else Origin.JAX, fill)
 
     def concrete_constant(self, type: Type) -> Use:
         return self.new_constant(type, self._draw_origin(type))

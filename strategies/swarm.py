@@ -18,6 +18,7 @@ class Swarm:
     height: int  # of the tower
     order: int = 2  # the most derivatives in it
     x64: bool = False
+    exact: bool = False  # it is a graph for the compiler
     favour: Mapping[str, float] = field(default_factory=dict)  # a factor on the weight of each construct
     even: bool = False  # those factors are the weights
     repeats: bool = False  # a construct is no rarer inside itself

@@ -1,6 +1,7 @@
 """Stacks constructs on one another."""
 
 import importlib
+from collections.abc import Callable
 from functools import partial
 
 from transfuzz.constructs import CONSTRUCTS
@@ -12,6 +13,8 @@ from transfuzz.strategies.effects import draw_effects
 from transfuzz.strategies.placing import placed_anew, replicated, summed
 from transfuzz.strategies.registry import ROWS, Drawer
 from transfuzz.strategies.scope import Scope
+
+Level = Callable[[Scope, list[Use], int], list[Use]]  # draws all from a height down
 
 MAX_COST = 500  # how often a statement may run in the Python loops
 MAX_RESULTS = 3
@@ -33,7 +36,7 @@ def draw_tower(scope: Scope, threads: list[Use], height: int) -> list[Use]:
     draw_effects(scope, threads)
     threads = [placed_anew(scope, x) if choose.chance(swarm.resharded) else x for x in threads]
     passed = _misrouted(scope, threads) if choose.chance(swarm.plumbing / 3) else threads
-    results = _draw_construct(scope, passed, height) if height else draw_leaf(scope, passed)
+    results = draw_construct(scope, passed, height) if height else draw_leaf(scope, passed)
     if height and choose.chance(swarm.wide):
         results = _widened(scope, threads, results, min(height, 2))
     if height:  # an integer has no derivative, and must not seem to have one to the op that takes it
@@ -58,8 +61,8 @@ def _widened(scope: Scope, threads: list[Use], results: list[Use], height: int) 
     choose = scope.choose
     fed, kept = choose.split(results, 0.5, at_least=1)
     if choose.chance(0.4):
-        return kept + _draw_construct(scope, [combine(scope, fed), choose.one_of(threads)], height)
-    first, *others = _draw_construct(scope, threads, choose.between(1, height))
+        return kept + draw_construct(scope, [combine(scope, fed), choose.one_of(threads)], height)
+    first, *others = draw_construct(scope, threads, choose.between(1, height))
     return [combine(scope, [first, *fed]), *kept, *others]
 
 
@@ -80,18 +83,18 @@ def _replumbed(scope: Scope, threads: list[Use], results: list[Use]) -> list[Use
     return [*results[:at], extra, *results[at:]]
 
 
-def _draw_construct(scope: Scope, threads: list[Use], height: int) -> list[Use]:
+def draw_construct(scope: Scope, threads: list[Use], height: int, inside: Level = draw_tower) -> list[Use]:
     """`fits` knows only the threads. Now and then JAX refuses what the body turns out to do."""
     for _ in range(_ATTEMPTS):
         if not (weights := _weights(scope, threads, height)):
             break
         row = scope.choose.weighted(weights)
-        if results := scope.attempt(partial(_draw_row, row, scope, threads, height)):
+        if results := scope.attempt(partial(_draw_row, row, scope, threads, height, inside)):
             return results
     return draw_leaf(scope, threads)
 
 
-def _draw_row(row: Drawer, scope: Scope, threads: list[Use], height: int) -> list[Use]:
+def _draw_row(row: Drawer, scope: Scope, threads: list[Use], height: int, inside: Level) -> list[Use]:
     if not row.kind.transposable:  # then it can only compute a coefficient
         threads = [thread for thread in threads if not scope[thread].is_linear] or [scope.constant(SCALAR)]
 
@@ -100,7 +103,7 @@ def _draw_row(row: Drawer, scope: Scope, threads: list[Use], height: int) -> lis
         return values if row.kind.on_mesh else replicated(scope, values)
 
     def draw_body(inner: Scope, inputs: list[Use]) -> list[Use]:
-        return fitted(inner, draw_tower(inner, inputs, height - 1))
+        return fitted(inner, inside(inner, inputs, height - 1))
 
     results = row.draw(row.kind, scope, fitted(scope, threads), draw_body)
     return [

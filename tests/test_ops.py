@@ -23,7 +23,7 @@ from transfuzz.reference.compare import Expected
 
 
 class Dice(random.Random):
-    between = random.Random.randint
+    between = size = random.Random.randint
     one_of = random.Random.choice
 
     def chance(self, probability):
@@ -57,7 +57,7 @@ def calls(op, dtype=None):
 def test_the_installed_jax_has_every_op_and_gives_each_its_meaning(runner):
     features = identify(Target()).features
     assert [op.name for op in OPS.values() if not op.needs <= features] == []
-    sources = {name: next(calls(op)) for name, op in OPS.items()}
+    sources = {name: next(calls(op)) for name, op in OPS.items() if op.gives is not DType.KEY}
     verdicts = {
         name: compare(runner.run(s, AS_WRITTEN), expect(s), AS_WRITTEN) for name, s in sources.items()
     }

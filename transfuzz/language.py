@@ -38,6 +38,7 @@ AREAS = {
     "staging": (),
     "pallas": CONSTRUCTS["pallas_call"].needs,
     "catalogue": ("jax.random.key",),
+    "compiler": ("jax.Array",),
 }
 DEVICES = "2 devices", "4 devices"
 

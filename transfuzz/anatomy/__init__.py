@@ -35,6 +35,8 @@ def keywords(program: Program | Construct) -> set[str]:
 
 def areas(program: Program) -> set[str]:
     """The parts of JAX that it uses. It is of the core only if it uses no other."""
+    if program.exact:
+        return {"compiler"}
     found = {node.area for node in walk.find(Statement, program)}
     found.update("hijax" for node in walk.find(Construct, program) if node.boxed)
     return found - {"core"} or {"core"}

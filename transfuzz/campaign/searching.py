@@ -59,6 +59,7 @@ class Search:
             orders.change if is_compared else None,
             orders.scripts,
             explores=is_compared and can_explore(orders.language, orders.identity, orders.base),
+            is_for_compiler=orders.identity.device != "cpu" or orders.identity.has_other_jaxlib(orders.base),
         )
 
     @cached_property
@@ -157,7 +158,7 @@ class Search:
 
         def reached_something_new() -> bool:
             reached.update(self._recording.take())
-            if is_new := self._is_new(places := frozenset(reached.values())):
+            if is_new := not program.exact and self._is_new(places := frozenset(reached.values())):
                 seconds = self._runner.cpu_seconds() - start
                 additions.append(Entry.of(program, drawn.choices, language.features, seconds, places))
             return is_new

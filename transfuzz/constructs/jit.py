@@ -20,6 +20,7 @@ from transfuzz.program.typecheck import is_valid
 from transfuzz.program.types import require
 
 INLINE, KEEP_UNUSED = "jax.jit(inline)", "jax.jit(keep_unused)"
+COMPILER_OPTIONS = "jax.jit(compiler_options)"
 DONATION = "jax.Array"  # before that, no CPU had donation
 
 
@@ -30,8 +31,9 @@ class Jit(StagedCall):
     inline: bool = option(False, trait="inline")
     keep_unused: bool = option(False, trait="keep_unused")
     donates: bool = option(False, trait="donation")  # a copy of its first argument
+    compiler_options: tuple[tuple[str, str], ...] = option(())
 
-    may_use = INLINE, KEEP_UNUSED, DONATION
+    may_use = INLINE, KEEP_UNUSED, DONATION, COMPILER_OPTIONS
     flags = "jax_explain_cache_misses=True", CONSTANT_FOLDING
     on_mesh = takes_static = transposable = in_step = in_python_loops = keeps_zeros_symbolic = True
     takes_ref_arguments = may_be_boxed = takes_keywords = takes_keys = keeps_weak_types = True
@@ -68,9 +70,19 @@ class Jit(StagedCall):
             donate_argnums=self.donates and (first,),
             inline=self.inline,
             keep_unused=self.keep_unused,
+            compiler_options={name: repr(value) for name, value in self.compiler_options},
         )
         arguments = with_keyword(w, self, self.args[self.donates :], arguments)
         return call(w.callee(self, "jax.jit", no_jit)(f, **options), *arguments)
+
+
+def compiled_with(program: Program, **options: str) -> Program:
+    """JAX takes these only for a `jit` that nothing is around."""
+    statements = (
+        replace(node, compiler_options=tuple(options.items())) if type(node) is Jit else node
+        for node in program.body.statements
+    )
+    return replace(program, body=Block(tuple(statements)))
 
 
 def in_jit(statements: Iterable[Statement], outputs: Mapping[int, int]) -> Jit:

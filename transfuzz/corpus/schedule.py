@@ -28,7 +28,7 @@ _FITTING = 0.5  # of the stored programs
 _MOST_HUNKS = 100  # that are looked up in the corpus, at 10 ms each. Steering serves all of them
 _MANY = 100  # stored programs
 # About how many CPU seconds each takes. The time that was really spent would differ from lane to lane.
-_FRESH, _CALL, _THOROUGH, _SCRIPT, _EXPLORING = 0.12, 1.0, 2.5, 1.5, 1.0
+_FRESH, _GRAPH, _CALL, _THOROUGH, _SCRIPT, _EXPLORING = 0.12, 0.15, 1.0, 2.5, 1.5, 1.0
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,11 @@ class _Slot:
     like: Entry | None = None
     changed: float = 0
     is_thorough: bool = False
+    is_graph: bool = False
 
     @property
     def seconds(self) -> float:
-        usual = self.like.seconds if self.like else _FRESH
+        usual = self.like.seconds if self.like else _GRAPH if self.is_graph else _FRESH
         return usual + _THOROUGH * self.is_thorough
 
 
@@ -71,8 +72,12 @@ class Schedule:
         scripts: Sequence[ScriptTest] = (),
         *,
         explores: bool = False,
+        is_for_compiler: bool = False,
     ) -> None:
-        """`change` is None without a base, and empty if the base has the same Python source."""
+        """`change` is None without a base, and empty if the base has the same Python source.
+
+        Graphs get most of the time if it `is_for_compiler`, and a little unless it aims at Python source.
+        """
         self._seed, self._language, self._random = seed, language, Random(seed)
         self._slots: list[_Item] = []
         self._entries = [] if language.callees else list(filter(self._is_wanted, corpus.entries))
@@ -92,6 +97,9 @@ class Schedule:
             self._coming = _sharing(
                 (calls, 0.3 if len(self.leads) < _MOST_FUNCTIONS else 0.1), (self._coming, 0.7)
             )
+        if language.has("compiler") and not (language.only or language.callees):
+            share = 0.7 if is_for_compiler else 0.03 if change else 0.1
+            self._coming = _sharing((self._coming, 1 - share), (repeat(_Slot(is_graph=True)), share))
         self._coming = _sharing((iter(scripts), 0.1), (self._coming, 0.9))
 
     def __getitem__(self, index: int) -> Attempt | Drawn | ScriptTest | Steered:
@@ -104,7 +112,8 @@ class Schedule:
         if slot.like and not slot.changed:
             return Attempt(*as_program(slot.like, self._language, self._seed, index), slot.is_thorough)
         like = slot.like.choices if slot.like else None
-        drawn = draw_recorded(self._seed, index, self._language, like, slot.changed)
+        language = replace(self._language, only=frozenset(["compiler"])) if slot.is_graph else self._language
+        drawn = draw_recorded(self._seed, index, language, like, slot.changed)
         return Attempt(*drawn, slot.is_thorough)
 
     def _is_wanted(self, entry: Entry) -> bool:

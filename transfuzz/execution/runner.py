@@ -38,6 +38,11 @@ _MAX_CACHED = 20_000  # files, of some kilobytes each
 _REMEMBERED = 60
 _MAX_ANSWERS = 2000
 _SHORTEST_HANG, _SHORTEST_IDLE = 60, 5  # seconds of a script, however short the usual limit is
+# A graph never comes twice, so its executable is not worth caching. It is exact in TF32 too.
+_AS_USERS_COMPILE = """\
+jax.config.update("jax_persistent_cache_min_compile_time_secs", 3600)
+jax.config.update("jax_default_matmul_precision", None)
+"""
 _ATTEMPTS = 4  # of an execution that something else spoils
 
 
@@ -209,7 +214,7 @@ class Runner:
         statements = execution.of(source)
         in_a_repro = source.text if execution.last_callee else statements
         slot.recent.append(Source(in_a_repro, source.x64, {}, setup=source.setup, preamble=source.preamble))
-        script = with_imports(statements)
+        script = with_imports(_AS_USERS_COMPILE * source.is_exact + statements)
         outcome = slot.worker.run_source(
             script, self.timeout, self.memory, interpreted=interpreted, preamble=source.preamble
         )

@@ -98,5 +98,8 @@ class Identity:
     jaxlib_build: int = field(default=0, compare=False)  # tells two builds of one version apart
     has_scipy: bool = field(default=True, compare=False)
 
+    def has_other_jaxlib(self, base: "Identity | None") -> bool:
+        return base is not None and (self.jaxlib, self.jaxlib_build) != (base.jaxlib, base.jaxlib_build)
+
     def __str__(self) -> str:
         return f"JAX {self.jax} (jaxlib {self.jaxlib}, {self.device})"

@@ -18,7 +18,7 @@ class Steering:
     def __init__(self, seed: int, language: Language, likely: Collection[str]) -> None:
         """The corpus knows programs of the `likely` areas to reach the change."""
         self._seed, self._language, self._random = seed, language, Random(seed)
-        areas = [area for area in AREAS if language.has(area) and area != "catalogue"]
+        areas = [area for area in AREAS if language.has(area) and area not in ("catalogue", "compiler")]
         self._areas = [areas, *[[area] for area in areas if area in likely]]
         self._pool = Pool[tuple[Record, str]]()
         self._latest: tuple[Record, str] = {}, ""

@@ -29,7 +29,7 @@ from transfuzz.versions import parse_version
 NOTHING_COMPARED = Inconclusive("no guessed call ran a changed line")
 
 _SHARE, _OTHERWISE = 0.75, 0.15  # of a lane's time, if calls seem to reach the change and if they do not
-_SHORTEST, _LONGEST, _PATIENCE = 0.25, 4, 8  # seconds: of a round, and before it counts as not reached
+_LONGEST, _PATIENCE = 4, 8  # seconds: of a round, and before it counts as not reached
 _MUTANTS = 0.75  # of the calls, once there are any to vary
 _LOWERED = 0.25  # of the calls, for as long as none has reached the change
 _DIFFERS = "differs"  # counts as a line that was reached
@@ -89,7 +89,7 @@ class Explorer:
         is_promising = self._pool or self._aim.has_unseen_parts or self._spent < _PATIENCE
         share = _SHARE if is_promising and self._aim.lines else _OTHERWISE
         owed = (share * (time.monotonic() - self._start) - self._spent) / (1 - share)
-        found, end = Explored(), time.monotonic() + min(max(owed, _SHORTEST), _LONGEST)
+        found, end = Explored(), time.monotonic() + min(max(owed, 2 * share), _LONGEST)
         while (start := time.monotonic()) < end and not found.failures:
             self._try(self._next(random), found, random)
             self._spent += time.monotonic() - start

@@ -17,7 +17,7 @@ from transfuzz.execution.target import DEVICES
 from transfuzz.files import read_text
 from transfuzz.known.regression import KINDS, Affected, Pattern, Regression, Tried, Variant
 from transfuzz.ops.table import CATALOGUE
-from transfuzz.shrinking.rewrites import REWRITES
+from transfuzz.shrinking.rewrites import REWRITES, WITHOUT_PASS
 from transfuzz.spelling import unknown
 from transfuzz.versions import parse_version
 from transfuzz.worker.patches import Edit
@@ -27,6 +27,7 @@ T = TypeVar("T")
 # The second adds cures, keys for reports and open-ended ranges, and the third a pattern's points.
 FORMAT_1, FORMAT_2, FORMAT_3 = 1, 2, 3
 BLOCK = "transfuzz"
+_OF_A_PASS = re.compile(rf"{WITHOUT_PASS}[\w-]+")
 BUNDLED = Path(transfuzz.regressions.__file__).parent
 
 
@@ -124,7 +125,7 @@ def _regression(table: _Table) -> Regression:
         affected=tuple(_affected(entry, measured, found) for entry in table.tables("affected")),
         patterns=tuple(_pattern(entry, found) for entry in table.tables("pattern")),
         patch=tuple(map(_edit, table.tables("patch"))),
-        rewrites=table.words("rewrites", REWRITES),
+        rewrites=table.words("rewrites", [*REWRITES, *filter(_OF_A_PASS.fullmatch, table.words("rewrites"))]),
         title=table.get("title", str, default=""),
         culprit=culprit,
         variants=tuple(map(_variant, table.tables("works"))),

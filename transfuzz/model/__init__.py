@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from transfuzz.model import black_box
 from transfuzz.model.arrays import Arrays
 from transfuzz.model.black_box import PlainCalls
+from transfuzz.model.exact import Exact
 from transfuzz.model.namespace import namespace
 from transfuzz.trees import by_path, outline
 
@@ -31,9 +32,10 @@ def evaluate(
     seed: int = 0,
     fills_zeros: bool = False,
     plain_calls: PlainCalls | None = None,
+    exact: Exact | None = None,
 ) -> Meaning:
     """With `noise`, every operand is off by about that fraction. May raise `TooLarge` or `Undefined`."""
-    jnp = Arrays(noise, seed, fills_zeros, steps)
+    jnp = exact or Arrays(noise, seed, fills_zeros, steps)
     names = namespace(jnp) | {"black_box": partial(black_box.call, jnp, plain_calls)}
     exec(compile(source, "<program>", "exec"), names)
     leaves = {path: np.asarray(leaf) * 1.0 for path, leaf in by_path(names["result"]).items()}

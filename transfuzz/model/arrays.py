@@ -109,6 +109,10 @@ class Arrays(Plain):
             return x
         return self.multiply(x, 1 + self._noise * terms * _LOSS_PER_TERM * self._rng.choice([-1, 1]))
 
+    def contract(self, x: Any, y: Any, subscripts: str, terms: int) -> Any:
+        """Each term has its own rounding."""
+        return None
+
     def elementwise(self, op: Elementwise, *operands: Any) -> Any:
         level = top_level(operands) if op.slopes else None
         if level is None:

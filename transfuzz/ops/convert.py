@@ -1,10 +1,12 @@
 """Turns a value into one of another type that still depends on it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from transfuzz.ops.apply import Apply
+from transfuzz.program import walk
 from transfuzz.program.names import Def, Use
-from transfuzz.program.syntax import Constant, Statement
+from transfuzz.program.syntax import Constant, Program, Statement
 from transfuzz.program.types import INEXACT, INTEGER, WRAPPING, DType, Origin, Shape, Type, broadcasts
 
 # The ops that lead from `FLOAT` to each other real dtype.
@@ -50,3 +52,12 @@ def convert(value: Use, have: Type, want: Type, ids: Iterator[int]) -> tuple[lis
     if shape != want.shape:
         value = apply("broadcast_to", value, shape=want.shape)
     return statements, value
+
+
+def kept_whole(program: Program) -> Program:
+    """In an exact program, a sum takes the place of each mean that `convert` has put in."""
+    if not (program.exact and any(node.op == "mean" for node in walk.find(Apply, program))):
+        return program
+    return walk.rewrite(
+        program, lambda x: replace(x, op="sum") if isinstance(x, Apply) and x.op == "mean" else x
+    )

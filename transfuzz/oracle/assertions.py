@@ -71,7 +71,9 @@ def _close_to(subject: str, leaf: ExpectedLeaf, worst: int, whole: bool = False)
     if values.size > _LARGEST_LITERAL and not whole:
         sample = sorted({0, worst, values.size // 2, values.size - 1})
         subject, values = f"np.ravel({subject})[{sample}]", values.ravel()[sample]
-    tolerance = float(leaf.tolerance)
+    if not (tolerance := float(leaf.tolerance)):
+        whole = values if np.iscomplexobj(values) else values.astype(int)
+        return f"np.testing.assert_array_equal({subject}, {whole.tolist()})"
     decimals = 2 - math.floor(math.log10(tolerance))
     literal = (np.round(values, decimals) + 0).tolist()
     return f"np.testing.assert_allclose({subject}, {literal}, rtol=0, atol={tolerance:g})"

@@ -188,7 +188,7 @@ class CallTest(Test):
     def rewritten(self, name: str) -> "CallTest":
         if name == ORDINARY_POINT and self.special:
             return replace(self, special=structs.replace(self.special, value=_ORDINARY))
-        return replace(self, call=REWRITES[name](self.call))
+        return replace(self, call=REWRITES[name](self.call)) if name in REWRITES else self
 
     @property
     def _facts(self) -> text.Facts:

@@ -31,6 +31,7 @@ class Treatment(Enum):
     THOROUGH = auto()  # as the next, and then as written on further inputs
     FULL = auto()  # all the real executions, and the interpreter
     AS_WRITTEN = auto()
+    COMPILED = auto()  # a graph runs as written, and that is all that it is for
     INTERPRETED = auto()
     TRACED = auto()  # which says nothing of its numbers, but takes a fifth of the time of compiling it
 
@@ -53,18 +54,26 @@ class Examiner:
         test, clock = ProgramTest(program), self.runner.cpu_seconds
         judged, verdict = _treated(test, self.treatment(program, index, is_thorough), self.runner)
         was_spared = reached_something_new() and isinstance(verdict, Passed) and verdict.shortened
-        if was_spared and self.fast is None and self._second_looks < _SECOND_LOOKS * (start := clock()):
+        if was_spared and self._may_look_again and self._second_looks < _SECOND_LOOKS * (start := clock()):
             judged, verdict = _treated(test, Treatment.FULL, self.runner)
             self._second_looks += clock() - start
         if isinstance(verdict, Passed) and program.mesh and program.mesh.devices() == 1:
             verdict = replace(verdict, not_applicable=(*verdict.not_applicable, "on several devices"))
         return judged, verdict
 
+    @property
+    def _may_look_again(self) -> bool:
+        return self.fast is None and self.runner.target.device == "cpu"
+
     def treatment(self, program: Program, index: int, is_thorough: bool) -> Treatment:
+        if program.exact:
+            return Treatment.COMPILED
         if self.fast is None and is_thorough:
             return Treatment.THOROUGH
-        if self.fast is False or (self.fast is None and self.runner.target.device != "cpu"):
+        if self.fast is False:
             return Treatment.FULL
+        if self.fast is None and self.runner.target.device != "cpu":  # the references say nothing of a card
+            return Treatment.AS_WRITTEN
         test, identity = ProgramTest(program), self.runner.identity
         can_be_staged, lacks_interpreter = bool(test.staged()), identity and not identity.interprets
         may_trace = lacks_interpreter and not self.fast and not test.calls_users_function and index >= _FIRST
@@ -97,8 +106,9 @@ def _treated(test: ProgramTest, treatment: Treatment, runner: Runner) -> tuple[P
         )
     if isinstance(expected := test.expected(runner), Inconclusive):
         return test, expected
-    if treatment is Treatment.AS_WRITTEN:
-        return test, attempt(test, expected, AS_WRITTEN, runner) or Passed(shortened=True)
+    if treatment in (Treatment.AS_WRITTEN, Treatment.COMPILED):
+        passed = Passed(shortened=treatment is Treatment.AS_WRITTEN)
+        return test, attempt(test, expected, AS_WRITTEN, runner) or passed
     is_full = treatment is not Treatment.INTERPRETED
     verdict = judge(test, runner) if is_full else Passed(shortened=True)
     if (

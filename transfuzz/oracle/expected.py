@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from transfuzz import model
 from transfuzz.model.arrays import InfiniteSlope, TooLarge
 from transfuzz.model.black_box import Undefined
+from transfuzz.model.exact import Exact
 from transfuzz.oracle.verdict import Inconclusive
 from transfuzz.program.render import Source
 from transfuzz.program.types import Origin
@@ -58,6 +59,8 @@ def expect(source: Source, runner: PlainCaller | None = None) -> Expected | Inco
 
 @lru_cache(maxsize=4)  # drawing, the interpreter and the oracle each ask
 def _expect(source: Source, runner: PlainCaller | None) -> Expected | Inconclusive:
+    if source.is_exact:
+        return _exactly(source)
     precision = _HALF if source.has_half else _USUAL
     if source.eps > precision.noise:
         precision = replace(_HALF, noise=source.eps, edge=10 * source.eps)
@@ -100,6 +103,20 @@ def _expect(source: Source, runner: PlainCaller | None) -> Expected | Inconclusi
             return _ILL_CONDITIONED
         calls = ExpectedLeaf(exact.calls, within, "float64", is_array=False)
     return Expected(exact.outline, leaves, calls, exact.is_approximate, bool(source.preamble))
+
+
+def _exactly(source: Source) -> Expected | Inconclusive:
+    """A GPU multiplies float32 in TF32, which has the digits of float16."""
+    largest = round(2 / max(source.eps, _HALF.noise))
+    try:
+        meaning = model.evaluate(source.meaning, exact=Exact(largest, largest if source.has_half else 2**24))
+    except TooLarge:
+        return Inconclusive("numbers too large")
+    leaves = {
+        path: ExpectedLeaf(meaning.leaves[path], 0, value.type.dtype.numpy_name(source.x64))
+        for path, value in source.leaves.items()
+    }
+    return Expected(meaning.outline, leaves)
 
 
 def has_converged(source: Source, expected: Expected, runner: PlainCaller) -> bool:

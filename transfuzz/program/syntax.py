@@ -95,7 +95,8 @@ class Constant(Statement):
         known[self.name] = replace(nest.constant(self.type, self.origin), is_weak=is_weak)
 
     def write(self, w: Writer) -> Written:
-        return self.name, literal(self.type, self.origin, self.fill, self.seed, for_model=w.for_model)
+        fill = Fill.WHOLE if w.is_exact and self.type.is_inexact else self.fill
+        return self.name, literal(self.type, self.origin, fill, self.seed, for_model=w.for_model)
 
 
 @dataclass(frozen=True)
@@ -118,3 +119,4 @@ class Program(Remembering):
     flags: tuple[str, ...] = option(())  # such as `jax_enable_checks=True`
     mesh: Mesh | None = option(None)
     old: tuple[str, ...] = ()  # the keys of `OLD_NAMES` that its JAX lacks
+    exact: bool = False  # its numbers are small and whole, so that it has no tolerance

@@ -74,6 +74,7 @@ class Fill(Enum):
     ZEROS = "zeros"  # positive, or exactly 0
     ONES = "ones"  # positive, or exactly 1
     TINY = "tiny"  # within rounding of 0, compared with 1
+    WHOLE = "whole"  # as all the floats of an exact program are
     WIDE = "wide"  # of several units, so that an index is out of range and a function saturates
 
 

@@ -248,7 +248,9 @@ def _read_case(stored: Stored, file: Path, entry: Entry | None, script: str | No
     if fault and not stored.identity:
         stored.identity = Identity(fault.jax, fault.jaxlib, fault.device)
     case = Case(test, failure, history, own.recurrence, own.shrunk, own.works_if, script)
-    case = replace(case, suspects=own.suspects, cause=own.cause)
+    case = replace(
+        case, suspects=own.suspects, cause=own.cause, passes=own.passes, hlo=fault.hlo if fault else ""
+    )
     return entry or own, replace(
         case, resembles=own.resembles, on_base=own.on_base, base_detail=own.base_detail
     )

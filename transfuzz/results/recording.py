@@ -106,6 +106,7 @@ def program_file(finding: Finding, identity: Identity) -> ProgramFile:
             Earlier(each.text, each.x64, AS_WRITTEN.name, each.setup, each.preamble) for each in case.history
         ],
         assertions=case.failure.assertions,
+        hlo=case.hlo,
     )
     return ProgramFile(**codec.to_json(case.test), fault=fault)
 
@@ -132,6 +133,7 @@ def _entry(finding: Finding) -> Entry:
         base_detail=case.base_detail,
         suspects=case.suspects,
         cause=case.cause,
+        passes=case.passes,
         in_baseline=finding.in_baseline,
         count=finding.count,
         first_seen_program=finding.first.index,

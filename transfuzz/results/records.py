@@ -62,6 +62,7 @@ class Entry(Struct, kw_only=True):
     base_detail: str = ""
     suspects: tuple[str, ...] = ()
     cause: tuple[str, ...] = ()
+    passes: tuple[str, ...] = ()
     in_baseline: bool = False
     count: Count
     first_seen_program: Count
@@ -93,6 +94,7 @@ class Fault(Struct, kw_only=True):
     index: Count
     history: list[Earlier]
     assertions: str = ""
+    hlo: str = ""
 
     def __post_init__(self) -> None:
         Version(self.jax)

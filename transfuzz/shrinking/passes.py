@@ -12,10 +12,11 @@ from transfuzz.ops.meanings.groups import OPS
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct, constructs_in
 from transfuzz.program.known import Values
-from transfuzz.program.names import Def, Record, Use
+from transfuzz.program.names import Def, Output, Record, Result, Use
 from transfuzz.program.nodes import Node
 from transfuzz.program.syntax import Block, Constant, Operation, Program, Statement
 from transfuzz.program.types import DType, Origin, Shape, Type
+from transfuzz.shrinking.sizes import drop_an_axis, shrink_a_number, shrink_a_size
 from transfuzz.shrinking.splice import Splice, inlined
 
 Pass = Callable[[Program, Values], Iterable[Program]]
@@ -25,9 +26,20 @@ _TYPING = "axis", "stopped", "flags", "mesh", "is_set", "explicit", "dims", "spe
 def stop_early(program: Program, values: Values) -> Iterator[Program]:
     """Returns one output of a top-level construct, or all of them, and nothing else."""
     for node in constructs_in(program.body):
+        if program.exact:
+            yield from _stop_within(program, node)
         outputs = tuple(map(Use, walk.defined(node)))
         yield from (replace(program, results=(output,)) for output in outputs)
         yield replace(program, results=outputs)
+
+
+def _stop_within(program: Program, node: Construct) -> Iterator[Program]:
+    """Returns a value from the middle of a graph."""
+    for output in list(walk.find(Output, node, into_blocks=False))[:1]:
+        for value in (i for statement in node.body.statements for i in walk.defined(statement)):
+            shorter = replace(output, value=Result(value))
+            stopped = walk.rewrite(program, lambda n, old=output, new=shorter: new if n == old else n)  # type: ignore[misc]
+            yield replace(stopped, results=(Use(output.name.id),))
 
 
 def cut_construct(program: Program, values: Values) -> Iterator[Program]:
@@ -183,6 +195,8 @@ PASSES: list[Pass] = [
     unwrap_construct,
     make_real,
     shrink_all_shapes,
+    drop_an_axis,
+    shrink_a_size,
     plain_options,
     plainer_construct,
     drop_part,
@@ -190,6 +204,7 @@ PASSES: list[Pass] = [
     bypass,
     use_sibling,
     shrink_constant,
+    shrink_a_number,
     other_options,
     only_stage,
 ]

@@ -15,7 +15,7 @@ from msgspec import structs
 from transfuzz.calls.call import Call
 from transfuzz.constructs.custom_rules import Custom, CustomVjp
 from transfuzz.constructs.effects import Callback, Checkify
-from transfuzz.constructs.jit import Jit
+from transfuzz.constructs.jit import Jit, compiled_with
 from transfuzz.constructs.loops import WhileLoop
 from transfuzz.constructs.shard_map import BlockMap, Vary
 from transfuzz.constructs.vmap import Vmap
@@ -30,6 +30,7 @@ from transfuzz.program.syntax import Program
 from transfuzz.program.types import Fill, Origin, Type
 
 ORDINARY_POINT = "ordinary point"
+WITHOUT_PASS = "without the pass "  # and then the name of one of XLA's
 
 Change = Callable[[Any], Any]  # of any part of a program
 
@@ -106,4 +107,6 @@ REWRITES: dict[str, Change] = {
 
 
 def rewritten(program: Program, name: str) -> Program:
+    if name.startswith(WITHOUT_PASS):
+        return compiled_with(program, xla_disable_hlo_passes=name.removeprefix(WITHOUT_PASS))
     return walk.rewrite(program, REWRITES[name])

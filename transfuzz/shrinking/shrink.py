@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Any
 
 from transfuzz.ops.apply import Apply
+from transfuzz.ops.convert import kept_whole
 from transfuzz.ops.invoke import Invoke
 from transfuzz.ops.meanings.groups import BASIC
 from transfuzz.program import walk
@@ -65,7 +66,7 @@ def shrink(program: Program, fails: Callable[[Program], bool]) -> Iterator[Progr
             candidates = iter(shrink_pass(program, values))
             while (edited := next(candidates, None)) is not None:
                 position += 1
-                candidate = tidy(_define_missing(edited, values))
+                candidate = tidy(kept_whole(_define_missing(edited, values)))
                 if candidate in tried:
                     continue
                 tried.add(candidate)

@@ -66,6 +66,8 @@ class Case:
     base_detail: str = ""  # how the base fails, or why it cannot run
     suspects: tuple[str, ...] = ()  # lines of JAX, the likeliest first
     cause: tuple[str, ...] = ()  # the changed lines that it runs, or else its first suspects
+    passes: tuple[str, ...] = ()  # of XLA's, without any one of which it comes out right
+    hlo: str = ""
 
     @property
     def is_new(self) -> bool:
@@ -112,6 +114,8 @@ class Case:
         """Whether two cases that have been investigated are one bug."""
         if self.cause and self.cause == other.cause and self._may_share_cause(other):
             return True
+        if self.passes and other.passes:
+            return self._shares_pass_and_op(other)
         if self.failure.bucket != other.failure.bucket or {self.also_on_cpu, other.also_on_cpu} == {
             True,
             False,
@@ -122,6 +126,16 @@ class Case:
         if self.failure.is_specific and self._nests_in(other.sketch) and other._nests_in(self.sketch):
             return True  # a trait that one of them lacks is one that the shrinker could not get rid of
         return self.explains(other) or other.explains(self)
+
+    def _shares_pass_and_op(self, other: "Case") -> bool:
+        """One pass can have many bugs, and one bug can be cured by taking away any of several passes."""
+        have_an_op = not {*self.ops}.isdisjoint(other.ops) or not (self.ops or other.ops)
+        is_same_device = {self.also_on_cpu, other.also_on_cpu} != {True, False}
+        passes = {*self.passes}, {*other.passes}
+        are_alike = self.failure.kind is other.failure.kind and (
+            passes[0] <= passes[1] or passes[1] <= passes[0]
+        )
+        return are_alike and have_an_op and is_same_device
 
     def _may_share_cause(self, other: "Case") -> bool:
         """A hidden bug is worse than a duplicate, so without a change to blame they must also fail alike."""

@@ -15,6 +15,7 @@ from transfuzz.program.flags import LEAK_CHECK, TYPE_CHECKS
 from transfuzz.triage.confirm import confirm, repro_fails
 from transfuzz.triage.failure_filter import NO_FILTER, FailureFilter
 from transfuzz.triage.finding import Case, Recurrence
+from transfuzz.triage.passes import with_passes
 from transfuzz.triage.shortcut import shortcut
 from transfuzz.triage.suspects import Locator
 from transfuzz.triage.works_if import on_the_cpu, works_if
@@ -100,8 +101,8 @@ def investigate(
         yield confirmed
         return
     table = works_if(final.test, final.failure, runner) | on_the_cpu(final.test, final.failure, runner)
-    final = replace(final, works_if=table)
-    if locator and final.is_new and final.failure.kind not in _FATAL:
+    final = with_passes(replace(final, works_if=table), runner)
+    if locator and final.is_new and final.failure.kind not in _FATAL and not final.passes:
         smaller = neighbours or _passing_neighbours(final, runner)
         final = locator.located(final, smaller, runner)
     yield final
@@ -128,7 +129,7 @@ def _wrong_shape_within(case: Case, runner: Runner, has_time: Callable[[], bool]
     def is_misshapen(test: Test) -> bool:
         return has_time() and when_interpreted(test, runner) == "wrong shape"
 
-    if case.failure.kind not in (Kind.EXCEPTION, Kind.WRONG_VALUE):
+    if case.failure.kind not in (Kind.EXCEPTION, Kind.WRONG_VALUE) or case.test.source.is_exact:
         return None
     part = next(case.test.shrink(is_misshapen), None)
     if part and isinstance(verdict := judge(part, runner), Failure) and verdict.kind is Kind.WRONG_SHAPE:

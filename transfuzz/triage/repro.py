@@ -25,7 +25,7 @@ def repro(case: Case, found_on: str, device: str = "cpu") -> str:
     if source.is_whole:
         return "\n".join([*_comments(case, found_on, device), source.text])
     parts = ['jax.config.update("jax_enable_x64", True)'] if source.x64 else []
-    if device == "gpu":
+    if device == "gpu" and not source.is_exact:
         parts.append(f'jax.config.update("jax_default_matmul_precision", "{FULL_PRECISION}")  # no TF32')
     # An unconfirmed case keeps all that its worker ran, which it very rarely needs.
     history = case.history if case.recurrence is Recurrence.STATEFUL else ()

@@ -24,7 +24,8 @@ def shortcut(
     case: Case, runner: Runner, fails: Callable[[Test], bool], has_time: Callable[[], bool]
 ) -> tuple[Test, bool]:
     """A program that really `fails`, and whether there is no more to gain from shrinking it."""
-    for preview in _LOOKS.get(case.failure.kind, []) if case.failure.execution == AS_WRITTEN else []:
+    may_show = case.failure.execution == AS_WRITTEN and not case.test.source.is_exact
+    for preview in _LOOKS.get(case.failure.kind, []) if may_show else []:
         if symptom := (seen := partial(preview, runner=runner))(case.test):
             steps = list(case.test.shrink(partial(_shows, seen, symptom, has_time)))
             return _last_real(case.test, steps, fails)

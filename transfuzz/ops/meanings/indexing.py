@@ -17,21 +17,21 @@ def _length(xp: Any, x: Any, axis: int) -> int:
     return int(array.shape[axis])
 
 
-def _from_start(xp: Any, index: Any, length: int) -> Any:
+def from_start(xp: Any, index: Any, length: Any) -> Any:
     return np.where(xp.concrete(index) < 0, xp.concrete(index) + length, xp.concrete(index))
 
 
 def _window(xp: Any, x: Any, start: Any, size: int, axis: int) -> tuple[Any, ...]:
     length = _length(xp, x, axis)
     require(0 < size <= length and not xp.concrete(start).ndim, "the window does not fit")
-    first = int(np.clip(_from_start(xp, start, length), 0, length - size))
+    first = int(np.clip(from_start(xp, start, length), 0, length - size))
     return along(axis, slice(first, first + size))
 
 
-def _indexed(xp: Any, x: Any, index: Any, axis: int, mode: str) -> Any:
+def indexed(xp: Any, x: Any, index: Any, axis: int, mode: str) -> Any:
     """Takes from an array of labels, with 0 for what is dropped."""
     length = _length(xp, x, axis)
-    places = _from_start(xp, index, length)
+    places = from_start(xp, index, length)
     if mode != "clip":
         places = np.where((places >= 0) & (places < length), places, length)
     else:
@@ -39,7 +39,7 @@ def _indexed(xp: Any, x: Any, index: Any, axis: int, mode: str) -> Any:
     return lambda v: np.take(np.insert(v, length, 0, axis), places, axis)
 
 
-def _set(xp: Any, x: Any, update: Any, take: Any) -> Any:
+def set_at(xp: Any, x: Any, update: Any, take: Any) -> Any:
     """`take` has to name no element twice."""
 
     def move(labels: Any, new: Any) -> Any:
@@ -52,7 +52,7 @@ def _set(xp: Any, x: Any, update: Any, take: Any) -> Any:
     return xp.rearrange(move, x, update)
 
 
-def _add(xp: Any, x: Any, update: Any, take: Any) -> Any:
+def add_at(xp: Any, x: Any, update: Any, take: Any) -> Any:
     shape = xp.concrete(x).shape
     targets = np.asarray(take(xp.labels(x)))
     require(targets.shape == xp.concrete(update).shape, "the update has another shape")
@@ -61,12 +61,12 @@ def _add(xp: Any, x: Any, update: Any, take: Any) -> Any:
 
 def _dynamic_update(xp: Any, x: Any, update: Any, start: Any, axis: int) -> Any:
     key = _window(xp, x, start, xp.concrete(update).shape[axis], axis)
-    return _set(xp, x, update, lambda v: v[key])
+    return set_at(xp, x, update, lambda v: v[key])
 
 
 def _set_row(xp: Any, x: Any, update: Any, index: Any, axis: int, mode: str) -> Any:
     require(not xp.concrete(index).ndim, "JAX does not say which of two updates of one element wins")
-    return _set(xp, x, update, _indexed(xp, x, index, axis, mode))
+    return set_at(xp, x, update, indexed(xp, x, index, axis, mode))
 
 
 def _take(xp: Any, x: Any, index: Any, axis: int, mode: Any) -> Any:
@@ -76,7 +76,7 @@ def _take(xp: Any, x: Any, index: Any, axis: int, mode: Any) -> Any:
 
 def _draw_window(pick: Picker, shape: Shape) -> tuple[int, int]:
     axis = an_axis(pick, shape)
-    return axis, max(1, pick.one_of([1, 2, shape[axis] - 1, shape[axis] // 2]))
+    return axis, max(1, pick.one_of([1, pick.size(2, 2), shape[axis] - 1, shape[axis] // 2]))
 
 
 def _draw_dynamic_slice(pick: Picker, shape: Shape) -> Rest:
@@ -89,10 +89,10 @@ def _draw_dynamic_update(pick: Picker, shape: Shape) -> Rest:
 
 
 def _draw_index(pick: Picker) -> Shape:
-    return pick.one_of([(), (2,), (3,), (2, 2)])
+    return pick.one_of([(), (2,), (pick.size(3, 3),), (2, 2)])
 
 
-def _draw_scatter(pick: Picker, shape: Shape, index: Shape) -> Rest:
+def draw_scatter(pick: Picker, shape: Shape, index: Shape) -> Rest:
     axis = an_axis(pick, shape)
     return Rest((axis, pick.one_of(["drop", "clip"])), [resized(shape, axis, *index), index])
 
@@ -132,7 +132,7 @@ INDEXING: list[Op] = [
     Composite(
         "gather",
         [NUMBER, INT],
-        lambda xp, x, index, axis, mode: xp.rearrange(_indexed(xp, x, index, axis, mode), x),
+        lambda xp, x, index, axis, mode: xp.rearrange(indexed(xp, x, index, axis, mode), x),
         lambda pick, shape: Rest((an_axis(pick, shape), pick.one_of(["clip", "fill"])), [_draw_index(pick)]),
         spelling="jnp.asarray({0}).at[{at}jnp.asarray({1})].get(mode={3}, fill_value=0)",
         shardable=True,
@@ -143,7 +143,7 @@ INDEXING: list[Op] = [
         "scatter",
         [NUMBER, NUMBER, INT],
         _set_row,
-        lambda pick, shape: _draw_scatter(pick, shape, ()),
+        lambda pick, shape: draw_scatter(pick, shape, ()),
         spelling="jnp.asarray({0}).at[{at}jnp.asarray({2})].set({1}, mode={4})",
         shardable=True,
         also_needs=_MODES,
@@ -152,8 +152,8 @@ INDEXING: list[Op] = [
     Composite(
         "scatter_add",
         [NUMBER, NUMBER, INT],
-        lambda xp, x, update, index, axis, mode: _add(xp, x, update, _indexed(xp, x, index, axis, mode)),
-        lambda pick, shape: _draw_scatter(pick, shape, _draw_index(pick)),
+        lambda xp, x, update, index, axis, mode: add_at(xp, x, update, indexed(xp, x, index, axis, mode)),
+        lambda pick, shape: draw_scatter(pick, shape, _draw_index(pick)),
         spelling="jnp.asarray({0}).at[{at}jnp.asarray({2})].add({1}, mode={4})",
         shardable=True,
         also_needs=_MODES,
@@ -162,7 +162,7 @@ INDEXING: list[Op] = [
     Composite(
         "set_slice",
         [NUMBER] * 2,
-        lambda xp, x, update, axis, *span: _set(xp, x, update, lambda v: v[along(axis, slice(*span))]),
+        lambda xp, x, update, axis, *span: set_at(xp, x, update, lambda v: v[along(axis, slice(*span))]),
         _draw_slice_update,
         spelling="jnp.asarray({0}).at[{at}{3}:{4}:{5}].set({1})",
         rank=1,
@@ -170,7 +170,7 @@ INDEXING: list[Op] = [
     Composite(
         "add_to_slice",
         [NUMBER] * 2,
-        lambda xp, x, update, axis, *span: _add(xp, x, update, lambda v: v[along(axis, slice(*span))]),
+        lambda xp, x, update, axis, *span: add_at(xp, x, update, lambda v: v[along(axis, slice(*span))]),
         _draw_slice_update,
         spelling="jnp.asarray({0}).at[{at}{3}:{4}:{5}].add({1})",
         rank=1,

@@ -38,6 +38,10 @@ class Plain:
         """`x`, each of whose elements is a sum of so many terms."""
         return x
 
+    def contract(self, x: Any, y: Any, subscripts: str, terms: int) -> Any:
+        """An `einsum` in one step, or None if it has to be spelt out in other ops."""
+        return np.einsum(subscripts, x, y, optimize=terms > _MOST_ELEMENTS // 32)
+
     def near_jump(self, distances: Any) -> None:
         """The result would be another if these were zero."""
 
@@ -95,7 +99,7 @@ class Plain:
         axes = tuple(range(len(shape))) if axis is None else (axis,) if isinstance(axis, int) else axis
         terms = prod(shape[i] for i in axes)
         sums = self.linear(
-            lambda v: np.sum(v, axes),
+            lambda v: np.sum(v, axes, v.dtype),
             lambda ct: self.rearrange(lambda v: np.broadcast_to(np.expand_dims(v, axes), shape), ct),
             x,
         )

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from itertools import accumulate
+from math import prod
 from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
 
 from transfuzz.ops.meanings.op import Composite, Function, Op, Picker, Rest, along, an_axis
-from transfuzz.program.types import FLOAT, INEXACT, INT, DType, Shape, require
+from transfuzz.program.types import FLOAT, INEXACT, INT, NUMBER, DType, Shape, require
 
 _LONGEST_LOOP = 64  # rows that the model takes one by one
+_MOST_TERMS = 2**25
 
 
 def _mean(xp: Any, x: Any, axis: int | None = None) -> Any:
@@ -65,11 +67,14 @@ def _sorted(xp: Any, x: Any, axis: int, ranks: slice = slice(None)) -> Any:
     return xp.rearrange(lambda v: np.take_along_axis(v, order, axis), x)
 
 
-def _einsum(xp: Any, x: Any, y: Any, subscripts: str) -> Any:
+def einsum(xp: Any, x: Any, y: Any, subscripts: str) -> Any:
     operands, _, out = subscripts.partition("->")
     first, second = operands.split(",")
     sizes = [*zip(first + second, xp.concrete(x).shape + xp.concrete(y).shape, strict=True)]
     require(len(first) == xp.concrete(x).ndim and len(set(sizes)) == len(dict(sizes)), "the sizes differ")
+    require((terms := prod(dict(sizes).values())) <= _MOST_TERMS, "too many terms")
+    if (product := xp.contract(x, y, subscripts, terms)) is not None:
+        return product
     letters = out + "".join(sorted(set(first + second) - set(out)))
 
     def aligned(v: Any, own: str) -> Any:
@@ -83,12 +88,12 @@ def _dot(xp: Any, x: Any, y: Any) -> Any:
     ranks = xp.concrete(x).ndim, xp.concrete(y).ndim
     require(ranks[0] and ranks[1] in (1, 2), "it takes a vector or a matrix")
     rows, columns = ascii_lowercase[: ranks[0] - 1], "z" * (ranks[1] - 1)
-    return _einsum(xp, x, y, f"{rows}y,y{columns}->{rows}{columns}")
+    return einsum(xp, x, y, f"{rows}y,y{columns}->{rows}{columns}")
 
 
-def _draw_einsum(pick: Picker, shape: Shape) -> Rest:
+def draw_einsum(pick: Picker, shape: Shape) -> Rest:
     first = ascii_lowercase[: len(shape)]
-    sizes = dict(zip(first, shape, strict=True)) | {"z": pick.between(1, 3)}
+    sizes = dict(zip(first, shape, strict=True)) | {"z": pick.size(1, 3)}
     second = pick.shuffled([letter for letter in sizes if pick.chance(0.6)])
     out = [letter for letter in sizes if letter in [*first, *second]]
     out = [letter for letter in out if letter not in first or letter not in second or pick.chance(0.4)]
@@ -147,7 +152,7 @@ REDUCTIONS: list[Op] = [
     _over_an_axis("sort", _sorted, FLOAT | INT, smooth=False),
     _over_an_axis(
         "argmax",
-        lambda xp, x, axis: np.squeeze(_order(xp, x, axis, slice(-1, None), xp.near_jump), axis),
+        lambda xp, x, axis: np.squeeze(_order(xp, -xp.concrete(x), axis, slice(1), xp.near_jump), axis),
         gives=DType.INT,
         smooth=False,
     ),
@@ -165,15 +170,15 @@ REDUCTIONS: list[Op] = [
         "dot",
         [INEXACT | INT] * 2,
         _dot,
-        lambda pick, shape: Rest(operands=[(shape[-1], *[pick.between(1, 3)] * pick.between(0, 1))]),
+        lambda pick, shape: Rest(operands=[(shape[-1], *[pick.size(1, 3)] * pick.between(0, 1))]),
         rank=1,
         shardable=True,
     ),
     Composite(
         "einsum",
-        [INEXACT | INT] * 2,
-        _einsum,
-        _draw_einsum,
+        [NUMBER] * 2,
+        einsum,
+        draw_einsum,
         spelling="jnp.einsum({2}, {0}, {1})",
         shardable=True,
     ),

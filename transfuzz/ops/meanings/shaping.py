@@ -1,7 +1,7 @@
 """Ops that move elements about. Each is said of NumPy arrays, and `xp.rearrange` finds its transpose."""
 
 from collections.abc import Callable
-from math import prod
+from math import gcd, prod
 from typing import Any
 
 import numpy as np
@@ -58,17 +58,22 @@ def _tril(x: Any, diagonal: int) -> Any:
 def _draw_reshape(pick: Picker, shape: Shape) -> Rest:
     at = pick.between(0, len(shape))
     merged = (prod(shape[:at]), prod(shape[at:]))
-    return Rest(shape=pick.one_of([(prod(shape),), merged, shape[::-1], (*shape[:at], 1, *shape[at:])]))
+    shapes = [(prod(shape),), merged, shape[::-1], (*shape[:at], 1, *shape[at:])]
+    if at < len(shape):  # an axis is split, or joined to the next
+        factor = gcd(shape[at], pick.size(2, 2)) or 1
+        shapes += [resized(shape, at, factor, shape[at] // factor)]
+        shapes += [(*shape[:at], prod(shape[at : at + 2]), *shape[at + 2 :])]
+    return Rest(shape=pick.one_of(shapes))
 
 
 def _draw_broadcast(pick: Picker, shape: Shape) -> Rest:
-    wider = (pick.between(2, 3) if size == 1 else size for size in shape)
-    return Rest(shape=(*[pick.between(1, 3)] * pick.between(0, 1), *wider))
+    wider = (pick.size(2, 3) if size == 1 else size for size in shape)
+    return Rest(shape=(*[pick.size(1, 3)] * pick.between(0, 1), *wider))
 
 
 def _draw_concatenate(pick: Picker, shape: Shape) -> Rest:
     axis = an_axis(pick, shape)
-    return Rest((axis,), [resized(shape, axis, pick.one_of([shape[axis], 1, 2]))])
+    return Rest((axis,), [resized(shape, axis, pick.one_of([shape[axis], 1, pick.size(2, 2)]))])
 
 
 def draw_span(pick: Picker, shape: Shape) -> tuple[Any, ...]:

@@ -1,5 +1,6 @@
 """Pooling and convolution."""
 
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from transfuzz.ops.meanings.op import Composite, Op, Picker, Rest
 from transfuzz.ops.meanings.shaping import padded
-from transfuzz.program.types import FLOAT, Shape, require
+from transfuzz.program.types import FLOAT, REAL, Shape, require
 
 Edges = tuple[tuple[int, int], ...]
 _FLOOR = -20.0  # stands for the minus infinity of a window that holds only padding
@@ -37,13 +38,16 @@ def _window_max(xp: Any, x: Any, *options: Any) -> Any:
 def _convolve(
     xp: Any, x: Any, kernel: Any, stride: Shape, edges: Edges, base: Shape, dilation: Shape, groups: int
 ) -> Any:
-    """In one dimension. `x` is examples by features by positions."""
-    (examples, features, _), (outputs, inputs, width) = xp.concrete(x).shape, xp.concrete(kernel).shape
+    """`x` is examples by features by positions, in one to three dimensions."""
+    (examples, features, *_), (outputs, inputs, *widths) = xp.concrete(x).shape, xp.concrete(kernel).shape
     require(groups > 0 and features == inputs * groups and outputs and not outputs % groups, "bad groups")
-    options = (1, 1, width), (1, 1, *stride), ((0, 0), (0, 0), *edges), (1, 1, *base), (1, 1, *dilation)
-    patches = xp.rearrange(lambda v: _windows(v, *options).reshape(examples, groups, inputs, -1, width), x)
-    out = xp.einsum(patches, xp.reshape(kernel, (groups, -1, inputs, width)), "ngipw,goiw->ngop")
-    return xp.reshape(out, (examples, outputs, -1))
+    require(0 < len(widths) <= 3, "too many dimensions")
+    options = (1, 1, *widths), (1, 1, *stride), ((0, 0), (0, 0), *edges), (1, 1, *base), (1, 1, *dilation)
+    patches = xp.rearrange(lambda v: _windows(v, *options), x)
+    positions = xp.concrete(patches).shape[2 : 2 + len(widths)]
+    patches = xp.reshape(patches, (examples, groups, inputs, -1, prod(widths)))
+    out = xp.einsum(patches, xp.reshape(kernel, (groups, -1, inputs, prod(widths))), "ngipw,goiw->ngop")
+    return xp.reshape(out, (examples, outputs, *positions))
 
 
 def _draw_axes(pick: Picker, rank: int) -> tuple[Any, ...]:
@@ -69,8 +73,9 @@ def _draw_pooling(pick: Picker, shape: Shape) -> Rest:
 
 def _draw_convolution(pick: Picker, shape: Shape) -> Rest:
     groups = pick.one_of([1, shape[1]]) or 1
-    kernel = groups * pick.between(1, 2), shape[1] // groups, pick.between(1, 2)
-    return Rest((*_draw_axes(pick, 1), groups), [kernel])
+    widths = (min(pick.size(1, 2), size, 5) or 1 for size in shape[2:])
+    kernel = groups * pick.size(1, 2), shape[1] // groups, *widths
+    return Rest((*_draw_axes(pick, len(shape) - 2), groups), [kernel])
 
 
 _POOLING = "{1}, {2}, {3}, {4}, {5})"
@@ -96,7 +101,7 @@ WINDOWS: list[Op] = [
     ),
     Composite(
         "convolution",
-        [FLOAT] * 2,
+        [REAL] * 2,
         _convolve,
         _draw_convolution,
         spelling="lax.conv_general_dilated({0}, {1}, {2}, {3}, {4}, {5}, feature_group_count={6})",

@@ -48,6 +48,10 @@ class Source:
         return bool(self.program and describe(self.program).call_orders)
 
     @property
+    def is_exact(self) -> bool:
+        return bool(self.program and self.program.exact)
+
+    @property
     def has_gate(self) -> bool:
         return bool(self.program and self.program.mesh)
 
@@ -92,7 +96,16 @@ def _writer(program: Program, typed: Typed, style: Style) -> Writer:
     top_level = {i for statement in program.body.statements for i in walk.defined(statement)}
     uses, last = Counter(use.id for use in walk.find(Use, program)), program.body.statements[-1]
     module = Module(
-        typed.values, uses, closed_over, top_level, style, program.mesh, program.old, last, typed.shardings
+        typed.values,
+        uses,
+        closed_over,
+        top_level,
+        style,
+        program.mesh,
+        program.old,
+        last,
+        typed.shardings,
+        program.exact,
     )
     return Writer(module, module.lines)
 

@@ -9,6 +9,7 @@ from transfuzz.program.types import HALVES, INTEGER, UNSIGNED, WRAPPING, DType, 
 
 AS_KEY = 'jax.random.wrap_key_data(jnp.stack([{0}] * 2, -1).astype("uint32"))'
 _LONGEST = 64  # elements that are written out
+_WHOLE = 4
 _RANGES = {Fill.MIXED: (-1, 1), Fill.TINY: (-1e-6, 1e-6), Fill.WIDE: (-5, 5)}
 
 
@@ -35,7 +36,8 @@ def literal(type: Type, origin: Origin, fill: Fill, seed: int, *, for_model: boo
 
 def _integers(dtype: DType, fill: Fill) -> tuple[int, int]:
     if dtype in WRAPPING:
-        return 0 if dtype in UNSIGNED else -20, 20
+        most = 200 if dtype is DType.INT16 else 20  # so that a product may wrap around
+        return 0 if dtype in UNSIGNED else -most, most
     return (-7, 9) if fill is Fill.WIDE else (0, 3)
 
 
@@ -45,6 +47,8 @@ def _number(dtype: DType, fill: Fill, rng: Random) -> complex:
         match fill:
             case Fill.MIXED:
                 return round(size * sign, 2)
+            case Fill.WHOLE:
+                return float(rng.randint(-_WHOLE, _WHOLE))
             case Fill.WIDE:
                 return round(5 * size * sign, 2)
             case Fill.TINY:
@@ -66,5 +70,8 @@ def _generated(type: Type, fill: Fill, seed: int) -> str:
     if type.dtype in INTEGER:
         low, high = _integers(type.dtype, fill)
         return call(f"{source}.randint", low, high + 1, type.shape)
+    if fill is Fill.WHOLE:
+        unit = "(1 - 2j)" if type.dtype is DType.COMPLEX else "1.0"
+        return f"{call(f'{source}.randint', -_WHOLE, _WHOLE + 1, type.shape)} * {unit}"
     numbers = call(f"{source}.uniform", *_RANGES.get(fill, (0.2, 1)), type.shape)
     return numbers + {DType.BOOL: " > 0.5", DType.COMPLEX: " * (0.8 + 0.6j)"}.get(type.dtype, "")

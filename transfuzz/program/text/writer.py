@@ -59,6 +59,7 @@ class Module:
     old: tuple[str, ...]
     last: object  # the statement in which the program ends
     shardings: Mapping[int, Spec]
+    is_exact: bool
     stand_ins: list[StandIn] = field(default_factory=list)
     setup: list[str] = field(default_factory=list)
     preambles: dict[str, float] = field(default_factory=dict)
@@ -79,6 +80,10 @@ class Writer:
     @property
     def for_model(self) -> bool:
         return self._module.style.for_model
+
+    @property
+    def is_exact(self) -> bool:
+        return self._module.is_exact
 
     @property
     def mesh(self) -> Mesh | None:
