@@ -39,8 +39,9 @@ def caveats(plan: Plan, found: Identified) -> Iterator[Caveat]:
         parts = counted(at_import, "part")
         text = f"The change has {parts} outside any function, and it is not known which tests depend on that."
         yield Caveat(text, leaves_change_untested=at_import == len(found.change))
-    if (identity.jaxlib, identity.jaxlib_build) != (base.jaxlib, base.jaxlib_build):
-        if plan.fast or (plan.fast is None and identity.device == "cpu"):
+    if identity.has_other_jaxlib(base):
+        has_graphs = "compiler" in plan.only or not (plan.sweep or plan.only or "compiler" in plan.without)
+        if not has_graphs and (plan.fast or (plan.fast is None and identity.device == "cpu")):
             yield Caveat(
                 "The base has another jaxlib, and most programs are not compiled; see --no-fast.", True
             )

@@ -16,6 +16,7 @@ from transfuzz.triage.finding import Case
 from transfuzz.worker.patches import Edit
 
 KINDS = "bug", "limitation"
+_OF_A_DEVICE = re.compile(r"^(AssertionError|crash|hang)|(Xla|Jax)RuntimeError|(?i:not (almost )?equal)")
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,11 @@ class Affected:
     fixed: Version | None
     devices: tuple[str, ...]
     signature: str
+
+    @property
+    def is_on_any_device(self) -> bool:
+        """Whether JAX's Python raises it. A wrong number, a crash or an error of XLA's may be one device's."""
+        return not _OF_A_DEVICE.search(self.signature)
 
     def holds(self, version: Version) -> bool:
         return self.first <= version and (self.fixed is None or version < self.fixed)
@@ -107,20 +113,29 @@ class Regression:
         return (case.failure.is_specific or is_bare) and any(x.ops and x.matches(case) for x in self.patterns)
 
     def range_of(self, identity: Identity) -> Affected | None:
+        """On a device that was not tried, it is another's, if that does not depend on the device."""
         version = Version(identity.jax)
-        return next((r for r in self.affected if r.holds(version) and identity.device in r.devices), None)
+        holding = [each for each in self.affected if each.holds(version)]
+        if identity.device not in self.measured:
+            holding += [replace(x, devices=(identity.device,)) for x in holding if x.is_on_any_device]
+        return next((each for each in holding if identity.device in each.devices), None)
 
     def may_be_older(self, affected: Affected) -> bool:
         """Whether its `first` is only the oldest release that was tried."""
         return all(self.measured[device].oldest == affected.first for device in affected.devices)
 
     def is_measured(self, identity: Identity) -> bool:
-        """Where a device was not tried, it is expected to pass only if the bug is on no device."""
+        """Where a device was not tried, only what does not depend on the device is known."""
         version = Version(identity.jax)
-        if identity.device in self.measured and self.measured[identity.device].holds(version):
+        if self._was_tried(identity.device, version):
             return True
         elsewhere = any(tried.holds(version) for tried in self.measured.values())
-        return elsewhere and not any(r.holds(version) for r in self.affected)
+        return elsewhere and (
+            bool(self.range_of(identity)) or not any(x.holds(version) for x in self.affected)
+        )
+
+    def _was_tried(self, device: str, version: Version) -> bool:
+        return device in self.measured and self.measured[device].holds(version)
 
 
 def lookalikes(regressions: Sequence[Regression], identity: Identity, case: Case) -> Iterator[Regression]:

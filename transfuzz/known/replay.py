@@ -1,5 +1,6 @@
 """Runs a regression file, and holds the result against its header."""
 
+import re
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -10,6 +11,8 @@ from transfuzz.execution.scripts.spawn import TIMEOUT, Watch
 from transfuzz.execution.target import Identity, Target
 from transfuzz.known.given_repro import Repro
 from transfuzz.known.regression import Regression
+
+_CPU_DEVICES = re.compile(r"""(?:jax_num_cpu_devices["'], *|xla_force_host_platform_device_count=)(\d+)""")
 
 
 class Status(StrEnum):
@@ -50,6 +53,8 @@ def replay(
     timeout: float = TIMEOUT,
     launcher: Launcher | None = None,
 ) -> Replay:
+    if identity.device != "cpu" and (several := _CPU_DEVICES.search(repro.body)):
+        return Replay(repro.known, Status.SKIPPED, f"it needs {several[1]} devices, and has one card")
     ending = replace(repro.script, standalone=True).run(target, Watch(timeout), launcher)
     return assess(repro.known, identity, ending)
 
@@ -59,6 +64,9 @@ def assess(regression: Regression, identity: Identity, ending: Ending) -> Replay
         return Replay(regression, Status.SKIPPED, f"JAX {identity.jax}: {ending.reason}")
     failure = ending if isinstance(ending, Failed) else None
     affected = regression.range_of(identity)
+    if failure and not regression.is_measured(identity):  # failing as it does on the CPU is no news
+        on_cpu = regression.range_of(replace(identity, device="cpu"))
+        affected = on_cpu if on_cpu and on_cpu.signature in failure.text else affected
     if failure and affected and affected.signature in failure.text:
         status, message = Status.STILL_FAILS, f"known {regression.kind}: {affected.signature}"
     elif failure and (mistake := _mistake(failure)) and regression.is_measured(identity):

@@ -18,6 +18,9 @@ _SHARDED = Refusal(OF_A_MESH.pattern, reason=AT_THE_GATE)
 _KERNEL = Refusal(
     "When `check_vma=True` on `jax.shard_map`, `\\w+` on `jax.ShapeDtypeStruct`", reason=AT_THE_GATE
 )
+_ON_THE_CPU_ALONE = Refusal(
+    "rule for primitive '(schur|hessenberg)' not found for platform (cuda|rocm|gpu)", reason=AT_THE_GATE
+)
 
 
 def _no_rule(kind: str, primitives: str) -> Refusal:
@@ -56,6 +59,7 @@ def of(call: Call, context: Context, *, is_on_mesh: bool = False) -> frozenset[R
             *[_DTYPE] * (not context.layers and not call.has_usual_dtypes),
             *_OPTIONS * (not context.layers),
             *[_SHARDED] * (is_on_mesh and context.kinds in ((), ("jit",))),
+            _ON_THE_CPU_ALONE,
             *[_KERNEL] * ("shard_map" in context.kinds),
             *_DERIVATIVES * (call.lacks_derivatives and context.order > 0),
             *[REF_IN_CHECKPOINT] * (call.makes_refs and "checkpoint" in context.kinds),

@@ -9,7 +9,7 @@ from transfuzz.report import changed_lines, sweep_table
 from transfuzz.report.affected import affected_versions
 from transfuzz.report.contents import Contents
 from transfuzz.report.words import UNTESTED, news, only_counted, remarks, seeds, shortened, standing
-from transfuzz.results.headline import headline
+from transfuzz.results.headline import curing_passes, headline
 from transfuzz.spelling import counted
 
 _IN_FULL = 20  # new findings; GitHub drops a summary above a megabyte
@@ -59,6 +59,7 @@ def _campaign(contents: Contents) -> Iterator[str]:
     for finding in new[:_IN_FULL]:
         yield f"### {code(finding.id)}: {', '.join([code(headline(finding.case)), *remarks(finding)])}"
         yield from affected_versions(finding, None)
+        yield from filter(None, [curing_passes(finding.case)])
         if finding.case.suspects:
             yield f"Suspects: {', '.join(map(code, finding.case.suspects))}"
         if len(script := contents.script(finding)) <= _LONGEST_REPRO:

@@ -2,15 +2,15 @@
 
 import re
 
-from transfuzz.markdown import code, table
+from transfuzz.markdown import code, fenced, table
 from transfuzz.oracle.verdict import Kind
 from transfuzz.report.affected import affected_versions
 from transfuzz.report.contents import Contents
 from transfuzz.report.issue import Issue, anonymous_end, raised_at
 from transfuzz.report.words import remarks
-from transfuzz.results.headline import named_ops, numbers
+from transfuzz.results.headline import curing_passes, named_ops, numbers
 from transfuzz.results.page import works_if_rows
-from transfuzz.triage.finding import Finding, OnBase
+from transfuzz.triage.finding import Case, Finding, OnBase
 
 FILE = "issue.md"
 _SYMPTOMS = {
@@ -58,10 +58,18 @@ def draft(contents: Contents, finding: Finding) -> str:
             *([f"It passes on JAX {base.jax}."] if base and case.on_base is OnBase.PASSES else []),
             *affected_versions(finding, known),
         ],
-        cause=[f"{where}, in JAX {identity.jax}: {', '.join(map(code, places))}."] if places else [],
+        cause=_in_xla(case)
+        or [f"{where}, in JAX {identity.jax}: {', '.join(map(code, places))}."] * bool(places),
         identity=identity,
     )
     return str(issue)
+
+
+def _in_xla(case: Case) -> list[str]:
+    if not case.hlo:
+        return []
+    found = "XLA compiles this HLO, so the report belongs at https://github.com/openxla/xla/issues."
+    return [f"{found} {curing_passes(case)}".strip(), fenced(case.hlo, "text")]
 
 
 def what_happened(finding: Finding) -> str:

@@ -29,7 +29,7 @@ from transfuzz.report.words import (
     tested,
 )
 from transfuzz.results.caveats import caveats
-from transfuzz.results.headline import headline
+from transfuzz.results.headline import curing_passes, headline
 from transfuzz.results.recording import folder_of
 from transfuzz.results.records import REPRO
 from transfuzz.spelling import counted
@@ -117,6 +117,8 @@ def print_summary(
         console.print(f"  {finding.case.failure.signature} ({counted(finding.count, 'program')})")
         if cures := [change for change, result in finding.case.works_if.items() if result == WORKS]:
             console.print(f"  works {'; '.join(cures)}")
+        if finding.case.passes:
+            console.print(f"  {curing_passes(finding.case)}")
         if finding.case.suspects:
             console.print(f"  suspects: {', '.join(finding.case.suspects[:_SUSPECTS])}")
         console.print(f"  {folder / folder_of(finding) / REPRO}", style="dim")

@@ -26,5 +26,11 @@ def headline(case: Case) -> str:
     return ": ".join(filter(None, [title(case), numbers(case)]))
 
 
+def curing_passes(case: Case) -> str:
+    """Empty if none was found."""
+    which = "XLA's pass" if len(case.passes) == 1 else "any one of XLA's passes"
+    return f"It comes out right without {which} {', '.join(case.passes)}." * bool(case.passes)
+
+
 def on_base(case: Case) -> str:
     return ": ".join(filter(None, [case.on_base, case.base_detail]))

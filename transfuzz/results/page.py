@@ -2,7 +2,7 @@
 
 from transfuzz.execution.target import Identity
 from transfuzz.markdown import code, fenced, table
-from transfuzz.results.headline import headline, on_base
+from transfuzz.results.headline import curing_passes, headline, on_base
 from transfuzz.triage.finding import Case, Finding
 from transfuzz.triage.works_if import FAILS
 
@@ -19,6 +19,7 @@ def page(finding: Finding, script: str, identity: Identity) -> str:
     facts += [f"It resembles `{case.resembles}`, and nothing shows it to be that."] if case.resembles else []
     facts += [f"On the base: {code(on_base(case))}."] if case.on_base else []
     facts += [f"Suspects: {', '.join(map(code, case.suspects))}."] if case.suspects else []
+    facts += filter(None, [curing_passes(case)])
     sections = [
         f"# {code(headline(case))}",
         " ".join(facts),
