@@ -10,10 +10,11 @@ from math import prod
 from transfuzz.constructs import CONSTRUCTS
 from transfuzz.constructs.jit import Jit
 from transfuzz.language import Language
-from transfuzz.ops.meanings.groups import BETWEEN_OTHERS, EXACT
+from transfuzz.ops.meanings.groups import FAMILIES
+from transfuzz.ops.meanings.op import Op
 from transfuzz.program import walk
 from transfuzz.program.names import Use
-from transfuzz.program.types import BOOL, COMPLEX, HALVES, INEXACT, WRAPPING, DType, Origin, Shape
+from transfuzz.program.types import BOOL, INEXACT, WRAPPING, DType, Origin, Shape
 from transfuzz.strategies.areas import draw_mesh
 from transfuzz.strategies.choices import Choices
 from transfuzz.strategies.library import draw_steps
@@ -26,7 +27,14 @@ from transfuzz.strategies.towers import draw_construct
 _SIZES = 1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 9, 16, 17, 31, 32, 33, 64, 100, 127, 128, 129, 257, 1000, 4099
 _RANKS = {1: 2, 2: 6, 3: 4, 4: 2, 5: 0.7, 6: 0.5, 7: 0.5, 8: 0.5}
 _LARGEST = 150_000  # elements of an input
-_DTYPES = {DType.FLOAT: 12, DType.INT: 4, DType.INT8: 1.2, **dict.fromkeys([*HALVES, *COMPLEX], 0.8)}
+_DTYPES = {
+    DType.FLOAT: 12,
+    DType.INT: 4,
+    DType.INT8: 1.2,
+    DType.HALF: 0.8,
+    DType.BFLOAT: 0.8,
+    DType.COMPLEX: 0.6,
+}
 _DTYPES |= {dtype: 0.5 for dtype in DType if dtype in WRAPPING | BOOL and dtype is not DType.INT8}
 _AROUND = {"vmap": 3, "scan": 2, "fori_loop": 1, "while_loop": 1, "cond": 1.5, "jit": 0.3}
 _DERIVATIVES = {"vjp": 2, "grad": 1, "jvp": 0.5}
@@ -35,21 +43,12 @@ _MOST_RESULTS = 5
 
 def draw_graph_swarm(choose: Choices, language: Language) -> Swarm:
     dtype, height = (
-        choose.weighted(dict(sorted(_DTYPES.items(), key=str))),
+        choose.weighted(_DTYPES),
         choose.weighted({0: 7, 1: 2.4, 2: 0.6}),
     )
     has_mesh = language.has("sharding") and language.has_feature("2 devices") and choose.chance(0.08)
     choose.sizes = [size + size % 2 * has_mesh for size in _draw_sizes(choose)]
     shape = _draw_shape(choose, rows=choose.between(2, 4) if height and choose.chance(0.7) else 0)
-    takes = (
-        (lambda op: dtype in op.takes[0])
-        if choose.chance(0.85)
-        else (lambda op: dtype in op.takes[0] or op.gives)
-    )
-    able, between = (
-        [op for op in ops if language.has(op.name) and takes(op)] for ops in (EXACT, BETWEEN_OTHERS)
-    )
-    kinds = [choose.one_of(able) for _ in range(choose.between(2, 6))]
     mesh = replace(draw_mesh(choose, language, explicit=0), is_set=False) if has_mesh else None
     return Swarm(
         exact=True,
@@ -60,15 +59,27 @@ def draw_graph_swarm(choose: Choices, language: Language) -> Swarm:
         even=True,
         shapes=[shape],
         dtypes={dtype: 1},
-        host=choose.one_of([0, 0.3, 0.7]),
+        host=choose.one_of([0, 0.4, 0.9]),
         closure=0.3,
         odd=0.3,
-        ops=[*kinds, *kinds, *(choose.one_of(between) for _ in kinds)],
+        ops=_draw_ops(choose, language, dtype),
         steps=choose.between(2, 5) if height else choose.between(5, 14),
         apart=0.08,
         mesh=mesh,
         homes={name: choose.between(0, 1) for name in mesh.sizes} if mesh else {},
     )
+
+
+def _draw_ops(choose: Choices, language: Language, dtype: DType) -> list[Op]:
+    """Three of each of a few families, and the arithmetic and reshapes that lie between any others."""
+    able = {
+        family: fitting
+        for family, ops in FAMILIES.items()
+        if (fitting := [op for op in ops if dtype in op.takes[0] and language.has(op.name)])
+    }
+    families = [choose.one_of(list(able)) for _ in range(choose.weighted({1: 1, 2: 4, 3: 4, 4: 2}))]
+    between = [family for family in ("arithmetic", "arithmetic", "reshape") if family in able]
+    return [choose.one_of(able[family]) for family in [*families * 3, *between]]
 
 
 def _draw_sizes(choose: Choices) -> list[int]:

@@ -147,6 +147,8 @@ class Scope:
         """XLA sees the numbers of a small one, or else it is an argument."""
         require(type.size <= MOST_ELEMENTS, "too many elements")
         is_folded = type.size <= _FOLDED and self.parent and self.choose.chance(self.swarm.host)
+        if is_folded:
+            fill = self.choose.weighted({fill: 3, Fill.ALL_ZERO: 2, Fill.ALL_ONE: 1})
         return self.chain[-1].new_constant(type, Origin.NUMPY if is_folded else Origin.JAX, fill)
 
     def concrete_constant(self, type: Type) -> Use:

@@ -30,7 +30,7 @@ class Affected:
 
     @property
     def is_on_any_device(self) -> bool:
-        """Whether JAX's Python raises it. A wrong number, a crash or an error of XLA's may be one device's."""
+        """Whether JAX's Python raises it. A wrong number or a crash may be one device's alone."""
         return not _OF_A_DEVICE.search(self.signature)
 
     def holds(self, version: Version) -> bool:

@@ -26,7 +26,8 @@ def _assertions(expected: Expected, failure: Failure) -> Iterator[str]:
             shape = expected.leaves[failure.path].values.shape
             yield f"assert np.shape({subject}) == {shape}, np.shape({subject})"
         case Kind.WRONG_DTYPE:
-            yield f'assert str(jnp.result_type({subject})) == "{expected.leaves[failure.path].dtype}", {subject}'
+            dtype = expected.leaves[failure.path].dtype
+            yield f'assert str(jnp.result_type({subject})) == "{dtype}", {subject}'
             if (is_weak := expected.leaves[failure.path].is_weak) is not None:
                 yield f"assert {'' if is_weak else 'not '}{subject}.weak_type"
         case Kind.WRONG_TYPE:

@@ -95,7 +95,8 @@ class Constant(Statement):
         known[self.name] = replace(nest.constant(self.type, self.origin), is_weak=is_weak)
 
     def write(self, w: Writer) -> Written:
-        fill = Fill.WHOLE if w.is_exact and self.type.is_inexact else self.fill
+        is_whole = w.is_exact and self.type.is_inexact and self.fill not in (Fill.ALL_ZERO, Fill.ALL_ONE)
+        fill = Fill.WHOLE if is_whole else self.fill
         return self.name, literal(self.type, self.origin, fill, self.seed, for_model=w.for_model)
 
 

@@ -75,6 +75,8 @@ class Fill(Enum):
     ONES = "ones"  # positive, or exactly 1
     TINY = "tiny"  # within rounding of 0, compared with 1
     WHOLE = "whole"  # as all the floats of an exact program are
+    ALL_ZERO = "all zero"  # XLA simplifies what it knows to be this, or the next
+    ALL_ONE = "all one"
     WIDE = "wide"  # of several units, so that an index is out of range and a function saturates
 
 

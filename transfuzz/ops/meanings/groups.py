@@ -17,9 +17,26 @@ OPS: dict[str, Op] = {
 }
 MEANINGS = OPS | {op.name: op for op in elementwise.AUXILIARY}
 
-# These make whole numbers of whole numbers.
-_ARITHMETIC = "add subtract multiply negative square abs maximum real imag conj bitwise_xor invert"
-BETWEEN_OTHERS = [OPS[name] for name in f"{_ARITHMETIC} reshape expand_dims transpose".split()]
-_OTHERS = "sign floor bitwise_and sum max min sort argmax argsort cumsum cummax dot dot einsum einsum"
-EXACT = [*BETWEEN_OTHERS, *map(OPS.__getitem__, _OTHERS.split()), *elementwise.CASTS]
-EXACT += [*shaping.SHAPING, *INDEXING, *WINDOWS, *GENERAL]
+# The ops that make whole numbers of whole numbers, by the operation of XLA's that its rewrites see in them.
+_FAMILIES = {
+    "arithmetic": "add subtract multiply multiply negative square abs maximum lesser real imag conj",
+    "bits": "bitwise_xor bitwise_and bitwise_or invert left_shift right_shift floor_divide remainder",
+    "select": "where where is_below is_equal clamp sign floor tril iota",
+    "convert": " ".join(op.name for op in elementwise.CASTS),
+    "reshape": "reshape reshape expand_dims squeeze",
+    "transpose": "transpose flip diagonal",
+    "broadcast": "new_axis new_axis broadcast_to tile repeat",
+    "slice": "block slice split",
+    "pad": "pad pad pad pad extend",
+    "concatenate": "concatenate concatenate stack_two roll",
+    "dynamic-slice": "dynamic_block dynamic_slice roll_by",
+    "dynamic-update-slice": "update_block dynamic_update_slice set_slice",
+    "gather": "take gather gather_pairs take_along",
+    "scatter": "scatter scatter_add scatter_max scatter_min add_at_pairs add_to_slice",
+    "reduce": "sum sum_over sum_over max_over min_over argmax",
+    "reduce-window": "window_sum window_sum window_max window_max cumsum cummax",
+    "sort": "sort argsort top_k",
+    "dot": "dot dot einsum einsum einsum_in_float einsum_in_int",
+    "convolution": "convolution",
+}
+FAMILIES = {family: [OPS[name] for name in names.split()] for family, names in _FAMILIES.items()}

@@ -21,6 +21,9 @@ def literal(type: Type, origin: Origin, fill: Fill, seed: int, *, for_model: boo
     is_narrow = type.dtype in WRAPPING or (type.dtype in HALVES and not for_model)
     if not type.size:
         numbers = filled("zeros", type).replace("jnp.", "np.", 1)
+    elif fill in (Fill.ALL_ZERO, Fill.ALL_ONE):
+        kind = {DType.BOOL: bool, DType.COMPLEX: complex}.get(type.dtype, float if type.is_inexact else int)
+        numbers = repr(np.full(type.shape, fill is Fill.ALL_ONE, kind).tolist())
     elif type.size > _LONGEST:
         numbers = _generated(type, fill, seed)
     else:
