@@ -83,15 +83,19 @@ def mutants(package: Path, found: dict, seed: int) -> Iterator[tuple[Path, ast.A
             yield file, old, f"({ast.unparse(new)})"
 
 
-def measure(
-    package: Path, edit: tuple, jax: str, folder: Path, seconds: float, flags: list[str]
-) -> catching.Row:
-    (file, old, new), tree = edit, folder / "tree"
-    shutil.copytree(package, tree / "jax", ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
+def apply_edit(tree: Path, file: Path, old: ast.AST, new: str) -> None:
     lines = (tree / file).read_bytes().splitlines(keepends=True)
     before, after = lines[old.lineno - 1][: old.col_offset], lines[old.end_lineno - 1][old.end_col_offset :]
     lines[old.lineno - 1 : old.end_lineno] = [before + new.encode() + after]
     (tree / file).write_bytes(b"".join(lines))
+
+
+def measure(
+    package: Path, edit: tuple, jax: str, folder: Path, seconds: float, flags: list[str]
+) -> catching.Row:
+    tree = folder / "tree"
+    shutil.copytree(package, tree / "jax", ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
+    apply_edit(tree, *edit)
     row = catching.first_catch(tree, jax, folder / "results", seconds, [f"--against={jax}", *flags])
     shutil.rmtree(tree)
     return row

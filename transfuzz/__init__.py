@@ -35,6 +35,8 @@ def check(
     budget: float = 0,
     seed: int = 0,
     domain: str | Sequence[str] = (),
+    ignore: str | Sequence[str] = (),
+    kwargs: Mapping[str, Any] | None = None,
 ) -> Report:
     """Checks `fn` under every composition of transformations, in this process.
 
@@ -45,13 +47,15 @@ def check(
             where in the result each one is.
         static: arguments, or paths into them such as `"model.rate"`, that are never traced.
         skip: what it is not meant to support: `"jit"`, `"vmap"`, `"scan"`, `"cond"`, `"checkpoint"`, `"jvp"`,
-            `"grad"`, `"second-order"`, `"pytrees"`, `"leaks"`, `"points"` or `"accuracy"`.
+            `"grad"`, `"second-order"`, `"pytrees"`, `"leaks"`, `"points"`, `"accuracy"` or `"sharding"`.
         surrogate: its derivative rule differs from the true derivative on purpose.
         rtol: its own accuracy, if that is less than its dtype's, as with an iterative solver.
         budget: seconds to spend on generated programs that call it, after the usual checks.
         seed: decides those programs.
         domain: where it is meant to work, such as `"x > 0"`, `"0 < p < 1"` or `"a fixed"`. Points other
             than the example's stay within that.
+        ignore: parts of the result that are left out, such as `"result.state"`.
+        kwargs: its keyword arguments, which are checked as the others are.
 
     Returns:
         The report, which lists what was not applicable.
@@ -62,13 +66,14 @@ def check(
     """
     __tracebackhide__ = True
     from transfuzz import in_process
-    from transfuzz.checking import declarations, results, session
+    from transfuzz.checking import adapters, declarations, results, session
 
     chosen = declarations.Options.of(
-        state, static, skip, domain, surrogate=surrogate, rtol=rtol, budget=budget, seed=seed
+        state, static, skip, domain, ignore, surrogate=surrogate, rtol=rtol, budget=budget, seed=seed
     )
     report = results.Report(getattr(getattr(fn, "func", fn), "__name__", type(fn).__name__))
-    in_process.run_checks(session.Session(fn, example_args, chosen), chosen, report)
+    positional, examples = adapters.with_keywords(fn, example_args, kwargs or {})
+    in_process.run_checks(session.Session(positional, examples, chosen), chosen, report)
     if report.faults:
         raise CheckFailed(report)
     return report

@@ -1,7 +1,7 @@
 """Turns a test marked `transfuzz`, which returns `(fn, example_args)`, into one test for each check.
 
-pytest loads this in every run, so it imports nothing of ours, and no JAX, until it meets the marker. It is
-also lent to the environments of `history` and `bisect`, whose Python may be 3.7.
+pytest loads this in every run, so it imports nothing of ours, and no JAX, until it meets the marker or
+`--transfuzz`. It is also lent to the environments of `history` and `bisect`, whose Python may be 3.7.
 """
 
 from __future__ import annotations
@@ -15,12 +15,51 @@ from unittest import TestCase
 import pytest
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("transfuzz")
+    group.addoption(
+        "--transfuzz",
+        action="append",
+        default=[],
+        metavar="PACKAGE",
+        help="check the calls that the tests make into this package under JAX's transformations",
+    )
+    group.addoption(
+        "--transfuzz-time",
+        default="2m",
+        metavar="DURATION",
+        help="how long those checks may take (default: 2m)",
+    )
+    group.addoption(
+        "--transfuzz-out",
+        default="transfuzz-results/calls",
+        metavar="DIR",
+        help="where the repros of faults go (default: %(default)s)",
+    )
+
+
 def pytest_configure(config: pytest.Config) -> None:
+    if config.getoption("transfuzz"):
+        config.pluginmanager.register(_suite_plugin(config))
     config.addinivalue_line(
         "markers",
-        "transfuzz(state, static, skip, surrogate, rtol, budget, seed, domain): the test returns "
+        "transfuzz(state, static, skip, surrogate, rtol, budget, seed, domain, ignore): the test returns "
         "(fn, example_args), and fn is checked under every composition of JAX's transformations",
     )
+
+
+def _suite_plugin(config: pytest.Config) -> object:
+    from transfuzz.spelling import seconds_in
+    from transfuzz.suite.plugin import SuitePlugin
+
+    packages = [name for text in config.getoption("transfuzz") for name in text.replace(",", " ").split()]
+    if not (packages and all(word.isidentifier() for name in packages for word in name.split("."))):
+        raise pytest.UsageError("--transfuzz takes the name by which a package is imported, such as optax")
+    try:
+        seconds = seconds_in(config.getoption("transfuzz_time"))
+    except ValueError as error:
+        raise pytest.UsageError(f"--transfuzz-time: {error}") from error
+    return SuitePlugin(packages, seconds, config.invocation_params.dir / config.getoption("transfuzz_out"))
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -1,6 +1,7 @@
 """Counts and lists in words, and what a user may have meant."""
 
 import difflib
+import re
 from collections.abc import Collection, Iterable
 
 _MOST_LISTED = 250
@@ -23,3 +24,10 @@ def counted(number: int, noun: str) -> str:
 def some_of(names: Iterable[str], most: int = 5) -> str:
     names = list(names)
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+
+
+def seconds_in(text: str) -> float:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([smhd]?)", text.strip().lower())
+    if not match or float(match[1]) == 0:
+        raise ValueError(f"{text!r} is not a duration above zero, such as 90, 90s, 10m or 2h")
+    return float(match[1]) * {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}[match[2]]

@@ -20,6 +20,7 @@ class Signature:
     differentiable: Sequence[str]
     ranks: Mapping[str, int]  # the highest among the leaves of each
     usual_axes: Mapping[str, int] = field(default_factory=dict)  # on which each is mapped, if not the first
+    switches: Sequence[str] = ()  # the static booleans
 
     def allows(self, *kinds: str) -> bool:
         return bool(self.differentiable) or {*kinds}.isdisjoint(DERIVATIVES)
@@ -47,6 +48,13 @@ def pairs(signature: Signature, kinds: Iterable[tuple[str, str]]) -> Iterator[Co
         yield signature.wholly(*pair)
         if not {*pair}.isdisjoint(DERIVATIVES) and ("vmap" in pair or pair == ("grad", "scan")):
             yield Context(tuple(_draw(kind, signature, rng) for kind in pair))
+
+
+def minibatches(signature: Signature) -> Iterator[Context]:
+    """The gradient by one argument that all examples share, around a `vmap` of the others."""
+    for shared in signature.differentiable[:_EVERY_SUBSET]:
+        if others := tuple(name for name in signature.traced if name != shared):
+            yield Context.of(Layer("grad", (shared,)), Layer("vmap", others))
 
 
 def on_inner_axes(signature: Signature) -> Iterator[Context]:

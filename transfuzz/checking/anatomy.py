@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 import sys
 from dataclasses import dataclass
-from itertools import dropwhile
+from functools import lru_cache
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import Any, Callable
 
@@ -17,6 +18,7 @@ from ..reference.leaves import is_traceable
 from ..reference.tolerance import eps_of
 
 JAX_HOME = str(Path(jax.__file__).parent) + "/"
+_CHECKING = str(Path(__file__).parent) + "/"
 _DIFFERENTIATING = re.compile("custom_(jvp|vjp|lin)")
 _OPAQUE = re.compile("custom_vmap|callback|ffi_call|hi_primitive")  # JAX has to trust what these are told
 
@@ -43,12 +45,11 @@ def trace(f: Callable[..., Any], *args: Any) -> Any:
 def dissect(*jaxprs: Any) -> Anatomy:
     equations = [equation for jaxpr in jaxprs for equation in equations_of(jaxpr)]
     names = {each.primitive.name for each in equations}
-    places = [_places(each) for each in equations if _DIFFERENTIATING.match(each.primitive.name)]
-    own = [[place for place in each if JAX_HOME not in place] for each in places]
-    foreign = {each.name for each in {each.primitive for each in equations} - _jax_primitives()}
+    places = [places_of(each) for each in equations if is_rule(each)]
+    foreign = {each.primitive.name for each in equations if is_foreign(each)}
     dtypes = {getattr(out.aval, "dtype", None) for each in equations for out in each.outvars}
     return Anatomy(
-        rules=tuple(dict.fromkeys(each[-1] for each in own if each)),
+        rules=tuple(dict.fromkeys(filter(None, map(own_rule, equations)))),
         # `defjvps` hides the rule that it is given in one of its own.
         has_unknown_rules=any(len(each) < 2 or "custom_derivatives.py" in each[-1] for each in places),
         opaque=tuple(sorted({*filter(_OPAQUE.search, names), *foreign})),
@@ -60,9 +61,34 @@ def dissect(*jaxprs: Any) -> Anatomy:
     )
 
 
-def _places(equation: Any) -> list[str]:
-    """Of a custom function and then its rules, such as "f_bwd at file.py:3". Old JAX does not say."""
-    parts = (equation.params.get(key) for key in ("call_jaxpr", "fun_jaxpr", "jvp_jaxpr_fun", "bwd"))
+def is_rule(equation: Any) -> bool:
+    return bool(_DIFFERENTIATING.match(equation.primitive.name))
+
+
+def is_foreign(equation: Any) -> bool:
+    """Whether its primitive is a library's."""
+    return equation.primitive not in _jax_primitives(len(sys.modules))
+
+
+def own_rule(equation: Any) -> str | None:
+    """Where its derivative rule is defined, if that is outside JAX."""
+    own = [place for place in places_of(equation) if JAX_HOME not in place and is_rule(equation)]
+    return own[-1] if own else None
+
+
+def users_line(equation: Any) -> str:
+    """The innermost one outside JAX and, if there is such a line, outside the installed libraries."""
+    frames = getattr(equation.source_info.traceback, "frames", ())
+    called = takewhile(lambda frame: not frame.file_name.startswith((_CHECKING, "<composition")), frames)
+    outside = [x for x in called if not x.file_name.startswith(JAX_HOME) and "contextlib" not in x.file_name]
+    outside.sort(key=lambda frame: "-packages/" in frame.file_name)
+    return f"{outside[0].file_name}:{outside[0].line_num}" if outside else ""
+
+
+def places_of(equation: Any) -> list[str]:
+    """Of its function and then its rules, such as "f_bwd at file.py:3". Old JAX does not say."""
+    keys = "jaxpr", "call_jaxpr", "fun_jaxpr", "jvp_jaxpr_fun", "bwd"
+    parts = (equation.params.get(key) for key in keys)
     infos = (getattr(getattr(part, "jaxpr", part), "debug_info", None) for part in parts)
     return [place for info in infos if " at " in (place := getattr(info, "func_src_info", None) or "")]
 
@@ -77,7 +103,9 @@ def _in_jax(loop: Any) -> str | None:
     return f"{caller.function_name} of jax/{caller.file_name[len(JAX_HOME) :]}"
 
 
-def _jax_primitives() -> set[Any]:
+@lru_cache(maxsize=1)
+def _jax_primitives(imported: int) -> set[Any]:
+    """It is asked again once more modules have been `imported`."""
     modules = [module for name, module in list(sys.modules.items()) if name.startswith("jax._src.")]
     return {
         x

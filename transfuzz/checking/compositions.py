@@ -17,7 +17,7 @@ from ..calls.context import DERIVATIVES, Context
 from ..reference.leaves import describe, is_traceable, leaves
 from ..reference.probes import floats
 from ..reference.subject import Subject
-from . import leaks, raised_errors
+from . import blame, leaks, raised_errors
 from .against_loops import against_loops, raised
 from .analysis import Analysis
 from .anatomy import dissect
@@ -42,11 +42,33 @@ def examine(
     result = unfit or judge(really=True)
     if result.status != FAILED:
         return result
-    if result.cause is None:
-        cause, evidence = _blame(context, analysis, subject or analysis.subject, result)
-        result = replace(result, cause=cause, evidence=evidence)
+    result = blamed(result, context, analysis, subject or analysis.subject)
     code = analysis.shown(text.composition(context, analysis.subject.facts))
     return replace(result, code=code, signature=f"{result.signature}: {result.evidence}")
+
+
+def blamed(result: Result, context: Context, analysis: Analysis, subject: Subject) -> Result:
+    """With its cause, and with the op or the rule at fault if it is a derivative's."""
+    by_itself = partial(_judge, really=False, at_the_example=True)
+    found = (
+        blame.culprit(context, analysis, subject, by_itself) if context.order and not result.cause else None
+    )
+    is_wrong, is_nan = bool(found and found.modes), result.actual in ("nan", "inf", "-inf")
+    if found and is_wrong and result.path is not None:
+        advice = ". If that is meant, declare it a surrogate" * (found.is_own and not is_nan)
+        result = replace(result, cause=FUNCTION if found.is_own else JAX, evidence=f"{found}{advice}")
+        # A formula of JAX's may have no derivative where the function has one, which is no mistake of a rule.
+        result = replace(result, cause=None) if is_nan and not found.is_own else result
+    elif result.cause is None:
+        cause, evidence = _blame(context, analysis, subject, result, found)
+        result = replace(result, cause=cause, evidence=evidence)
+    if found and found.is_surrogate and result.signature == "derivative":
+        result = replace(result, excuse=f"Its rule, {found.name}, is taken for a surrogate.")
+    elif is_nan and not (found and found.is_own and is_wrong):
+        result = replace(
+            result, excuse="Its derivative is not finite here, and no rule of its own is at fault."
+        )
+    return replace(result, culprit=found.name if found and is_wrong else "")
 
 
 def examine_primal(context: Context, analysis: Analysis) -> Result:
@@ -98,7 +120,8 @@ def _refused_result(context: Context, analysis: Analysis) -> Result | None:
     """
     function = analysis.function
     foreign = next((x for x in leaves(analysis.result, "result") if not is_traceable(x.value)), None)
-    if foreign is None or context.kinds not in (("jit",), ("vmap",)) or function.takes_filtered_trees:
+    may_filter = function.takes_filtered_trees or analysis.options.recorded
+    if foreign is None or context.kinds not in (("jit",), ("vmap",)) or may_filter:
         return None
     try:
         replace(analysis.subject, names={"f": function.call}).run(context)
@@ -119,9 +142,13 @@ def _stale_result(context: Context, analysis: Analysis) -> Result | None:
     return leaks.in_static_fields(mapped, again=partial(analysis.subject.run, context))
 
 
-def _blame(context: Context, analysis: Analysis, subject: Subject, result: Result) -> tuple[str | None, str]:
+def _blame(
+    context: Context, analysis: Analysis, subject: Subject, result: Result, found: blame.Culprit | None
+) -> tuple[str | None, str]:
     """JAX is blamed only if nothing but JAX takes part."""
     anatomy = analysis.anatomy
+    if found and found.is_own and found.modes:
+        anatomy = replace(anatomy, rules=(found.name,))
     if analysis.jaxpr is None:
         return None, ""
     if anatomy.rules and re.search("UnexpectedTracerError|No constant handler", result.actual or ""):
@@ -130,10 +157,11 @@ def _blame(context: Context, analysis: Analysis, subject: Subject, result: Resul
             f"{_listed(anatomy.rules)}. A rule has to take what is traced as arguments or residuals",
         )
     if result.signature == "derivative":
-        if anatomy.rules:
-            return FUNCTION, f"{_listed(anatomy.rules)}. If that is meant to differ, declare it a surrogate"
         if result.actual in ("nan", "inf", "-inf"):
-            return None, "a NaN in the side of a `where` that is not taken spoils derivatives too"
+            spreads = "a NaN in the side of a `where` that is not taken spoils derivatives too"
+            return None, f"{found}; {spreads}" if found else spreads
+        if found or anatomy.rules:
+            return None, f"no op or rule was found wrong by itself{f', and {found}' if found else ''}"
     elif "vmap" in context.kinds and (opaque := _opaque(context, analysis)):
         return FUNCTION, f"it says for itself how to batch {' and '.join(opaque)}"
     if anatomy.opaque or (not anatomy.is_all_jax and context.order):

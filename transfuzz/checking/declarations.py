@@ -9,7 +9,7 @@ from typing import Any
 from .domain import Bounds
 
 TRANSFORMATIONS = "jit", "vmap", "scan", "cond", "checkpoint", "jvp", "grad"
-SKIPPABLE = *TRANSFORMATIONS, "second-order", "pytrees", "leaks", "points", "accuracy"
+SKIPPABLE = *TRANSFORMATIONS, "second-order", "pytrees", "leaks", "points", "accuracy", "sharding"
 
 
 class Misuse(ValueError):
@@ -26,15 +26,27 @@ class Options:
     budget: float = 0  # seconds
     seed: int = 0
     domain: tuple[str, ...] = ()  # each such as `x > 0`
+    ignore: tuple[str, ...] = ()  # parts of the result, such as `result.state`
+    recorded: bool = False  # the call was only seen, and nobody has said that the function composes
 
     @classmethod
-    def of(cls, state: Any = (), static: Any = (), skip: Any = (), domain: Any = (), **rest: Any) -> Options:
+    def of(
+        cls,
+        state: Any = (),
+        static: Any = (),
+        skip: Any = (),
+        domain: Any = (),
+        ignore: Any = (),
+        **rest: Any,
+    ) -> Options:
         """From the looser forms that people write."""
         for name in rest.keys() - cls.__dataclass_fields__.keys():
             raise Misuse(f"there is no option {name!r}; there are {', '.join(cls.__dataclass_fields__)}")
         if isinstance(state, Mapping):
             state = [f"{argument}={key}" for argument, key in state.items()]
-        options = cls(_words(state), _words(static), _words(skip), domain=_words(domain), **rest)
+        options = cls(
+            _words(state), _words(static), _words(skip), domain=_words(domain), ignore=_words(ignore), **rest
+        )
         for name in set(options.skip).difference(SKIPPABLE):
             raise Misuse(f"cannot skip {name!r}; choose from {', '.join(SKIPPABLE)}")
         for text in (text for text in options.domain if Bounds.parse(text) is None):

@@ -45,7 +45,7 @@ class Claim:
 
     def verdict(self, *, at_the_example: bool) -> Result:
         """A NaN at the user's own example is a fault even at a kink, since it spoils whatever is trained."""
-        if at_the_example and self.context.order == 1 and (spoilt := self._first_nan()):
+        if at_the_example and self.context.order == 1 and (spoilt := self.first_nan()):
             return spoilt
         if self.subject.surrogate:
             return Result(NOT_APPLICABLE, "It runs, and its derivative is declared a surrogate.")
@@ -69,7 +69,7 @@ class Claim:
         vectors[leaf][index] = 1
         return vectors
 
-    def _first_nan(self) -> Result | None:
+    def first_nan(self) -> Result | None:
         if not all(
             np.isfinite(x.values).all()
             for x in self.subject.leaves(self.subject.run_cheaply(Context())).values()

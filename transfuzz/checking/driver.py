@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Protocol
 
 from ..calls.enumeration import Signature
@@ -22,25 +23,41 @@ class Executor(Protocol):
     def notes(self) -> list[str]: ...
 
 
+class OutOfTime(Exception):
+    """An executor raises it in place of a result."""
+
+
 def run_checks(
-    executor: Executor, options: Options, report: Report, programs: Callable[[], Iterator[Result]]
+    executor: Executor,
+    options: Options,
+    report: Report,
+    programs: Callable[[], Iterator[Result]] = lambda: iter(()),
+    steps: Sequence[Step] = (),
 ) -> None:
     """Adds to `report` as it goes, so that an interruption loses nothing.
 
     `programs` gives the results of generated programs that call the function, while the budget lasts.
     """
-    start = time.monotonic()
+    start, steps = time.monotonic(), steps or plan.steps(executor.signature, options)
+
+    def counted() -> Iterator[Step]:
+        for done, step in enumerate(steps):
+            report.unreached = len(steps) - done
+            yield step
+        report.unreached = 0
 
     def every() -> Iterator[Result]:
-        yield from results(executor, plan.steps(executor.signature, options))
+        yield from results(executor, counted())
         if options.budget and not report.faults:  # or else the programs would show those again
             yield from programs()
 
-    for result in every():
-        report.results.append(result)
-        report.seconds = time.monotonic() - start
-        if result.is_fatal:
-            return
+    with suppress(OutOfTime):
+        for result in every():
+            report.results.append(result)
+            report.seconds = time.monotonic() - start
+            if result.is_fatal:
+                report.unreached = 0
+                return
     report.notes = executor.notes()
 
 

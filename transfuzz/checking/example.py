@@ -20,6 +20,7 @@ from ..reference.tolerance import Tolerance
 from . import raised_errors, scalars, step_state
 from .against_loops import differs, mismatch
 from .analysis import Analysis
+from .declarations import Misuse
 from .function import Function, traceable
 from .results import FAILED, FUNCTION, PASSED, Result
 
@@ -39,6 +40,8 @@ def call(function: Function) -> Called | Result:
     spare = {id(array): jnp.copy(array) for array in arrays}
     try:
         first = jax.block_until_ready(function.fn(*function.examples))
+    except Misuse:
+        raise
     except Exception as error:
         return _diagnosis(function, error)
     if any(array.is_deleted() for array in arrays):

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 import keyword
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Callable
@@ -30,9 +32,26 @@ from ..reference.leaves import (
 from .declarations import Misuse, Options
 from .domain import Bounds
 
+MOST_LEAVES = 1000  # JAX takes a minute to trace and compile the checks of so many
 # No argument may go by one of these in the text of a context.
 _RESERVED = re.compile(
-    "|".join([*probes.__all__, "f", r"f\d", "jax", "result", "step", "body", "carry", "row"])
+    "|".join(
+        [
+            *probes.__all__,
+            "f",
+            r"f\d",
+            "jax",
+            "result",
+            "step",
+            "body",
+            "carry",
+            "row",
+            "mesh",
+            "count",
+            "P",
+            "shared",
+        ]
+    )
 )
 
 
@@ -80,6 +99,7 @@ class Function:
     fn: Callable[..., Any]
     arguments: tuple[Argument, ...]
     live: tuple[str, ...]  # the variables of those that `f` takes
+    is_spoilt_by_calls: bool = False  # it leaves tracers in its arguments, so each call gets copies
 
     @classmethod
     def of(cls, fn: Callable[..., Any], examples: Sequence[Any], options: Options) -> Function:
@@ -87,14 +107,24 @@ class Function:
         if not callable(fn):
             raise Misuse(f"the function to check is a {type(fn).__name__}, which cannot be called")
         try:
-            tree_util.tree_flatten(examples)
+            count = len(tree_util.tree_leaves(examples))
         except Exception as error:
             raise Misuse(f"the example arguments cannot be flattened: {error!r}") from error
-        names = _names(fn, len(examples))
+        if count > MOST_LEAVES:
+            raise Misuse(
+                f"the example arguments have {count:,} leaves, and the limit is {MOST_LEAVES:,}; "
+                "check a smaller model, or bind some arguments with functools.partial"
+            )
+        names = names_of(fn, len(examples))
         states = {resolve(text.partition("=")[0], names) for text in options.state}
         arguments = [Argument(name, each, is_state=name in states) for name, each in zip(names, examples)]
         static = [*options.static, *(names[i] for i in getattr(fn, "nondiff_argnums", ()) if i < len(names))]
         declared = {leaf for text in static for leaf in _leaves_at(text, arguments)}
+        every = [leaf for each in arguments for leaf in each.leaves]
+        if options.recorded and any(
+            is_array(leaf.value) for leaf in every
+        ):  # its test passed them as numbers
+            declared.update(leaf.name for leaf in every if is_scalar(leaf.value))
         arguments = [replace(each, held=frozenset(_static(each, declared))) for each in arguments]
         if not any(each.free for each in arguments):
             raise Misuse("the example arguments hold no array or float, so there is nothing to transform")
@@ -103,8 +133,12 @@ class Function:
         return function
 
     def bounds(self, options: Options) -> dict[str, list[Bounds]]:
-        """Those that the user has stated, by the name of each leaf."""
+        """Those that the user has stated, or that a recorded call suggests, by the name of each leaf."""
         found: dict[str, list[Bounds]] = {}
+        for leaf in (
+            x for each in self.arguments for x in each.free if options.recorded and is_float(x.value)
+        ):
+            found[leaf.name] = [Bounds.around(leaf.name, numbers(leaf.value))]
         for bounds in filter(None, map(Bounds.parse, options.domain)):
             for name in _leaves_at(bounds.name, self.arguments):
                 found.setdefault(name, []).append(bounds)
@@ -159,9 +193,18 @@ class Function:
     def call(self, *traced: Any) -> Any:
         """On trees of its own, which it may change, as it does a flax module that keeps statistics."""
         given = dict(zip(self.live, tree_util.tree_map(lambda leaf: leaf, traced)))
-        return self.fn(
-            *(x.whole(given[x.variable]) if x.variable in given else x.example for x in self.arguments)
-        )
+        arguments = (self.copied() if self.is_spoilt_by_calls else self).arguments
+        return self.fn(*(x.whole(given[x.variable]) if x.variable in given else x.example for x in arguments))
+
+    def copied(self) -> Function:
+        """With copies of its containers and of the objects in them, as far as those can be copied."""
+        return self.with_leaves(_copy)
+
+    @property
+    def switches(self) -> dict[str, bool]:
+        """Its static booleans."""
+        held = (leaf for each in self.arguments for leaf in each.leaves if leaf.name in each.held)
+        return {leaf.name: leaf.value for leaf in held if isinstance(leaf.value, bool)}
 
     @cached_property
     def f(self) -> Callable[..., Any]:
@@ -176,6 +219,12 @@ class Function:
             symmetric=[name for name in free if any(map(is_symmetric, free[name]))],
             returns_mixed=not all(map(is_float, tree_util.tree_leaves(traceable(result)))),
         )
+
+
+def _copy(leaf: Any) -> Any:
+    with suppress(Exception):
+        return leaf if is_traceable(leaf) else copy.deepcopy(leaf)
+    return leaf
 
 
 def traceable(result: Any) -> Any:
@@ -194,7 +243,7 @@ def resolve(text: str, names: Sequence[str]) -> str:
     return text
 
 
-def _names(fn: Callable[..., Any], count: int) -> list[str]:
+def names_of(fn: Callable[..., Any], count: int) -> list[str]:
     try:
         parameters = list(inspect.signature(fn).parameters.values())
     except (TypeError, ValueError):

@@ -14,13 +14,15 @@ from pathlib import Path
 from typing import Any, Callable
 from unittest import SkipTest
 
-from . import raised_errors
+from . import adapters, raised_errors, script_calls
 from .declarations import Misuse, Options
 from .module_paths import import_path
 
 
 def load(source: str, name: str, typed: Options) -> tuple[Callable[..., Any], Sequence[Any], Options]:
     """The options are those of its pytest marker, if it has one, under those that were `typed`."""
+    if source.endswith(".py") and (call := script_calls.load(source, name)):
+        return call[0], call[1], typed.over(call[2])
     module = _module(source)
     try:
         factory = reduce(getattr, name.split("."), module)
@@ -34,6 +36,8 @@ def cases_in(source: str) -> tuple[list[str], list[str]]:
 
     A case takes no arguments, and has the marker, or else is public and returns a pair.
     """
+    if source.endswith(".py") and not _may_have_cases(Path(source)):
+        return script_calls.names_in(source), []
     module, names, left_out = _module(source), [], []
     own = {
         name: value
@@ -51,12 +55,26 @@ def cases_in(source: str) -> tuple[list[str], list[str]]:
             names.append(name)
         elif None in pairs:
             left_out.append(f"{name} may return (fn, example_args); if it does, name it: {source}:{name}")
+    if not (names or left_out) and source.endswith(".py"):
+        return script_calls.names_in(source), []
     if not names:
         raise Misuse(
             f"{source} has no function of no arguments that returns (fn, example_args); "
             + "; ".join(left_out or ["name one after a colon"])
         )
     return names, left_out
+
+
+def _may_have_cases(file: Path) -> bool:
+    """Importing a script to find out would run it."""
+    try:
+        source = file.read_bytes()
+        functions = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef)]
+    except (OSError, SyntaxError, ValueError):
+        return True  # it is for the import to say what is wrong
+    bare = (x for x in functions if len(x.args.args) == len(x.args.defaults))
+    returns = (node for x in bare for node in _own_nodes(x) if isinstance(node, ast.Return) and node.value)
+    return b"mark.transfuzz" in source or any(returns)
 
 
 def _returns_pairs(function: Any, seen: tuple[Any, ...] = ()) -> Iterator[bool | None]:
@@ -86,13 +104,20 @@ def _returns_pairs(function: Any, seen: tuple[Any, ...] = ()) -> Iterator[bool |
             can_follow = inspect.isfunction(helper) and helper not in seen
             yield from _returns_pairs(helper, (*seen, helper)) if can_follow else [None]
         elif isinstance(value, (ast.Tuple, ast.List)):
-            yield len(value.elts) == 2
+            yield len(value.elts) == 2 or (len(value.elts) == 3 and _is_dict(value.elts[2]))
         else:
             yield None if isinstance(value, (ast.Call, ast.Attribute, ast.Subscript)) else False
 
     for node in statements:
         if isinstance(node, ast.Return) and node.value:
             yield from is_pair(node.value)
+
+
+def _is_dict(node: ast.expr) -> bool:
+    """Such as the keyword arguments of a case."""
+    return isinstance(node, ast.Dict) or (
+        isinstance(node, ast.Call) and getattr(node.func, "id", "") == "dict"
+    )
 
 
 def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
@@ -131,13 +156,13 @@ def made_by(factory: Any, name: str) -> tuple[Callable[..., Any], Sequence[Any]]
         raise
     except (Exception, SystemExit) as error:
         raise Misuse(f"{contract}, and it raises {raised_errors.summary(error)}") from error
-    if not (isinstance(made, (tuple, list)) and len(made) == 2 and callable(made[0])):
+    if not (isinstance(made, (tuple, list)) and len(made) in (2, 3) and callable(made[0])):
         raise Misuse(f"{contract}, and it returns a {type(made).__name__}")
     if type(made[1]) not in (tuple, list):
         raise Misuse(
             f"{contract}, where example_args is a tuple such as (x,), and not a {type(made[1]).__name__}"
         )
-    return made[0], made[1]
+    return adapters.with_keywords(made[0], made[1], made[2] if made[2:] else {})
 
 
 def _import(module: str) -> Any:

@@ -14,9 +14,9 @@ from ..calls.context import Context
 from ..reference.leaves import Part, dtype_of, is_array, is_float, numbers
 from ..reference.probes import floats
 from ..reference.subject import Subject
-from . import compositions
+from . import compositions, nans
 from .analysis import Analysis
-from .function import Function
+from .function import Function, is_symmetric
 from .results import FAILED, NOT_APPLICABLE, PASSED, Result
 from .termination import ends
 
@@ -30,26 +30,49 @@ _MOVES: dict[str, Callable[[Any], Any]] = {
     "-30 * {}": lambda x: -30 * x,
     "{} + 1": lambda x: x + 1,
 }
+
+
+def _first(number: float) -> Callable[[Any], Any]:
+    return lambda x: np.where(np.arange(x.size).reshape(x.shape) == 0, number, x)
+
+
+# What custom rules exist for: zeros, ties, the borders of a domain, and infinities.
+_SPECIAL: dict[str, Callable[[Any], Any]] = {
+    "{} with a 0 first": _first(0),
+    "0 * {}": np.zeros_like,
+    "{} with all elements like its first": lambda x: np.full_like(x, x.ravel()[:1].sum()),
+    "{} with a 1 first": _first(1),
+    "{} with -inf first": _first(-np.inf),
+    "{} with inf first": _first(np.inf),
+}
 _ONE_BY_ONE = 3  # arguments, above which they move together
 _SHOWN = 8  # elements
+_ADVICE = "If that point is outside the function's domain, state the domain."
 
 
-def examine(context: Context, analysis: Analysis) -> Result:
+def examine(context: Context, analysis: Analysis, remark: Callable[[str], None]) -> Result:
+    """It makes a `remark` on a NaN that is no fault."""
     if (first := compositions.examine(context, analysis)).status == NOT_APPLICABLE:
         return first
+    if analysis.options.recorded and not analysis.anatomy.rules:
+        return Result(NOT_APPLICABLE, "It has no rule of its own.")
     tried = 0
-    for words, moved in _points(analysis):
+    for words, moved, is_special in _points(analysis, with_special=bool(context.order)):
         if analysis.may_not_end and not ends(partial(moved.f, *moved.values.values())):
             continue
         if not _works(there := replace(analysis.subject, values=moved.values), analysis):
             continue
         tried += 1
-        if (result := compositions.examine(context, analysis, there)).status == FAILED:
-            advice = "If that point is outside the function's domain, state the domain."
+        if is_special and nans.has_nan(context, there):
+            result = nans.examine(context, analysis, there)
+        else:
+            result = compositions.examine(context, analysis, there)
+        if result.status == FAILED and not (analysis.options.recorded and result.excuse):
             code = result.code.replace(" is your function", f" is your function; {words}", 1)
-            return replace(
-                result, message=f"At {words}:\n{result.message} {advice}", code=code, signature="points"
-            )
+            message = f"At {words}:\n{result.message} {_ADVICE}"
+            return replace(result, message=message, code=code, signature="points")
+        if result == nans.AT_A_KINK:
+            remark(f"At {words}, the result is finite and its derivative is NaN. {result.message}")
     return Result(PASSED) if tried else Result(NOT_APPLICABLE, "The plain call works at no other point.")
 
 
@@ -61,7 +84,7 @@ def _works(there: Subject, analysis: Analysis) -> bool:
     return False
 
 
-def _points(analysis: Analysis) -> Iterator[tuple[str, Function]]:
+def _points(analysis: Analysis, *, with_special: bool) -> Iterator[tuple[str, Function, bool]]:
     """A Python scalar is a setting, such as a rate or a threshold, unless there is nothing else to move."""
     function = analysis.function
     inexact = {each.name: [leaf for leaf in each.free if is_float(leaf.value)] for each in function.arguments}
@@ -71,13 +94,16 @@ def _points(analysis: Analysis) -> Iterator[tuple[str, Function]]:
     }
     bounds = function.bounds(analysis.options)
     for names in [[name] for name in movable] if len(movable) <= _ONE_BY_ONE else [list(movable)]:
-        for form, move in _MOVES.items():
-            leaves = [leaf for name in names for leaf in movable[name]]
+        leaves = [leaf for name in names for leaf in movable[name]]
+        borders = {x for leaf in leaves for each in bounds.get(leaf.name, []) for x in each.borders} - {0, 1}
+        special = _SPECIAL | {f"{{}} with {x:g} first": _first(x) for x in sorted(borders)}
+        for form, move in (_MOVES | (special if with_special else {})).items():
             new = {leaf.name: _moved(leaf, move, bounds.get(leaf.name, [])) for leaf in leaves}
             if not all(np.array_equal(new[leaf.name], leaf.value) for leaf in leaves):
                 yield (
                     _spelt(names, form, new, is_bounded=not bounds.keys().isdisjoint(new)),
                     function.with_values(new),
+                    form in special,
                 )
 
 
@@ -85,6 +111,8 @@ def _moved(leaf: Part, move: Callable[[Any], Any], bounds: list[Any]) -> Any:
     """An element that would leave the domain stays."""
     old = numbers(leaf.value)
     new = move(old)
+    if is_symmetric(np.asarray(leaf.value)) and not is_symmetric(new):
+        return leaf.value
     for each in bounds:
         new = np.where(each.holds(new), new, old)
     return np.asarray(new).astype(dtype_of(leaf.value)) if is_array(leaf.value) else new.item()

@@ -53,7 +53,8 @@ def failure(lead: str, error: Exception) -> Result:
     if evidence := _MISTAKES.get(type(error).__name__):
         return replace(result, cause=FUNCTION, evidence=evidence)
     if frame and frame is frames[-1]:
-        return replace(result, cause=FUNCTION, evidence="its own code raises this")
+        excuse = f"It refuses: {gist(error)}" * (frame.line or "").startswith("raise ")
+        return replace(result, cause=FUNCTION, evidence="its own code raises this", excuse=excuse)
     if re.match("Custom (JVP|VJP) .*rule", str(error)):
         return replace(result, cause=FUNCTION, evidence="its rule breaks JAX's contract")
     return result

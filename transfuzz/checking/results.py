@@ -11,6 +11,8 @@ from typing import Any
 from .declarations import TRANSFORMATIONS
 
 PASSED, FAILED, NOT_APPLICABLE, INCONCLUSIVE = "passed", "failed", "not applicable", "inconclusive"
+PREEXISTING = "preexisting"  # it fails on the base too
+_STATUSES = PASSED, FAILED, PREEXISTING, NOT_APPLICABLE, INCONCLUSIVE
 FUNCTION, JAX = "function", "JAX"
 _CAUSES = {
     FUNCTION: "The cause is in the function",
@@ -18,7 +20,7 @@ _CAUSES = {
     None: "The cause may be in the function or in JAX",
 }
 _MODES = {"jvp": "forward mode", "grad": "reverse mode"}
-_INTERNAL = "signature", "is_fatal"
+_INTERNAL = "signature", "excuse", "is_fatal"
 _WIDTH = 110
 _NAMED = 3  # checks in a list, before "and 5 more"
 
@@ -35,6 +37,8 @@ class Result:
     cause: str | None = None
     evidence: str = ""  # for that cause
     signature: str = ""  # the same for one fault in several compositions
+    culprit: str = ""  # the innermost rule or op that fails by itself
+    excuse: str = ""  # why its author may have meant it, which counts only for a recorded call
     is_fatal: bool = False  # no other check can say anything
 
     def __str__(self) -> str:
@@ -51,11 +55,18 @@ class Report:
     results: list[Result] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     seconds: float = 0
+    unreached: int = 0  # checks that there was no time for
 
     @property
     def faults(self) -> list[Result]:
         """The first, and so the smallest, of the failures of each kind."""
         return [alike[0] for alike in _grouped(self._with(FAILED), "signature")]
+
+    @property
+    def has_verdict(self) -> bool:
+        """Whether it has been compared under any transformation."""
+        judged = (result.name for result in self.results if result.status in (PASSED, FAILED))
+        return any(re.match(r"\w*", name)[0] in TRANSFORMATIONS for name in judged)  # type: ignore[index]
 
     @property
     def unchecked(self) -> list[str]:
@@ -67,14 +78,14 @@ class Report:
         return [
             _MODES.get(kind, kind)
             for kind in TRANSFORMATIONS
-            if statuses.get(kind, {PASSED}).isdisjoint({PASSED, FAILED})
+            if statuses.get(kind, {PASSED}).isdisjoint({PASSED, FAILED, PREEXISTING})
         ]
 
     def __str__(self) -> str:
         parts = [self._headline()]
         for first, *others in _grouped(self._with(FAILED), "signature"):
             parts.append(f"{first}\n\n  Likewise: {_names(others)}" if others else str(first))
-        for status in (NOT_APPLICABLE, INCONCLUSIVE):
+        for status in _STATUSES[2:]:
             groups = _grouped(self._with(status), "message")
             lines = [
                 textwrap.indent(_fill(f"{_names(each)}: {each[0].message}", "  "), "  ") for each in groups
@@ -91,6 +102,7 @@ class Report:
             "seconds": round(self.seconds, 1),
             "faults": [fault.name for fault in self.faults],
             "unchecked": self.unchecked,
+            "unreached": self.unreached,
             "checks": checks,
             "notes": self.notes,
             "report": str(self),
@@ -102,9 +114,7 @@ class Report:
     def _headline(self) -> str:
         faults = len(self.faults)
         verdict = f"{faults or 'no'} fault{'s' * (faults > 1)}"
-        counts = {
-            status: len(self._with(status)) for status in (PASSED, FAILED, NOT_APPLICABLE, INCONCLUSIVE)
-        }
+        counts = {status: len(self._with(status)) for status in _STATUSES} | {"not reached": self.unreached}
         tally = ", ".join(f"{count} {status}" for status, count in counts.items() if count)
         gaps = f"\nNot checked at all: {', '.join(self.unchecked)}." if self.unchecked else ""
         return f"{self.function}: {verdict}. Checks: {tally}, in {self.seconds:.1f} s.{gaps}"

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Callable, NamedTuple
 
 import jax
@@ -15,11 +15,13 @@ import numpy as np
 from jax.tree_util import tree_leaves
 
 from ..calls import text
+from ..calls.context import Context
 from ..calls.enumeration import Signature
 from ..reference.leaves import is_float, leaves, numbers
 from ..refusals import WHILE_LOOP
 from . import (
     accuracy,
+    adapters,
     compositions,
     example,
     leaks,
@@ -27,14 +29,16 @@ from . import (
     points,
     pytrees,
     raised_errors,
+    recorded,
     scalars,
+    sharing,
     step_state,
 )
 from .analysis import Analysis
 from .declarations import Misuse, Options
 from .function import Function
 from .plan import Step
-from .results import FUNCTION, NOT_APPLICABLE, PASSED, Result
+from .results import FAILED, FUNCTION, NOT_APPLICABLE, PASSED, Result
 
 
 class _Prepared(NamedTuple):
@@ -58,17 +62,22 @@ class Session:
 
     def __init__(self, fn: Callable[..., Any], examples: Sequence[Any], options: Options) -> None:
         self._options = options
-        self._function = Function.of(fn, examples, options)
+        fn, examples = adapters.without_refs(fn, examples)
+        self._function = Function.of(adapters.leaving_out(fn, options.ignore), examples, options)
+        self._given, self._turned = fn, dict[str, Session]()
+        self._remarks: list[str] = []
         live = [each for each in self._function.arguments if each.free]
         self.signature = Signature(
             [each.variable for each in live],
             [each.variable for each in live if any(is_float(leaf.value) for leaf in each.free)],
             {each.variable: max(jnp.ndim(leaf.value) for leaf in each.free) for each in live},
+            switches=list(self._function.switches),
         )
 
     def run(self, step: Step) -> Result:
         with checking():
-            return replace(self._explained(self._run(step)), name=str(step))
+            result = self._explained(self._run(step))
+        return replace(recorded.weighed(step, result) if self._options.recorded else result, name=str(step))
 
     @property
     def case(self) -> tuple[Callable[..., Any], list[Any]]:
@@ -96,7 +105,27 @@ class Session:
             "Held static, since the function cannot be traced otherwise": held,
             "Not checked where it is NaN or infinite on the example": spoilt,
         }
-        return [f"{note}: {names}." for note, names in notes.items() if names]
+        return [*(f"{note}: {names}." for note, names in notes.items() if names), *self._remarks[:1]]
+
+    def _turned_over(self, switch: str, context: Context) -> Result:
+        """A function may refuse the other value, or need other arguments with it."""
+        assert not isinstance(self._called, Result)
+        if switch not in self._turned:
+            other = self._called.function.with_values({switch: not self._function.switches[switch]})
+            self._turned[switch] = Session(self._given, other.examples, replace(self._options, state=()))
+        session = self._turned[switch]
+        with suppress(Misuse):  # what is left out of its result may be gone
+            if session.run(plan.EXAMPLE).status == session.run(plan.ARGUMENTS).status == PASSED:
+                result = session.run(Step(context))
+                if result.status == PASSED and context.order:
+                    result = max(
+                        result, session.run(Step(context, plan.PRIMAL)), key=lambda x: x.status == FAILED
+                    )
+                lead = f"With `{switch}` = {not self._function.switches[switch]}:\n" * (
+                    result.status == FAILED
+                )
+                return replace(result, message=lead + result.message)
+        return Result(NOT_APPLICABLE, "The plain call does not work with the other value.")
 
     def _explained(self, result: Result) -> Result:
         if result.message != WHILE_LOOP.reason or isinstance(self._prepared, Result):
@@ -124,15 +153,26 @@ class Session:
             return step_state.examine(next(iter(step.context.kinds), None), analysis)
         if step.topic == plan.PRIMAL:
             return compositions.examine_primal(step.context, analysis)
-        if step.topic in (plan.POINTS, plan.ACCURACY):
-            if reason := compositions.inapplicable(step.context, analysis):
-                return Result(NOT_APPLICABLE, reason)
-            examine = points.examine if step.topic == plan.POINTS else accuracy.examine
-            return examine(step.context, analysis)
+        if reason := compositions.inapplicable(step.context, analysis):
+            return Result(NOT_APPLICABLE, reason)
+        if step.topic.endswith(plan.TURNED):
+            return self._turned_over(step.topic.removesuffix(plan.TURNED), step.context)
+        if step.topic:
+            return self._examiners[step.topic](step.context, analysis)
         # Each transformation runs once for real, and again wherever the function meets concrete arguments.
         first, *others = step.context.layers
         really = not others and (bool(first.closed) or first == self.signature.whole(first.kind))
         return compositions.examine(step.context, analysis, really=really)
+
+    @property
+    def _examiners(self) -> dict[str, Callable[[Context, Analysis], Result]]:
+        return {
+            plan.POINTS: partial(points.examine, remark=self._remarks.append),
+            plan.ACCURACY: accuracy.examine,
+            plan.UNBATCHED: sharing.unbatched,
+            plan.SHARDED: partial(sharing.on_a_mesh, by_blocks=False),
+            plan.SHARD_MAP: partial(sharing.on_a_mesh, by_blocks=True),
+        }
 
     @cached_property
     def _called(self) -> example.Called | Result:
@@ -149,9 +189,14 @@ class Session:
             fault = raised_errors.failure("Its arguments cannot be rebuilt around JAX's arrays:", error)
             return replace(fault, cause=FUNCTION, is_fatal=True)
         # This has to be the first trace: a function that caches a tracer may never work again.
-        cautious = scalars.holding_nested(function)
+        cautious = scalars.holding_nested(function).copied()
         leaked = Result(NOT_APPLICABLE) if "leaks" in self._options.skip else leaks.examine(cautious)
-        function, filtering = scalars.settle(function, result)
+        function = replace(function, is_spoilt_by_calls=leaked.status == FAILED)
+        if isinstance(
+            able := recorded.traceable_form(function) if self._options.recorded else function, Result
+        ):
+            return able
+        function, filtering = scalars.settle(able, result)
         if not tree_leaves(function.values) and not filtering:
             raise Misuse("the function takes no tracer for its Python scalars, and has no arrays to trace")
         return _Prepared(Analysis(function, self._options, result), leaked, filtering)

@@ -14,19 +14,18 @@ from transfuzz.execution import gpus
 from transfuzz.execution.scripts.runnable import Runnable, Script
 from transfuzz.execution.scripts.spawn import TIMEOUT
 from transfuzz.execution.target import DEVICES
+from transfuzz.spelling import seconds_in
 
 Command = TypeVar("Command", bound=Callable[..., int])
-
-_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 def duration(context: click.Context, parameter: click.Parameter, text: str | None) -> float | None:
     if text is None:
         return None
-    match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([smhd]?)", text.strip().lower())
-    if not match or float(match[1]) == 0:
-        raise click.BadParameter(f"{text!r} is not a duration above zero, such as 90, 90s, 10m or 2h.")
-    return float(match[1]) * _UNITS[match[2]]
+    try:
+        return seconds_in(text)
+    except ValueError as error:
+        raise click.BadParameter(f"{error}.") from error
 
 
 def size(context: click.Context, parameter: click.Parameter, text: str | None) -> int | None:

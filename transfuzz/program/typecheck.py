@@ -54,6 +54,8 @@ class Checker(Known):
     def program(self, program: Program) -> Typed:
         require(program.results, "a program has results")
         require(not program.flags or set(program.flags) <= set(all_flags()), "no such flag")
+        is_compiled = any(getattr(last, "keyword", "") == "jit" for last in program.body.statements[-1:])
+        require(is_compiled or not program.exact, "a graph ends in the `jit` that compiles it")
         _check_scopes(program.body, program.results, set())
         self.block(program.body, Nest(mesh=MeshContext.of(program.mesh)))
         require(all(self.type(x).dtype is not DType.KEY for x in program.results), "NumPy cannot read a key")

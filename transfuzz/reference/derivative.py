@@ -101,6 +101,19 @@ class Derivative:
         total = doubt + self._narrow.tolerance.conditioning * np.maximum(spread - doubt / 5, 0)
         return value, np.where(np.isnan(total), np.inf, total)
 
+    def is_at_a_border(self) -> bool:
+        """Whether its domain ends at an element that is 0, and it has a finite slope from the inside."""
+        zeros = np.zeros_like(self.point)
+        for places in self.inputs:
+            zeros[places] = self.point[places] == 0
+        with contextlib.suppress(Exception), np.errstate(all="ignore"):
+            step, middle = self._eps**0.3, self._f(self.point)[0]
+            far, near, outside = (
+                (self._f(self.point + k * zeros)[0] - middle) / k for k in (step, step / 16, -step)
+            )
+            return not np.isfinite(outside).all() and bool(np.allclose(far, near, rtol=0.05, atol=0))
+        return False
+
     def _f(self, vector: Array) -> tuple[Array, float]:
         leaves, start = list(self._leaves), 0
         for i, leaf in self._floats:

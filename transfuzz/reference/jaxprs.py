@@ -16,10 +16,12 @@ def equations(jaxpr: Any) -> Iterator[Any]:
     """With those of the jaxprs inside it."""
     for equation in jaxpr.eqns:
         yield equation
-        params = tree_leaves(
-            list(equation.params.values()), is_leaf=lambda x: not isinstance(x, (list, tuple))
-        )
-        yield from (inner for value in params if hasattr(value, "eqns") for inner in equations(value))
+        yield from inside(equation)
+
+
+def inside(equation: Any) -> Iterator[Any]:
+    params = tree_leaves(list(equation.params.values()), is_leaf=lambda x: not isinstance(x, (list, tuple)))
+    return (inner for value in params if hasattr(value, "eqns") for inner in equations(value))
 
 
 def size(jaxpr: Any) -> int:

@@ -39,8 +39,8 @@ def parts(tree: Any, name: str = "", key: str = "") -> Iterator[Part]:
     yield Part(key, name, tree, is_leaf)
 
 
-def leaves(tree: Any, name: str = "") -> list[Part]:
-    return [part for part in parts(tree, name) if part.is_leaf]
+def leaves(tree: Any, name: str = "", key: str = "") -> list[Part]:
+    return [part for part in parts(tree, name, key) if part.is_leaf]
 
 
 def attributes(node: Any) -> dict[str, Any]:

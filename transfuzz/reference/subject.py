@@ -45,8 +45,7 @@ class Subject:
 
     def precision(self) -> AbstractContextManager[Any]:
         """Whatever runs it has to be inside this."""
-        enable = (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64
-        return enable(True) if self.is_wide else nullcontext()
+        return in_precision(x64=True) if self.is_wide else nullcontext()
 
     def execute(self, code: str, *, as_loops: bool = False, **more: Any) -> dict[str, Any]:
         """Gives the names that it has defined."""
@@ -134,6 +133,13 @@ class Subject:
             return np.asarray(numbers(x) * (1 + noise), x.dtype) if is_float(x) else x
 
         return replace(self, values={name: tree_map(scale, x) for name, x in self.values.items()})
+
+
+def in_precision(x64: bool) -> AbstractContextManager[Any]:
+    manager: AbstractContextManager[Any] = (
+        jax if hasattr(jax, "enable_x64") else jax.experimental
+    ).enable_x64(x64)
+    return manager
 
 
 def coarsest(tree: Any) -> float:

@@ -125,7 +125,7 @@ def _evaluator(closed: Any, is_reference: bool) -> Step:
     atoms = [*jaxpr.outvars, *(atom for eqn in jaxpr.eqns for atom in eqn.invars)]
     start.update((id(x), np.asarray(x.val).astype(x.aval.dtype)) for x in atoms if hasattr(x, "val"))
     steps = [
-        (_step(eqn, is_reference), list(map(id, eqn.invars)), list(map(id, eqn.outvars)))
+        (step_of(eqn, is_reference), list(map(id, eqn.invars)), list(map(id, eqn.outvars)))
         for eqn in jaxpr.eqns
     ]
 
@@ -138,7 +138,8 @@ def _evaluator(closed: Any, is_reference: bool) -> Step:
     return evaluate
 
 
-def _step(eqn: Any, is_reference: bool) -> Step:
+def step_of(eqn: Any, is_reference: bool) -> Step:
+    """What runs one equation."""
     name, params = eqn.primitive.name, eqn.params
     if name in _CALLS and _is_plain(inner := params.get("jaxpr") or params["call_jaxpr"]):
         return _evaluator(inner, is_reference)

@@ -35,7 +35,7 @@ def _answer(request: dict[str, Any]) -> dict[str, Any]:
     if "open" in request:
         source, name = request["open"]
         fn, examples, options = loading.load(source, name, typed)
-        _sessions.append(Session(fn, examples, options))
+        _sessions[:] = [Session(fn, examples, options)]
         return {"signature": asdict(_sessions[-1].signature), "options": asdict(options)}
     if "step" in request:
         return asdict(_sessions[-1].run(Step.from_json(request["step"])))

@@ -22,7 +22,7 @@ from transfuzz.program.types import ANY, BOOL, HALVES, INT, INTEGER, NUMBER, REA
 
 _ORDERED = REAL | INTEGER
 _PAIR = "jnp.asarray({0}).at[{at}jnp.asarray({%d}), ..., jnp.asarray({%d})]"
-_STEPWISE = {"differentiable": False, "smooth": False}
+_STEPWISE: dict[str, Any] = {"differentiable": False, "smooth": False}
 
 
 def _part(pick: Picker, size: int) -> int:
@@ -53,6 +53,18 @@ def _window(xp: Any, x: Any, starts: Any, sizes: Shape) -> tuple[slice, ...]:
 def _update_block(xp: Any, x: Any, update: Any, starts: Any) -> Any:
     key = _window(xp, x, starts, xp.concrete(update).shape)
     return set_at(xp, x, update, lambda v: v[key])
+
+
+def _move_within(xp: Any, x: Any, axis: int, to: int, to_end: int, start: int, end: int) -> Any:
+    part = xp.index(x, along(axis, slice(start, end)))
+    return set_at(xp, x, part, lambda v: v[along(axis, slice(to, to_end))])
+
+
+def _draw_move(pick: Picker, shape: Shape) -> Rest:
+    axis = an_axis(pick, shape)
+    size = _part(pick, shape[axis] - 1)
+    to, start = (pick.between(0, max(shape[axis] - size, 0)) for _ in range(2))
+    return Rest((axis, to, to + size, start, start + size))
 
 
 def _parts(pick: Picker, shape: Shape) -> Shape:
@@ -197,6 +209,14 @@ GENERAL: list[Op] = [
         _update_block,
         lambda pick, shape: Rest(operands=[_parts(pick, shape), (len(shape),)]),
         spelling="lax.dynamic_update_slice({0}, {1}, {2})",
+        rank=1,
+    ),
+    Composite(
+        "move_within",
+        [NUMBER],
+        _move_within,
+        _draw_move,
+        spelling="(lambda v: v.at[{at}{2}:{3}].set(v[{at}{4}:{5}]))(jnp.asarray({0}))",
         rank=1,
     ),
     Composite(

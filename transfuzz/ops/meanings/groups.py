@@ -30,7 +30,7 @@ _FAMILIES = {
     "pad": "pad pad pad pad extend",
     "concatenate": "concatenate concatenate stack_two roll",
     "dynamic-slice": "dynamic_block dynamic_slice roll_by",
-    "dynamic-update-slice": "update_block dynamic_update_slice set_slice",
+    "dynamic-update-slice": "update_block dynamic_update_slice set_slice move_within",
     "gather": "take gather gather_pairs take_along",
     "scatter": "scatter scatter_add scatter_max scatter_min add_at_pairs add_to_slice",
     "reduce": "sum sum_over sum_over max_over min_over argmax",

@@ -1,0 +1,1 @@
+"""`pytest --transfuzz=PACKAGE`: checks a library on the calls that its own tests make."""
