@@ -47,7 +47,11 @@ SUITES = {
         "e3nn_jax-0.21.0",
         {
             "e3nn_jax/_src/spherical_harmonics/__init__.py": [
-                *("tests/_src/spherical_harmonics/spherical_harmonics_test.py", "-k", "check_grads")
+                *(
+                    "tests/_src/spherical_harmonics/spherical_harmonics_test.py",
+                    "-k",
+                    "check_grads and algorithm0",
+                )
             ]
         },
     ),

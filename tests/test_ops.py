@@ -35,7 +35,7 @@ class Dice(random.Random):
 
 def calls(op, dtype=None):
     """Sources that apply `op` to constants, with different options, and that the model can judge."""
-    dtype = dtype or next(each for each in (DType.FLOAT, *DType) if each in op.takes[0])
+    dtype = dtype or next(each for each in (DType.FLOAT, DType.INT, *DType) if each in op.takes[0])
     for seed in range(60):
         dice, shape = Dice(seed), (2, 2, 4)
         rest = op.draw(dice, shape) if isinstance(op, Composite) else Rest((), [shape] * (len(op.takes) - 1))

@@ -156,14 +156,14 @@ def _blame(
             FUNCTION,
             f"{_listed(anatomy.rules)}. A rule has to take what is traced as arguments or residuals",
         )
-    if result.signature == "derivative":
-        if result.actual in ("nan", "inf", "-inf"):
-            spreads = "a NaN in the side of a `where` that is not taken spoils derivatives too"
-            return None, f"{found}; {spreads}" if found else spreads
-        if found or anatomy.rules:
-            return None, f"no op or rule was found wrong by itself{f', and {found}' if found else ''}"
-    elif "vmap" in context.kinds and (opaque := _opaque(context, analysis)):
+    is_derivative = result.signature == "derivative"
+    if is_derivative and result.actual in ("nan", "inf", "-inf"):
+        spreads = "a NaN in the side of a `where` that is not taken spoils derivatives too"
+        return None, f"{found}; {spreads}" if found else spreads
+    if "vmap" in context.kinds and (opaque := _opaque(context, analysis)):
         return FUNCTION, f"it says for itself how to batch {' and '.join(opaque)}"
+    if is_derivative and (found or anatomy.rules):
+        return None, f"no op or rule was found wrong by itself{f', and {found}' if found else ''}"
     if anatomy.opaque or (not anatomy.is_all_jax and context.order):
         return None, _listed(anatomy.rules) if anatomy.rules else ""
     again = _judge(context, analysis, _replayed(analysis, subject), really=True, at_the_example=False)

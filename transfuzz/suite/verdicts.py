@@ -144,9 +144,8 @@ def check_all(
                     _check(case, file, executor, verdicts)
                 if now > (said := lines[-1]) + _BETWEEN_LINES:
                     lines.append(said + _BETWEEN_LINES)
-                    say(
-                        f"  {counted(len(verdicts.faulty), 'fault')} so far, and {waiting.qsize()} calls to go"
-                    )
+                    faults = counted(len(verdicts.faulty), "fault")
+                    say(f"  {faults} so far, and {waiting.qsize()} calls to go")
 
     try:
         with mock.patch.dict(os.environ, PYTHONPATH=os.pathsep.join(recording.path)):
