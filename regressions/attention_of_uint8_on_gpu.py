@@ -1,6 +1,7 @@
 # /// transfuzz
 # format = 2
 # title = "`dot_product_attention` of uint8 operands segfaults on a GPU"
+# source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu", "gpu"]
 # measured_from = "0.10.2"

@@ -1,6 +1,7 @@
 # /// transfuzz
 # format = 2
 # title = "`jit` of `max(abs(x))` over a middle axis of int32 is too small on a GPU"
+# source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu", "gpu"]
 # measured_from = "0.10.2"

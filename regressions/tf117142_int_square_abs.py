@@ -1,9 +1,10 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/tensorflow/tensorflow/issues/117142"
 # kind = "bug"
 # measured_from = "0.2.8"
 # measured_on = ["cpu"]
+# rewrites = ["without the pass algsimp"]
 #
 # [[affected]]
 # first = "0.2.8"
@@ -13,6 +14,10 @@
 # [[pattern]]
 # traits = ["int8", "abs"]
 # signature = '^wrong value$'
+#
+# [[pattern]]
+# traits = ["square", "abs"]
+# signature = '^wrong value'
 # ///
 """jit assumes that the square of a signed integer is not negative and drops the abs,
 though the product wraps. Reported for TensorFlow; JAX shares the pass.

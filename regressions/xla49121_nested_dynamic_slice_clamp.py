@@ -5,7 +5,7 @@
 # measured_from = "0.2.8"
 # measured_on = ["cpu"]
 # unmeasured = [">0.3.1,<0.3.15"]
-# rewrites = ["no wide numbers"]
+# rewrites = ["without the pass algsimp", "no wide numbers"]
 #
 # [[affected]]
 # first = "0.3.15"
@@ -16,6 +16,10 @@
 # nesting = "jit"
 # traits = ["dynamic_slice"]
 # signature = '^wrong value$'
+#
+# [[pattern]]
+# traits = ["dynamic_block"]
+# signature = '^wrong value'
 # ///
 """jit merges two nested dynamic slices without clamping the outer start, so an
 out-of-range start reads beyond the inner window.

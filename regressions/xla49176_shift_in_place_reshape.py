@@ -14,6 +14,10 @@
 # nesting = "jit"
 # traits = ["set_slice", "slice"]
 # signature = '^wrong value$'
+#
+# [[pattern]]
+# traits = ["move_within"]
+# signature = '^wrong value$'
 # ///
 """Under jit, shifting an intermediate down one row and then reshaping it is done in
 place, so the first row is smeared over the others.

@@ -102,7 +102,7 @@ def test_a_finding_says_that_the_cpu_is_spared_and_workers_take_turns_with_the_c
 def test_a_bug_that_is_known_on_the_cpu_is_known_on_a_gpu_if_it_is_the_same_there(on_gpu, write):
     header = """# /// transfuzz
         # format = 1
-        # affected = [{first = "0.2.8", signature = "planted"}]
+        # affected = [{first = "0.2.8", signature = "AssertionError: planted"}]
         # pattern = [{nesting = "vmap", signature = "planted"}]
         # ///
     """

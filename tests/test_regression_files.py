@@ -64,7 +64,8 @@ PASS, FAIL = Passed(), Failed("ValueError: bad axis 3")
         ("0.2.12.dev20210320", "cpu", FAIL, Status.STILL_FAILS),
         ("0.2.12", "cpu", FAIL, Status.REGRESSED),
         ("0.2.7", "cpu", FAIL, Status.UNKNOWN),
-        ("0.2.10", "gpu", PASS, Status.UNKNOWN),
+        ("0.2.10", "gpu", FAIL, Status.STILL_FAILS),  # Python raises it, on any device
+        ("0.2.7", "gpu", PASS, Status.UNKNOWN),
         ("0.2.12", "gpu", FAIL, Status.REGRESSED),
     ],
 )
@@ -167,13 +168,14 @@ def test_measuring_again_keeps_the_patterns_and_what_is_known_of_other_devices(w
 
 def test_each_device_has_its_own_ranges_and_its_own_measured_releases(write):
     old, new = Version("0.2.8"), Version("0.5.0")
-    on_cpu = measured(Regression(Path("bug.py")), {old: FAIL, new: PASS})
+    wrong = Failed("AssertionError: not equal")
+    on_cpu = measured(Regression(Path("bug.py")), {old: wrong, new: PASS})
     both = load(write(with_header(measured(on_cpu, {old: Skipped("no plugin"), new: FAIL}, "gpu"), "pass\n")))
 
     def status(version, device, ending):
         return assess(both, Identity(str(version), "", device), ending).status
 
-    assert (status(old, "cpu", FAIL), status(old, "gpu", FAIL)) == (Status.STILL_FAILS, Status.UNKNOWN)
+    assert (status(old, "cpu", wrong), status(old, "gpu", PASS)) == (Status.STILL_FAILS, Status.UNKNOWN)
     assert (status(new, "cpu", FAIL), status(new, "gpu", FAIL)) == (Status.REGRESSED, Status.STILL_FAILS)
     assert list(measured(Regression(Path("bug.py")), {new: FAIL}, "gpu").measured) == ["gpu"]
 
@@ -189,7 +191,7 @@ def test_the_page_of_bugs_has_every_open_one_that_transfuzz_found_and_no_other_f
 def test_every_bundled_regression_has_a_source_and_a_measured_range():
     regressions = load_all()
     assert len(regressions) >= 5
-    assert all(r.source and r.measured["cpu"].oldest for r in regressions if r.affected)
+    assert all(r.source and all(x.oldest for x in r.measured.values()) for r in regressions if r.affected)
 
 
 def test_regress_holds_each_script_against_its_header(write, tmp_path):

@@ -9,6 +9,7 @@ from support import faults
 from support.commands import answer, assert_refused, run_script, transfuzz
 from support.judging import judge
 from transfuzz import anatomy, codec
+from transfuzz.execution.identify import identify
 from transfuzz.execution.runner import Runner
 from transfuzz.language import Language
 from transfuzz.ops import names
@@ -83,9 +84,9 @@ def test_a_convention_at_a_kink_or_a_jump_is_no_fault(runner, name):
 
 
 def test_a_sound_op_holds_in_every_column(runner):
-    cells = {}
+    cells, runner.identity = {}, identify(runner.target)
     for depth in (Depth.PAIRS, Depth.BRIEF, Depth.POINTS):
-        cells |= swept("jnp.multiply", runner, depth).cells
+        cells |= swept("lax.mul", runner, depth).cells
     assert cells == dict.fromkeys(COLUMNS, Status.HELD)
 
 

@@ -26,7 +26,7 @@ def _is_quick(seed):
 
 # Its first three programs are small, each with a `vmap` and none with an `odeint`.
 # The search takes seconds, so when the strategies change, make it start at its answer again.
-SEED = next(filter(_is_quick, itertools.count(1141)))
+SEED = next(filter(_is_quick, itertools.count(1245)))
 
 
 def fingerprint_of(seed, programs):

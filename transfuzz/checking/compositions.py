@@ -56,6 +56,9 @@ def blamed(result: Result, context: Context, analysis: Analysis, subject: Subjec
     is_wrong, is_nan = bool(found and found.modes), result.actual in ("nan", "inf", "-inf")
     if found and is_wrong and result.path is not None:
         advice = ". If that is meant, declare it a surrogate" * (found.is_own and not is_nan)
+        if "vmap" in context.kinds:  # without which it has passed
+            opaque = " and ".join(_opaque(context, analysis))
+            advice = f" under vmap{f', where it says for itself how to batch {opaque}' * bool(opaque)}"
         result = replace(result, cause=FUNCTION if found.is_own else JAX, evidence=f"{found}{advice}")
         # A formula of JAX's may have no derivative where the function has one, which is no mistake of a rule.
         result = replace(result, cause=None) if is_nan and not found.is_own else result

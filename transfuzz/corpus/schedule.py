@@ -8,7 +8,7 @@ import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from itertools import count, islice, repeat
+from itertools import chain, count, islice, repeat
 from random import Random
 
 from transfuzz.corpus.change import Change, TestsReachingHunks, leads
@@ -99,7 +99,8 @@ class Schedule:
             )
         if language.has("compiler") and not (language.only or language.callees):
             share = 0.7 if is_for_compiler else 0.03 if change else 0.1
-            self._coming = _sharing((self._coming, 1 - share), (repeat(_Slot(is_graph=True)), share))
+            graphs = _sharing((self._coming, 1 - share), (repeat(_Slot(is_graph=True)), share))
+            self._coming = chain(islice(self._coming, round(1 / share)), graphs)
         self._coming = _sharing((iter(scripts), 0.1), (self._coming, 0.9))
 
     def __getitem__(self, index: int) -> Attempt | Drawn | ScriptTest | Steered:
