@@ -14,10 +14,6 @@
 # [[pattern]]
 # traits = ["int8", "abs"]
 # signature = '^wrong value$'
-#
-# [[pattern]]
-# traits = ["square", "abs"]
-# signature = '^wrong value'
 # ///
 """jit assumes that the square of a signed integer is not negative and drops the abs,
 though the product wraps. Reported for TensorFlow; JAX shares the pass.

@@ -71,7 +71,7 @@ def blamed(result: Result, context: Context, analysis: Analysis, subject: Subjec
         result = replace(
             result, excuse="Its derivative is not finite here, and no rule of its own is at fault."
         )
-    return replace(result, culprit=found.name if found and is_wrong else "")
+    return replace(result, culprit=found.name, called_at=found.line) if found and is_wrong else result
 
 
 def examine_primal(context: Context, analysis: Analysis) -> Result:

@@ -38,6 +38,7 @@ class Result:
     evidence: str = ""  # for that cause
     signature: str = ""  # the same for one fault in several compositions
     culprit: str = ""  # the innermost rule or op that fails by itself
+    called_at: str = ""  # the user's file and line that call it
     excuse: str = ""  # why its author may have meant it, which counts only for a recorded call
     is_fatal: bool = False  # no other check can say anything
 

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,8 +12,9 @@ import click
 
 from transfuzz.bisection.bench import Bench, Trial
 from transfuzz.bisection.version_spans import failed, ran
-from transfuzz.cli import options
+from transfuzz.cli import options, reduce
 from transfuzz.cli.choice import Choice, which_jax
+from transfuzz.environments.extras import Extras
 from transfuzz.errors import UserError
 from transfuzz.execution.scripts.endings import Failed, Skipped
 from transfuzz.files import write_text
@@ -20,7 +22,7 @@ from transfuzz.known.adoption import alone, measure
 from transfuzz.known.given_repro import Repro
 from transfuzz.known.regression import KINDS
 from transfuzz.known.writing import measured, with_header
-from transfuzz.report.console import plain_console
+from transfuzz.report.console import plain_console, warn
 from transfuzz.report.history_table import print_timeline, skipped_rows
 
 _NUMBERED = re.compile(r"https://github\.com/[\w.-]+/([\w.-]+)/(?:issues|pull|discussions)/(\d+)")
@@ -54,6 +56,12 @@ def _issue(context: click.Context, parameter: click.Parameter, text: str | None)
     help="The folder to write to.",
 )
 @click.option("--force", is_flag=True, help="Replace another file of that name.")
+@click.option(
+    "--reduce/--no-reduce",
+    "reduces",
+    default=None,
+    help="Make it small first.  [default: ask, if it is long]",
+)
 @options.oldest
 @options.newest
 @options.script_timeout
@@ -67,6 +75,7 @@ def add(
     name: str | None,
     out: Path,
     force: bool,
+    reduces: bool | None,
     oldest: str | None,
     newest: str | None,
     timeout: float,
@@ -79,6 +88,9 @@ def add(
     Given a regression file, it measures that again.
     """
     repro = Repro.read(script)
+    if reduces or (reduces is None and reduce.is_long(repro) and _wants_it_reduced(repro)):
+        target = choice.target(choice.version(), repro.extras)
+        repro = replace(repro, text=reduce.on_defaults(repro.path, target).text, extras=Extras())
     repro.check_imports()
     known = repro.known
     regression = replace(
@@ -119,6 +131,13 @@ def add(
         result = {"file": str(regression.path), "affected": affected, "skipped": skipped_rows(endings)}
         click.echo(json.dumps(result, indent=2))
     return 0
+
+
+def _wants_it_reduced(repro: Repro) -> bool:
+    if sys.stdin.isatty():
+        return click.confirm(f"{repro.path} is long. Reduce it first?", default=True, err=True)
+    warn([f"{repro.path} is long; --reduce makes it small first"])
+    return False
 
 
 def _name(typed: str | None, repro: Repro, issue: str | None) -> str:

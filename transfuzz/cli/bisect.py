@@ -15,6 +15,10 @@ from transfuzz.cli.choice import Choice, which_jax
 from transfuzz.environments.checkout import Checkout
 from transfuzz.environments.index import without_passwords
 from transfuzz.errors import UserError
+from transfuzz.execution.scripts.endings import Failed
+from transfuzz.execution.scripts.runnable import Script
+from transfuzz.execution.target import Identity
+from transfuzz.known.recognition import Recognised, recognise_script
 from transfuzz.report import bisection
 from transfuzz.report.console import plain_console
 from transfuzz.results import notes, records
@@ -89,6 +93,7 @@ def bisect(
     )
     inquiry = Inquiry.among_releases(bench, question)
     try:
+        inquiry.notes += map(str, filter(None, [_known_bug(inquiry, choice.device)]))
         inquiry.deepen(Stage(stop_at), repository)
     finally:
         command = _command(inquiry, given, checkout)
@@ -99,6 +104,15 @@ def bisect(
             click.echo(json.dumps(result, indent=2))
         notes.keep(given.runnable, records.BISECTION, choice.device, result)
     return 0
+
+
+def _known_bug(inquiry: Inquiry, device: str) -> Recognised | None:
+    """It is sought on the bad end that was given, which is the likeliest to fit a cure."""
+    bench, bad = inquiry.bench, inquiry.question.bad
+    script, ending = bench.trial.runnable, bench.tried.get(bad)
+    if not isinstance(script, Script) or script.standalone or not isinstance(ending, Failed):
+        return None
+    return recognise_script(script, ending, Identity(str(bad), "", device), bench.environment(bad).target())
 
 
 def _command(inquiry: Inquiry, given: script_argument.Given, checkout: Checkout | None) -> str:

@@ -56,6 +56,11 @@ class Repro:
         )
 
     @property
+    def is_ours(self) -> bool:
+        """A finding or a regression file."""
+        return bool(self._found or self._header)
+
+    @property
     def body(self) -> str:
         return (self._header.cut_from(self.text) if self._header else self.text).strip("\n") + "\n"
 
@@ -73,7 +78,7 @@ class Repro:
         """A finding or a regression file runs on JAX's defaults, and any other as its user runs it."""
         if self.path.read_bytes()[:2] in (codecs.BOM_LE, codecs.BOM_BE):
             raise UserError(f"{self.path} is UTF-16, which Python cannot run; save it as UTF-8")
-        return Script(self.path, self.known.needs, bool(self._found or self._header), self.tests)
+        return Script(self.path, self.known.needs, self.is_ours, self.tests)
 
     @cached_property
     def tests(self) -> tuple[str, ...]:

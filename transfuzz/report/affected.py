@@ -1,7 +1,7 @@
 """Which versions a finding affects, as far as anyone has looked."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import msgspec
@@ -17,12 +17,18 @@ _LISTED = 6  # versions, beyond which only the ends are named
 def affected_versions(finding: Finding, known_as: Regression | None) -> list[str]:
     """Sentences, in plain text. None if it has been tried on one version alone."""
     lines = [f"Known in {', '.join(ranges(known_as))}."] if known_as and known_as.affected else []
-    if text := finding.notes.get(records.HISTORY):
+    return [*lines, *noted(finding.notes)]
+
+
+def noted(notes: Mapping[str, str]) -> list[str]:
+    """What `history` and `bisect` have found."""
+    lines = []
+    if text := notes.get(records.HISTORY):
         history = msgspec.convert(json.loads(text), records.History)
         where = " with a GPU" if history.device == "gpu" else ""
         lines += [f"Fails on {_some(history.affected)}{where}."] if history.affected else []
         lines += [f"Passes on {_some(history.passed)}{where}."] if history.passed else []
-    if text := finding.notes.get(records.BISECTION):
+    if text := notes.get(records.BISECTION):
         lines += _bisected(msgspec.convert(json.loads(text), records.Bisection))
     return lines
 

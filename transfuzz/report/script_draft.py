@@ -3,7 +3,7 @@
 import ast
 import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from transfuzz.bisection.repository import URL
@@ -11,36 +11,51 @@ from transfuzz.execution.scripts.endings import Failed
 from transfuzz.execution.target import Identity
 from transfuzz.files import read_text
 from transfuzz.known.given_repro import Repro
+from transfuzz.known.recognition import Recognised
 from transfuzz.known.regression import Regression
 from transfuzz.markdown import code, fenced, prose
-from transfuzz.report.affected import ranges
+from transfuzz.report.affected import noted, ranges
 from transfuzz.report.issue import Issue, anonymous_end, raised_at
 from transfuzz.worker.patches import span_of
 
 _DESIRED = re.compile(r"(?ms)^ ?(?:DESIRED|y): (.*)")  # as NumPy's assertions print it
 
 
-def script_draft(repro: Repro, ending: Failed, variant: str | None, identity: Identity) -> Issue:
-    known = repro.known
+def script_draft(
+    repro: Repro,
+    ending: Failed,
+    variant: str | None,
+    identity: Identity,
+    recognised: Recognised | None,
+    notes: Mapping[str, str],
+) -> Issue:
+    """The docstring of a user's script is about their work, so the title is not taken from that."""
+    known = recognised.bug if recognised and recognised.is_cured else repro.known
     description, script = _split(repro.body)
-    summary = re.split(r"(?<=\w\w|.[)`])\.(?:\s|$)", description)[0] if description else ending.headline
+    summary = re.split(r"(?<=\w\w|.[)`])\.(?:\s|$)", description)[0] if repro.is_ours else ""
     desired = _DESIRED.search(ending.message)
     return Issue(
-        title=prose(known.title or summary),
+        title=prose(known.title or summary or _title(script, ending)),
         reported_as=f"**This is known, as {code(known.source)}. Add to that, and do not file it again.**"
         if known.source.startswith("http")
         else "",
-        description=[*map(prose, description.split("\n\n"))],
+        description=[*map(prose, [*description.split("\n\n"), *[str(recognised)] * bool(recognised)])],
         script=script,
         actual=anonymous_end(_without_launcher(ending.output)) or ending.message,
         expected=f"The script's assertions hold. The one that fails expects:\n\n{fenced(desired[1], 'text')}"
         if desired
         else "The script ends without an error.",
         works=["It passes with this change:", _difference(script, _split(variant)[1])] if variant else [],
-        versions=[*_versions(known, identity)],
+        versions=[*_versions(known, identity), *noted(notes)],
         cause=[*_cause(known, ending, identity)],
         identity=identity,
     )
+
+
+def _title(script: str, ending: Failed) -> str:
+    if checked := re.search(r"(?m)^check_grads\((?:lambda [^:]*: )?([\w.]+)", script):
+        return f"The gradient of `{checked[1]}` differs from finite differences"
+    return ending.headline
 
 
 def _split(body: str) -> tuple[str, str]:

@@ -1,19 +1,23 @@
 """Runs a script as `python SCRIPT` would, and writes how it ended: `python launch.py REPORT REQUEST`
 
 Unless it has needs, nothing imports JAX before the script does, so it can still set JAX's variables.
-`python launch.py DESCRIPTOR` imports JAX, and then does that in a fork for each order that it gets there.
+`python launch.py DESCRIPTOR` imports JAX and the modules that it is sent there, and then does that in a fork
+for each order that follows.
 """
 
 from __future__ import annotations
 
 import faulthandler
+import gc
 import importlib
 import json
 import os
+import runpy
 import sys
 import traceback
 import types
 from pathlib import Path
+from typing import Any
 
 READY = b"ready"
 
@@ -31,13 +35,32 @@ def _exists(dotted_name: str) -> bool:
     return True
 
 
-def _run(script: str, needs: list[str], tests: list[str]) -> dict[str, object]:
+def _prepared(
+    neighbours: str = "",
+    patch: Any = (),
+    flags: Any = (),
+    observations: str = "",
+    through_tracers: bool = False,
+) -> dict[str, object]:
+    """Returns what the script is to find among its globals."""
+    sys.path[1:1] = [neighbours] * bool(neighbours)
+    if patch:
+        runpy.run_path(str(Path(__file__).with_name("patches.py")))["apply"](patch)
+    for name in flags:
+        importlib.import_module("jax").config.update(name, flags[name])
+    if not observations:
+        return {}
+    observing = runpy.run_path(str(Path(__file__).with_name("observing.py")))
+    return {observing["NAME"]: observing["observer"](observations, through_tracers)}
+
+
+def _run(script: str, needs: list[str], tests: list[str], setup: dict[str, Any]) -> dict[str, object]:
     sys.argv, sys.path[0] = [script], str(Path(script).parent)
     missing = [name for name in needs if not _exists(name)] if __debug__ else ["assert, which -O turns off"]
     if missing:
         return {"missing": missing}
     module = sys.modules["__main__"] = types.ModuleType("__main__")
-    module.__file__ = script
+    vars(module).update(_prepared(**setup), __file__=script)
     try:
         try:
             exec(compile(Path(script).read_bytes(), script, "exec", dont_inherit=True), vars(module))
@@ -59,7 +82,9 @@ def _serve(descriptor: int) -> list[str]:
     from multiprocessing.connection import Connection
 
     connection, sys.path[0] = Connection(descriptor), os.devnull
-    importlib.import_module("jax")
+    for name in ["jax", *json.loads(connection.recv_bytes())]:
+        importlib.import_module(name)
+    gc.freeze()  # or each fork would go through all that as it ends
     if len(list(Path("/proc/self/task").iterdir())) > 1:
         sys.exit("a fork would lack the other threads")
     connection.send_bytes(READY)

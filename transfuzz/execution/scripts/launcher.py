@@ -5,7 +5,7 @@ import json
 import os
 import signal
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import Self
@@ -48,10 +48,12 @@ class Fork:
 
 
 class Launcher:
-    """For one script at a time, on JAX's defaults."""
+    """For one script at a time. Without `variables`, that is on JAX's defaults."""
 
-    def __init__(self, target: Target) -> None:
-        self.target = target
+    def __init__(
+        self, target: Target, variables: Mapping[str, str] | None = None, modules: Sequence[str] = ()
+    ) -> None:
+        self.target, self._variables, self._modules = target, variables or target.on_defaults(), modules
         self._process: Tethered | None = None
         self._can_fork = True
 
@@ -78,8 +80,8 @@ class Launcher:
             if self._can_fork and (self._process or self._open()):
                 self._connection.send_bytes(json.dumps([arguments, str(cwd), output]).encode())
                 return Fork(self._connection)
-        self._can_fork = False
         self.__exit__()
+        self._can_fork, self._modules = bool(self._modules), ()  # one of them may have started a thread
         return None
 
     def _open(self) -> bool:
@@ -88,10 +90,11 @@ class Launcher:
             self._process = Tethered(
                 [self.target.python, launch.__file__, str(theirs.fileno())],
                 pass_fds=[theirs.fileno()],
-                env=self.target.on_defaults(),
+                env=self._variables,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,
             )
+        self._connection.send_bytes(json.dumps(self._modules).encode())
         return self._connection.poll(_START_SECONDS) and self._connection.recv_bytes() == launch.READY

@@ -5,9 +5,11 @@ import os
 import re
 import shutil
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from transfuzz.errors import UserError
 from transfuzz.execution import gpus
@@ -36,18 +38,34 @@ class Script:
     needs: tuple[str, ...] = ()
     standalone: bool = False  # then it runs in an empty folder, with JAX's defaults
     tests: tuple[str, ...] = ()  # functions of it to call when it has ended
+    setup: Mapping[str, Any] = field(default_factory=dict, hash=False)  # see `launch._prepared`
 
     def run(self, target: Target, watch: Watch, launcher: Launcher | None = None) -> Ending:
         """A `launcher` of that target is used unless the script may set variables before it imports JAX."""
         variables = target.on_defaults() if self.standalone else target.variables()
+        may_fork = self.standalone and not re.search(b"environ|putenv", self.path.read_bytes())
+        with tempfile.TemporaryDirectory(prefix="transfuzz-") as folder:
+            cwd = Path(folder) if self.standalone else None
+            return self.run_in(cwd, target, variables, watch, launcher if may_fork else None)
+
+    def run_in(
+        self,
+        cwd: Path | None,
+        target: Target,
+        variables: Mapping[str, str],
+        watch: Watch,
+        launcher: Launcher | None,
+    ) -> Ending:
         with tempfile.TemporaryDirectory(prefix="transfuzz-") as folder:
             report = Path(folder, "report.json")
-            request = json.dumps(
-                {"script": str(self.path.resolve()), "needs": self.needs, "tests": self.tests}
-            )
-            command = [target.python, launch.__file__, str(report), request]
-            cwd = Path(folder) if self.standalone else None
-            if launcher and cwd and not re.search(b"environ|putenv", self.path.read_bytes()):
+            request = {
+                "script": str(self.path.resolve()),
+                "needs": self.needs,
+                "tests": self.tests,
+                "setup": self.setup,
+            }
+            command = [target.python, launch.__file__, str(report), json.dumps(request)]
+            if launcher and cwd:
                 end = spawn(command, variables, watch, cwd, partial(launcher.start, command[2:], cwd))
             else:
                 end = spawn(command, variables, watch, cwd)

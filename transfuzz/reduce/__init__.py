@@ -1,0 +1,1 @@
+"""Makes a failing script small."""
