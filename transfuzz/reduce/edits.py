@@ -105,6 +105,9 @@ def _smaller(node: ast.AST, imported: set[str]) -> Iterator[Edit]:
             yield {node: rebuilt(body, {use: b for a, b in pairs for use in _uses(body, a.arg)})}
         case ast.Call(function, arguments, keywords):
             yield from ({each: None} for each in [*arguments[1:][-1:], *keywords])
+            for inner in (each for each in ast.walk(function) if isinstance(each, ast.Lambda)):
+                pairs = zip(inner.args.args, arguments, strict=False)
+                yield from ({a: None, b: None} for a, b in pairs if not loads(inner)[a.arg])
             if isinstance(function, ast.Attribute) and not loads(function).keys() <= imported:
                 yield {node: function.value}
         case ast.Tuple(parts) | ast.List(parts) if parts[1:]:

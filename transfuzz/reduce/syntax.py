@@ -3,6 +3,7 @@
 import ast
 import builtins
 import copy
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -16,7 +17,8 @@ Import = ast.Import | ast.ImportFrom
 _USUAL = {"jax": "import jax", "jnp": "import jax.numpy as jnp", "np": "import numpy as np"}
 _ALWAYS = {*dir(builtins), "__file__"}
 _PLAIN = {"jax", "jaxlib", "numpy", *sys.stdlib_module_names}
-_PER_LIBRARY, _PER_LINE = 400, 20  # as many characters
+_DATA_FILE = re.compile(r"'[\w./-]+\.[a-z]\w{1,4}'")
+_PER_NEED, _PER_LINE = 400, 20  # as many characters
 
 
 def libraries(module: ast.AST) -> list[str]:
@@ -30,7 +32,8 @@ def lines_of(text: str) -> int:
 
 
 def weight(module: ast.Module, text: str) -> int:
-    return len(text) + _PER_LINE * lines_of(text) + _PER_LIBRARY * len(libraries(module))
+    needs = len(libraries(module)) + len(_DATA_FILE.findall(text))
+    return len(text) + _PER_LINE * lines_of(text) + _PER_NEED * needs
 
 
 def blocks(root: ast.AST) -> Iterator[tuple[ast.AST, list[ast.stmt]]]:
