@@ -16,6 +16,7 @@ from transfuzz.reduce.values import Values
 
 _STALE = 5  # edits, after which the values are looked at again
 _OF_A_LIBRARY = 30  # characters that it is worth to be rid of one call
+_GROWTH = 600  # characters beyond the smallest so far, on the way to that
 _DOOMED = 0
 
 
@@ -96,7 +97,8 @@ class Search:
         def attempt(key: str) -> Draft | None:
             edit, least = keyed[key]
             draft = best.edited(edit) if time.monotonic() < self._deadline else None
-            self._gains[key] = max(best.weight - draft.weight, least) if draft else _DOOMED
+            may_grow = draft and draft.weight < min(each.weight for each in self.history) + _GROWTH
+            self._gains[key] = max(best.weight - draft.weight, least) if draft and may_grow else _DOOMED
             return draft if self._gains[key] > 0 else None
 
         for key in keyed.keys() - self._gains.keys():

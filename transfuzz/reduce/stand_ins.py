@@ -39,7 +39,7 @@ def without_libraries(module: ast.Module, seen: Seen) -> Iterator[Edit]:
     for node, value in seen.items():
         if value and value.is_foreign:
             yield from ({node: expression(text)} for text in value.literals if "(" not in text)
-        if isinstance(node, ast.Call) and any(_is_foreign(each, seen) for each in ast.walk(node.func)):
+        if isinstance(node, ast.Call) and _calls_a_library(node, seen):
             yield from _of_its_shape(node, value, seen) if value else ()
             yield from _as_a_function(node, module, seen)
         elif value and isinstance(node, ast.Attribute | ast.Subscript) and _is_foreign(node.value, seen):
@@ -80,6 +80,12 @@ def _as_a_function(call: ast.Call, module: ast.Module, seen: Seen) -> Iterator[E
                     else model
                 )
                 yield lifted | {model: expression(f"lambda *args: {name}(_, *args)", self)}
+
+
+def _calls_a_library(call: ast.Call, seen: Seen) -> bool:
+    """Or a transformation of one. A stand-in names the model too, and must not get a stand-in of its own."""
+    is_a_stand_in = "tree_leaves(" in ast.unparse(call.func)
+    return not is_a_stand_in and any(_is_foreign(each, seen) for each in ast.walk(call.func))
 
 
 def _is_foreign(node: ast.AST, seen: Seen) -> bool:
