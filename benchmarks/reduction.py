@@ -105,7 +105,7 @@ all_inputs, all_labels = dataset(settings)
 trained = train(settings, all_inputs, all_labels)
 predictions = predict(trained, all_inputs[:8])
 score = float(optax.l2_loss(predictions, all_labels[:8]).mean())
-gain = min(1, 1 + round(score))
+calibration = min(1, 1 + round(score))
 """
 IS_INTERESTING = '#!/bin/sh\n{python} "$1" 2>&1 | grep -qF -f {signature}\n'
 
@@ -115,7 +115,7 @@ def script_around(repro: Repro, model: str) -> str | None:
     calls = (x for x in ast.walk(module) if isinstance(x, ast.Call))
     if not (array := next((x for x in calls if ast.unparse(x.func) in ("jnp.array", "jnp.ones")), None)):
         return None
-    body = rebuilt(module, {array: ast.BinOp(array, ast.Mult(), ast.Name("gain"))}).body[1:]
+    body = rebuilt(module, {array: ast.BinOp(array, ast.Mult(), ast.Name("calibration"))}).body[1:]
     first = [x for x in body if isinstance(x, ast.Import | ast.ImportFrom) or "jax.config" in ast.unparse(x)]
     usual = "import jax\nimport jax.numpy as jnp\nimport numpy as np"
     parts = [
@@ -134,6 +134,12 @@ def cpu_seconds_of(command: list[str], cwd: Path) -> tuple[float, str]:
     said = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
     used = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
     return max(used, time.monotonic() - start), said.stdout or said.stderr
+
+
+def errors_of(script: Path, python: str) -> str:
+    return " ".join(
+        subprocess.run([python, script], capture_output=True, text=True, check=False).stderr.split()
+    )
 
 
 def reduced(script: Path, python: str) -> dict:
@@ -162,11 +168,13 @@ def main(python: str, out: Path, seed: int, count: int, shrinkray: int) -> None:
         (bug, script_around(Repro.read(bug.path), dice.choice(MODELS)))
         for bug in dice.sample(bugs, len(bugs))
     )
-    for bug, text in [each for each in drawn if each[1]][:count]:
+    for bug, text in (each for each in drawn if each[1] and len(rows) < count):
         (script := out.resolve() / bug.name / "train.py").parent.mkdir(parents=True, exist_ok=True)
         script.write_text(text)
+        signature = bug.range_of(identity).signature
+        if not script.with_name("reduce.json").exists() and signature not in errors_of(script, python):
+            continue  # its array had to be a constant
         if not (saved := script.with_name("shrinkray.json" if shrinkray else "reduce.json")).exists():
-            signature = bug.range_of(identity).signature
             row = by_shrinkray(script, python, signature, shrinkray) if shrinkray else reduced(script, python)
             saved.write_text(json.dumps(row))
         rows.append(row := json.loads(saved.read_text()))

@@ -91,3 +91,12 @@ def test_a_part_of_a_result_can_be_left_out_and_keywords_are_arguments():
 def test_too_many_leaves_are_refused_at_once():
     with pytest.raises(Exception, match="1,000"):
         transfuzz.check(sum, [jnp.ones(())] * 10_000)
+
+
+def test_a_ref_that_an_example_is_written_to_may_be_batched():
+    def f(ref, x):
+        ref[...] += x
+
+    only_vmap = [each for each in SKIPPABLE if each != "vmap"]
+    results = transfuzz.check(f, jax.new_ref(jnp.ones(())), jnp.array(0.3), skip=only_vmap).results
+    assert {each.status for each in results if each.name.startswith("unbatched")} == {"passed"}

@@ -64,6 +64,8 @@ def _depends(closed: Any, marked: list[bool]) -> list[bool]:
         inner = next(filter(None, map(equation.params.get, ("jaxpr", "call_jaxpr", "call"))), None)
         outputs = _depends(inner, given) if is_call and inner else [any(given)] * len(equation.outvars)
         reached.update(id(var) for var, does in zip(equation.outvars, outputs) if does)
+        refs = (var for var in equation.invars if hasattr(var.aval, "inner_aval"))
+        reached.update(map(id, refs) if any(given) else ())  # it may write to them
     return [id(var) in reached for var in jaxpr.outvars]
 
 
