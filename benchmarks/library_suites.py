@@ -47,11 +47,9 @@ SUITES = {
         "e3nn_jax-0.21.0",
         {
             "e3nn_jax/_src/spherical_harmonics/__init__.py": [
-                *(
-                    "tests/_src/spherical_harmonics/spherical_harmonics_test.py",
-                    "-k",
-                    "check_grads and algorithm0",
-                )
+                "tests/_src/spherical_harmonics/sh_test.py",
+                "-k",
+                "check_grads and sparse and component and 3x1o",
             ]
         },
     ),
@@ -133,6 +131,8 @@ def main(sources: Path, out: Path, only: list[str], seconds: float, seed: int, c
                 own / "row.json", partial(run, library, sources / folder, tests, own, seconds)
             )
             print(file, json.dumps(sound), flush=True)
+            if not sound["counts"]:
+                sys.exit(f"no call was checked; see {own / 'log'}")
             for rule in rules(sources / folder / file) if library not in SURROGATES else ():
                 found = ((old, new) for part in rule.body for old in places(part) for new in edited(old))
                 edits += [

@@ -67,7 +67,10 @@ def examine(context: Context, analysis: Analysis, remark: Callable[[str], None])
             result = nans.examine(context, analysis, there)
         else:
             result = compositions.examine(context, analysis, there)
-        if result.status == FAILED and not (analysis.options.recorded and result.excuse):
+        if is_special and result.status == FAILED and result.path is None and first.status == PASSED:
+            # Only the numbers differ from the example's, so a guard of its own has refused them.
+            remark(f"At {words}, the result is finite and its derivative is refused. {result.message}")
+        elif result.status == FAILED and not (analysis.options.recorded and result.excuse):
             code = result.code.replace(" is your function", f" is your function; {words}", 1)
             message = f"At {words}:\n{result.message} {_ADVICE}"
             return replace(result, message=message, code=code, signature="points")

@@ -3,6 +3,7 @@
 import ast
 import json
 import math
+import os
 import shlex
 import tempfile
 import threading
@@ -10,6 +11,7 @@ import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import click
 
@@ -73,12 +75,12 @@ def reduce(
     text, out = source.as_script(script), out or Path(f"{path.stem}_reduced.py")
     if out.exists() and out.samefile(path):
         raise UserError(f"--out {out} would replace the script")
-    needed = Extras() if path.suffix == ".ipynb" else from_script(path, read_text(path))
+    needed = Extras() if source.is_notebook(path) else from_script(path, read_text(path))
     needed += Extras(("pytest",) if test and "pytest" in libraries(ast.parse(text)) else ())
     target, say = choice.target(choice.version(), needed), plain_console(stderr=True).print
     base = choice.base_target(against, needed) if against else None
     workers = workers or options.all_workers(choice.device)
-    wrong_lines = partial(_wrong_lines, target, timeout)
+    wrong_lines = partial(_wrong_lines, target, timeout, path.parent)
     reduction = Reduction(
         target, timeout, workers, deadline, say, wrong_lines, base, match, partial(write_text, out)
     )
@@ -113,15 +115,22 @@ def on_defaults(path: Path, target: Target) -> Reduced:
     """For the commands that take a repro."""
     say, deadline = plain_console(stderr=True).print, time.monotonic() + _SECONDS
     say(f"Reducing {path} ...")
-    workers, wrong_lines = options.all_workers(target.device), partial(_wrong_lines, target, TIMEOUT)
+    workers, wrong_lines = (
+        options.all_workers(target.device),
+        partial(_wrong_lines, target, TIMEOUT, path.parent),
+    )
     return Reduction(target, TIMEOUT, workers, deadline, say, wrong_lines).of(
         source.as_script(str(path)), path.parent
     )
 
 
-def _wrong_lines(target: Target, timeout: float, text: str) -> Iterator[int]:
+def _wrong_lines(target: Target, timeout: float, home: Path, text: str) -> Iterator[int]:
     """Those at which `check` blames a derivative."""
-    with tempfile.TemporaryDirectory(prefix="transfuzz-") as folder:
+    neighbours = os.pathsep.join(filter(None, [str(home.resolve()), os.environ.get("PYTHONPATH")]))
+    with (
+        tempfile.TemporaryDirectory(prefix="transfuzz-") as folder,
+        mock.patch.dict(os.environ, PYTHONPATH=neighbours),
+    ):
         (path := Path(folder, "script.py").resolve()).write_text(text, encoding="utf-8")
         try:
             names = [name for name in cases_in(target, str(path), timeout)[0] if name.startswith("grad_at")]

@@ -43,8 +43,9 @@ class Reduction:
     def of(self, text: str, home: Path) -> Reduced:
         with Trials(text, home, self.timeout) as trials:
             text, goal, known = self._aim(text, trials)
-            where = f", and passes {goal.witness.words}" if goal.witness else ""
-            self.say(f"It fails with {goal.failure}{where}.")
+            self.say(f"It fails with {goal.failure}")
+            if goal.witness:
+                self.say(f"It passes {goal.witness.words}, and so will the result.")
             trials.may_fork = goal.is_met(text, trials)  # not if it sets JAX's variables, for example
             trials.tighten()
             search, is_finished = Search(text, goal, trials, self.workers, self.deadline), False
@@ -68,7 +69,7 @@ class Reduction:
         if is_left_to_us and may_be_silent and (checked := next(self._checks(text, trials), None)):
             (text, ending), match = checked, checked[1].text  # with other numbers it might lie on a kink
         if not isinstance(ending, Failed):
-            found = ", and no derivative of it is wrong" * (is_left_to_us and isinstance(ending, Passed))
+            found = ", and no wrong derivative was found" * (is_left_to_us and isinstance(ending, Passed))
             raise UserError(
                 f"there is no failure to keep: it {str(ending).replace('skipped', 'is skipped')}{found}"
             )

@@ -31,6 +31,10 @@ def split(reference: str) -> tuple[Path, list[str]]:
     return Path(file), [name.partition("[")[0] for name in names]
 
 
+def is_notebook(path: Path) -> bool:
+    return path.suffix.lower() == ".ipynb"
+
+
 def as_script(reference: str) -> str:
     path, names = split(reference)
     module = _parsed(path)
@@ -45,7 +49,7 @@ def _parsed(path: Path) -> ast.Module:
     text = read_text(path)
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(_code_of_notebook(text) if path.suffix == ".ipynb" else text)
+            return ast.parse(_code_of_notebook(text) if is_notebook(path) else text)
     except msgspec.DecodeError as error:
         raise UserError(f"{path} is no notebook: {error}") from error
     except (SyntaxError, ValueError) as error:

@@ -145,7 +145,7 @@ def check_all(
                 if now > (said := lines[-1]) + _BETWEEN_LINES:
                     lines.append(said + _BETWEEN_LINES)
                     faults = counted(len(verdicts.faulty), "fault")
-                    say(f"  {faults} so far, and {waiting.qsize()} calls to go")
+                    say(f"  {faults} so far, and {counted(waiting.qsize(), 'call')} to go")
 
     try:
         with mock.patch.dict(os.environ, PYTHONPATH=os.pathsep.join(recording.path)):
