@@ -2,9 +2,10 @@
 
 python benchmarks/reduction.py --python INTERPRETER --out DIR [--seed N] [--count N] [--shrinkray SECONDS]
 
-The interpreter needs flax, equinox, optax and diffrax. The seed draws regression files that fail on its JAX
-and have a cure. Each goes to the end of a training script, and its first array is computed from the trained
-model. So the bug is never inside a model's own code, which is the harder case.
+The interpreter needs flax, equinox, optax and diffrax, and for --shrinkray `shrinkray<26`, which downloads no
+language model. The seed draws regression files that fail on its JAX and have a cure. Each goes to the end of
+a training script, and its first array is computed from the trained model. So the bug is never inside a
+model's own code, which is the harder case.
 """
 
 import argparse
