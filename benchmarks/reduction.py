@@ -108,7 +108,7 @@ predictions = predict(trained, all_inputs[:8])
 score = float(optax.l2_loss(predictions, all_labels[:8]).mean())
 calibration = min(1, 1 + round(score))
 """
-IS_INTERESTING = '#!/bin/sh\n{python} "$1" 2>&1 | grep -qF -f {signature}\n'
+IS_INTERESTING = '#!/bin/sh\n{python} "$1" 2>&1 | tr -s "[:space:]" " " | grep -qF -f {signature}\n'
 
 
 def script_around(repro: Repro, model: str) -> str | None:

@@ -110,8 +110,9 @@ class Search:
 
     def _try(self, drafts: Iterator[Draft], pool: ThreadPoolExecutor, tell: Callable[[], None]) -> bool:
         """Up to the first that meets the goal."""
-        fresh = (x for x in drafts if x.text not in self._tried and not self._tried.add(x.text))  # type: ignore[func-returns-value]
+        fresh = (draft for draft in drafts if draft.text not in self._tried)
         while time.monotonic() < self._deadline and (batch := list(islice(fresh, self._workers))):
+            self._tried.update(draft.text for draft in batch)
             verdicts = list(pool.map(lambda draft: self._goal.is_met(draft.text, self._trials), batch))
             self.history += [draft for draft, is_met in zip(batch, verdicts, strict=True) if is_met][:1]
             tell()
