@@ -84,7 +84,6 @@ def _serve(descriptor: int) -> list[str]:
     connection, sys.path[0] = Connection(descriptor), os.devnull
     for name in ["jax", *json.loads(connection.recv_bytes())]:
         importlib.import_module(name)
-    gc.freeze()  # or each fork would go through all that as it ends
     if len(list(Path("/proc/self/task").iterdir())) > 1:
         sys.exit("a fork would lack the other threads")
     connection.send_bytes(READY)
@@ -109,3 +108,4 @@ if __name__ == "__main__":
     report, request = sys.argv[1:] if sys.argv[2:] else _serve(int(sys.argv[1]))
     faulthandler.enable()
     Path(report).write_text(json.dumps(_run(**json.loads(request))))
+    gc.freeze()  # or Python would go through all that was imported as it ends
