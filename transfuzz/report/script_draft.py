@@ -55,6 +55,8 @@ def script_draft(
 def _title(script: str, ending: Failed) -> str:
     if checked := re.search(r"(?m)^check_grads\((?:lambda [^:]*: )?([\w.]+)", script):
         return f"The gradient of `{checked[1]}` differs from finite differences"
+    if ending.headline == "AssertionError:" and (lines := re.findall(r"(?m)^ +assert (.*)", ending.output)):
+        return f"`{lines[-1]}` does not hold"
     return ending.headline
 
 
