@@ -83,12 +83,7 @@ class _Job:
     help="Report only what works on this base: a JAX, an interpreter, or a library such as 'mylib==1.2'.",
 )
 @options.timeout("120s", "The CPU time after which one check counts as hanging.")
-@click.option(
-    "--workers",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="How many functions are checked at once.  [default: one per core]",
-)
+@options.how_many_workers("How many functions are checked at once.  [default: one per core]")
 @which_jax("The JAX to check it on; repeat it for a matrix.  [default: the installed one]")
 @options.as_json
 def check(

@@ -43,6 +43,10 @@ def timeout(default: str, help: str) -> Callable[[Command], Command]:
     )
 
 
+def how_many_workers(help: str) -> Callable[[Command], Command]:
+    return click.option("--workers", type=click.IntRange(min=1), metavar="N", help=help)
+
+
 def all_workers(device: str) -> int:
     """One per core, as far as the GPUs have memory for them."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -90,12 +94,7 @@ oldest = click.option(
     "--from", "oldest", metavar="VERSION", help="The first version to try.  [default: the oldest]"
 )
 newest = click.option("--to", "newest", metavar="VERSION", help="The last version to try.  [default: latest]")
-script_workers = click.option(
-    "--workers",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="How many versions run at once.  [default: one per core; 1 for a command]",
-)
+script_workers = how_many_workers("How many versions run at once.  [default: one per core; 1 for a command]")
 device = click.option(
     "--device", type=click.Choice(DEVICES), default="cpu", show_default=True, help="Where JAX runs."
 )
@@ -122,12 +121,7 @@ min_programs = click.option(
     metavar="N",
     help="Fail unless this many programs got a verdict.",
 )
-workers = click.option(
-    "--workers",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="How many programs run at once.  [default: one per core]",
-)
+workers = how_many_workers("How many programs run at once.  [default: one per core]")
 as_json = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object, and the rest to standard error."
 )

@@ -51,12 +51,7 @@ _SECONDS = 300  # for another command's reduction
     "--time", "seconds", callback=options.duration, metavar="DURATION", help="Stop with the best so far."
 )
 @options.script_timeout
-@click.option(
-    "--workers",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="How many trials run at once.  [default: one per core]",
-)
+@options.how_many_workers("How many trials run at once.  [default: one per core]")
 @which_jax("One on which it fails.  [default: the installed one]")
 @options.as_json
 def reduce(

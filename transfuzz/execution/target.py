@@ -62,16 +62,18 @@ class Target:
         if self.device == "gpu":
             pinned["JAX_DEFAULT_MATMUL_PRECISION"] = FULL_PRECISION
         if cache:
-            pinned |= {
-                "JAX_COMPILATION_CACHE_DIR": str(cache),
-                "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
-            }
+            pinned |= caching_in(cache)
         # Unset rather than turned off, since a change may break the defaults.
         return _without(("JAX_ENABLE_X64", "JAX_DISABLE_JIT"), self.variables()) | pinned
 
     def on_defaults(self, x64: bool = False, cache: Path | None = None) -> dict[str, str]:
         """That environment, for code that was not written for the user's stricter settings."""
         return _without(_MAKE_FAILURES, self.environment(x64, cache))
+
+
+def caching_in(folder: Path) -> dict[str, str]:
+    """The variables with which processes share all that they compile."""
+    return {"JAX_COMPILATION_CACHE_DIR": str(folder), "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0"}
 
 
 def inherits_x64() -> bool:

@@ -16,7 +16,7 @@ from transfuzz.execution.scripts.endings import Ending, Failed, Passed
 from transfuzz.execution.scripts.launcher import Launcher
 from transfuzz.execution.scripts.runnable import Script
 from transfuzz.execution.scripts.spawn import Watch
-from transfuzz.execution.target import Target
+from transfuzz.execution.target import Target, caching_in
 from transfuzz.reduce.syntax import libraries
 from transfuzz.reduce.values import Values, observed
 
@@ -80,10 +80,7 @@ class Trials(contextlib.ExitStack):
 
     @contextlib.contextmanager
     def _launcher(self, setting: Setting) -> Iterator[Launcher]:
-        variables = setting.target.variables() | {
-            "JAX_COMPILATION_CACHE_DIR": self._cache,
-            "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
-        }
+        variables = setting.target.variables() | caching_in(Path(self._cache))
         with self._lock:
             idle = self._idle.setdefault(setting.target, [])
             launcher = (
