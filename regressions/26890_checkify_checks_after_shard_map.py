@@ -4,7 +4,7 @@
 # kind = "bug"
 # needs = ["jax.shard_map", "jax.P"]
 # measured_on = ["cpu"]
-# measured_from = "0.11.0"
+# measured_from = "0.10.2"
 #
 # [[affected]]
 # signature = "TypeError: select cases must have the same shapes, got"

@@ -3,10 +3,9 @@
 # source = "https://github.com/jax-ml/jax/issues/40627"
 # kind = "bug"
 # measured_on = ["cpu"]
-# measured_from = "0.11.0"
+# measured_from = "0.10.2"
 #
 # [[affected]]
-# first = "0.11.0"
 # signature = "AssertionError: Not equal to tolerance"
 #
 # [[pattern]]
@@ -17,8 +16,7 @@
 # [[patch]]
 # module = "jax._src.numpy.lax_numpy"
 # old = "primal_out = i1_impl(x) cutoff = math.sqrt(dtypes.finfo(x.dtype).eps)"
-# new = '''
-# primal_out = i1_impl(x)
+# new = '''primal_out = i1_impl(x)
 # cutoff = dtypes.finfo(x.dtype).eps ** 0.25'''
 # ///
 """The second derivative of i1 is off by a third just beyond the range of its series at 0.

@@ -3,9 +3,14 @@
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
-# measured_from = "0.12.2"
+# measured_from = "0.10.2"
 #
 # [[affected]]
+# fixed = "0.12.2"
+# signature = "TypeError: complex does not accept dtype bfloat16 at position"
+#
+# [[affected]]
+# first = "0.12.2"
 # signature = "JaxRuntimeError: UNKNOWN"
 #
 # [[pattern]]

@@ -4,7 +4,7 @@
 # kind = "bug"
 # needs = ["jax.experimental.hijax.HiType"]
 # measured_on = ["cpu"]
-# measured_from = "0.11.0"
+# measured_from = "0.10.2"
 #
 # [[affected]]
 # signature = "AttributeError: 'BoxType' object has no attribute 'mat'"

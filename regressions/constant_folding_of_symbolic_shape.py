@@ -4,7 +4,7 @@
 # kind = "bug"
 # needs = ["jax.export"]
 # measured_on = ["cpu"]
-# measured_from = "0.11.0"
+# measured_from = "0.10.2"
 #
 # [[affected]]
 # signature = "UnexpectedDimVar: Encountered dimension variable 'n' that is not appearing in the shapes of the"

@@ -5,7 +5,7 @@
 # kind = "bug"
 # needs = ["jax.scipy.special.dawsn"]
 # measured_on = ["cpu"]
-# measured_from = "0.11.0"
+# measured_from = "0.10.2"
 #
 # [[affected]]
 # first = "0.12.2"

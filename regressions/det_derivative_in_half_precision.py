@@ -3,9 +3,10 @@
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
-# measured_from = "0.12.2"
+# measured_from = "0.10.2"
 #
 # [[affected]]
+# first = "0.11.1"
 # signature = "TypeError: lu does not accept dtype"
 #
 # [[pattern]]

@@ -4,10 +4,15 @@
 # kind = "bug"
 # needs = ["jax.set_mesh", "jax.P"]
 # measured_on = ["cpu"]
-# measured_from = "0.11.0"
+# measured_from = "0.10.2"
 # rewrites = ["nothing sharded"]
 #
 # [[affected]]
+# fixed = "0.11.0"
+# signature = "ShardingTypeError: dynamic_slice on sharded dims where out dim"
+#
+# [[affected]]
+# first = "0.11.0"
 # signature = "ShardingTypeError: dynamic_update_slice operand sharding must be equal to update sharding, got"
 #
 # [[pattern]]

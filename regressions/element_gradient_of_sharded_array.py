@@ -5,14 +5,19 @@
 # kind = "bug"
 # needs = ["jax.set_mesh", "jax.P"]
 # measured_on = ["cpu"]
-# measured_from = "0.11.0"
+# measured_from = "0.10.2"
 # rewrites = ["nothing sharded"]
 #
 # [[affected]]
+# fixed = "0.11.0"
+# signature = "ShardingTypeError: slicing on sharded dims where out dim"
+#
+# [[affected]]
+# first = "0.11.0"
 # signature = "ValueError: Expected cotangent type"
 #
 # [[works]]
-# old = 'jnp.ones(4), P("x")'
+# old = "jnp.ones(4), P(\"x\")"
 # new = "jnp.ones(4), P()"
 #
 # [[pattern]]

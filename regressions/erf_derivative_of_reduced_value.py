@@ -4,7 +4,7 @@
 # kind = "bug"
 # needs = ["jax.set_mesh", "jax.sharding.PartitionSpec.reduced"]
 # measured_on = ["cpu"]
-# measured_from = "0.11.0"
+# measured_from = "0.10.2"
 # rewrites = ["nothing reduced"]
 #
 # [[affected]]

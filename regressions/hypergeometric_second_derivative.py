@@ -3,7 +3,7 @@
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
-# measured_from = "0.12.2"
+# measured_from = "0.10.2"
 #
 # [[affected]]
 # signature = "ValueError: Reverse-mode differentiation does not work for lax.while_loop or lax.fori_loop with dynamic start/st"

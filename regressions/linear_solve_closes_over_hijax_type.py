@@ -4,7 +4,7 @@
 # kind = "bug"
 # needs = ["jax.experimental.hijax.HiPrim"]
 # measured_on = ["cpu"]
-# measured_from = "0.12.2"
+# measured_from = "0.11.2"
 # rewrites = ["no hijax type"]
 #
 # [[affected]]

@@ -3,7 +3,7 @@
 # source = "https://github.com/jax-ml/jax/issues/40385"
 # kind = "bug"
 # measured_on = ["cpu"]
-# measured_from = "0.12.2"
+# measured_from = "0.10.2"
 # rewrites = ["ordinary point"]
 #
 # [[affected]]

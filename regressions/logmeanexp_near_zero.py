@@ -3,7 +3,7 @@
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
-# measured_from = "0.12.2"
+# measured_from = "0.10.2"
 # rewrites = ["ordinary point"]
 #
 # [[affected]]

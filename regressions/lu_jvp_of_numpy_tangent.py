@@ -3,7 +3,7 @@
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
-# measured_from = "0.11.0"
+# measured_from = "0.10.2"
 #
 # [[affected]]
 # signature = "TracerArrayConversionError: The numpy.ndarray conversion method"

@@ -3,7 +3,7 @@
 # source = "https://github.com/jax-ml/jax/issues/37484"
 # kind = "bug"
 # measured_on = ["cpu"]
-# measured_from = "0.11.0"
+# measured_from = "0.10.2"
 #
 # [[affected]]
 # signature = "MLIRError: Operation creation failed"

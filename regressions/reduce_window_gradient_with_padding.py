@@ -3,7 +3,7 @@
 # source = "https://github.com/jax-ml/jax/issues/7815"
 # kind = "bug"
 # measured_on = ["cpu"]
-# measured_from = "0.11.0"
+# measured_from = "0.10.2"
 #
 # [[affected]]
 # signature = "ValueError: Linearization failed to produce known values for all output primals"

@@ -4,7 +4,7 @@
 # kind = "bug"
 # needs = ["jax.new_ref"]
 # measured_on = ["cpu"]
-# measured_from = "0.11.0"
+# measured_from = "0.10.2"
 #
 # [[affected]]
 # signature = "TypeError: '_DimExpr' object cannot be interpreted as an integer"

@@ -4,7 +4,7 @@
 # kind = "bug"
 # needs = ["jax.new_ref", "jax.ds"]
 # measured_on = ["cpu"]
-# measured_from = "0.11.0"
+# measured_from = "0.10.2"
 #
 # [[affected]]
 # signature = "TracerBoolConversionError: Attempted boolean conversion of traced array with shape"

@@ -3,7 +3,7 @@
 # source = "https://github.com/jax-ml/jax/issues/1458"
 # kind = "bug"
 # measured_on = ["cpu"]
-# measured_from = "0.12.2"
+# measured_from = "0.10.2"
 # rewrites = ["symmetric operand"]
 #
 # [[affected]]

@@ -3,7 +3,7 @@
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
-# measured_from = "0.11.0"
+# measured_from = "0.10.2"
 #
 # [[affected]]
 # signature = "Exception: performing a set/swap operation with vmapped value on an unbatched array reference of type"

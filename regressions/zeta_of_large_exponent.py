@@ -3,7 +3,7 @@
 # source = "https://github.com/jax-ml/jax/issues/3758"
 # kind = "bug"
 # measured_on = ["cpu"]
-# measured_from = "0.11.0"
+# measured_from = "0.10.2"
 # rewrites = ["ordinary point"]
 #
 # [[affected]]
