@@ -50,7 +50,7 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v6
+      uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
       with:
         python-version: "3.12"
         update-environment: false
@@ -61,20 +61,18 @@ runs:
         export LD_LIBRARY_PATH="$(dirname "$PYTHON")/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         echo "libraries=$LD_LIBRARY_PATH" >> "$GITHUB_OUTPUT"
         rm -rf "$RUNNER_TEMP/transfuzz"
-        "$SOURCE/ci/make-env" "$PYTHON" "$RUNNER_TEMP/transfuzz/env" "$SOURCE" --constraint "$SOURCE/ci/constraints.txt"
+        "$GITHUB_ACTION_PATH/ci/make-env" "$PYTHON" "$RUNNER_TEMP/transfuzz/env" "$GITHUB_ACTION_PATH" --constraint "$GITHUB_ACTION_PATH/ci/constraints.txt"
         "$RUNNER_TEMP/transfuzz/env/bin/transfuzz" --no-settings env prune --unused-for 3d
       shell: bash
       env:
-        SOURCE: ${{ github.action_path }}
         PYTHON: ${{ steps.python.outputs.python-path }}
     - if: ${{ inputs.mode != 'nightly' && inputs.mode != 'pull-request' }}
       run: echo "::error::mode must be nightly or pull-request" && exit 2
       shell: bash
     - if: inputs.mode == 'pull-request'
-      run: exec "$RUNNER_TEMP/transfuzz/env/bin/python" "$SOURCE/ci/pull-request"
+      run: exec "$RUNNER_TEMP/transfuzz/env/bin/python" "$GITHUB_ACTION_PATH/ci/pull-request"
       shell: bash
       env:
-        SOURCE: ${{ github.action_path }}
         LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         PULL_REQUEST_OUT: ${{ runner.temp }}/transfuzz/night
         PULL_REQUEST_JAX: ${{ inputs.jax }}
@@ -87,16 +85,15 @@ runs:
         PULL_REQUEST_SEED: ${{ inputs.seed }}
     - if: inputs.mode == 'nightly'
       id: baseline
-      uses: actions/cache/restore@v5
+      uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: ${{ runner.temp }}/transfuzz/baseline
         key: ${{ inputs.name }}-${{ inputs.device }}-baseline-${{ github.run_id }}-${{ github.run_attempt }}
         restore-keys: ${{ inputs.name }}-${{ inputs.device }}-baseline-
     - if: inputs.mode == 'nightly'
-      run: exec "$RUNNER_TEMP/transfuzz/env/bin/python" "$SOURCE/ci/nightly"
+      run: exec "$RUNNER_TEMP/transfuzz/env/bin/python" "$GITHUB_ACTION_PATH/ci/nightly"
       shell: bash
       env:
-        SOURCE: ${{ github.action_path }}
         LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         NIGHTLY_OUT: ${{ runner.temp }}/transfuzz/night
         NIGHTLY_BASELINE: ${{ runner.temp }}/transfuzz/baseline
@@ -109,13 +106,13 @@ runs:
         NIGHTLY_SEED: ${{ inputs.seed }}
         NIGHTLY_INDEX_URL: ${{ inputs.index-url }}
     - if: always()
-      uses: actions/upload-artifact@v6
+      uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
       with:
         name: ${{ inputs.name }}-${{ inputs.device }}
         path: ${{ runner.temp }}/transfuzz/night
         overwrite: true
     - if: ${{ !cancelled() && inputs.mode == 'nightly' }}
-      uses: actions/cache/save@v5
+      uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: ${{ runner.temp }}/transfuzz/baseline
         key: ${{ steps.baseline.outputs.cache-primary-key }}

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,11 +11,13 @@ from pathlib import Path
 import pytest
 from packaging.version import Version
 
+from night.base_commit import base_of
 from support.campaigns import SEED
 from support.commands import answer, assert_refused, transfuzz
 from support.repositories import History
 from transfuzz.environments.catalog import Catalog
 from transfuzz.environments.checkout import Checkout
+from transfuzz.errors import UserError
 
 BROKEN_VMAP = "\ndef vmap(*arguments, **options):\n    raise AssertionError('planted fault')\n"
 
@@ -77,6 +80,38 @@ def test_a_wrong_folder_or_ref_is_named(bare_bones, arguments, cause):
 def test_a_checkout_in_the_settings_is_relative_to_their_file(bare_bones, write, tmp_path):
     write('[tool.transfuzz]\njax = "my jax"\nagainst = "origin/main"', "pyproject.toml")
     assert_refused(transfuzz("run", cwd=bare_bones.path), f"nor a git ref of {bare_bones.path}")
+
+
+def test_the_base_of_a_job_is_where_its_branch_left_the_target_or_else_it_stops(bare_bones, tmp_path):
+    fork = bare_bones.git("rev-parse", "HEAD")
+    tip = bare_bones.commit("Go on")
+    bare_bones.git("switch", "--create", "topic", fork)
+    head = [bare_bones.commit("Branch off", appending="\n\n") for _ in range(3)][-1]
+
+    def checked_out(branch):
+        bare_bones.git(
+            "clone", "--depth=1", f"--branch={branch}", bare_bones.path.as_uri(), tmp_path / branch
+        )
+        return Checkout(tmp_path / branch)
+
+    assert base_of(checked_out("topic"), tip, head) == fork
+    with pytest.raises(UserError, match="pull_request_target"):
+        base_of(target := checked_out("main"), tip, head)
+    with pytest.raises(UserError, match="nothing has changed"):
+        base_of(target, tip, None)
+    shutil.rmtree(target.path / ".git")
+    with pytest.raises(UserError, match=r"has no \.git"):
+        base_of(Checkout(target.path), tip, head)
+    assert_refused(transfuzz("run", "--jax=.", "--against=main", cwd=target.path), "has no .git")
+
+
+def test_a_checkout_of_another_owner_is_read(bare_bones, monkeypatch):
+    head = bare_bones.git("rev-parse", "HEAD")
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    assert subprocess.run(["git", "status"], cwd=bare_bones.path, capture_output=True).returncode
+    assert Checkout(bare_bones.path).work_tree().commit == head
 
 
 @pytest.mark.slow

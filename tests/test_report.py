@@ -4,16 +4,20 @@ import os
 import platform
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
 
+from support.build import program
 from support.commands import answer, assert_refused, transfuzz
 from support.results import JIT_VMAP, SCAN, VMAP, raw, results, shrunk
 from transfuzz.execution.identify import identify
 from transfuzz.execution.target import Target
 from transfuzz.known.replay import Status
+from transfuzz.oracle.verdict import Kind
 from transfuzz.printable import printable
+from transfuzz.report.changed_lines import Tested as ChangeTested
 from transfuzz.results import matrix
 from transfuzz.results.records import Column, Row
 
@@ -64,13 +68,16 @@ def test_the_page_shows_everything_and_loads_nothing(reported, tmp_path):
         assert len(set(colours)) >= 3
         assert finding.locator(".works-if tr").all_inner_texts() == [
             "as written\tfails",
-            "as Python loops\tworks",
+            "with plain Python for vmap\tworks",
         ]
         assert finding.locator(".affected p").all_inner_texts() == ["Fails on 0.6.0.", "Passes on 0.5.3."]
         assert not finding.locator(".draft pre").is_visible()
         finding.locator(".draft summary").click()
         assert finding.locator(".draft pre").is_visible()
 
+        assert finding.bounding_box()["y"] < 800
+        assert not page.locator(".heat").first.is_visible()
+        page.locator("#coverage summary").click()
         cells = [page.locator(f".heat [title='{title}']") for title in ("jit, vmap", "vmap, jit")]
         assert [cell.inner_text() for cell in cells] == ["10", "0"]
         assert [line.bounding_box()["height"] > 100 for line in page.locator(".chart polyline").all()] == [
@@ -146,3 +153,34 @@ def test_outputs_go_through_a_symlink_and_a_fifo_and_need_no_room_in_the_folder(
     assert "1 new finding" in piped.result()
     assert (tmp_path / "real.xml").read_text().startswith("<?xml")
     assert_refused(transfuzz("report", "out", cwd=tmp_path), "cannot write out/report.html")
+
+
+def test_the_verdict_leads_and_silent_results_come_before_errors_and_lost_digits(tmp_path):
+    def failing(kind, source):
+        case = shrunk(source, kind.value)
+        return replace(case, failure=replace(case.failure, kind=kind))
+
+    kinds = {Kind.INACCURATE: VMAP, Kind.EXCEPTION: SCAN, Kind.WRONG_VALUE: JIT_VMAP}
+    results(tmp_path / "one", *(failing(*each) for each in kinds.items()))
+    lines = transfuzz("merge", "one", "--out=out", cwd=tmp_path).stdout.strip().splitlines()
+    assert lines[0] == "3 new findings."
+    assert [line.split()[1] for line in lines if line[:3] == "NEW"] == [
+        "wrong-value",
+        "exception",
+        "inaccurate",
+    ]
+
+
+def test_changed_lines_are_summed_by_file_with_the_least_tested_first():
+    lines = {f"file{n}.py:{line}": line <= n for n in range(8, 0, -1) for line in range(1, 10)}
+    sentence, first, *_, last = ChangeTested.of(lines, are_recorded=True).as_text()
+    assert (sentence[:8], first, last[:18]) == ("36 of 72", "  1 of 9  file1.py", "  and 3 more files")
+
+
+def test_a_draft_of_a_plain_call_names_no_transformation_no_loop_and_its_own_devices(tmp_path):
+    results(tmp_path / "out", shrunk(program(lambda b: b.sin(b.const()))), jax=identify(Target()))
+    [file] = answer(transfuzz("report", "out", "--json", cwd=tmp_path))["drafts"]
+    text = (tmp_path / file).read_text()
+    assert text.startswith("# `sin` raises")
+    assert "Python" not in text.partition("### What works")[2].partition("##")[0]
+    assert "cpu-1, 1 local devices" in text

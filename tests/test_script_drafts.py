@@ -52,8 +52,15 @@ def test_a_regression_file_becomes_a_whole_issue(tmp_path):
     assert "\n+np.testing.assert_allclose(jnp.add(1, 3), 4)\n" in text
     assert "Affected: 0.2.9 and later" in text
     assert "jax/commit/b0f5ef4bda" in text
-    assert f"The fault is at `jax/_src/numpy/ufuncs.py:{at + 2}`" in text
+    assert f"An edit makes the script pass at `jax/_src/numpy/ufuncs.py:{at + 2}`" in text
     assert "```diff\nAdd well\n" in text
+
+
+def test_what_a_model_wrote_of_a_bundled_file_stands_apart_from_what_was_measured(tmp_path):
+    text = transfuzz("report", "det_derivative_of_singular_matrix", cwd=tmp_path).stdout
+    measured, written = text.split("## Model-written notes")
+    assert all(part in written and part not in measured for part in ("A title:", "This patch cures it"))
+    assert "## System info" in measured
 
 
 def test_a_plain_script_is_titled_by_its_error_and_tried_without_jit(tmp_path):

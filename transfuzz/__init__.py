@@ -66,12 +66,12 @@ def check(
     """
     __tracebackhide__ = True
     from transfuzz import in_process
-    from transfuzz.checking import adapters, declarations, results, session
+    from transfuzz.checking import adapters, declarations, session
 
     chosen = declarations.Options.of(
         state, static, skip, domain, ignore, surrogate=surrogate, rtol=rtol, budget=budget, seed=seed
     )
-    report = results.Report(getattr(getattr(fn, "func", fn), "__name__", type(fn).__name__))
+    report = in_process.new_report(getattr(getattr(fn, "func", fn), "__name__", type(fn).__name__))
     positional, examples = adapters.with_keywords(fn, example_args, kwargs or {})
     in_process.run_checks(session.Session(positional, examples, chosen), chosen, report)
     if report.faults:

@@ -1,5 +1,7 @@
 """Reading what users wrote, and writing what must not be seen half done."""
 
+from __future__ import annotations
+
 import codecs
 import contextlib
 import os
@@ -7,6 +9,14 @@ import re
 from pathlib import Path
 
 from transfuzz.errors import UserError
+
+ACCEPTED = "transfuzz-accepted.toml"
+
+
+def nearest(name: str) -> Path | None:
+    """In the current folder, or the closest one above it."""
+    here = Path.cwd()
+    return next(filter(Path.is_file, (folder / name for folder in (here, *here.parents))), None)
 
 
 def read_text(path: Path) -> str:

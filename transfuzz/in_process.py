@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 from transfuzz.checking import driver
@@ -10,6 +11,17 @@ from transfuzz.checking.declarations import Options
 from transfuzz.checking.plan import PROGRAMS
 from transfuzz.checking.results import NOT_APPLICABLE, Report, Result
 from transfuzz.checking.session import Session, checking
+from transfuzz.files import ACCEPTED, nearest
+
+
+def new_report(function: str) -> Report:
+    """With what the project has accepted, unless this environment has only been lent the plugin."""
+    if nearest(ACCEPTED):
+        with suppress(ImportError, SyntaxError):
+            from transfuzz import accepted
+
+            return Report(function, accepted=accepted.read().reasons)
+    return Report(function)
 
 
 def run_checks(session: Session, options: Options, report: Report) -> None:

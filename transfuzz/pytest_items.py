@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -14,8 +15,9 @@ import pytest
 from transfuzz import in_process
 from transfuzz.checking import driver, loading, plan
 from transfuzz.checking.declarations import Misuse, Options
-from transfuzz.checking.results import FAILED, INCONCLUSIVE, NOT_APPLICABLE, Report, Result
+from transfuzz.checking.results import INCONCLUSIVE, NOT_APPLICABLE, Report, Result
 from transfuzz.checking.session import Session
+from transfuzz.errors import UserError
 
 
 class CheckItem(pytest.Item):
@@ -30,11 +32,17 @@ class CheckItem(pytest.Item):
 
     def runtest(self) -> None:
         try:
-            results = self._run()
-        except Misuse as error:
+            report = in_process.new_report(self._origin.name)
+            for result in self._run():
+                report.add(result)
+        except (Misuse, UserError) as error:
             raise pytest.fail.Exception(f"transfuzz: {error}", pytrace=False) from None
-        if faults := [result for result in results if result.status == FAILED]:
-            pytest.fail("\n\n".join(map(str, faults)), pytrace=False)
+        if report.faults:
+            pytest.fail("\n\n".join(report.described_faults()), pytrace=False)
+        _warn_of_stale_entries(report)
+        if report.has_failures:
+            pytest.xfail(f"accepted: {report.results[-1].message}")
+        results = report.results
         if len(results) == 1 and results[0].status in (NOT_APPLICABLE, INCONCLUSIVE):
             raise pytest.skip.Exception(f"{results[0].status}: {results[0].message}", _use_item_location=True)
 
@@ -90,14 +98,19 @@ def needs_fixtures(test: pytest.Function) -> bool:
 
 
 def run_whole(test: pytest.Function, factory: Callable[[], Any]) -> None:
-    report = Report(test.name)
     try:
-        options = _options(test)
+        report, options = in_process.new_report(test.name), _options(test)
         in_process.run_checks(Session(*loading.made_by(factory, test.name), options), options, report)
-    except Misuse as error:
+    except (Misuse, UserError) as error:
         raise pytest.fail.Exception(f"transfuzz: {error}", pytrace=False) from None
     if report.faults:
         pytest.fail(str(report), pytrace=False)
+    _warn_of_stale_entries(report)
+
+
+def _warn_of_stale_entries(report: Report) -> None:
+    for sentence in report.stale:
+        warnings.warn(sentence, stacklevel=1)
 
 
 def _options(test: pytest.Function) -> Options:

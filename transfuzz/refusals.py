@@ -9,13 +9,16 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+BY_DESIGN = "refused by design"
+KNOWN_GAP = "a known gap in JAX"  # its message or its source says that it is yet to be done
+
 
 @dataclass(frozen=True)
 class Refusal:
     pattern: str  # is found in `ErrorType: message`, or in the name of the function that raises it
     files: tuple[str, ...] = ()  # of JAX's, one of which raises it; any, if none is named
     versions: str = ""
-    reason: str = "refused by design"
+    reason: str = BY_DESIGN
 
     def is_in(self, jax: str) -> bool:
         """A nightly or a commit counts as the release that it leads to, or that it has the number of."""
@@ -38,7 +41,7 @@ BATCHED_CALLBACK = Refusal(
 # What is read from a ref outside any trace is committed to the first device.
 REF_ON_ONE_DEVICE = (
     Refusal("Received incompatible devices for jitted computation", ("pjit.py", "stages.py"), ">=0.7.2"),
-    Refusal("_device_assignment", ("pxla.py",), ">=0.7.2"),
+    Refusal("^DeviceAssignmentMismatchError:", ("pxla.py",), ">=0.7.2"),
 )
 # Whether a ref counts as differentiated there turns on what JAX has pruned by then.
 REF_IN_CHECKPOINT = Refusal(

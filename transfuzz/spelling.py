@@ -1,5 +1,7 @@
 """Counts and lists in words, and what a user may have meant."""
 
+from __future__ import annotations
+
 import difflib
 import re
 from collections.abc import Collection, Iterable
@@ -24,6 +26,11 @@ def counted(number: int, noun: str) -> str:
 def some_of(names: Iterable[str], most: int = 5) -> str:
     names = list(names)
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+
+
+def rounded(text: str) -> str:
+    """With three digits of each float in it, which another machine would print too."""
+    return re.sub(r"\d+\.\d+(e[+-]?\d+)?", lambda number: f"{float(number[0]):.3g}", text)
 
 
 def seconds_in(text: str) -> float:

@@ -4,7 +4,7 @@ description: Installs this checkout into .venv.
 runs:
   using: composite
   steps:
-    - uses: actions/setup-python@v6
+    - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
       with:
         python-version: "3.12"
     - run: ci/make-env python .venv . --constraint ci/constraints.txt

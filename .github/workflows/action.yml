@@ -10,7 +10,8 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v6
+      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
+        with: { persist-credentials: false }
       - uses: ./
         with:
           time: 5m
@@ -20,8 +21,9 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v6
-      - uses: actions/checkout@v6
-        with: { repository: jax-ml/jax, path: jax-checkout, fetch-depth: 2 }
+      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
+        with: { persist-credentials: false }
+      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
+        with: { repository: jax-ml/jax, path: jax-checkout, fetch-depth: 2, persist-credentials: false }
       - uses: ./
         with: { mode: pull-request, jax: jax-checkout, against: HEAD^, name: pull-request }

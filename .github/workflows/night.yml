@@ -27,11 +27,12 @@ jobs:
     outputs:
       shards: ${{ steps.plan.outputs.shards }}
     steps:
-      - uses: actions/checkout@v6
+      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
+        with: { persist-credentials: false }
       - uses: ./.github/setup
       - id: plan
         run: .venv/bin/python ci/nightly plan
-      - uses: actions/upload-artifact@v6
+      - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with: { name: "${{ inputs.device }}-part-plan", path: night, overwrite: true }
 
   regress:
@@ -39,12 +40,13 @@ jobs:
     runs-on: ${{ inputs.runner }}
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v6
+      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
+        with: { persist-credentials: false }
       - uses: ./.github/setup
-      - uses: actions/download-artifact@v7
+      - uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
         with: { name: "${{ inputs.device }}-part-plan", path: night }
       - run: .venv/bin/python ci/nightly regress
-      - uses: actions/upload-artifact@v6
+      - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with: { name: "${{ inputs.device }}-part-regressions", path: night, overwrite: true }
 
   shard:
@@ -56,11 +58,13 @@ jobs:
       matrix:
         shard: ${{ fromJSON(needs.plan.outputs.shards) }}
     steps:
-      - uses: actions/checkout@v6
+      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
+        with: { persist-credentials: false }
       - uses: ./.github/setup
-      - uses: actions/download-artifact@v7
+      - uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
         with: { name: "${{ inputs.device }}-part-plan", path: night }
-      - uses: actions/cache/restore@v5 # for the corpus
+      # For the corpus.
+      - uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
         with:
           path: baseline
           key: baseline-${{ inputs.device }}-${{ github.run_id }}-${{ github.run_attempt }}
@@ -70,7 +74,7 @@ jobs:
         env:
           SHARD: ${{ matrix.shard }}
       - if: always()
-        uses: actions/upload-artifact@v6
+        uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with: { name: "${{ inputs.device }}-part-shard-${{ matrix.shard }}", path: night, overwrite: true }
 
   # It runs after a failure too, to report what there is and to name what is missing.
@@ -80,22 +84,23 @@ jobs:
     runs-on: ${{ inputs.runner }}
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v6
+      - uses: actions/checkout@9c091bb21b7c1c1d1991bb908d89e4e9dddfe3e0 # v7.0.0
+        with: { persist-credentials: false }
       - uses: ./.github/setup
-      - uses: actions/download-artifact@v7
+      - uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
         with: { pattern: "${{ inputs.device }}-part-*", merge-multiple: true, path: night }
       - id: baseline
-        uses: actions/cache/restore@v5
+        uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
         with:
           path: baseline
           key: baseline-${{ inputs.device }}-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: baseline-${{ inputs.device }}-
       - run: .venv/bin/python ci/nightly conclude
       - if: always()
-        uses: actions/upload-artifact@v6
+        uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with: { name: "${{ inputs.device }}-results", path: night, overwrite: true }
       - if: ${{ !cancelled() }}
-        uses: actions/cache/save@v5
+        uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
         with:
           path: baseline
           key: ${{ steps.baseline.outputs.cache-primary-key }}

@@ -1,6 +1,5 @@
 """`ci/pull-request`: a campaign on a checkout of JAX against its base, and a summary of a few lines."""
 
-import re
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,14 +8,15 @@ from typing import Any
 import click
 import msgspec
 
+from night.base_commit import base_of
 from night.github import Bulletin, append_to
 from night.steps import transfuzz
 from transfuzz.cli import options
 from transfuzz.environments.checkout import Checkout
-from transfuzz.errors import Unavailable, UserError
-from transfuzz.files import read_text, write_text
+from transfuzz.errors import UserError
+from transfuzz.files import ACCEPTED, read_text, write_text
 from transfuzz.markdown import code, fenced
-from transfuzz.report import changed_lines
+from transfuzz.report.changed_lines import Tested
 from transfuzz.report.words import UNTESTED
 from transfuzz.results.records import ChangedLines
 from transfuzz.spelling import counted
@@ -48,8 +48,9 @@ def pull_request(
     """
     if (checkout := Checkout.at(jax)) is None:
         raise UserError(f"{jax} is no checkout of JAX: it has no jax/version.py; check JAX out first")
-    results, against = out / "results", against or _base(checkout, base_sha, head_sha)
+    results, against = out / "results", against or base_of(checkout, base_sha, head_sha)
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in given.items() if value is not None]
+    flags += [f"--accepted={file}" for file in checkout.path.glob(ACCEPTED)]
     status, summary = transfuzz("run", f"--jax={jax}", f"--against={against}", f"--out={results}", *flags)
     bulletin = Bulletin()
     if status not in (0, 1) or not summary:
@@ -76,32 +77,27 @@ def pull_request(
     return bulletin.status
 
 
-def _base(checkout: Checkout, base: str | None, head: str | None) -> str:
-    """GitHub checks out a merge into the branch as it is now, which may be past the event's base.
-
-    It leaves the parents out, so this fetches the one that it needs.
-    """
-    if not (base and base.strip("0") and checkout.has_history):
-        raise UserError("there is no pull request to take a base from; give --against")
-    parents = re.findall(
-        r"(?m)^parent (\w+)$", checkout.git.read("cat-file", "commit", "HEAD").partition("\n\n")[0]
-    )
-    base = parents[0] if parents[1:] == [head] else base
-    if not checkout.git.find(base):
-        try:
-            checkout.git.read("fetch", "--quiet", "--depth=1", "--end-of-options", "origin", base)
-        except Unavailable as error:
-            raise UserError(
-                f"cannot fetch the base, {base}: {error}; check out with fetch-depth: 2"
-            ) from error
-    return base
-
-
 def _details(summary: Any, results: Path, against: str) -> Iterator[str]:
     def programs(shelf: str) -> int:
         return sum(finding["count"] for finding in summary[shelf])
 
+    for finding in summary["findings"][:_SHOWN]:
+        count = counted(finding["count"], "program")
+        yield f"**{code(finding['headline'])}**, in {count}: {code(finding['signature'])}"
+        if finding["same_as"]:
+            yield f"It is the same as the known bug {code(finding['same_as'])}."
+        if finding["suspects"]:
+            yield f"Suspects: {', '.join(map(code, finding['suspects']))}"
+        if len(script := read_text(results / finding["repro"])) <= _LONGEST_REPRO:
+            yield f"<details><summary>repro.py</summary>\n\n{fenced(script, 'python')}\n\n</details>"
+    if (more := len(summary["findings"]) - _SHOWN) > 0:
+        yield f"The artifact has {more} more."
+    if summary["findings"]:
+        command = f"transfuzz accept results/findings/{summary['findings'][0]['id']} --why TEXT"
+        yield f"If one is intended, unpack the artifact, run {code(command)}, and commit {code(ACCEPTED)}."
+    yield from (f"**Caveat:** {code(caveat)}" for caveat in summary["caveats"])
     others = {
+        "are accepted": sum(summary["accepted"].values()),
         "fail alike on the base": summary["preexisting"],
         "fail here, and cannot be compared with the base": programs("incomparable"),
         "pass only on the base, and were not shrunk": programs("unconfirmed") + summary["unexamined"],
@@ -111,19 +107,7 @@ def _details(summary: Any, results: Path, against: str) -> Iterator[str]:
         f"{judged} judged on JAX {code(summary['jax'])}, against {code(summary['against']['jax'])}."
         + "".join(f" {count} {what}." for what, count in others.items() if count)
     )
-    yield from (f"**Caveat:** {code(caveat)}" for caveat in summary["caveats"])
     lines = msgspec.convert(summary["changed_lines"], ChangedLines)
-    yield from map(
-        code, changed_lines.sentences(lines.whether_each_ran, are_recorded=lines.reached is not None)
-    )
-    for finding in summary["findings"][:_SHOWN]:
-        count = counted(finding["count"], "program")
-        yield f"**{code(finding['headline'])}**, in {count}: {code(finding['signature'])}"
-        if finding["suspects"]:
-            yield f"Suspects: {', '.join(map(code, finding['suspects']))}"
-        if len(script := read_text(results / finding["repro"])) <= _LONGEST_REPRO:
-            yield f"<details><summary>repro.py</summary>\n\n{fenced(script, 'python')}\n\n</details>"
-    if (more := len(summary["findings"]) - _SHOWN) > 0:
-        yield f"The artifact has {more} more."
+    yield from Tested.of(lines.whether_each_ran, are_recorded=lines.reached is not None).as_markdown()
     same = f"--seed {summary['seed']} --programs {summary['runs'][0]['started']}"
     yield f"For the same programs: {code(f'transfuzz run --jax . --against {shlex.quote(against)} {same}')}"

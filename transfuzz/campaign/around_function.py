@@ -12,7 +12,7 @@ from transfuzz.ops.callee import Callee
 from transfuzz.oracle.judge import fails_like, judge
 from transfuzz.oracle.program_test import ProgramTest
 from transfuzz.oracle.testcase import Test
-from transfuzz.oracle.verdict import REFUSED, Failure, Inconclusive
+from transfuzz.oracle.verdict import REFUSALS, Failure, Inconclusive
 from transfuzz.strategies.drawing import draw_program
 from transfuzz.triage.finding import Case, Recurrence
 from transfuzz.triage.repro import repro
@@ -30,7 +30,7 @@ def results(runner: Runner, callee: Callee, options: Options) -> Iterator[Result
             case Failure():
                 result = _examined(_shrunk(Case(test, verdict), runner), f"JAX {identity.jax}")
             case Inconclusive():
-                status = NOT_APPLICABLE if verdict == REFUSED else INCONCLUSIVE
+                status = NOT_APPLICABLE if verdict in REFUSALS else INCONCLUSIVE
                 result = Result(status, f"{verdict.reason.capitalize()}.", _name(test))
             case _:
                 result = Result(PASSED, name=_name(test))

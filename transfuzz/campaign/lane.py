@@ -28,7 +28,8 @@ from transfuzz.errors import UserError
 from transfuzz.execution.callees import describe_all
 from transfuzz.execution.cases import OLDEST
 from transfuzz.execution.runner import Runner
-from transfuzz.known.cures import KnownBugs
+from transfuzz.known.acceptance import Acceptance, why_stale
+from transfuzz.known.cures import KnownBugs, Naming
 from transfuzz.known.header import load_all
 from transfuzz.triage.base import Base
 from transfuzz.triage.failure_filter import NO_FILTER
@@ -41,6 +42,7 @@ class _Lane:
     def __init__(self, runner: Runner, targets: Targets) -> None:
         self._runner, self._targets = runner, targets
         self._base = runner.companion(targets.base) if targets.base else None
+        self._runner.base = self._base
         self._search: Search | None = None
 
     def answer(self, request: Request) -> Iterator[Message]:
@@ -72,9 +74,9 @@ class _Lane:
         change = change_since(base.home, self._runner) if base else ()
         public = self._base.look_up(public_names=True)["names"] if self._base and not targets.sweep else []
         lost = self._runner.look_up(lacking=public)["names"] if public else []
-        return Identified(
-            identity, base, describe_all(targets.jax, targets.ops, targets.home), change, tuple(lost)
-        )
+        stale = {each: why for each in targets.accepted if (why := why_stale(each, self._runner))}
+        callees = describe_all(targets.jax, targets.ops, targets.home)
+        return Identified(identity, base, callees, change, tuple(lost), stale)
 
     def _search_for(self, orders: Orders) -> Search:
         """The orders are the same all through a campaign."""
@@ -83,11 +85,10 @@ class _Lane:
             runner.identity = orders.identity
             if self._base:
                 self._base.identity = orders.base
-                runner.base = self._base
-                failure_filter = Base(runner)
+                failure_filter = Naming(Base(runner), load_all(), runner)
             elif not orders.ignore_known:
                 failure_filter = KnownBugs(load_all(), runner, orders.identity)
-            self._search = Search(orders, runner, failure_filter)
+            self._search = Search(orders, runner, Acceptance(failure_filter, orders.accepted, runner))
         return self._search
 
     def _investigate(self, case: Case, search: Search) -> Iterator[Message]:

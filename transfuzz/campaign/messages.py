@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from transfuzz.accepted import AcceptedFinding
 from transfuzz.anatomy.coverage import Coverage
 from transfuzz.corpus.change import Change
 from transfuzz.corpus.store import Entry
@@ -28,6 +29,7 @@ class Targets:
     ops: tuple[str, ...] = ()  # functions of the user's, each as `FILE_OR_MODULE:NAME`
     home: Path = Path()  # where those are looked for
     sweep: bool = False
+    accepted: tuple[AcceptedFinding, ...] = ()
 
     def on_next_card(self) -> "Targets":
         jax = self.jax.on_next_card()
@@ -49,6 +51,7 @@ class Orders:
     corpus: tuple[bytes, ...] | None = None  # the files beside the bundled one; None for a blind search
     grows_corpus: bool = False
     scripts: tuple[ScriptTest, ...] = ()  # that the change can affect, the likeliest first
+    accepted: tuple[AcceptedFinding, ...] = ()  # those that apply to this JAX
 
 
 Task = int | Case  # the index of a program to judge, or a failure to investigate
@@ -62,6 +65,7 @@ class Identified:
     callees: tuple[Callee, ...] = ()
     change: Change = ()
     lost_names: tuple[str, ...] = ()  # public ones of the base's
+    stale: dict[AcceptedFinding, str] = field(default_factory=dict)  # why each does not apply
 
 
 @dataclass(frozen=True)

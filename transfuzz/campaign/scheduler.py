@@ -96,11 +96,12 @@ class Campaign:
         return None
 
     def _is_only_counted(self, case: Case) -> bool:
-        """Counts it, if the base does just the same."""
+        """Counts it, if it is accepted or the base does just the same."""
+        self.tally.accepted.update(filter(None, [case.accepted]))
         self.tally.preexisting += case.on_base is OnBase.FAILS_ALIKE
         if case.on_base is OnBase.REFUSES_ALIKE:
             self.tally.inconclusive[case.base_detail] += 1
-        return case.on_base in (OnBase.FAILS_ALIKE, OnBase.REFUSES_ALIKE)
+        return bool(case.accepted) or case.on_base in (OnBase.FAILS_ALIKE, OnBase.REFUSES_ALIKE)
 
     def _record_verdict(self, judged: Judged) -> Finding | None:
         tally = self.tally

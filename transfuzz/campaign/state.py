@@ -27,6 +27,7 @@ class Tally:
     shortened: int = 0
     traced: int = 0  # guessed calls, of which a second's worth counts as one program
     preexisting: int = 0  # programs that fail alike on the base
+    accepted: Counter[str] = field(default_factory=Counter)  # failures, by the reason for accepting them
     unexamined: int = 0  # failures that were dropped, since too many like them awaited triage
     nested: Counter[str] = field(default_factory=Counter)  # programs, by each part of their `Coverage`
     operands: Counter[str] = field(default_factory=Counter)
@@ -76,6 +77,7 @@ def side_by_side(tallies: Sequence[Tally]) -> Tally:
         shortened=sum(tally.shortened for tally in tallies),
         traced=sum(tally.traced for tally in tallies),
         preexisting=sum(tally.preexisting for tally in tallies),
+        accepted=sum((tally.accepted for tally in tallies), Counter()),
         unexamined=sum(tally.unexamined for tally in tallies),
         nested=sum((tally.nested for tally in tallies), Counter()),
         operands=sum((tally.operands for tally in tallies), Counter()),

@@ -48,12 +48,12 @@ def run_checks(
 
     def every() -> Iterator[Result]:
         yield from results(executor, counted())
-        if options.budget and not report.faults:  # or else the programs would show those again
+        if options.budget and not report.has_failures:  # or else the programs would show those again
             yield from programs()
 
     with suppress(OutOfTime):
         for result in every():
-            report.results.append(result)
+            report.add(result)
             report.seconds = time.monotonic() - start
             if result.is_fatal:
                 report.unreached = 0

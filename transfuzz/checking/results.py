@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
+import shlex
 import textwrap
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from ..files import ACCEPTED as ACCEPTED_FILE
+from ..spelling import rounded
 from .declarations import TRANSFORMATIONS
 
 PASSED, FAILED, NOT_APPLICABLE, INCONCLUSIVE = "passed", "failed", "not applicable", "inconclusive"
 PREEXISTING = "preexisting"  # it fails on the base too
-_STATUSES = PASSED, FAILED, PREEXISTING, NOT_APPLICABLE, INCONCLUSIVE
+ACCEPTED = "accepted"  # it fails, and the project means that
+ID = re.compile(r"(?P<function>.+?)::(?P<check>.+)::[0-9a-f]{8}")
+_STATUSES = PASSED, FAILED, ACCEPTED, PREEXISTING, NOT_APPLICABLE, INCONCLUSIVE
 FUNCTION, JAX = "function", "JAX"
 _CAUSES = {
     FUNCTION: "The cause is in the function",
@@ -21,6 +27,7 @@ _CAUSES = {
 }
 _MODES = {"jvp": "forward mode", "grad": "reverse mode"}
 _INTERNAL = "signature", "excuse", "is_fatal"
+_PLACE = re.compile(r"\S+\.py:\d+|0x[0-9a-f]+")  # which an edit, or another run, would move
 _WIDTH = 110
 _NAMED = 3  # checks in a list, before "and 5 more"
 
@@ -40,6 +47,7 @@ class Result:
     culprit: str = ""  # the innermost rule or op that fails by itself
     called_at: str = ""  # the user's file and line that call it
     excuse: str = ""  # why its author may have meant it, which counts only for a recorded call
+    id: str = ""  # of a failure, for `transfuzz accept`
     is_fatal: bool = False  # no other check can say anything
 
     def __str__(self) -> str:
@@ -57,6 +65,29 @@ class Report:
     notes: list[str] = field(default_factory=list)
     seconds: float = 0
     unreached: int = 0  # checks that there was no time for
+    accepted: Mapping[str, str] = field(default_factory=dict, repr=False)  # the reason, by id
+
+    def add(self, result: Result) -> None:
+        """A failure's id has a digest of its numbers or its error, so another fault has another id."""
+        if result.status == FAILED:
+            facts = result.path, result.expected, result.actual or result.message
+            digest = hashlib.sha256(rounded(_PLACE.sub("", repr(facts))).encode()).hexdigest()[:8]
+            result = replace(result, id=f"{self._short_name}::{result.name}::{digest}")
+        why = self.accepted.get(result.id)
+        self.results.append(replace(result, status=ACCEPTED, message=why) if why else result)
+
+    @property
+    def stale(self) -> list[str]:
+        """A sentence on each accepted check of this function that passes."""
+        passing = {(self._short_name, x.name) for x in self.results if x.status in (PASSED, PREEXISTING)}
+        ids = filter(None, map(ID.fullmatch, self.accepted))
+        own = (x[0] for x in ids if x.group("function", "check") in passing and x["function"] != "<lambda>")
+        return [f"The accepted {each} no longer fails; remove it from {ACCEPTED_FILE}." for each in own]
+
+    @property
+    def has_failures(self) -> bool:
+        """Accepted ones count too."""
+        return any(result.status in (FAILED, ACCEPTED) for result in self.results)
 
     @property
     def faults(self) -> list[Result]:
@@ -66,7 +97,7 @@ class Report:
     @property
     def has_verdict(self) -> bool:
         """Whether it has been compared under any transformation."""
-        judged = (result.name for result in self.results if result.status in (PASSED, FAILED))
+        judged = (result.name for result in self.results if result.status in (PASSED, FAILED, ACCEPTED))
         return any(re.match(r"\w*", name)[0] in TRANSFORMATIONS for name in judged)  # type: ignore[index]
 
     @property
@@ -79,20 +110,24 @@ class Report:
         return [
             _MODES.get(kind, kind)
             for kind in TRANSFORMATIONS
-            if statuses.get(kind, {PASSED}).isdisjoint({PASSED, FAILED, PREEXISTING})
+            if statuses.get(kind, {PASSED}).isdisjoint({PASSED, FAILED, ACCEPTED, PREEXISTING})
         ]
 
     def __str__(self) -> str:
-        parts = [self._headline()]
-        for first, *others in _grouped(self._with(FAILED), "signature"):
-            parts.append(f"{first}\n\n  Likewise: {_names(others)}" if others else str(first))
+        parts = [self._headline(), *self.described_faults()]
         for status in _STATUSES[2:]:
             groups = _grouped(self._with(status), "message")
             lines = [
                 textwrap.indent(_fill(f"{_names(each)}: {each[0].message}", "  "), "  ") for each in groups
             ]
             parts += ["\n".join([f"{status.capitalize()}:", *lines])] if lines else []
-        return "\n\n".join([*parts, *map(_fill, self.notes)])
+        return "\n\n".join([*parts, *map(_fill, [*self.notes, *self.stale])])
+
+    def described_faults(self) -> Iterator[str]:
+        for alike in _grouped(self._with(FAILED), "signature"):
+            likewise = f"  Likewise: {_names(alike[1:])}\n" if alike[1:] else ""
+            command = shlex.join(["transfuzz", "accept", *(each.id for each in alike)])
+            yield f"{alike[0]}\n\n{likewise}  If that is intended: {command} --why TEXT"
 
     def as_json(self) -> dict[str, Any]:
         checks = [
@@ -105,9 +140,14 @@ class Report:
             "unchecked": self.unchecked,
             "unreached": self.unreached,
             "checks": checks,
-            "notes": self.notes,
+            "notes": [*self.notes, *self.stale],
             "report": str(self),
         }
+
+    @property
+    def _short_name(self) -> str:
+        """Without its file, which each caller spells in its own way."""
+        return self.function.rpartition(":")[2]
 
     def _with(self, status: str) -> list[Result]:
         return [result for result in self.results if result.status == status]

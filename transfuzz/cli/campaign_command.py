@@ -37,6 +37,7 @@ _SHARED: list[Callable[..., Callable[..., int]]] = [
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
     click.option("--ignore-known", is_flag=True, help="Report known bugs as new."),
     options.baseline,
+    options.accepted,
     options.out,
     click.option(
         "--resume",

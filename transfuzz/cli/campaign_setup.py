@@ -13,14 +13,15 @@ from pathlib import Path
 
 from msgspec import structs
 
-from transfuzz import __version__
+from transfuzz import __version__, accepted
+from transfuzz.accepted import AcceptedFinding
 from transfuzz.campaign.cluster import Cluster
 from transfuzz.campaign.lanes import Lanes, Site
 from transfuzz.campaign.local import ThisMachine
 from transfuzz.campaign.messages import Limits, Orders, Targets
 from transfuzz.campaign.scheduler import Budget, Campaign
 from transfuzz.campaign.shard import Shard, terms_of
-from transfuzz.campaign.state import CampaignState, Share
+from transfuzz.campaign.state import CampaignState, Caveat, Share
 from transfuzz.cli import comparison, focus, options, outcome
 from transfuzz.cli.options import was_typed
 from transfuzz.cli.stored_options import Plan
@@ -82,7 +83,8 @@ def set_up(
             path = out or outcome.new_folder(share.seed if shard is None else f"{share.seed}-{shard.number}")
             _check_vacant(path)
         plan, corpus = _with_corpus(plan.pinned(device), share.seed)
-        site = stack.enter_context(contextlib.closing(_site(plan, device, scheduler)))
+        entries = accepted.read(Path(plan.accepted_file) if plan.accepted_file else None).findings
+        site = stack.enter_context(contextlib.closing(_site(plan, device, scheduler, entries)))
         start, cpu_at_start = time.monotonic(), sum(os.times()[:4])  # installing JAX is no part of it
         found = site.identify()
         identity, base = found.identity, found.base
@@ -115,11 +117,13 @@ def set_up(
         state.tally.cpu_seconds += sum(os.times()[:4]) - cpu_at_start
         scripts = comparison.scripts(plan, found)
         state.tally.scripts = dict.fromkeys((each.name for each in scripts), False) | state.tally.scripts
-        state.caveats = list(comparison.caveats(plan, found))
+        stale = (Caveat(f"The accepted {each.title} {why}.") for each, why in found.stale.items())
+        state.caveats = [*comparison.caveats(plan, found), *stale]
         folder.save(state, ledger.account())
         orders = Orders(
             identity, share.seed, language, plan.fast, base, plan.ignore_known, swept, found.change
         )
+        orders = replace(orders, accepted=tuple(each for each in entries if each not in found.stale))
         lanes = site.lanes(replace(orders, corpus=corpus, grows_corpus=bool(plan.corpus), scripts=scripts))
         warn(each.text for each in state.caveats)
         advice = comparison.advice(plan, Target(site.python), identity, base)
@@ -145,19 +149,19 @@ def _budget(plan: Plan, swept: frozenset[str]) -> Budget:
     return Budget(_DEFAULT_SECONDS if is_open else plan.seconds, plan.programs, overtime)
 
 
-def _site(plan: Plan, device: str, scheduler: str | None) -> Site:
-    locate, limits = partial(_locate, plan, device), Limits(plan.timeout, plan.memory)
+def _site(plan: Plan, device: str, scheduler: str | None, entries: tuple[AcceptedFinding, ...]) -> Site:
+    locate, limits = partial(_locate, plan, device, entries), Limits(plan.timeout, plan.memory)
     if scheduler is None:
         return ThisMachine(locate(), limits, plan.workers or options.all_workers(device))
     return Cluster(scheduler, locate, limits, plan.workers, plain_console(stderr=True).print)
 
 
-def _locate(plan: Plan, device: str) -> Targets:
+def _locate(plan: Plan, device: str, entries: tuple[AcceptedFinding, ...]) -> Targets:
     choice, home = plan.choice(device), Path(plan.home)
     files = [home / source for source, _ in map(split, plan.ops) if source.endswith(".py")]
     needed = sum((from_script(file, read_text(file)) for file in files), Extras())
     base = None if plan.against is None else choice.base_target(plan.against, needed)
-    return Targets(choice.target(choice.version(), needed), base, plan.ops, home, plan.sweep)
+    return Targets(choice.target(choice.version(), needed), base, plan.ops, home, plan.sweep, entries)
 
 
 def _new_share(seed: int | None, shard: Shard | None) -> Share:

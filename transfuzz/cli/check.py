@@ -15,6 +15,7 @@ from typing import Any
 import click
 from packaging.version import Version
 
+from transfuzz import accepted
 from transfuzz.campaign.check_executor import AgainstBase, WorkerExecutor, cases_in
 from transfuzz.checking.declarations import SKIPPABLE, Misuse, Options
 from transfuzz.checking.driver import run_checks
@@ -82,6 +83,7 @@ class _Job:
     metavar="BASE",
     help="Report only what works on this base: a JAX, an interpreter, or a library such as 'mylib==1.2'.",
 )
+@options.accepted
 @options.timeout("120s", "The CPU time after which one check counts as hanging.")
 @options.how_many_workers("How many functions are checked at once.  [default: one per core]")
 @which_jax("The JAX to check it on; repeat it for a matrix.  [default: the installed one]")
@@ -95,6 +97,7 @@ def check(
     budget: float | None,
     seconds: float | None,
     against: str | None,
+    accepted_file: Path | None,
     **declared: Any,
 ) -> int:
     """Check your own functions under every composition of transformations.
@@ -107,11 +110,12 @@ def check(
         chosen = Options.of(budget=budget or 0, **declared)
     except Misuse as error:
         raise UserError(str(error)) from error
+    reasons = accepted.read(accepted_file).reasons
     versions: list[Version | None] = [*choice.versions()] or [None]
     cases = list(dict.fromkeys(x for each in references for x in _cases(each, choice, versions[-1], timeout)))
     is_matrix = len(versions) > 1 or len(references) > 1 or not split(references[0])[1]
     console = plain_console(stderr=as_json)
-    jobs = [_Job(case, version, Report(case)) for case in cases for version in versions]
+    jobs = [_Job(case, version, Report(case, accepted=reasons)) for case in cases for version in versions]
     answers = []
 
     def show(job: _Job) -> None:

@@ -21,7 +21,7 @@ class _Commands(UserDict[str, click.Command]):
     """Imports each when it is asked for, since importing them all takes over a second."""
 
     def __init__(self) -> None:
-        names = "run sweep merge report regress check reduce bisect history add coverage corpus env"
+        names = "run sweep accept merge report regress check reduce bisect history add coverage corpus env"
         super().__init__({name: click.Command(name) for name in names.split()})
 
     def __getitem__(self, name: str) -> click.Command:

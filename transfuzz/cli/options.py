@@ -14,6 +14,7 @@ from transfuzz.execution import gpus
 from transfuzz.execution.scripts.runnable import Runnable, Script
 from transfuzz.execution.scripts.spawn import TIMEOUT
 from transfuzz.execution.target import DEVICES
+from transfuzz.files import ACCEPTED
 from transfuzz.spelling import seconds_in
 
 Command = TypeVar("Command", bound=Callable[..., int])
@@ -113,6 +114,13 @@ baseline = click.option(
     type=click.Path(path_type=Path),
     metavar="DIR",
     help="Earlier results, or a folder of them. What they found is not new.",
+)
+accepted = click.option(
+    "--accepted",
+    "accepted_file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help=f"The findings that are intended.  [default: the nearest {ACCEPTED}]",
 )
 min_programs = click.option(
     "--min-programs",

@@ -91,7 +91,7 @@ def report(
             files[name] = str(path)
             console.print(f"Wrote {path}")
     drafts = []
-    for finding in contents.account.findings:
+    for finding in (each for each in contents.account.findings if not each.case.test.calls_users_function):
         # One that was in triage when its campaign was killed has no folder. The page has its draft.
         path = folder / folder_of(finding) / draft.FILE
         if path.parent.is_dir() and write(path, draft.draft(contents, finding)):
@@ -99,6 +99,7 @@ def report(
     if drafts:
         pattern = folder / records.FINDINGS / "*" / draft.FILE
         console.print(f"Wrote {counted(len(drafts), 'draft')} for JAX's bug form: {pattern}")
+        console.print("File only a few, each in your own words: JAX's contributing guide asks for that.")
     if as_json:
         damaged = [str(each.path) for each in contents.damage]
         click.echo(json.dumps({**files, "drafts": list(map(str, drafts)), "damaged": damaged}, indent=2))

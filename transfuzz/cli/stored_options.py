@@ -11,6 +11,7 @@ from transfuzz.cli.options import was_typed
 from transfuzz.environments.catalog import LATEST, NIGHTLY
 from transfuzz.environments.index import without_passwords
 from transfuzz.errors import UserError
+from transfuzz.files import ACCEPTED, nearest
 from transfuzz.results.records import Damaged
 
 Number = Annotated[int, msgspec.Meta(ge=1)]
@@ -37,6 +38,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     ops: tuple[str, ...] = ()
     home: str = ""  # the folder in which those are looked for
     baseline: tuple[str, ...] = ()
+    accepted_file: str | None = None
     jax: tuple[str, ...] = ()
     python: str | None = None
     against: str | None = None
@@ -47,7 +49,9 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     @classmethod
     def of(cls, choice: Choice, baseline: tuple[Path, ...], **others: Any) -> "Plan":
         others["corpus"] = others.get("corpus") and str(others["corpus"])
+        accepted = others.pop("accepted_file") or nearest(ACCEPTED)
         return cls(
+            accepted_file=_absolute(accepted) if accepted else None,
             home=str(Path.cwd()) if others["ops"] else "",
             baseline=tuple(map(str, baseline)),
             jax=choice.jax,
@@ -116,5 +120,5 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         }
 
 
-def _absolute(path: str) -> str:
+def _absolute(path: str | Path) -> str:
     return str(Path(path).absolute())

@@ -22,11 +22,11 @@ from transfuzz.program.text.expressions import pack
 from transfuzz.program.text.writer import Writer
 from transfuzz.program.traces import Nest, TraceKind, Value, array
 from transfuzz.program.types import DType, Type, require
-from transfuzz.refusals import Refusal
+from transfuzz.refusals import KNOWN_GAP, Refusal
 
 SEVERAL_OPERANDS = "jax.lax.switch(operands)"
 # Jacobians and custom rules bring a `vmap` or a partial evaluation of their own, unseen in the nest.
-REF_IN_BRANCH = Refusal("State effect not supported in", ("conditionals.py",), ">=0.7.2")
+REF_IN_BRANCH = Refusal("State effect not supported in", ("conditionals.py",), ">=0.7.2", KNOWN_GAP)
 
 
 @dataclass(frozen=True)

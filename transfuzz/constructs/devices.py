@@ -12,12 +12,12 @@ from transfuzz.program.syntax import Program, Written
 from transfuzz.program.text.writer import Writer
 from transfuzz.program.traces import Nest, Refused, TraceKind
 from transfuzz.program.types import require
-from transfuzz.refusals import REF_ON_ONE_DEVICE, Refusal
+from transfuzz.refusals import KNOWN_GAP, REF_ON_ONE_DEVICE, Refusal
 
 PMAP_DEVICES = 2
 # Whether a `shard_map` runs eagerly turns on the execution as well as on the program.
 EAGER_ZEROS = Refusal(
-    "symbolic_zeros support with shard_map is not implemented", ("shard_map.py",), ">=0.7.0"
+    "symbolic_zeros support with shard_map is not implemented", ("shard_map.py",), ">=0.7.0", KNOWN_GAP
 )
 _ORDERED_EFFECT = Refusal("ordered effects are not supported for more than 1 device", ("pxla.py",), "")
 EAGER_REF = Refusal("Eager shard_map cannot return a `jax.Ref`", ("shard_map.py",), ">=0.10.0")

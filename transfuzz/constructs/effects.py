@@ -20,10 +20,12 @@ from transfuzz.program.text.expressions import call, given
 from transfuzz.program.text.writer import Writer
 from transfuzz.program.traces import Nest, Refused, TraceKind, Value, array
 from transfuzz.program.types import DType, Origin, Type, require
-from transfuzz.refusals import Refusal
+from transfuzz.refusals import KNOWN_GAP, Refusal
 
 CALLBACKS = {"debug_callback": "jax.debug.callback", "io_callback": "jax.experimental.io_callback"}
-BATCHED_LOOP = Refusal("Checkify does not support batched while-loops", ("checkify.py",), ">=0.3.0")
+BATCHED_LOOP = Refusal(
+    "Checkify does not support batched while-loops", ("checkify.py",), ">=0.3.0", KNOWN_GAP
+)
 
 
 @dataclass(frozen=True)

@@ -30,15 +30,17 @@ from transfuzz.program.text.expressions import call
 from transfuzz.program.text.writer import Writer
 from transfuzz.program.traces import Nest, Refused, Value, accept_choice, array
 from transfuzz.program.types import DType, Origin, Type, require
-from transfuzz.refusals import REF_ON_ONE_DEVICE, Refusal
+from transfuzz.refusals import KNOWN_GAP, REF_ON_ONE_DEVICE, Refusal
 
 REF_DTYPES = DType.FLOAT, DType.COMPLEX, DType.INT
 # Whether JAX batches a ref or an index is its own choice.
 SEVERAL_INDEXERS = (
-    Refusal("Batching with multiple indexers not supported", ("primitives.py",), ">=0.7.0"),
-    Refusal("Multiple indexers are not supported for `addupdate`", ("discharge.py",), ">=0.7.0"),
+    Refusal("Batching with multiple indexers not supported", ("primitives.py",), ">=0.7.0", KNOWN_GAP),
+    Refusal("Multiple indexers are not supported for `addupdate`", ("discharge.py",), ">=0.7.0", KNOWN_GAP),
 )
-BATCHED_SLICE = Refusal("No support for vmapping over nontrivial slices", ("primitives.py",), ">=0.7.0")
+BATCHED_SLICE = Refusal(
+    "No support for vmapping over nontrivial slices", ("primitives.py",), ">=0.7.0", KNOWN_GAP
+)
 
 
 @dataclass(frozen=True)

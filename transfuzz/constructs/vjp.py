@@ -22,11 +22,11 @@ from transfuzz.program.text.expressions import call, display, filled, pack, pack
 from transfuzz.program.text.writer import Writer
 from transfuzz.program.traces import Nest, Refused, TraceKind, Value
 from transfuzz.program.types import DType, require
-from transfuzz.refusals import REF_ON_ONE_DEVICE, Refusal
+from transfuzz.refusals import KNOWN_GAP, REF_ON_ONE_DEVICE, Refusal
 
 _REF_OVER_DEVICES = (
-    Refusal("gradient Ref", ("shard_map.py",), ">=0.12.0"),
-    Refusal("Eager shard_map doesn't support `jax.Ref` arguments", ("shard_map.py",), ">=0.12.0"),
+    Refusal("gradient Ref", ("shard_map.py",), ">=0.12.0", KNOWN_GAP),
+    Refusal("Eager shard_map doesn't support `jax.Ref` arguments", ("shard_map.py",), ">=0.12.0", KNOWN_GAP),
 )
 _NEEDS_REMAT3 = Refusal("with an external `grad=True` Ref requires", ("ad_checkpoint.py",), ">=0.11.2")
 

@@ -200,5 +200,7 @@ class Catalog:
 def _unknown(text: str, refs_of: Checkout | None) -> str:
     if Path(text).is_dir() and text:
         return f"{text} is no checkout of JAX: it has no jax/version.py"
+    if refs_of and not refs_of.has_history:
+        return f"{text!r} is no JAX version or checkout, and {refs_of.path} has no .git to look for a ref in"
     others = f"a checkout, nor a git ref of {refs_of.path}" if refs_of else "a checkout of JAX"
     return f"{text!r} is not a JAX version, such as 0.4.20, {LATEST} or {NIGHTLY}, nor {others}"

@@ -13,10 +13,15 @@ _INHERITED = "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"
 
 class Git:
     def __init__(self, path: Path) -> None:
+        """git refuses to discover a repository of another owner, as a container's checkout is.
+
+        So this names it. That trusts no more than running the JAX in it does.
+        """
         self.path = path
+        self._where = "-C", str(path), *["--git-dir=.git"] * (path / ".git").exists()
 
     def read(self, *arguments: str) -> str:
-        return git("-C", self.path, *arguments).decode(errors="replace").strip()
+        return git(*self._where, *arguments).decode(errors="replace").strip()
 
     def find(self, ref: str) -> str | None:
         """The hash of the commit that `ref` names."""
@@ -30,7 +35,7 @@ class Git:
 
     def export(self, commit: str, folder: Path) -> None:
         """Writes its `jax` package into `folder`."""
-        archive = git("-C", self.path, "archive", "--format=tar", "--prefix=jax/", f"{commit}:jax")
+        archive = git(*self._where, "archive", "--format=tar", "--prefix=jax/", f"{commit}:jax")
         unpacked = subprocess.run(["tar", "-xf", "-", "-C", folder], input=archive, capture_output=True)
         if unpacked.returncode:
             raise UserError(f"cannot unpack a commit: {unpacked.stderr.decode(errors='replace')[:300]}")

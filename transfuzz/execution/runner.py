@@ -26,7 +26,7 @@ from transfuzz.execution.target import Identity, Target
 from transfuzz.program.executions import Execution, with_imports
 from transfuzz.program.gate import AT_THE_GATE, is_refused_at_the_gate
 from transfuzz.program.render import Source
-from transfuzz.refusals import Refusal
+from transfuzz.refusals import BY_DESIGN, KNOWN_GAP
 from transfuzz.worker.patches import Edit
 
 # In bytes of the host's memory, of which CUDA's libraries take much.
@@ -185,9 +185,8 @@ class Runner:
         for refusal in sorted(source.refusals, key=repr):
             if refusal.is_in(jax) and any(refusal.matches(*error) for error in raised.chain):
                 is_new = self.base and self.base.identity and not refusal.is_in(self.base.identity.jax)
-                excused = self._excused(
-                    raised, AT_THE_GATE if refusal.reason == AT_THE_GATE else Refusal.reason
-                )
+                reason = refusal.reason if refusal.reason in (AT_THE_GATE, KNOWN_GAP) else BY_DESIGN
+                excused = self._excused(raised, reason)
                 return Excused(excused) if is_new and isinstance(excused, Raised) else excused
         fault = fault_of_our_text(f"{raised.type}: {raised.message}", raised.traceback, source.text)
         return self._excused(raised, fault) if fault else raised

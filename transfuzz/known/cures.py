@@ -10,7 +10,8 @@ from transfuzz.execution.target import Identity
 from transfuzz.known.regression import Regression, lookalikes
 from transfuzz.ops.meanings.groups import OPS
 from transfuzz.oracle.compare import compare
-from transfuzz.oracle.verdict import REFUSED, REFUSED_PLAINLY, Failure, Inconclusive
+from transfuzz.oracle.script_test import ScriptTest
+from transfuzz.oracle.verdict import REFUSALS, REFUSED_PLAINLY, Failure, Inconclusive
 from transfuzz.reference.compare import Expected
 from transfuzz.triage.confirm import repro_fails
 from transfuzz.triage.failure_filter import FailureFilter
@@ -23,10 +24,11 @@ _BETTER = 0.5  # of the length
 
 
 class KnownBugs(FailureFilter):
-    def __init__(self, regressions: Sequence[Regression], runner: Runner, identity: Identity) -> None:
+    def __init__(self, regressions: Sequence[Regression], runner: Runner, identity: Identity | None) -> None:
+        """Without an `identity`, a bug counts on any version of JAX."""
         self._regressions, self._identity = regressions, identity
         self._spare = runner.companion(runner.target)  # so that no patch touches the workers that search
-        self._spare.identity = identity
+        self._spare.identity = runner.identity
         self._fits: dict[Patch, Patch] = {}  # the part of each that fits this JAX
         self._shortest: dict[str | None, float] = defaultdict(lambda: math.inf)  # of each bug's repros
 
@@ -73,7 +75,7 @@ class KnownBugs(FailureFilter):
                     continue
                 result = self._run(*treated)
                 # A rewrite may make a call that the gate refuses. A patch only lets the program reach it.
-                if result in (None, REFUSED) or (result == REFUSED_PLAINLY and not isinstance(cure, str)):
+                if result in (None, *REFUSALS) or (result == REFUSED_PLAINLY and not isinstance(cure, str)):
                     return cause or bug.name, frozenset()
                 if isinstance(result, Failure):
                     case, patch = treated
@@ -114,6 +116,24 @@ class KnownBugs(FailureFilter):
         if not isinstance(expected := case.test.expected(self._spare), Expected):
             return expected
         return compare(self._spare.run(source, execution, patch=patch), expected, execution)
+
+
+class Naming(FailureFilter):
+    """Says which known bug a regression is. It stays a regression: a bug that is back is news."""
+
+    def __init__(self, base: FailureFilter, regressions: Sequence[Regression], runner: Runner) -> None:
+        self._base, self._bugs = base, KnownBugs(regressions, runner, None)
+        self._names = {bug.name for bug in regressions}
+
+    def examine(self, case: Case) -> Case:
+        case = self._base.examine(case)
+        if isinstance(case.test, ScriptTest):
+            return replace(case, same_as=case.test.name if case.test.name in self._names else None)
+        is_final = case.is_new and case.shrunk and case.recurrence is Recurrence.RELIABLE
+        return replace(case, same_as=self._bugs.examine(case).known) if is_final else case
+
+    def keeps(self, original: Case, smaller: Case) -> bool:
+        return self._base.keeps(original, smaller)
 
 
 def _is_same(result: Failure | Inconclusive | None, failure: Failure) -> bool:

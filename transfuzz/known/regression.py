@@ -138,9 +138,12 @@ class Regression:
         return device in self.measured and self.measured[device].holds(version)
 
 
-def lookalikes(regressions: Sequence[Regression], identity: Identity, case: Case) -> Iterator[Regression]:
-    """The bugs that `case` may be. Outside its ranges a bug would be back, which is a new finding."""
-    places = [identity, *([replace(identity, device="cpu")] if case.also_on_cpu else [])]
+def lookalikes(
+    regressions: Sequence[Regression], identity: Identity | None, case: Case
+) -> Iterator[Regression]:
+    """The bugs of this JAX, or of any, that `case` may be. A bug outside its ranges is a new finding."""
+    places = [identity, *[replace(identity, device="cpu")] * bool(case.also_on_cpu)] if identity else []
     for regression in regressions:
-        if any(each.matches(case) for each in regression.patterns) and any(map(regression.range_of, places)):
+        is_in_range = not places or any(map(regression.range_of, places))
+        if is_in_range and any(each.matches(case) for each in regression.patterns):
             yield regression

@@ -46,6 +46,11 @@ class Replay:
     detail: str = ""
 
 
+def cpu_devices_in(script: str) -> int | None:
+    """How many it asks for."""
+    return int(found[1]) if (found := _CPU_DEVICES.search(script)) else None
+
+
 def replay(
     repro: Repro,
     target: Target,
@@ -53,8 +58,8 @@ def replay(
     timeout: float = TIMEOUT,
     launcher: Launcher | None = None,
 ) -> Replay:
-    if identity.device != "cpu" and (several := _CPU_DEVICES.search(repro.body)):
-        return Replay(repro.known, Status.SKIPPED, f"it needs {several[1]} devices, and has one card")
+    if identity.device != "cpu" and (several := cpu_devices_in(repro.body)):
+        return Replay(repro.known, Status.SKIPPED, f"it needs {several} devices, and has one card")
     ending = replace(repro.script, standalone=True).run(target, Watch(timeout), launcher)
     return assess(repro.known, identity, ending)
 

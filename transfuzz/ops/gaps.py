@@ -3,7 +3,7 @@
 from transfuzz.calls.call import Call
 from transfuzz.calls.context import Context
 from transfuzz.program.gate import AT_THE_GATE, OF_A_MESH
-from transfuzz.refusals import REF_IN_CHECKPOINT, WHILE_LOOP, Refusal
+from transfuzz.refusals import KNOWN_GAP, REF_IN_CHECKPOINT, WHILE_LOOP, Refusal
 
 _DTYPE = Refusal(
     r"^(Type|Value|TypePromotion|NotImplemented)Error: .*(dtype|\btypes?\b|_type\b|float\d|Integers cannot)",
@@ -24,7 +24,10 @@ _ON_THE_CPU_ALONE = Refusal(
 
 
 def _no_rule(kind: str, primitives: str) -> Refusal:
-    return Refusal(f"^NotImplementedError: {kind}.* for '({'|'.join(primitives.split())})' not implemented")
+    return Refusal(
+        f"^NotImplementedError: {kind}.* for '({'|'.join(primitives.split())})' not implemented",
+        reason=KNOWN_GAP,
+    )
 
 
 # Each names what is missing, so that it excuses no other rule of the same function.
@@ -37,7 +40,7 @@ _DERIVATIVES = (
     _no_rule("Transpose rule", "bcoo_spdot_general"),
     WHILE_LOOP,
     Refusal("non-symmetric eigenvectors are only valid|not implemented for eigenvectors", ("linalg.py",)),
-    Refusal("scatter_apply JVP not implemented", ("slicing.py",)),
+    Refusal("scatter_apply JVP not implemented", ("slicing.py",), reason=KNOWN_GAP),
     Refusal("Betainc(inv)? gradient with respect to a and b not supported", ("special.py",)),
     Refusal("JVP rule for composite not implemented", ("lax.py",)),
     Refusal("Effects not supported in .* of `checkpoint`.*NoDCEEffect", ("ad_checkpoint.py",)),
@@ -48,7 +51,11 @@ _BATCHING = (
         "Batching rule",
         "cholesky_update composite (coo|csr)_(fromdense|matmat|matvec|todense) linear_call spsolve",
     ),
-    Refusal("ragged_dot vmap over any dim but 0|Unimplemented grad_y_dims for ragged dot", ("lax.py",)),
+    Refusal(
+        "ragged_dot vmap over any dim but 0|Unimplemented grad_y_dims for ragged dot",
+        ("lax.py",),
+        reason=KNOWN_GAP,
+    ),
 )
 
 

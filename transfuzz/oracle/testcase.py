@@ -20,6 +20,7 @@ class Test(ABC):
 
     __test__ = False  # for pytest
     is_one_call = False  # of one function, so no other can be at fault
+    against_base = False  # what the base gives is expected of it
 
     @property
     @abstractmethod

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from transfuzz.program.executions import Execution
 from transfuzz.program.gate import AT_THE_GATE
-from transfuzz.refusals import Refusal
+from transfuzz.refusals import BY_DESIGN, KNOWN_GAP
 
 
 class Kind(StrEnum):
@@ -45,7 +45,7 @@ class Inconclusive:
     reason: str
 
 
-REFUSED = Inconclusive(Refusal.reason)
+REFUSALS = Inconclusive(BY_DESIGN), Inconclusive(KNOWN_GAP)
 ONLY_TRACED = Inconclusive("only traced")
 REFUSED_PLAINLY = Inconclusive(AT_THE_GATE)
 
@@ -64,6 +64,11 @@ class Failure:
     @property
     def bucket(self) -> tuple[str, str]:
         return self.signature, self.execution.name
+
+    @property
+    def numbers(self) -> str:
+        """Such as `result holds 0.39, expected 0.62`. Empty unless it returned a result."""
+        return self.detail.partition(" within ")[0] if self.kind.is_of_a_result else ""
 
     @property
     def is_specific(self) -> bool:

@@ -45,11 +45,7 @@ class Contents:
 
     @property
     def findings(self) -> list[Finding]:
-        """The new ones first, and then by how often they were met."""
-        confirmed = sorted(
-            self.account.findings, key=lambda each: (not each.is_new, each.is_mild, -each.count)
-        )
-        return confirmed + self.account.unconfirmed + self.account.incomparable
+        return self.account.findings + self.account.unconfirmed + self.account.incomparable
 
     @property
     def caveats(self) -> list[str]:
@@ -81,7 +77,7 @@ class Contents:
         return script_of(finding.case, self.state.identity)
 
     def known_as(self, finding: Finding) -> Regression | None:
-        return self.regressions.get(finding.known or "")
+        return self.regressions.get(finding.known or finding.case.same_as or "")
 
 
 def _no_results(folder: Path) -> str:

@@ -3,12 +3,22 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from transfuzz.campaign.state import CampaignState
 from transfuzz.known.replay import Status
-from transfuzz.markdown import code, fenced, table
-from transfuzz.report import changed_lines, sweep_table
+from transfuzz.markdown import code, fenced, prose, table
+from transfuzz.report import sweep_table
 from transfuzz.report.affected import affected_versions
 from transfuzz.report.contents import Contents
-from transfuzz.report.words import UNTESTED, news, only_counted, remarks, seeds, shortened, standing
+from transfuzz.report.words import (
+    UNTESTED,
+    change_tested,
+    news,
+    only_counted,
+    remarks,
+    seeds,
+    shortened,
+    standing,
+)
 from transfuzz.results.headline import curing_passes, headline
 from transfuzz.spelling import counted
 
@@ -17,33 +27,30 @@ _LONGEST_REPRO = 10_000
 
 
 def digest(contents: Contents) -> str:
-    caveats = [f"**Incomplete:** {code(flaw)}" for flaw in contents.flaws]
-    caveats += [f"**Caveat:** {code(caveat)}" for caveat in contents.caveats]
+    state = contents.state
     sections = [
         f"## transfuzz on {code(contents.subject)}",
-        *caveats,
-        *_campaign(contents),
+        *([_verdict(contents, state)] if state else []),
+        *(f"**Incomplete:** {code(flaw)}" for flaw in contents.flaws),
+        *(f"**Caveat:** {code(caveat)}" for caveat in contents.caveats),
+        *_findings(contents),
+        *(_totals(state) if state else []),
         *_regressions(contents),
     ]
     return "\n\n".join(sections) + "\n"
 
 
-def _campaign(contents: Contents) -> Iterator[str]:
-    if not contents.state:
-        return
-    tally, new = contents.state.tally, sorted(contents.account.new, key=lambda each: -each.count)
-    verdict = news(contents.state, len(new)) if new or contents.heading != UNTESTED else UNTESTED
-    yield (
+def _verdict(contents: Contents, state: CampaignState) -> str:
+    tally, new = state.tally, contents.account.new
+    verdict = news(state, len(new)) if new or contents.heading != UNTESTED else UNTESTED
+    return (
         f"**{verdict}** in {counted(tally.programs, 'program')} "
         f"({tally.inconclusive.total()} inconclusive), "
-        f"in {tally.cpu_seconds / 60:.0f} CPU minutes, {seeds(contents.state)}."
+        f"in {tally.cpu_seconds / 60:.0f} CPU minutes, {seeds(state)}."
     )
-    yield from only_counted(contents.state)
-    yield from map(code, changed_lines.sentences(tally.changed_lines, are_recorded=tally.tells_lines))
-    if tally.shortened:
-        yield shortened(tally)
-    if tally.calls:
-        yield from [sweep_table.headline(contents.state), *sweep_table.as_markdown(tally.table)]
+
+
+def _findings(contents: Contents) -> Iterator[str]:
     rows = [
         (
             standing(each),
@@ -56,7 +63,7 @@ def _campaign(contents: Contents) -> Iterator[str]:
     ]
     if rows:
         yield table(("", "id", "finding", "signature", "programs"), rows)
-    for finding in new[:_IN_FULL]:
+    for finding in contents.account.new[:_IN_FULL]:
         yield f"### {code(finding.id)}: {', '.join([code(headline(finding.case)), *remarks(finding)])}"
         yield from affected_versions(finding, None)
         yield from filter(None, [curing_passes(finding.case)])
@@ -64,6 +71,16 @@ def _campaign(contents: Contents) -> Iterator[str]:
             yield f"Suspects: {', '.join(map(code, finding.case.suspects))}"
         if len(script := contents.script(finding)) <= _LONGEST_REPRO:
             yield fenced(script, "python")
+
+
+def _totals(state: CampaignState) -> Iterator[str]:
+    tally = state.tally
+    yield from map(prose, only_counted(state))
+    yield from change_tested(tally).as_markdown()
+    if tally.shortened:
+        yield shortened(tally)
+    if tally.calls:
+        yield from [sweep_table.headline(state), *sweep_table.as_markdown(tally.table)]
 
 
 def _regressions(contents: Contents) -> Iterator[str]:

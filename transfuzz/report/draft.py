@@ -8,7 +8,7 @@ from transfuzz.report.affected import affected_versions
 from transfuzz.report.contents import Contents
 from transfuzz.report.issue import Issue, anonymous_end, raised_at
 from transfuzz.report.words import remarks
-from transfuzz.results.headline import curing_passes, named_ops, numbers
+from transfuzz.results.headline import curing_passes, named_ops
 from transfuzz.results.page import works_if_rows
 from transfuzz.triage.finding import Case, Finding, OnBase
 
@@ -34,16 +34,15 @@ _SYMPTOMS = {
 def draft(contents: Contents, finding: Finding) -> str:
     assert contents.state
     case, identity, known = finding.case, contents.state.identity, contents.known_as(finding)
-    parts = [*case.test.nesting.split(" > "), *filter(None, [named_ops(case)])]
     failure, base = case.failure, contents.state.base
     symptom = _SYMPTOMS[failure.kind]
     error = re.sub(r" \[[^][]*\]$", "", failure.signature)  # without its frame
     notes = f" ({', '.join(remarks(finding))})" if remarks(finding) else ""
     places = case.suspects or raised_at(failure.detail)
-    where = "The likeliest lines" if case.suspects else "It raises at"
+    where = "It runs these lines, which few passing programs do" if case.suspects else "It raises at"
     outcome = f"raises {code(error)}" if failure.is_specific else symptom
     issue = Issue(
-        title=f"{' of '.join(map(code, parts))} {outcome}",
+        title=f"{_subject(case)} {outcome}",
         reported_as=f"**This is known, as {code(known.source or known.name)}. Do not file it again.**"
         if known
         else "",
@@ -51,7 +50,7 @@ def draft(contents: Contents, finding: Finding) -> str:
         script=contents.script(finding),
         actual=what_happened(finding),
         expected="The script's assertions hold. Their values come from a reference."
-        if numbers(case)
+        if case.failure.numbers
         else "The script ends without an error.",
         works=[table(("change", "result"), works_if_rows(case).items())],
         versions=[
@@ -63,6 +62,15 @@ def draft(contents: Contents, finding: Finding) -> str:
         identity=identity,
     )
     return str(issue)
+
+
+def _subject(case: Case) -> str:
+    """Such as `` `grad` of `vmap` of `cumsum` ``."""
+    towers = " and ".join(" of ".join(map(code, tower)) for tower in case.sketch.towers)
+    ops = ", ".join(map(code, case.ops)) if named_ops(case) else ""
+    if len(case.sketch.towers) > 1:
+        return f"A program with {' and '.join(filter(None, [towers, ops]))}"
+    return " of ".join(filter(None, [towers, ops])) or "A program without transformations"
 
 
 def _in_xla(case: Case) -> list[str]:

@@ -6,10 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from transfuzz.execution.target import Identity
+from transfuzz.known.replay import cpu_devices_in
 from transfuzz.markdown import fenced
 from transfuzz.printable import printable
 
 _LINES = 40  # of a traceback's end
+_MODEL_WRITTEN = (
+    "---\n\n## Model-written notes\n\n"
+    "A language model wrote what follows. It is no part of the report: check it, and use your own words."
+)
 _FRAME = re.compile(r'File "(?:[^"\n]*/)?(jax/[^"\n]*)", line (\d+)')
 
 
@@ -27,6 +32,7 @@ class Issue:
     versions: Sequence[str]
     cause: Sequence[str]
     identity: Identity
+    model_written: Sequence[str] = ()  # all else is measured
 
     def __str__(self) -> str:
         identity = self.identity
@@ -46,9 +52,16 @@ class Issue:
             fenced(self.script, "python"),
             *(text for heading, own in parts.items() if own for text in [f"### {heading}", *own]),
             "## System info (python version, jaxlib version, accelerator, etc.)",
-            fenced(identity.environment or versions, "text"),
+            fenced(self._with_own_devices(identity.environment) or versions, "text"),
+            *[_MODEL_WRITTEN] * bool(self.model_written),
+            *self.model_written,
         ]
         return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+    def _with_own_devices(self, environment: str) -> str:
+        """The worker that was asked has several CPU devices, whatever the script sets up."""
+        count = cpu_devices_in(self.script) or 1
+        return re.sub(r"(?<=device info: cpu-)\d+, \d+", f"{count}, {count}", environment)
 
 
 def anonymous_end(output: str) -> str:

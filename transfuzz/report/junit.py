@@ -7,7 +7,7 @@ from transfuzz.known.replay import Status
 from transfuzz.printable import printable
 from transfuzz.report.contents import Contents
 from transfuzz.report.words import standing
-from transfuzz.results.headline import numbers, title
+from transfuzz.results.headline import title
 from transfuzz.results.records import Column
 
 _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -50,7 +50,10 @@ def _campaign(contents: Contents) -> Element:
         if finding in contents.account.new:
             body = f"{contents.script(finding)}\n{failure.detail}"
             SubElement(
-                test, "failure", message=numbers(finding.case) or failure.signature, type=failure.kind.value
+                test,
+                "failure",
+                message=finding.case.failure.numbers or failure.signature,
+                type=failure.kind.value,
             ).text = body
         else:
             SubElement(test, "skipped", message=f"{standing(finding)}: {finding.known or failure.signature}")

@@ -11,6 +11,7 @@ from transfuzz.execution.scripts.endings import Failed
 from transfuzz.execution.target import Identity
 from transfuzz.files import read_text
 from transfuzz.known.given_repro import Repro
+from transfuzz.known.header import BUNDLED
 from transfuzz.known.recognition import Recognised
 from transfuzz.known.regression import Regression
 from transfuzz.markdown import code, fenced, prose
@@ -29,17 +30,24 @@ def script_draft(
     recognised: Recognised | None,
     notes: Mapping[str, str],
 ) -> Issue:
-    """The docstring of a user's script is about their work, so the title is not taken from that."""
+    """A user's docstring is the description. A model wrote a bundled file's, and its title and fix."""
     known = recognised.bug if recognised and recognised.is_cured else repro.known
-    description, script = _split(repro.body)
-    summary = re.split(r"(?<=\w\w|.[)`])\.(?:\s|$)", description)[0] if repro.is_ours else ""
-    desired = _DESIRED.search(ending.message)
+    docstring, script = _split(repro.body)
+    paragraphs = [prose(each) for each in docstring.split("\n\n") if each]
+    is_bundled = known.path.resolve().parent == BUNDLED.resolve()
+    has_our_words = is_bundled and known is repro.known
+    summary = re.split(r"(?<=\w\w|.[)`])\.(?:\s|$)", docstring)[0] if repro.is_ours else ""
+    title, fix, desired = known.title or summary, [*_fix(known, identity)], _DESIRED.search(ending.message)
+    notes_of_ours = [*[f"A title: {prose(title)}"] * bool(title), *paragraphs * has_our_words, *fix]
     return Issue(
-        title=prose(known.title or summary or _title(script, ending)),
+        title=prose((title if not is_bundled else "") or _title(script, ending)),
         reported_as=f"**This is known, as {code(known.source)}. Add to that, and do not file it again.**"
         if known.source.startswith("http")
         else "",
-        description=[*map(prose, [*description.split("\n\n"), *[str(recognised)] * bool(recognised)])],
+        description=[
+            *([f"On JAX {identity.jax}, this script fails."] if has_our_words else paragraphs),
+            *[prose(str(recognised))] * bool(recognised),
+        ],
         script=script,
         actual=anonymous_end(_without_launcher(ending.output)) or ending.message,
         expected=f"The script's assertions hold. The one that fails expects:\n\n{fenced(desired[1], 'text')}"
@@ -47,8 +55,9 @@ def script_draft(
         else "The script ends without an error.",
         works=["It passes with this change:", _difference(script, _split(variant)[1])] if variant else [],
         versions=[*_versions(known, identity), *noted(notes)],
-        cause=[*_cause(known, ending, identity)],
+        cause=[*_where("It raises at", raised_at(ending.output), identity), *fix * (not is_bundled)],
         identity=identity,
+        model_written=notes_of_ours * is_bundled,
     )
 
 
@@ -86,19 +95,19 @@ def _versions(known: Regression, identity: Identity) -> Iterator[str]:
         yield f"It came with {URL}/commit/{known.culprit}"
 
 
-def _cause(known: Regression, ending: Failed, identity: Identity) -> Iterator[str]:
-    fix = read_text(known.fix) if known.fix.is_file() else ""
-    for words, places in [
-        ("The fault is at", [*_patched(fix, Path(identity.home))]),
-        ("An edit makes the script pass at", [*_cured(known, Path(identity.home))]),
-        ("It raises at", raised_at(ending.output)),
-    ]:
-        if places:
-            yield f"{words} {', '.join(map(code, dict.fromkeys(places)))}, in JAX {identity.jax}."
-            break
-    if fix:
+def _fix(known: Regression, identity: Identity) -> Iterator[str]:
+    patch, home = read_text(known.fix) if known.fix.is_file() else "", Path(identity.home)
+    yield from _where(
+        "An edit makes the script pass at", [*_patched(patch, home)] or [*_cured(known, home)], identity
+    )
+    if patch:
         yield "This patch cures it:"
-        yield fenced(fix, "diff")
+        yield fenced(patch, "diff")
+
+
+def _where(words: str, places: list[str], identity: Identity) -> Iterator[str]:
+    if places:
+        yield f"{words} {', '.join(map(code, dict.fromkeys(places)))}, in JAX {identity.jax}."
 
 
 def _patched(fix: str, home: Path) -> Iterator[str]:

@@ -13,11 +13,12 @@ from rich.text import Text
 from transfuzz.bisection.repository import URL
 from transfuzz.campaign.scheduler import Campaign
 from transfuzz.campaign.state import CampaignState
-from transfuzz.report import changed_lines, sweep_table
+from transfuzz.report import sweep_table
 from transfuzz.report.console import plain_console
 from transfuzz.report.words import (
     UNTESTED,
     all_clear,
+    change_tested,
     coverage,
     news,
     only_counted,
@@ -30,16 +31,17 @@ from transfuzz.report.words import (
 )
 from transfuzz.results.caveats import caveats
 from transfuzz.results.headline import curing_passes, headline
+from transfuzz.results.page import works_if_rows
 from transfuzz.results.recording import folder_of
 from transfuzz.results.records import REPRO
-from transfuzz.spelling import counted
+from transfuzz.spelling import counted, some_of
 from transfuzz.triage.finding import Finding
 from transfuzz.triage.ledger import Account
 from transfuzz.triage.works_if import WORKS
 
 _LOG_SECONDS = 15  # between progress lines, where there is no terminal to redraw
 _SUSPECTS = 3
-_LEGEND = "What failed. `a > b` is b inside a, and each repro.py is a script that shows the fault by itself."
+_LEGEND = "The worst come first. `a > b` is b inside a, and each repro.py shows its fault by itself."
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,8 @@ class LiveProgress:
         campaign, tally, ledger = self._campaign, self._campaign.tally, self._campaign.ledger
         if finding and finding.id not in self._announced:
             self._announced.add(finding.id)
-            self._console.print(_headline(finding))
+            if not finding.known:
+                self._console.print(_headline(finding))
         new = sum(each.is_new for each in ledger.findings)
         status = f"{counted(tally.programs, 'program')}, "
         if campaign.state.base:
@@ -105,65 +108,83 @@ def print_summary(
     console: Console, state: CampaignState, account: Account, folder: Path, advice: Advice, *, is_whole: bool
 ) -> None:
     """Unless it `is_whole`, finding nothing is no good news."""
-    tally = state.tally
-    findings = (
-        account.incomparable + sorted(account.findings, key=lambda each: each.is_new) + account.unconfirmed
-    )
-    if findings:
-        console.print(f"\n{_LEGEND}", style="dim")
-    for finding in findings:
-        console.print()
-        console.print(_headline(finding))
-        console.print(f"  {finding.case.failure.signature} ({counted(finding.count, 'program')})")
-        if cures := [change for change, result in finding.case.works_if.items() if result == WORKS]:
-            console.print(f"  works {'; '.join(cures)}")
-        if finding.case.passes:
-            console.print(f"  {curing_passes(finding.case)}")
-        if finding.case.suspects:
-            console.print(f"  suspects: {', '.join(finding.case.suspects[:_SUSPECTS])}")
-        console.print(f"  {folder / folder_of(finding) / REPRO}", style="dim")
-    if tally.calls:
-        console.print("\n".join(["", *sweep_table.as_text(tally.table), sweep_table.headline(state)]))
+    if account.new:
+        console.print(f"\n{news(state, len(account.new))}.", style="bold red")
+    elif is_whole:
+        heading = all_clear(state, account)
+        console.print(f"\n{heading}.", style="bold yellow" if heading == UNTESTED else "bold green")
+    in_full = [each for each in account.findings + account.unconfirmed if each.is_new]
+    if in_full:
+        console.print(_LEGEND, style="dim")
+    for finding in in_full:
+        _print_finding(console, finding, folder)
+    console.print()
+    for caveat in caveats(state, account):
+        console.print(f"Caveat: {caveat.text}", style="yellow")
+    if any(finding.is_new for finding in account.unconfirmed):
+        console.print("Some failures are unconfirmed: their repros were not run, or did not fail.")
+    _print_totals(console, state, account, is_whole=is_whole)
+    console.print()
+    if account.new:
+        _print_next_steps(console, state, account.new[0], folder, advice)
+    elif is_whole:
+        longer = "run again with a longer --time; each run takes a fresh seed"
+        console.print(f"To search further, {'give another --seed' if state.tally.calls else longer}.")
+    console.print(f"Results are in {folder}.{_again(state, folder)}")
+
+
+def _print_finding(console: Console, finding: Finding, folder: Path) -> None:
+    case = finding.case
+    console.print()
+    console.print(_headline(finding))
+    console.print(f"  {case.failure.signature} ({counted(finding.count, 'program')})")
+    if cures := [change for change, result in works_if_rows(case).items() if result == WORKS]:
+        console.print(f"  works {'; '.join(cures)}")
+    if case.passes:
+        console.print(f"  {curing_passes(case)}")
+    if case.suspects:
+        console.print(f"  suspects: {', '.join(case.suspects[:_SUSPECTS])}")
+    console.print(f"  {folder / folder_of(finding) / REPRO}", style="dim")
+
+
+def _print_totals(console: Console, state: CampaignState, account: Account, *, is_whole: bool) -> None:
+    tally, findings = state.tally, account.findings + account.unconfirmed + account.incomparable
     console.print(
-        f"\n{'Interrupted after' if state.interrupted else 'Judged'} {counted(tally.programs, 'program')} "
+        f"{'Interrupted after' if state.interrupted else 'Judged'} {counted(tally.programs, 'program')} "
         f"on {tested(state)} in {tally.seconds:.0f} s ({tally.cpu_seconds:.0f} CPU s); "
         f"{tally.inconclusive.total()} inconclusive."
     )
+    if findings or (is_whole and tally.programs and not (tally.preexisting or tally.accepted)):
+        console.print(tally_of(findings))
+    if known := list(dict.fromkeys(each.known for each in findings if each.known)):
+        console.print(f"Known: {some_of(known)}.", style="dim")
+    for line in [*only_counted(state), *change_tested(tally).as_text()]:
+        console.print(line)
     if tally.shortened:
         console.print(shortened(tally), style="dim")
     if tally.nested:
         console.print(coverage(tally), style="dim")
-    if findings or (is_whole and tally.programs and not tally.preexisting):
-        console.print(tally_of(findings))
-    for sentence in only_counted(state) + changed_lines.sentences(
-        tally.changed_lines, are_recorded=tally.tells_lines
-    ):
-        console.print(sentence)
-    for caveat in caveats(state, account):
-        console.print(f"Caveat: {caveat.text}", style="yellow")
-    console.print()
-    if account.new:
-        first = folder / folder_of(account.new[0])
-        console.print(f"{news(state, len(account.new))}. Next:", style="bold red")
-        console.print(f"  1. See it fail: {shlex.join([*advice.python, str(first / REPRO)])}")
-        console.print(
-            f"  2. Find since when: {shlex.join(['transfuzz', 'bisect', str(first), *advice.bisect])}"
-        )
-        console.print(
-            f"  3. Get a page and a draft report: {shlex.join(['transfuzz', 'report', str(folder)])}"
-        )
-        if not state.base and account.new[0].case.test.calls_users_function:
-            console.print("  4. It needs your op, so look at that function and its rules before blaming JAX.")
-        elif not state.base:
-            console.print(f"  4. Try it on the newest JAX, then search {URL}/issues and report it.")
-    elif is_whole:
-        heading = all_clear(state, account)
-        console.print(f"{heading}.", style="bold yellow" if heading == UNTESTED else "bold green", end=" ")
-        longer = "run again with a longer --time; each run takes a fresh seed"
-        console.print(f"To search further, {'give another --seed' if tally.calls else longer}.")
-    if any(finding.is_new for finding in account.unconfirmed):
-        console.print("Some failures are unconfirmed: their repros were not run, or did not fail.")
-    console.print(f"Results are in {folder}.{_again(state, folder)}")
+    if tally.calls:
+        console.print("\n".join(["", *sweep_table.as_text(tally.table), sweep_table.headline(state)]))
+
+
+def _print_next_steps(
+    console: Console, state: CampaignState, first: Finding, results: Path, advice: Advice
+) -> None:
+    folder = str(results / folder_of(first))
+    steps = [
+        f"See it fail: {shlex.join([*advice.python, str(Path(folder, REPRO))])}",
+        f"Find since when: {shlex.join(['transfuzz', 'bisect', folder, *advice.bisect])}",
+        f"Get a page and a draft report: {shlex.join(['transfuzz', 'report', str(results)])}",
+        f"If it is intended: {shlex.join(['transfuzz', 'accept', folder])} --why TEXT",
+    ]
+    if not state.base and first.case.test.calls_users_function:
+        steps.append("It needs your op, so look at that function and its rules before blaming JAX.")
+    elif not state.base:
+        steps.append(f"Try it on the newest JAX, search {URL}/issues, and report it in your own words.")
+    console.print("Next, for the first finding:", style="bold")
+    for number, step in enumerate(steps, 1):
+        console.print(f"  {number}. {step}")
 
 
 def _again(state: CampaignState, folder: Path) -> str:
@@ -189,5 +210,5 @@ def _headline(finding: Finding) -> Text:
     word = standing(finding)
     colour = "yellow" if word in ("unconfirmed", "incomparable") else "cyan"
     label = (word.upper(), "bold red") if word in ("new", "regression") else (word, colour)
-    notes = remarks(finding) + ([finding.known] if finding.known else [])
+    notes = remarks(finding)
     return Text.assemble(label, f" {headline(finding.case)}", f" ({', '.join(notes)})" if notes else "")

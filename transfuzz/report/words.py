@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from transfuzz.campaign.state import CampaignState, Tally
 from transfuzz.program.executions import AS_WRITTEN
+from transfuzz.report.changed_lines import Tested
 from transfuzz.results.caveats import caveats
-from transfuzz.results.headline import on_base
+from transfuzz.results.headline import on_base, way
 from transfuzz.spelling import counted, some_of
 from transfuzz.triage.finding import Finding, OnBase, Recurrence
 from transfuzz.triage.ledger import Account
@@ -30,10 +31,16 @@ def all_clear(state: CampaignState, account: Account) -> str:
     return "No regression" if state.base else "Nothing new"
 
 
+def change_tested(tally: Tally) -> Tested:
+    return Tested.of(tally.changed_lines, are_recorded=tally.tells_lines)
+
+
 def only_counted(state: CampaignState) -> list[str]:
     """A sentence for each count that is in no finding."""
     tally = state.tally
     sentences = [f"The base fails alike on {counted(tally.preexisting, 'program')}."] if state.base else []
+    for why, count in tally.accepted.most_common():
+        sentences.append(f"Accepted {counted(count, 'failure')}: {why}")
     if tally.traced:
         sentences.append(
             f"Traced {counted(tally.traced, 'guessed call')}; a second of those counts as one program."
@@ -92,12 +99,13 @@ def standing(finding: Finding) -> str:
 
 def remarks(finding: Finding) -> list[str]:
     case = finding.case
-    notes = [] if case.failure.execution == AS_WRITTEN else [case.failure.execution.name]
+    notes = [] if case.failure.execution == AS_WRITTEN else [way(case, case.failure.execution)]
     notes += [f"with {flag}" for flag in case.test.flags]
     if case.recurrence in (Recurrence.FLAKY, Recurrence.STATEFUL):
         notes.append(case.recurrence)
     if case.also_on_cpu is not None:
         notes.append("on the CPU too" if case.also_on_cpu else "on the GPU only")
+    notes += [f"the same as the known bug {case.same_as}"] if case.same_as else []
     notes += [f"resembles {case.resembles}"] if case.resembles else []
     notes += [f"on the base: {on_base(case)}"] if case.on_base not in (None, OnBase.PASSES) else []
     return notes + ([] if case.shrunk or not case.is_new else ["not fully shrunk"])

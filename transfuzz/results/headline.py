@@ -1,5 +1,6 @@
 """A failure in one line."""
 
+from transfuzz.program.executions import PYTHON_LOOPS, Execution
 from transfuzz.triage.finding import Case
 
 _NAMED = 3  # ops; more than that say nothing
@@ -10,6 +11,18 @@ def named_ops(case: Case) -> str:
     return ", ".join(case.ops) if case.shrunk and len(case.ops) <= _NAMED else ""
 
 
+def way(case: Case, execution: Execution) -> str:
+    """The Python loops stand in for more than loops, so this says for what."""
+    if execution != PYTHON_LOOPS:
+        return execution.name
+    return f"with plain Python for {' and '.join(stood_in_for(case)) or 'its transformations'}"
+
+
+def stood_in_for(case: Case) -> list[str]:
+    keywords = dict.fromkeys(word for tower in case.sketch.towers for word in tower)
+    return [word for word in keywords if word in PYTHON_LOOPS.replaced]
+
+
 def title(case: Case) -> str:
     """Such as `wrong-value in vmap of cumsum`."""
     ops = named_ops(case)
@@ -17,13 +30,8 @@ def title(case: Case) -> str:
     return f"{case.failure.kind} in {' of '.join(filter(None, places))}"
 
 
-def numbers(case: Case) -> str:
-    """Such as `result holds 0.39, expected 0.62`. Empty unless it returned a result."""
-    return case.failure.detail.partition(" within ")[0] if case.failure.kind.is_of_a_result else ""
-
-
 def headline(case: Case) -> str:
-    return ": ".join(filter(None, [title(case), numbers(case)]))
+    return ": ".join(filter(None, [title(case), case.failure.numbers]))
 
 
 def curing_passes(case: Case) -> str:

@@ -1,6 +1,7 @@
 """Opens a results folder, as much of it as can be read."""
 
 import ast
+import contextlib
 import warnings
 from collections import Counter
 from collections.abc import Iterable
@@ -74,6 +75,7 @@ class Stored:
             shortened=summary.shortened,
             traced=summary.traced_calls,
             preexisting=summary.preexisting,
+            accepted=Counter(summary.accepted),
             unexamined=summary.unexamined,
             nested=Counter(summary.nested),
             operands=Counter(summary.operands),
@@ -116,6 +118,19 @@ def read(path: Path) -> Stored:
     stored = _read(path)
     stored.damage += lost(path, stored.findings)
     return stored
+
+
+def finding_in(folder: Path) -> Finding:
+    """It may have been copied out of its results. If not, their summary has the latest word on it."""
+    folder, entries = folder.resolve(), list[Entry]()
+    if (file := folder.parent.parent / records.SUMMARY).is_file():
+        with contextlib.suppress(Damaged):
+            entries = records.load(file, Summary).findings
+    stored, known = Stored(folder), next((each for each in entries if each.id == folder.name), None)
+    entry, case = _read_case(
+        stored, folder / records.PROGRAM, known, _read_script(stored, folder / records.REPRO)
+    )
+    return Finding(entry.id, case, _moment(entry), entry.count, symptoms=entry.symptoms)
 
 
 def lost(path: Path, findings: Iterable[Finding]) -> list[Damaged]:
@@ -213,12 +228,9 @@ def _read_finding(stored: Stored, folder: Path, entry: Entry | None, provisional
         stored.pending += [Sighting(case, _moment(entry)) for _ in range(count)]
     elif count > 0:
         notes = _read_notes(stored, folder, with_page=not case.failure.detail)
-        seen_in = tuple(
-            Sketch(tuple(tuple(tower.split(" > ")) for tower in each.towers), frozenset(each.traits))
-            for each in entry.seen_in
-        )
+        seen_in = tuple(Sketch.of(each.towers, each.traits) for each in entry.seen_in)
         stored.findings.append(
-            Finding(entry.id, case, _moment(entry), count, entry.in_baseline, notes, seen_in)
+            Finding(entry.id, case, _moment(entry), count, entry.in_baseline, notes, seen_in, entry.symptoms)
         )
 
 
@@ -252,7 +264,7 @@ def _read_case(stored: Stored, file: Path, entry: Entry | None, script: str | No
         case, suspects=own.suspects, cause=own.cause, passes=own.passes, hlo=fault.hlo if fault else ""
     )
     return entry or own, replace(
-        case, resembles=own.resembles, on_base=own.on_base, base_detail=own.base_detail
+        case, resembles=own.resembles, same_as=own.same_as, on_base=own.on_base, base_detail=own.base_detail
     )
 
 

@@ -50,6 +50,7 @@ def summary(state: CampaignState, account: Account) -> Summary:
         shortened=tally.shortened,
         traced_calls=tally.traced,
         preexisting=tally.preexisting,
+        accepted=dict(tally.accepted),
         unexamined=tally.unexamined,
         seconds=round(tally.seconds, 1),
         cpu_seconds=round(tally.cpu_seconds, 1),
@@ -129,6 +130,7 @@ def _entry(finding: Finding) -> Entry:
         also_on_cpu=case.also_on_cpu,
         known=finding.known,
         resembles=case.resembles,
+        same_as=case.same_as,
         on_base=case.on_base,
         base_detail=case.base_detail,
         suspects=case.suspects,
@@ -139,9 +141,7 @@ def _entry(finding: Finding) -> Entry:
         first_seen_program=finding.first.index,
         first_seen_cpu_seconds=round(finding.first.cpu_seconds, 1),
         first_seen_seconds=round(finding.first.seconds, 1),
-        seen_in=[
-            Unshrunk([" > ".join(tower) for tower in each.towers], sorted(each.traits))
-            for each in finding.seen_in
-        ],
+        seen_in=[Unshrunk([*each.nesting], sorted(each.traits)) for each in finding.seen_in],
+        symptoms=finding.symptoms,
         repro=str(folder_of(finding) / records.REPRO),
     )

@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 from packaging.version import Version
 
 from transfuzz import codec
+from transfuzz.accepted import Symptom
 from transfuzz.campaign.state import Caveat
 from transfuzz.errors import UserError
 from transfuzz.known.replay import Status
@@ -58,6 +59,7 @@ class Entry(Struct, kw_only=True):
     also_on_cpu: bool | None = None
     known: str | None
     resembles: str | None = None
+    same_as: str | None = None
     on_base: OnBase | None = None
     base_detail: str = ""
     suspects: tuple[str, ...] = ()
@@ -69,6 +71,7 @@ class Entry(Struct, kw_only=True):
     first_seen_cpu_seconds: Seconds
     first_seen_seconds: Seconds = 0
     seen_in: list[Unshrunk] = []
+    symptoms: tuple[Symptom, ...] = ()
     repro: str
 
 
@@ -156,6 +159,7 @@ class Summary(Struct, kw_only=True):
     shortened: Count = 0
     traced_calls: Count = 0
     preexisting: Count = 0
+    accepted: dict[str, Count] = {}
     unexamined: Count = 0
     seconds: Seconds
     cpu_seconds: Seconds

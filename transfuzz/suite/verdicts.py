@@ -8,7 +8,7 @@ import textwrap
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -16,11 +16,12 @@ from unittest import mock
 
 from msgspec import Struct
 
+from transfuzz import accepted
 from transfuzz.campaign.check_executor import WorkerExecutor
 from transfuzz.checking import plan
 from transfuzz.checking.declarations import Options
 from transfuzz.checking.driver import run_checks
-from transfuzz.checking.results import Report
+from transfuzz.checking.results import ACCEPTED, Report
 from transfuzz.errors import UserError
 from transfuzz.execution.pool import in_parallel
 from transfuzz.execution.target import Target
@@ -60,6 +61,7 @@ class Recording(Struct):
 @dataclass
 class Verdicts:
     recording: Recording
+    accepted: Mapping[str, str]
     reports: defaultdict[str, list[tuple[Path, Report]]] = field(default_factory=lambda: defaultdict(list))
     unable: dict[str, str] = field(default_factory=dict)  # why a call could not be opened
     is_interrupted: bool = False
@@ -97,12 +99,21 @@ class Verdicts:
         )
         listed = (textwrap.fill(f"{why}: {', '.join(names)}.", 110) for why, names in lists.items() if names)
         nothing = ["No call got a verdict, so nothing is known to hold."] * (not judged)
-        return "\n\n".join([*self._faults(), *listed, counts, *nothing])
+        return "\n\n".join([*self._faults(), *listed, *self._on_accepted(), counts, *nothing])
+
+    def _on_accepted(self) -> Iterator[str]:
+        """An entry is stale only if no call of its function needs it."""
+        reports = [report for pairs in self.reports.values() for _, report in pairs]
+        met = {x.id for report in reports for x in report.results if x.status == ACCEPTED}
+        if met:
+            yield f"Accepted: {counted(len(met), 'failing check')}."
+        stale = (text for report in reports for text in report.stale if not any(x in text for x in met))
+        yield from dict.fromkeys(stale)
 
     def _faults(self) -> Iterator[str]:
         for file, report in self.faulty:
             again = f"  To see it again: transfuzz check {shlex.quote(str(file))}"
-            yield "\n\n".join([report.function, *map(str, report.faults), again])
+            yield "\n\n".join([report.function, *report.described_faults(), again])
 
     def _without_verdict(self, names: set[str]) -> dict[str, list[str]]:
         found, kept = defaultdict[str, list[str]](list), {each.name for each in self.recording.cases}
@@ -127,7 +138,11 @@ def check_all(
     recording: Recording, folder: Path, seconds: float, workers: int, say: Callable[[str], None]
 ) -> Verdicts:
     """Only the files of faults stay in `folder`."""
-    verdicts, deadline, stop = Verdicts(recording), time.monotonic() + seconds, threading.Event()
+    verdicts, deadline, stop = (
+        Verdicts(recording, accepted.read().reasons),
+        time.monotonic() + seconds,
+        threading.Event(),
+    )
     waiting = SimpleQueue[tuple[Case, Path]]()
     for case, turn in _in_order(recording):
         waiting.put((case, folder / f"{re.sub(r'[^A-Za-z0-9]+', '_', case.name)}_{turn + 1}.py"))
@@ -166,7 +181,7 @@ def _in_order(recording: Recording) -> Sequence[tuple[Case, int]]:
 
 def _check(case: Case, file: Path, executor: WorkerExecutor, verdicts: Verdicts) -> None:
     """A rule gets all checks, and another function the most telling."""
-    report = Report(case.name)
+    report = Report(case.name, accepted=verdicts.accepted)
     write_text(file, case.text)
     try:
         executor.open(str(file), CASE, Options())

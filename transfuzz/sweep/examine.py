@@ -14,7 +14,7 @@ from transfuzz.ops.variants import KEY, USUAL_DTYPES, Depth, Drawn, Variant, var
 from transfuzz.oracle.call_test import CallTest
 from transfuzz.oracle.judge import attempt
 from transfuzz.oracle.testcase import Test
-from transfuzz.oracle.verdict import REFUSED, REFUSED_PLAINLY, Failure, Inconclusive, Passed
+from transfuzz.oracle.verdict import REFUSALS, REFUSED_PLAINLY, Failure, Inconclusive, Passed
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.reference.compare import Expected, Leaf, from_json
 from transfuzz.sweep import on_mesh
@@ -189,7 +189,7 @@ def _is_fatal(test: CallTest, failure: Failure) -> bool:
 def _status(test: CallTest, verdict: Failure | Inconclusive | None) -> Status:
     if isinstance(verdict, Failure):
         return Status.FAILED
-    if verdict is None or verdict == REFUSED:
+    if verdict is None or verdict in REFUSALS:
         return Status.NO_RULE if verdict else Status.HELD
     is_at_the_gate = verdict == REFUSED_PLAINLY or (verdict != NO_REFERENCE and not test.context.layers)
     return Status.REFUSED if is_at_the_gate else Status.UNJUDGED

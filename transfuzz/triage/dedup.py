@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from transfuzz.triage.finding import Case, Finding, Recurrence, Sighting
 
+_SYMPTOMS = 100  # of one finding
 VARIANT = "variant-"  # starts the name of the repro of a finding that was merged into another
 
 
@@ -47,6 +48,9 @@ class Findings:
             return new
         twin.absorb(new.first, new.seen_in, new.count)
         twin.in_baseline |= new.in_baseline
+        if case.is_new:
+            own = (each.symptom for each in (twin.case, case) if each.shrunk or each.failure.is_specific)
+            twin.symptoms = tuple(dict.fromkeys([*twin.symptoms, *new.symptoms, *own]))[:_SYMPTOMS]
         if (case.shrunk or not case.is_new) and _plainness(case) < _plainness(twin.case):
             variants = {name: text for name, text in twin.notes.items() if name.startswith(VARIANT)}
             twin.case, twin.notes = case, new.notes | variants

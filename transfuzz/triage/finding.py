@@ -1,12 +1,14 @@
 """A failing program, from its first sighting to the finding that is reported."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass, field
-from enum import StrEnum
+from enum import IntEnum, StrEnum, auto
 from functools import cached_property
+from itertools import permutations
 
 from transfuzz import anatomy
+from transfuzz.accepted import Symptom
 from transfuzz.constructs import CONSTRUCTS
 from transfuzz.execution.runner import History
 from transfuzz.oracle.testcase import Test
@@ -40,12 +42,30 @@ class OnBase(StrEnum):
         return self in (OnBase.PASSES, OnBase.RAISES, OnBase.DIFFERS)
 
 
+class Severity(IntEnum):
+    """The worst first."""
+
+    SILENT = auto()
+    FATAL = auto()  # to the process
+    ERROR = auto()
+    MISSING_RULE = auto()
+    EXTREME_NUMBER = auto()  # lost digits, or an overflow
+
+
 @dataclass(frozen=True)
 class Sketch:
     """As much of a program as it takes to tell whether a finding explains it."""
 
     towers: tuple[anatomy.Tower, ...]
     traits: frozenset[str]
+
+    @classmethod
+    def of(cls, nesting: Iterable[str], traits: Iterable[str]) -> "Sketch":
+        return cls(tuple(tuple(tower.split(" > ")) for tower in nesting), frozenset(traits))
+
+    @property
+    def nesting(self) -> tuple[str, ...]:
+        return tuple(map(" > ".join, self.towers))
 
 
 @dataclass(frozen=True)
@@ -61,6 +81,8 @@ class Case:
     script: str | None = None  # its repro, if it was read from a results folder
     known: str | None = None  # the bug whose cure makes it pass
     resembles: str | None = None  # or else one whose pattern it matches
+    same_as: str | None = None  # for a regression, the bug whose cure makes it pass
+    accepted: str = ""  # why the project means to keep it
     survived: frozenset[str] = frozenset()  # the bugs with whose cures it fails all the same
     on_base: OnBase | None = None  # None without a base
     base_detail: str = ""  # how the base fails, or why it cannot run
@@ -71,7 +93,23 @@ class Case:
 
     @property
     def is_new(self) -> bool:
-        return self.known is None and (self.on_base is None or self.on_base.is_regression)
+        is_excused = self.known is not None or self.accepted
+        return not is_excused and (self.on_base is None or self.on_base.is_regression)
+
+    @property
+    def severity(self) -> Severity:
+        kind = self.failure.kind
+        if kind is Kind.INACCURATE or (kind is Kind.NOT_FINITE and self.test.point):
+            return Severity.EXTREME_NUMBER
+        if kind is Kind.MISSING_RULE:
+            return Severity.MISSING_RULE
+        if kind is Kind.EXCEPTION or kind is Kind.WRONG_TYPE:
+            return Severity.ERROR
+        return Severity.SILENT if kind.is_of_a_result else Severity.FATAL
+
+    @property
+    def symptom(self) -> Symptom:
+        return Symptom(self.failure.signature, self.sketch.nesting, self.ops, tuple(sorted(self.traits)))
 
     @property
     def is_incomparable(self) -> bool:
@@ -108,7 +146,10 @@ class Case:
         return self.failure.is_specific or (self.shrunk and other.shrunk and {*self.ops} <= {*other.ops})
 
     def is_part_of(self, other: Sketch) -> bool:
-        return self.traits <= other.traits and self._nests_in(other)
+        return self.traits <= other.traits and self._nests(self.sketch, other)
+
+    def holds(self, part: Sketch) -> bool:
+        return part.traits <= self.traits and self._nests(part, self.sketch)
 
     def duplicates(self, other: "Case") -> bool:
         """Whether two cases that have been investigated are one bug."""
@@ -123,7 +164,9 @@ class Case:
             return False
         if self.recurrence is other.recurrence is not Recurrence.RELIABLE:
             return True  # neither was shrunk, so nothing tells them apart
-        if self.failure.is_specific and self._nests_in(other.sketch) and other._nests_in(self.sketch):
+        if self.failure.is_specific and all(
+            self._nests(*x) for x in permutations([self.sketch, other.sketch])
+        ):
             return True  # a trait that one of them lacks is one that the shrinker could not get rid of
         return self.explains(other) or other.explains(self)
 
@@ -142,7 +185,7 @@ class Case:
         is_regression = self.on_base is other.on_base is OnBase.PASSES
         return is_regression or self.failure.signature == other.failure.signature
 
-    def _nests_in(self, other: Sketch) -> bool:
+    def _nests(self, part: Sketch, whole: Sketch) -> bool:
         """A traceback pins a cause down well enough to ignore more differences than a wrong result does."""
 
         def family(keyword: str) -> str:
@@ -152,7 +195,7 @@ class Case:
         def alike(keyword: str) -> set[str]:
             return {other for other in CONSTRUCTS if family(other) == family(keyword)}
 
-        return all(anatomy.nests(other.towers, list(map(alike, tower))) for tower in self.sketch.towers)
+        return all(anatomy.nests(whole.towers, list(map(alike, tower))) for tower in part.towers)
 
     def name(self) -> str:
         """The same for the same bug in another campaign, as far as shrinking gets to the same nesting."""
@@ -188,6 +231,7 @@ class Finding:
     in_baseline: bool = False
     notes: dict[str, str] = field(default_factory=dict)  # by file name, what else is stored with it
     seen_in: tuple[Sketch, ...] = ()  # the first few programs that showed it, before any shrinking
+    symptoms: tuple[Symptom, ...] = ()  # of the shrunk failures that it has taken in
 
     @property
     def known(self) -> str | None:
@@ -198,8 +242,9 @@ class Finding:
         return self.case.is_new and not self.in_baseline
 
     @property
-    def is_mild(self) -> bool:
-        return self.case.failure.kind is Kind.MISSING_RULE
+    def rank(self) -> tuple[int, ...]:
+        """The order in which a maintainer would want to read findings."""
+        return not self.is_new, self.case.severity, not self.case.shrunk, -self.count
 
     def absorb(self, at: Moment, seen_in: Sequence[Sketch] = (), count: int = 1) -> None:
         self.count += count

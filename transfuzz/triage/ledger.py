@@ -24,6 +24,9 @@ class Account:
     pending: dict[Sighting, str | None] = field(default_factory=dict)
     incomparable: list[Finding] = field(default_factory=list)  # the base neither passes nor fails alike
 
+    def __post_init__(self) -> None:
+        self.findings = sorted(self.findings, key=lambda finding: finding.rank)
+
     @property
     def new(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.is_new]
