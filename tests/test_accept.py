@@ -3,15 +3,21 @@
 import json
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tomllib
+from pathlib import Path
 
 import pytest
+from packaging.version import Version
 
 from support.build import program
 from support.commands import assert_refused, transfuzz
 from support.faults import WRONG_BATCHING, plant
+from transfuzz.environments.catalog import Catalog
+from transfuzz.environments.extras import Extras
+from transfuzz.execution.identify import identify
 from transfuzz.execution.runner import Runner
 from transfuzz.files import ACCEPTED
 from transfuzz.known.acceptance import Acceptance, entry_for, why_stale
@@ -70,18 +76,20 @@ def test_an_accepted_finding_is_counted_while_it_fails_in_that_way_and_no_other_
 
 
 def test_a_large_program_is_accepted_unshrunk_only_if_the_accepted_op_is_all_that_fails(tmp_path, runner):
-    wrong_exp = "ad.defjvp(lax.exp_p, lambda g, x, **_: 2 * g * lax.exp(x))"
-    with Runner(planted(tmp_path, "changed", SLOPE.format(2), wrong_exp), 60) as changed:
+    steeper = [
+        f"wrap(ad.primitive_jvps, lax.{x}_p, lambda pair: (pair[0], 2 * pair[1]))" for x in ("cos", "exp")
+    ]
+    with Runner(planted(tmp_path, "changed", *steeper), 60) as changed:
 
         def case(function, **facts):
             test = ProgramTest(program(lambda b: b.grad(lambda x: function(b, x), b.const())))
             return Case(test, judge(test, changed), **facts)
 
-        entry = entry_for(Finding("id", case(lambda b, x: b.sin(x), shrunk=True), Moment(0)), "sin", WHY)
+        entry = entry_for(Finding("id", case(lambda b, x: b.cos(x), shrunk=True), Moment(0)), "cos", WHY)
         assert (why_stale(entry, changed), why_stale(entry, runner)) == ("", "no longer fails; remove it")
         examine = Acceptance(NO_FILTER, [entry], changed).examine
-        assert examine(case(lambda b, x: b.tanh(b.sin(x)))).accepted == WHY
-        assert examine(case(lambda b, x: b.exp(b.sin(x)))).is_new
+        assert examine(case(lambda b, x: b.tanh(b.cos(x)))).accepted == WHY
+        assert examine(case(lambda b, x: b.exp(b.cos(x)))).is_new
         assert examine(case(lambda b, x: b.exp(x), shrunk=True)).is_new
 
 
@@ -118,3 +126,25 @@ def test_bad_input_is_named_and_the_file_is_kept(tmp_path, text, arguments, caus
     (tmp_path / ACCEPTED).write_text(text)
     assert_refused(transfuzz(*arguments, cwd=tmp_path), cause)
     assert (tmp_path / ACCEPTED).read_text() == text
+
+
+@pytest.mark.slow
+def test_with_a_base_an_entry_covers_what_runs_just_its_changed_lines(tmp_path):
+    catalog = Catalog()
+    base = catalog.environment(Version("0.12.2"), Extras()).target()
+    source = shutil.copytree(Path(identify(base).home) / "jax", tmp_path / "changed/jax") / "_src/lax/lax.py"
+
+    def sweep(name, old, new):
+        source.write_text(source.read_text().replace(old, new))
+        result = transfuzz(
+            "sweep", name, "--programs=2", "--jax=changed", "--against=0.12.2", "--json", cwd=tmp_path
+        )
+        return json.loads(result.stdout)
+
+    [finding] = sweep("lax.atanh", "div(g, one_minus_square(x))", "div(g + g, one_minus_square(x))")[
+        "findings"
+    ]
+    assert transfuzz("accept", finding["id"], "--why", WHY, cwd=tmp_path).returncode == 0
+    alias = sweep("jnp.arctanh", "", "")
+    assert (alias["findings"], list(alias["accepted"])) == ([], [WHY])
+    assert sweep("jnp.arctanh", "return atanh_p.bind(x)", "return atanh_p.bind(x * x)")["findings"]

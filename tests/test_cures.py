@@ -17,7 +17,7 @@ from transfuzz.environments.catalog import Catalog
 from transfuzz.environments.extras import Extras
 from transfuzz.execution.runner import Runner
 from transfuzz.execution.target import Target
-from transfuzz.known.cures import KnownBugs
+from transfuzz.known.cures import KnownBugs, Naming
 from transfuzz.known.header import load, load_all
 from transfuzz.known.writing import with_header
 from transfuzz.ops.meanings.groups import OPS
@@ -33,7 +33,8 @@ from transfuzz.shrinking.rewrites import ORDINARY_POINT, REWRITES
 from transfuzz.strategies.drawing import draw_program
 from transfuzz.sweep import battery
 from transfuzz.sweep.examine import examine_call
-from transfuzz.triage.finding import Case, Recurrence
+from transfuzz.triage.failure_filter import NO_FILTER
+from transfuzz.triage.finding import Case, OnBase, Recurrence
 from transfuzz.triage.investigate import investigate
 from transfuzz.worker.patches import Edit
 
@@ -67,6 +68,14 @@ def test_a_patch_tells_a_known_bug_from_one_that_only_resembles_it(screened):
     old, new = (known.examine(failing(write, runner)) for write in (at_zero, cubed))
     assert (old.known, old.recurrence) == (AT_ZERO, Recurrence.RELIABLE)
     assert (new.known, new.resembles) == (None, AT_ZERO)
+
+
+def test_a_regression_is_named_for_the_bug_whose_cure_mends_it_and_stays_new(screened):
+    runner, _ = screened
+    facts = {"on_base": OnBase.PASSES, "recurrence": Recurrence.RELIABLE, "shrunk": True}
+    examine = Naming(NO_FILTER, BUGS, runner).examine
+    old, new = (examine(replace(failing(write, runner), **facts)) for write in (at_zero, cubed))
+    assert (old.same_as, old.is_new, new.same_as) == (AT_ZERO, True, None)
 
 
 def test_a_program_with_a_known_bug_and_a_new_one_shrinks_to_the_new_one(screened):

@@ -28,8 +28,10 @@ class Symptom(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
 class AcceptedFinding(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     why: Text
     title: str
+    kind: str
     signature: str
     numbers: str = ""  # if it gives a wrong result
+    changed_code: tuple[str, ...] = ()  # each changed line that it runs, by its function and its text
     program: str  # as `program.json` has it
     symptoms: tuple[Symptom, ...] = msgspec.field(name="symptom")
 

@@ -8,7 +8,7 @@ import os
 import re
 from pathlib import Path
 
-from transfuzz.errors import UserError
+from .errors import UserError
 
 ACCEPTED = "transfuzz-accepted.toml"
 

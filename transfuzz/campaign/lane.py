@@ -23,7 +23,7 @@ from transfuzz.campaign.messages import (
     Targets,
 )
 from transfuzz.campaign.searching import Search
-from transfuzz.corpus.change import change_since
+from transfuzz.corpus.change import change_since, changed_lines
 from transfuzz.errors import UserError
 from transfuzz.execution.callees import describe_all
 from transfuzz.execution.cases import OLDEST
@@ -88,7 +88,10 @@ class _Lane:
                 failure_filter = Naming(Base(runner), load_all(), runner)
             elif not orders.ignore_known:
                 failure_filter = KnownBugs(load_all(), runner, orders.identity)
-            self._search = Search(orders, runner, Acceptance(failure_filter, orders.accepted, runner))
+            changed = frozenset(changed_lines(orders.change))
+            self._search = Search(
+                orders, runner, Acceptance(failure_filter, orders.accepted, runner, changed)
+            )
         return self._search
 
     def _investigate(self, case: Case, search: Search) -> Iterator[Message]:

@@ -5,7 +5,7 @@ fails in another way, then what has those symptoms is another fault.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -20,6 +20,7 @@ from transfuzz.spelling import rounded
 from transfuzz.triage.base import Base
 from transfuzz.triage.failure_filter import FailureFilter
 from transfuzz.triage.finding import Case, Finding, OnBase, Sketch
+from transfuzz.triage.suspects import changed_code
 
 
 def entry_for(finding: Finding, title: str, why: str) -> AcceptedFinding:
@@ -30,8 +31,10 @@ def entry_for(finding: Finding, title: str, why: str) -> AcceptedFinding:
     return AcceptedFinding(
         why=why,
         title=title,
+        kind=case.failure.kind.value,
         signature=case.failure.signature,
         numbers=case.failure.numbers,
+        changed_code=case.changed_code if case.failure.kind.is_of_a_result else (),
         program=json.dumps(codec.to_json(case.test), separators=(",", ":")),
         symptoms=tuple(symptoms),
     )
@@ -72,16 +75,30 @@ def why_stale(entry: AcceptedFinding, runner: Runner) -> str:
 
 
 class Acceptance(FailureFilter):
-    def __init__(self, inner: FailureFilter, entries: Sequence[AcceptedFinding], runner: Runner) -> None:
-        self._inner, self._entries, self._runner = inner, entries, runner
+    def __init__(
+        self,
+        inner: FailureFilter,
+        entries: Sequence[AcceptedFinding],
+        runner: Runner,
+        changed: Collection[str] = (),
+    ) -> None:
+        self._inner, self._entries, self._runner, self._changed = inner, entries, runner, changed
 
     def examine(self, case: Case) -> Case:
-        case = self._inner.examine(case)
-        covering = (x.why for x in self._entries if any(self._covers(each, case) for each in x.symptoms))
-        return replace(case, accepted=next(covering, "")) if case.is_new else case
+        if not (case := self._inner.examine(case)).is_new:
+            return case
+        covering = (x for x in self._entries if any(self._covers(each, case) for each in x.symptoms))
+        entry = next(covering, None) or self._with_the_same_cause(case)
+        return replace(case, accepted=entry.why) if entry else case
 
     def keeps(self, original: Case, smaller: Case) -> bool:
         return self._inner.keeps(original, smaller)
+
+    def _with_the_same_cause(self, case: Case) -> AcceptedFinding | None:
+        """One changed rule shows in every function and at every point that reaches it."""
+        alike = [x for x in self._entries if x.changed_code and x.kind == case.failure.kind]
+        code = changed_code(case, self._changed, self._runner) if alike and self._changed else ()
+        return next((each for each in alike if each.changed_code == code), None)
 
     def _covers(self, symptom: Symptom, case: Case) -> bool:
         sketch = Sketch.of(symptom.nesting, symptom.traits)

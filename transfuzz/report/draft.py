@@ -52,7 +52,7 @@ def draft(contents: Contents, finding: Finding) -> str:
         expected="The script's assertions hold. Their values come from a reference."
         if case.failure.numbers
         else "The script ends without an error.",
-        works=[table(("change", "result"), works_if_rows(case).items())],
+        works=[table(("change", "result"), works_if_rows(case).items())] if case.works_if else [],
         versions=[
             *([f"It passes on JAX {base.jax}."] if base and case.on_base is OnBase.PASSES else []),
             *affected_versions(finding, known),

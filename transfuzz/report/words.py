@@ -38,7 +38,9 @@ def change_tested(tally: Tally) -> Tested:
 def only_counted(state: CampaignState) -> list[str]:
     """A sentence for each count that is in no finding."""
     tally = state.tally
-    sentences = [f"The base fails alike on {counted(tally.preexisting, 'program')}."] if state.base else []
+    sentences = [f"The base fails alike on {counted(tally.preexisting, 'program')}."] * bool(
+        tally.preexisting
+    )
     for why, count in tally.accepted.most_common():
         sentences.append(f"Accepted {counted(count, 'failure')}: {why}")
     if tally.traced:

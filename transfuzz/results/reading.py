@@ -29,7 +29,7 @@ from transfuzz.triage.finding import Case, Finding, Moment, Recurrence, Sighting
 from transfuzz.triage.ledger import Ledger
 
 _EXECUTIONS = {each.name: each for each in (AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS)}
-
+_EVIDENCE = "suspects", "cause", "changed_code", "passes", "resembles", "same_as", "on_base", "base_detail"
 _TWO_DEVICES = 'jax.config.update("jax_num_cpu_devices", 2)'
 
 
@@ -260,12 +260,8 @@ def _read_case(stored: Stored, file: Path, entry: Entry | None, script: str | No
     if fault and not stored.identity:
         stored.identity = Identity(fault.jax, fault.jaxlib, fault.device)
     case = Case(test, failure, history, own.recurrence, own.shrunk, own.works_if, script)
-    case = replace(
-        case, suspects=own.suspects, cause=own.cause, passes=own.passes, hlo=fault.hlo if fault else ""
-    )
-    return entry or own, replace(
-        case, resembles=own.resembles, same_as=own.same_as, on_base=own.on_base, base_detail=own.base_detail
-    )
+    evidence = {name: getattr(own, name) for name in _EVIDENCE}
+    return entry or own, replace(case, hlo=fault.hlo if fault else "", **evidence)
 
 
 def _earlier(stored: Earlier) -> Source:

@@ -135,6 +135,7 @@ def _entry(finding: Finding) -> Entry:
         base_detail=case.base_detail,
         suspects=case.suspects,
         cause=case.cause,
+        changed_code=case.changed_code,
         passes=case.passes,
         in_baseline=finding.in_baseline,
         count=finding.count,

@@ -64,6 +64,7 @@ class Entry(Struct, kw_only=True):
     base_detail: str = ""
     suspects: tuple[str, ...] = ()
     cause: tuple[str, ...] = ()
+    changed_code: tuple[str, ...] = ()
     passes: tuple[str, ...] = ()
     in_baseline: bool = False
     count: Count

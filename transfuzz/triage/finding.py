@@ -88,6 +88,7 @@ class Case:
     base_detail: str = ""  # how the base fails, or why it cannot run
     suspects: tuple[str, ...] = ()  # lines of JAX, the likeliest first
     cause: tuple[str, ...] = ()  # the changed lines that it runs, or else its first suspects
+    changed_code: tuple[str, ...] = ()  # the places of those changed lines
     passes: tuple[str, ...] = ()  # of XLA's, without any one of which it comes out right
     hlo: str = ""
 

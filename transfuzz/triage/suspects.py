@@ -21,10 +21,10 @@ class Locator:
 
     def located(self, case: Case, neighbours: Sequence[Test], runner: Runner) -> Case:
         """`neighbours` are the shrinker's candidates, the nearest last."""
-        if not (failing := self._reached(case, case.test, runner)):
+        if not (failing := _reached(case, case.test, runner)):
             return case
         others = [each for each in dict.fromkeys(neighbours) if each != case.test][-_NEIGHBOURS:]
-        passing = Counter(line for each in others for line in self._reached(case, each, runner))
+        passing = Counter(line for each in others for line in _reached(case, each, runner))
 
         def rank(line: str) -> tuple[object, ...]:
             file, _, number = line.rpartition(":")
@@ -44,10 +44,17 @@ class Locator:
                 suspects.append(line)
         changed = [line for line in suspects if line in self.changed]
         cause = sorted(changed) or suspects[:_TELLING] * bool(others)
-        return replace(case, suspects=tuple(suspects[:_SHOWN]), cause=tuple(cause))
+        code = tuple(sorted({failing[line] for line in changed}))
+        return replace(case, suspects=tuple(suspects[:_SHOWN]), cause=tuple(cause), changed_code=code)
 
-    def _reached(self, case: Case, test: Test, runner: Runner) -> Reached:
-        assert runner.recording
-        runner.recording.start_again(uncached=True)
-        test.run(runner, case.failure.execution)
-        return runner.recording.take()
+
+def changed_code(case: Case, changed: Collection[str], runner: Runner) -> tuple[str, ...]:
+    """The places of the `changed` lines that it runs. A place stays the same if its line only moves."""
+    return tuple(sorted({x for line, x in _reached(case, case.test, runner).items() if line in changed}))
+
+
+def _reached(case: Case, test: Test, runner: Runner) -> Reached:
+    assert runner.recording
+    runner.recording.start_again(uncached=True)
+    test.run(runner, case.failure.execution)
+    return runner.recording.take()
