@@ -14,6 +14,11 @@
 # nesting = "vmap > shard_map"
 # traits = ["spmd_axis_name"]
 # signature = '^wrong (shape|value)|^(TypeError|ValueError): .*(shape|broadcast|size)'
+#
+# [[pattern]]
+# nesting = "vmap > shard_map"
+# traits = ["spmd_axis_name"]
+# signature = '\[core.py:standard_vma_rule'
 # ///
 """vmap with spmd_axis_name gives too many examples, and no error, if a shard_map in it closes over the
 mapped value.

@@ -49,6 +49,11 @@
 # ops = ["jax.scipy.stats.beta.logcdf"]
 # points = ["q=1e-37"]
 # signature = '^not finite in \S+ at a tiny number$'
+#
+# [[pattern]]
+# ops = ["jax.scipy.stats.beta.logsf"]
+# points = ["p=1e-37"]
+# signature = '^not finite in \S+ at a tiny number$'
 # ///
 """Where a probability is all but 1, logcdf and logsf of the beta distribution and logpmf of the beta-binomial
 lose their digits in float32.

@@ -24,6 +24,11 @@
 # ops = ["lax.betainc"]
 # points = ["q*1e-07"]
 # signature = '^inaccurate in \S+ at a tiny number$'
+#
+# [[pattern]]
+# ops = ["jax.scipy.stats.beta.cdf"]
+# points = ["q=1e-07"]
+# signature = '^inaccurate in \S+ at a tiny number$'
 # ///
 """With a tiny or a huge parameter, betainc and betaincinv lose their digits in float32."""
 import jax

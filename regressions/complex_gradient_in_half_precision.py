@@ -17,6 +17,11 @@
 # nesting = "grad|jvp|vjp"
 # ops = ["lax.complex"]
 # signature = '^JaxRuntimeError: UNKNOWN'
+#
+# [[pattern]]
+# traits = ["float16"]
+# ops = ["lax.complex"]
+# signature = '^JaxRuntimeError: UNKNOWN'
 # ///
 """lax.complex takes bfloat16 operands, but its gradient by them fails in the compiler."""
 import jax

@@ -6,7 +6,6 @@
 # measured_from = "0.4.26"
 #
 # [[affected]]
-# first = "0.4.26"
 # signature = "AssertionError: Not equal to tolerance"
 #
 # [[pattern]]
@@ -22,11 +21,14 @@
 # nesting = "jvp > custom_vmap"
 # signature = '^not a JAX array'
 #
+# [[pattern]]
+# nesting = "jvp > custom_vmap"
+# signature = "^NotImplementedError: Differentiation rule for 'pm(in|ax)'"
+#
 # [[patch]]
 # module = "jax._src.custom_batching"
 # old = "tangents = map(ad.instantiate_zeros, tangents)"
-# new = '''
-# from jax import lax, numpy as jnp
+# new = '''from jax import lax, numpy as jnp
 # fixed, plain = [type(t) is ad.Zero for t in tangents], core.jaxpr_as_fun(call)
 # hold = lambda xs: [lax.stop_gradient(x) if is_fixed else x for x, is_fixed in zip(xs, fixed)]
 # call = api.make_jaxpr(lambda *xs: plain(*hold(xs)))(*call.in_avals)
@@ -35,8 +37,7 @@
 # [[patch]]
 # module = "jax._src.custom_batching"
 # old = "out, out_batched = call_rule(rule, axis_size, mutually_batched, primals)"
-# new = '''
-# primals = tree_unflatten(tree_structure(primals), hold(tree_util.tree_leaves(primals)))
+# new = '''primals = tree_unflatten(tree_structure(primals), hold(tree_util.tree_leaves(primals)))
 # out, out_batched = call_rule(rule, axis_size, mutually_batched, primals)'''
 #
 # [[patch]]

@@ -55,6 +55,12 @@
 # ops = ["jax.scipy.stats.multinomial.pmf"]
 # points = ["w=1e-07"]
 # signature = '^inaccurate in \S+ at a tiny number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.stats.poisson.pmf"]
+# points = ["p=1e-37"]
+# signature = '^inaccurate in \S+ at a tiny number$'
 # ///
 """With a tiny parameter, the densities of the t and Dirichlet distributions or their derivatives overflow or
 lose their digits in float32.

@@ -42,6 +42,12 @@
 # ops = ["jax.scipy.stats.gamma.logsf"]
 # points = ["x=-100.37", "x=-100000.37", "x=-20.37", "x=100.37"]
 # signature = '^not finite in \S+ at a large number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.stats.expon.cdf"]
+# points = ["x=-100.37"]
+# signature = '^not finite in \S+ at a large number$'
 # ///
 """Outside the support, the derivatives of expon.cdf and beta.sf are NaN: it leaks from the branch not taken."""
 import jax

@@ -26,6 +26,14 @@
 # [[pattern]]
 # traits = ["device_put"]
 # signature = '^NotImplementedError: unreduced/reduced rule for integer_pow'
+#
+# [[pattern]]
+# traits = ["reshard"]
+# signature = '^NotImplementedError: unreduced/reduced rule for clamp'
+#
+# [[pattern]]
+# traits = ["device_put"]
+# signature = '^NotImplementedError: unreduced/reduced rule for clamp'
 # ///
 """erf takes a reduced value, but its derivative raises, and so do others that split a float by its bits.
 

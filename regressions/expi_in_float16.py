@@ -12,6 +12,11 @@
 # traits = ["float16"]
 # ops = ["jax.scipy.special.expi"]
 # signature = '^not finite in \S+$'
+#
+# [[pattern]]
+# traits = ["float16"]
+# ops = ["jax.scipy.special.exp1", "jax.scipy.special.expn"]
+# signature = '^not finite in \S+$'
 # ///
 """expi of some small float16 numbers is NaN."""
 import jax

@@ -14,6 +14,12 @@
 # ops = ["jax.random.ball", "jax.random.generalized_normal"]
 # points = ["p=100.37"]
 # signature = '^not finite in \S+ at a large number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.stats.gennorm.pdf"]
+# points = ["p=100000.37"]
+# signature = '^not finite in \S+ at a large number$'
 # ///
 """With an extreme power, the gradients of generalized_normal and ball are NaN in float32."""
 import jax

@@ -32,6 +32,11 @@
 # ops = ["jax.scipy.stats.gumbel_r.logsf"]
 # points = ["x=-100.37", "x=-100000.37", "x=-20.37"]
 # signature = '^not finite in \S+ at a large number$'
+#
+# [[pattern]]
+# ops = ["jax.scipy.stats.gumbel_r.sf"]
+# points = ["x=20.37"]
+# signature = '^inaccurate in \S+ at a large number$'
 # ///
 """Far in the steep tail of the Gumbel distributions, derivatives are NaN, where they underflow to 0."""
 import jax

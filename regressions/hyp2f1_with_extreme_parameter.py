@@ -31,6 +31,12 @@
 # ops = ["jax.scipy.special.hyp2f1"]
 # points = ["p=100.37", "q=100.37"]
 # signature = '^wrong value in \S+ at a large number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.special.hyp2f1"]
+# points = ["p=20.37"]
+# signature = '^inaccurate in \S+ at a large number$'
 # ///
 """With a tiny or a large parameter, hyp2f1 and its derivative in that parameter are far off."""
 import jax

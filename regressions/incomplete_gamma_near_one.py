@@ -92,6 +92,36 @@
 # ops = ["jax.scipy.stats.gamma.logsf"]
 # points = ["x=100.37"]
 # signature = '^not finite in \S+ at a large number$'
+#
+# [[pattern]]
+# ops = ["lax.igammac"]
+# points = ["p=1e-07"]
+# signature = '^inaccurate in \S+ at a tiny number$'
+#
+# [[pattern]]
+# ops = ["jax.scipy.stats.chi2.logcdf"]
+# points = ["x=100.37"]
+# signature = '^inaccurate in \S+ at a large number$'
+#
+# [[pattern]]
+# ops = ["jax.scipy.stats.chi2.sf"]
+# points = ["p=1e-37"]
+# signature = '^inaccurate in \S+ at a tiny number$'
+#
+# [[pattern]]
+# ops = ["jax.scipy.stats.chi2.logsf"]
+# points = ["p=1e-37"]
+# signature = '^wrong value in \S+ at a tiny number$'
+#
+# [[pattern]]
+# ops = ["jax.scipy.stats.gamma.logsf"]
+# points = ["q=1e+10"]
+# signature = '^inaccurate in \S+ at a large number$'
+#
+# [[pattern]]
+# ops = ["jax.scipy.stats.gennorm.cdf"]
+# points = ["x=-100.37"]
+# signature = '^inaccurate in \S+ at a large number$'
 # ///
 """Where an incomplete gamma function is all but 1, its complement and its logarithm lose their digits in
 float32, and so do logcdf and logsf of the gamma and chi-squared distributions.

@@ -32,6 +32,12 @@
 # ops = ["jax.scipy.stats.pareto.sf"]
 # points = ["u=1e-37"]
 # signature = '^inaccurate in \S+ at a tiny number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.stats.pareto.cdf"]
+# points = ["u=1e-37"]
+# signature = '^not finite in \S+ at a tiny number$'
 # ///
 """With a tiny shape or scale, derivatives of the Pareto distribution are not finite in float32."""
 import jax

@@ -32,6 +32,18 @@
 # ops = ["jax.scipy.stats.binom.pmf"]
 # points = ["u=1e-37"]
 # signature = '^inaccurate in \S+ at a tiny number$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.stats.bernoulli.pmf"]
+# points = ["u=1"]
+# signature = '^not finite in \S+ at 1$'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# ops = ["jax.scipy.stats.geom.logpmf"]
+# points = ["u=1"]
+# signature = '^not finite in \S+ at 1$'
 # ///
 """At a probability of 0 or 1, derivatives of the Bernoulli, binomial, geometric and negative binomial mass
 functions are NaN or 0, though they are polynomials in it.

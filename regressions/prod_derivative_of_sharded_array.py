@@ -14,6 +14,11 @@
 # nesting = "grad|jvp|vjp"
 # traits = ["prod"]
 # signature = '^ShardingTypeError: (slicing on sharded dims|This reshape is not supported|mul got incompatible)'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# traits = ["call on a mesh"]
+# signature = '^ShardingTypeError: (slicing on sharded dims|This reshape is not supported)'
 # ///
 """The derivative of prod raises if its operand is explicitly sharded along an axis that it does not reduce.
 

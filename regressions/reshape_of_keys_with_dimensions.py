@@ -11,6 +11,10 @@
 # [[pattern]]
 # ops = ["jnp.reshape", "lax.reshape"]
 # signature = '^MLIRError: Operation creation failed'
+#
+# [[pattern]]
+# ops = ["jnp.ravel"]
+# signature = '^MLIRError: Operation creation failed \[lax.py:_reshape_lower'
 # ///
 """lax.reshape of PRNG keys with `dimensions` fails in lowering, and so does jnp.reshape in Fortran order."""
 import jax

@@ -25,6 +25,11 @@
 # [[pattern]]
 # ops = ["jax.experimental.sparse.bcsr_extract"]
 # signature = '^NotImplementedError: bcoo_extract with unequal batch dimensions'
+#
+# [[pattern]]
+# nesting = "vmap"
+# ops = ["jax.experimental.sparse.bcoo_extract"]
+# signature = '^TypeError: broadcast_in_dim broadcast_dimensions must have length'
 # ///
 """bcoo_extract raises under vmap and grad unless its indices are declared unique, and bcsr_extract under
 vmap along a later axis.

@@ -13,6 +13,11 @@
 # [[pattern]]
 # traits = ["partly manual", "spmd_axis_name"]
 # signature = '^ValueError: Axes mentioned in `manual_axis_type`|^NameError: Found an unbound axis name'
+#
+# [[pattern]]
+# nesting = "vmap > shard_map"
+# traits = ["partly manual", "spmd_axis_name"]
+# signature = '^ValueError: shard_map (in|out)_specs argument must refer to an axis marked as manual'
 # ///
 """vmap with spmd_axis_name raises around or inside a shard_map that leaves that axis automatic.
 

@@ -14,6 +14,11 @@
 # nesting = "vmap > new_ref"
 # traits = ["vmap over a sharded axis"]
 # signature = '^TypeError: sharded ref'
+#
+# [[pattern]]
+# nesting = "vmap"
+# traits = ["call on a mesh"]
+# signature = '^TypeError: sharded ref'
 # ///
 """Under a vmap over an explicitly sharded axis, a ref that the function makes cannot be indexed with an
 integer.

@@ -14,6 +14,11 @@
 # nesting = "vmap"
 # traits = ["convolution"]
 # signature = '\[convolution.py:_conv_general_dilated_sharding_rule'
+#
+# [[pattern]]
+# nesting = "vmap"
+# traits = ["call on a mesh"]
+# signature = '\[convolution.py:_conv_general_dilated_sharding_rule'
 # ///
 """vmap over an explicitly sharded axis of a convolution's kernel raises.
 

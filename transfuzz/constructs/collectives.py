@@ -18,12 +18,16 @@ from transfuzz.program.text.expressions import call, given, pack, quoted
 from transfuzz.program.text.writer import Writer
 from transfuzz.program.traces import Nest, Refused, Value
 from transfuzz.program.types import DType, Type, require
+from transfuzz.refusals import KNOWN_GAP, Refusal
 
 REDUCTIONS = "psum", "pmean", "pmax", "pmin"
 COLLECTIVES = *REDUCTIONS, "all_gather", "psum_scatter", "all_to_all", "ppermute", "axis_index"
 BATCH = "batch"
 AXIS = f'"{BATCH}"'
 _MOST_EXCHANGES = 24  # in one map, each of which costs the model another run of all its examples
+
+# With `check_vma`. It gives no reason.
+_SUM_OF_GROUPS = Refusal("^NotImplementedError: $", ("parallel.py",), ">=0.6.0", KNOWN_GAP)
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,8 @@ class Collective(Operation):
         with known.acceptance():
             if self.op in ("pmax", "pmin") and nest.perturbing([operand]):
                 raise Refused(f"{self.op} has no derivative")
+        if self.groups and self.op in ("psum", "pmean"):
+            known.refusals.add(_SUM_OF_GROUPS)
         traces, owners = {axis.trace for axis in axes}, nest.owners([operand])
         agrees = self.op in REDUCTIONS and not self.groups and self.axes != (BATCH,)
         type = self._result(operand.type, len(self.groups[0]) if self.groups else size)

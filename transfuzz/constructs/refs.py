@@ -38,6 +38,7 @@ SEVERAL_INDEXERS = (
     Refusal("Batching with multiple indexers not supported", ("primitives.py",), ">=0.7.0", KNOWN_GAP),
     Refusal("Multiple indexers are not supported for `addupdate`", ("discharge.py",), ">=0.7.0", KNOWN_GAP),
 )
+_EAGER_VIEW = Refusal("^NotImplementedError: $", ("core.py",), "<0.12.0", KNOWN_GAP)
 BATCHED_SLICE = Refusal(
     "No support for vmapping over nontrivial slices", ("primitives.py",), ">=0.7.0", KNOWN_GAP
 )
@@ -181,7 +182,7 @@ class Access(Statement):
                 raise Refused("JAX refuses another sharding only once it discharges the write")
             accept_choice(indices)
         if self.view:
-            known.refusals.update(SEVERAL_INDEXERS)
+            known.refusals.update([*SEVERAL_INDEXERS, _EAGER_VIEW])
         if any(isinstance(x, Computed) and x.size for x in self.index):
             known.refusals.add(BATCHED_SLICE)
         ref, others = known[self.ref], [*indices, *([known[self.value]] if self.value else [])]

@@ -15,9 +15,15 @@ from transfuzz.program.text.expressions import call, pack, quoted
 from transfuzz.program.text.writer import Writer
 from transfuzz.program.traces import Limitation, Nest, TraceKind, Value
 from transfuzz.program.types import Origin, require
+from transfuzz.refusals import KNOWN_GAP, Refusal
 
 PLACEMENTS = "reshard", "with_sharding_constraint", "device_put"
 REDUCED = "jax.sharding.PartitionSpec.reduced"
+# Most ops, and arrays from the host, learnt of pending sums only lately.
+_UNREDUCED_GAPS = (
+    Refusal(r"^NotImplementedError: (un)?reduced(/reduced)? rule for \w+ is not", (), "<0.12.0", KNOWN_GAP),
+    Refusal("device_indices_map doesn't work with unreduced", ("sharding.py",), "<0.12.1", KNOWN_GAP),
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,8 @@ class Place(Operation):
         require(self.op != "reshard" or context.explicit, "there is no explicit axis")
         require(context.mesh.is_set or not context.manual, "the mesh that is passed has no manual axes")
         self.spec.block(operand.type.shape, context.mesh)
+        if self.spec.reduced or self.spec.unreduced:
+            known.refusals.update(_UNREDUCED_GAPS)
         known[self.name] = Value(operand.type, nest.owners([operand]), operand.surely, operand.passed_origin)
         known.placed.stated.add(self.name.id)
         known.placed.varying[self.name.id] = known.placed.varying.get(self.operand.id, ())

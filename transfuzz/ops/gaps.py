@@ -6,7 +6,8 @@ from transfuzz.program.gate import AT_THE_GATE, OF_A_MESH
 from transfuzz.refusals import KNOWN_GAP, REF_IN_CHECKPOINT, WHILE_LOOP, Refusal
 
 _DTYPE = Refusal(
-    r"^(Type|Value|TypePromotion|NotImplemented)Error: .*(dtype|\btypes?\b|_type\b|float\d|Integers cannot)",
+    r"^(Type|Value|TypePromotion|NotImplemented)Error: "
+    r".*(dtype|\btypes?\b|_type\b|float\d|Integers cannot|for complex)",
     reason=AT_THE_GATE,
 )
 # The rows are written for JAX 0.12.2, and have been tried from 0.10.2 on. An older one may lack an option.

@@ -89,7 +89,7 @@ trapezoid: (x23{|, t3|, dx=p0})
 gradient: (x33{|, p0|, t3}, axis={axis})
 linspace logspace: (x2, y2, 3, endpoint={bool}, axis={axis})
 vander: (x3, {None|2}, {bool})
-poly: ({x3|B33})
+poly[no_derivative]: ({x3|B33})
 polyadd polysub polymul[unlike_numpy] polyval: (x3, y2)
 polyder polyint: (x4, {1|2})
 polydiv: @(x4, p2)[0]

@@ -28,7 +28,7 @@ from transfuzz.program.render.on_mesh import SET_DEVICES, assert_sharded
 from transfuzz.program.text.stand_ins import definitions
 from transfuzz.reference.compare import Array, Expected, ExpectedLeaf, from_json
 from transfuzz.reference.tolerance import Tolerance, eps_of
-from transfuzz.shrinking.rewrites import ORDINARY_POINT, REWRITES
+from transfuzz.shrinking.rewrites import NO_CHECK_VMA, NOTHING_SHARDED, ORDINARY_POINT, REWRITES
 
 NUMBER = "at"  # the argument that stands for a special number inside an array
 _ORDINARY = 0.7
@@ -188,6 +188,14 @@ class CallTest(Test):
     def rewritten(self, name: str) -> "CallTest":
         if name == ORDINARY_POINT and self.special:
             return replace(self, special=structs.replace(self.special, value=_ORDINARY))
+        if name == NOTHING_SHARDED and self.scene.mesh:
+            return replace(self, scene=replace(self.scene, placing="array"))
+        if name == NO_CHECK_VMA:
+            layers = (
+                replace(x, body=x.body.replace("mesh=mesh", "mesh=mesh, check_vma=False"))
+                for x in self.context.layers
+            )
+            return replace(self, context=Context.of(*layers))
         return replace(self, call=REWRITES[name](self.call)) if name in REWRITES else self
 
     @property

@@ -102,8 +102,11 @@ def box_type(primitive: Any) -> Any:
             x = jax.lax.convert_element_type(x, jax.numpy.result_type(x))  # a weak type would be another box
         return Convert(jax.typeof(x))(x)
 
+    def is_inexact(x: Any) -> Any:
+        return jax.numpy.issubdtype(jax.numpy.result_type(x), jax.numpy.inexact)
+
     def boxed(tree: Any) -> Any:
-        return jax.tree.map(lambda x: convert(x) if jax.numpy.result_type(x).kind in "fc" else x, tree)
+        return jax.tree.map(lambda x: convert(x) if is_inexact(x) else x, tree)
 
     def unboxed(tree: Any) -> Any:
         return jax.tree.map(lambda x: convert(x) if isinstance(jax.typeof(x), BoxType) else x, tree)

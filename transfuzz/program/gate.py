@@ -12,7 +12,7 @@ AT_THE_GATE = "refused at the gate"
 # As JAX refuses types on a mesh. Any other error of a plain call, such as a failed assertion, is a fault.
 OF_A_MESH = re.compile(
     r"(?is)ShardingTypeError|DuplicateSpecError|(Type|Value|NotImplemented)Error: "
-    r".*(shard|mesh|reduced|vary|manual|partition|device|axis.name|\bvma\b)"
+    r".*(shard|mesh|reduced|vary|manual|partition|device|axis.name|\bvma\b|\[[\d,]*\d@)"
 )
 
 

@@ -29,7 +29,7 @@ from transfuzz.program.nodes import Node
 from transfuzz.program.syntax import Program
 from transfuzz.program.types import Fill, Origin, Type
 
-ORDINARY_POINT = "ordinary point"
+ORDINARY_POINT, NOTHING_SHARDED, NO_CHECK_VMA = "ordinary point", "nothing sharded", "no check_vma"
 WITHOUT_PASS = "without the pass "  # and then the name of one of XLA's
 
 Change = Callable[[Any], Any]  # of any part of a program
@@ -87,18 +87,20 @@ REWRITES: dict[str, Change] = {
     "JAX arrays": _swapping({Origin.NUMPY: Origin.JAX, Origin.PYTHON: Origin.JAX}),
     "no empty axis": _resizing(lambda size: size or 2),
     "small arrays": _resizing(lambda size: size if size <= 16 else 5),
+    "no mesh": _setting(Program, mesh=None),
+    "no flags": _setting(Program, flags=()),
     "float32": _setting(Program, x64=False),
     "no registered class": _swapping({Packing.PARTIAL: Packing.PLAIN}),
     "no donation": _setting(Jit, donates=False),
     "no update in place": _setting(WhileLoop, in_place=False),
     "nothing reduced": _all(_setting(Spec, reduced=(), unreduced=()), _setting(Vary, unreduced=())),
-    "nothing sharded": _all(_setting(Spec, dims=()), _setting(Vmap, over=(), spmd=False)),
+    NOTHING_SHARDED: _all(_setting(Spec, dims=()), _setting(Vmap, over=(), spmd=False)),
     "all axes explicit": _setting(MeshAxis, explicit=True),
     "no spmd_axis_name": _without_spmd,
     "unordered callbacks": _setting(Callback, ordered=False),
     "no hijax type": _setting(Construct, boxed=False),
     "only its own checks": _setting(Checkify, all_checks=False),
-    "no check_vma": _setting(BlockMap, check_vma=False),
+    NO_CHECK_VMA: _setting(BlockMap, check_vma=False),
     "no symbolic_zeros": _setting(Custom, symbolic_zeros=False),
     "no optimize_remat": _setting(CustomVjp, optimize_remat=False),
     "unmarked rules": _setting(Custom, mark=None, gain=None),
