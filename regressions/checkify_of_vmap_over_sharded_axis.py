@@ -12,7 +12,7 @@
 #
 # [[pattern]]
 # nesting = "checkify > vmap"
-# signature = '\[lax.py:_sort_sharding_rule'
+# signature = '^ShardingTypeError: Arguments to sort must be unsharded'
 # ///
 """checkify raises for a check inside a vmap over an explicitly sharded axis.
 

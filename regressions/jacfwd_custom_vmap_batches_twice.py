@@ -7,7 +7,6 @@
 # measured_from = "0.4.26"
 #
 # [[affected]]
-# first = "0.4.26"
 # fixed = "0.4.31"
 # signature = "ValueError: vmap has mapped output but out_axes is None"
 #
@@ -29,16 +28,31 @@
 # traits = ["jax_enable_checks=True"]
 # signature = '^AssertionError \[core.py:write'
 #
+# [[pattern]]
+# nesting = "hessian|jacfwd > custom_vmap"
+# signature = '^ValueError: at vmap \['
+#
 # [[patch]]
 # module = "jax._src.custom_batching"
 # old = "flat_out_extra_batched_ts = [d is not None for d in flat_out_axes_t]"
-# new = '''
-# flat_out_extra_batched_ts = [d is not None for d in flat_out_axes_t]
+# new = '''flat_out_extra_batched_ts = [d is not None for d in flat_out_axes_t]
 # from jax.numpy import einsum
 # mutual = tree_util.tree_leaves(getattr(out_mutually_batched, "val", out_mutually_batched))
 # once = lambda x, by_rule, by_vmap: einsum("ii...->i...", x) if by_rule and by_vmap else x
 # flat_out_ps = map(once, flat_out_ps, mutual, flat_out_extra_batched_ps)
 # flat_out_ts = map(once, flat_out_ts, mutual, flat_out_extra_batched_ts)'''
+#
+# [[patch]]
+# module = "jax._src.api"
+# old = "y, jac = vmap(pushfwd, out_axes=(None, -1))(_std_basis(dyn_args))"
+# new = '''y, jac = vmap(pushfwd, out_axes=(0, -1))(_std_basis(dyn_args))
+# y = tree_map(lambda x: x[0], y)'''
+#
+# [[patch]]
+# module = "jax._src.api"
+# old = "y, jac, aux = vmap(pushfwd, out_axes=(None, -1, None))(_std_basis(dyn_args))"
+# new = '''y, jac, aux = vmap(pushfwd, out_axes=(0, -1, 0))(_std_basis(dyn_args))
+# y, aux = tree_map(lambda x: x[0], (y, aux))'''
 # ///
 """jacfwd of a custom_vmap whose rule always batches its output gives a Jacobian with an axis too many.
 

@@ -29,18 +29,6 @@
 # nesting = "grad|vjp"
 # traits = ["device_put"]
 # signature = '^AssertionError \[core.py:get[ru]\]'
-#
-# [[patch]]
-# module = "jax._src.core"
-# old = "assert not aval.mat.reduced"
-# new = '''if aval.mat.reduced:
-#   return aval.mat.reduced'''
-#
-# [[patch]]
-# module = "jax._src.core"
-# old = "assert not aval.mat.unreduced"
-# new = '''if aval.mat.unreduced:
-#   return aval.mat.unreduced, aval.mat.unreduced_kind'''
 # ///
 """A shard_map that is manual over only some axes fails an assertion for a reduced argument.
 

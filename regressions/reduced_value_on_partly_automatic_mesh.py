@@ -18,6 +18,14 @@
 # traits = ["device_put"]
 # signature = '^ValueError: Using \*pspec is dangerous'
 #
+# [[pattern]]
+# traits = ["reshard"]
+# signature = '^AssertionError \[core.py:get[ru]\]'
+#
+# [[pattern]]
+# traits = ["device_put"]
+# signature = '^AssertionError \[core.py:get[ru]\]'
+#
 # [[patch]]
 # module = "jax._src.interpreters.pxla"
 # old = "spec = (PartitionSpec(*[PartitionSpec.UNCONSTRAINED if sp is None else sp for sp in a.sharding.spec])"

@@ -8,7 +8,6 @@
 # measured_from = "0.7.2"
 #
 # [[affected]]
-# first = "0.7.2"
 # signature = "TracerArrayConversionError: The numpy.ndarray conversion method __array__() was called on traced"
 #
 # [[works]]
@@ -26,8 +25,13 @@
 #
 # [[patch]]
 # module = "jax._src.state.discharge"
-# old = 'new_val = new_val[arrays]'
-# new = 'new_val = lax.asarray(new_val)[arrays]'
+# old = "new_val = new_val[arrays]"
+# new = "new_val = lax.asarray(new_val)[arrays]"
+#
+# [[patch]]
+# module = "jax._src.state.discharge"
+# old = "new_x = intermediate.at[arrays].set(new_x)"
+# new = "new_x = lax.asarray(intermediate).at[arrays].set(new_x)"
 # ///
 """Under jit, a ref made from a constant cannot be indexed with a traced array.
 

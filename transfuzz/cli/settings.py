@@ -17,9 +17,10 @@ _TITLE = "tool.transfuzz"
 # The keys at the top are those of `run`. Some mean the same to other commands, which get them too.
 _RUNS_JAX = "device", "workers", "with", "with-requirements", "index-url"
 _ALSO_FOR = {
-    "sweep": (*_RUNS_JAX, "jax", "python", "against", "baseline"),
+    "sweep": (*_RUNS_JAX, "jax", "python", "against", "baseline", "accepted"),
+    "accept": ("accepted",),
     "regress": (*_RUNS_JAX, "jax", "python"),
-    "check": (*_RUNS_JAX, "jax", "python"),
+    "check": (*_RUNS_JAX, "jax", "python", "accepted"),
     "bisect": _RUNS_JAX,
     "history": _RUNS_JAX,
     "add": _RUNS_JAX,
