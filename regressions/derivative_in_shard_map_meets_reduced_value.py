@@ -17,6 +17,10 @@
 # [[pattern]]
 # nesting = "shard_map > grad|jvp|vjp"
 # signature = '^ShardingTypeError: Inputs cannot be replicated on the same axes'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp > shard_map"
+# signature = '^ShardingTypeError: pad operand and padding_value must be reduced'
 # ///
 """In a shard_map, the derivative of square raises for a reduced operand, as do others whose rule has a
 constant.

@@ -17,6 +17,18 @@
 # nesting = "grad|jvp|vjp"
 # ops = ["jax.scipy.linalg.eigh_tridiagonal"]
 # signature = '^ValueError: Reverse-mode differentiation does not work for lax\.while_loop or lax\.fori_loop with dynamic start/st'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# traits = ["jax.scipy.linalg.eigh_tridiagonal"]
+# signature = '^wrong value'
+#
+# [[patch]]
+# module = "jax._src.scipy.linalg"
+# old = "alpha = jnp.asarray(d)"
+# new = '''if eigvals_only and select == "a":
+#   return jnp_linalg.eigvalsh(jnp.diag(d) + jnp.diag(e, -1) + jnp.diag(jnp.conj(e), 1))
+# alpha = jnp.asarray(d)'''
 # ///
 """Forward mode gives wrong derivatives of the eigenvalues of eigh_tridiagonal, and no error.
 

@@ -13,6 +13,10 @@
 # nesting = "new_ref"
 # signature = '^TracerBoolConversionError'
 #
+# [[pattern]]
+# nesting = "with_refs"
+# signature = '^TracerBoolConversionError'
+#
 # [[patch]]
 # module = "jax._src.state.discharge"
 # old = "if idx.is_dynamic_start or idx.is_dynamic_size: return False if idx.start != 0"

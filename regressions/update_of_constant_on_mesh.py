@@ -21,6 +21,11 @@
 # traits = ["set_slice"]
 # signature = '^ShardingTypeError: dynamic_update_slice operand sharding must be equal'
 #
+# [[pattern]]
+# nesting = "grad|vjp"
+# traits = ["dynamic_slice"]
+# signature = '^ShardingTypeError: dynamic_update_slice operand sharding must be equal'
+#
 # [[patch]]
 # module = "jax._src.state.primitives"
 # old = "_check_write_vma('addupdate', expected_out_ty, val_aval, args) out_sharding = expected_out_ty.sharding"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import fields
 
 from transfuzz.anatomy.coverage import adjectives
+from transfuzz.ops.apply import Apply
 from transfuzz.ops.meanings.groups import BASIC, OPS
 from transfuzz.ops.operands import DTYPE_TRAITS
 from transfuzz.ops.table import CATALOGUE
@@ -16,7 +17,7 @@ from transfuzz.program.syntax import Program, Statement
 from transfuzz.program.typecheck import describe
 from transfuzz.program.types import DType
 
-ON_A_MESH = "call on a mesh"
+ON_A_MESH, OUT_SHARDING = "call on a mesh", "out_sharding"
 _LARGE = 1000  # elements
 _DTYPES = {dtype: dtype.value for dtype in DType if dtype not in (DType.BOOL, DType.INT, DType.FLOAT)}
 _COMMON_OPS = {op.name for op in BASIC} - {"as_int"}
@@ -24,7 +25,7 @@ _COMMON_OPS = {op.name for op in BASIC} - {"as_int"}
 
 def all_traits() -> set[str]:
     found = {*_DTYPES.values(), *OPS, *all_flags(), "empty array", "large array", "registered class"}
-    found.update(CATALOGUE, DTYPE_TRAITS, [ON_A_MESH])
+    found.update(CATALOGUE, DTYPE_TRAITS, [ON_A_MESH, OUT_SHARDING])
     for kind in CONSTRUCTS.values():
         found.update(kind.more_traits, (each.metadata.get("trait", "") for each in fields(kind)))
     return found - _COMMON_OPS - {""}
@@ -38,6 +39,7 @@ def traits(program: Program) -> frozenset[str]:
         "empty array" if not type.size else "large array" for type in types if not 0 < type.size < _LARGE
     )
     found.update({node.op_name for node in walk.find(Statement, program)} - _COMMON_OPS - {""})
+    found.update(OUT_SHARDING for node in walk.find(Apply, program) if node.out_sharding is not None)
     for node in walk.find(Construct, program):
         found.update(
             trait for name, trait in walk.marks(node, "trait").items() if trait and getattr(node, name)

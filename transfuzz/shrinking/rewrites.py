@@ -13,6 +13,7 @@ from typing import Any
 from msgspec import structs
 
 from transfuzz.calls.call import Call
+from transfuzz.constructs.collectives import Collective
 from transfuzz.constructs.custom_rules import Custom, CustomVjp
 from transfuzz.constructs.effects import Callback, Checkify
 from transfuzz.constructs.jit import Jit, compiled_with
@@ -49,6 +50,13 @@ def _all(*changes: Change) -> Change:
 
 def _without_spmd(part: Any) -> Any:
     return replace(part, over=(), spmd=False) if isinstance(part, Vmap) and part.spmd else part
+
+
+def _summed_at_once(part: Any) -> Any:
+    """In place of a sum that is left pending."""
+    if isinstance(part, Vary) and part.unreduced:
+        return Collective(name=part.name, op="psum", operand=part.operand, axes=part.unreduced)
+    return part
 
 
 def _resizing(resize: Callable[[int], int]) -> Change:
@@ -93,7 +101,7 @@ REWRITES: dict[str, Change] = {
     "no registered class": _swapping({Packing.PARTIAL: Packing.PLAIN}),
     "no donation": _setting(Jit, donates=False),
     "no update in place": _setting(WhileLoop, in_place=False),
-    "nothing reduced": _all(_setting(Spec, reduced=(), unreduced=()), _setting(Vary, unreduced=())),
+    "nothing reduced": _all(_setting(Spec, reduced=(), unreduced=()), _summed_at_once),
     NOTHING_SHARDED: _all(_setting(Spec, dims=()), _setting(Vmap, over=(), spmd=False)),
     "all axes explicit": _setting(MeshAxis, explicit=True),
     "no spmd_axis_name": _without_spmd,
