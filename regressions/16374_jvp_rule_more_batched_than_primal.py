@@ -23,6 +23,11 @@
 # nesting = "grad|jvp|vjp > vmap > custom_jvp"
 # signature = '^TypeError: broadcast_in_dim operand dimension sizes'
 #
+# [[pattern]]
+# nesting = "grad|jvp|vjp > vmap > checkpoint|cond|jit|scan|while_loop > custom_jvp"
+# traits = ["rule scaled by an argument"]
+# signature = '^wrong value$'
+#
 # [[patch]]
 # module = "jax._src.interpreters.batching"
 # old = "jvp, out_dims2 = batch_custom_jvp_subtrace(jvp, self.tag, self.axis_data, in_dims)"

@@ -23,6 +23,10 @@
 # [[pattern]]
 # nesting = "grad|vjp"
 # signature = '\[lax.py:_reduce_op_unreduced_rule'
+#
+# [[pattern]]
+# nesting = "grad|vjp"
+# signature = '\[lax.py:_reduce_op_reduced_rule'
 # ///
 """The gradient of a broadcast_to of a reduced value raises if its out_sharding is replicated.
 

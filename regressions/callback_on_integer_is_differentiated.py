@@ -25,11 +25,15 @@
 # traits = ["pure_callback"]
 # signature = '^ValueError: Pure callbacks do not support JVP'
 #
+# [[pattern]]
+# nesting = "grad|jvp|vjp > export"
+# traits = ["pure_callback"]
+# signature = '^ValueError: Pure callbacks do not support JVP'
+#
 # [[patch]]
 # module = "jax._src.callback"
 # old = "def pure_callback_jvp_rule(*args, **kwargs):"
-# new = '''
-# def pure_callback_jvp_rule(*args, **kwargs):
+# new = '''def pure_callback_jvp_rule(*args, **kwargs):
 #   if all(type(t) is ad.Zero or core.typeof(t).dtype == dtypes.float0 for t in args[1]):
 #     outs = pure_callback_p.bind(*args[0], **kwargs)
 #     return outs, [ad.Zero(core.typeof(x).to_tangent_aval()) for x in outs]'''

@@ -19,6 +19,11 @@
 # [[pattern]]
 # nesting = "checkify > while_loop"
 # signature = '^ValueError: Cannot lower jaxpr with verifier errors'
+#
+# [[pattern]]
+# nesting = "checkify > while_loop"
+# traits = ["check"]
+# signature = '^TypeError: select cases must have the same shapes'
 # ///
 """With an explicit mesh set, checkify of a check and then a while_loop fails in lowering, though nothing is
 sharded.

@@ -62,6 +62,15 @@
 # traits = ["eager_constant_folding=True"]
 # signature = '.'
 #
+# [[pattern]]
+# nesting = "ensure_compile_time_eval > new_ref"
+# signature = '^wrong value'
+#
+# [[pattern]]
+# nesting = "checkify"
+# traits = ["eager_constant_folding=True"]
+# signature = '^ValueError: Cannot abstractly evaluate a checkify.check'
+#
 # [[patch]]
 # module = "jax._src.interpreters.partial_eval"
 # old = "self.frame.is_high |= primitive.is_high(*map(typeof, tracers), **params)"

@@ -21,6 +21,16 @@
 # [[pattern]]
 # nesting = "grad|jvp|vjp > shard_map"
 # signature = '^ShardingTypeError: pad operand and padding_value must be reduced'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# traits = ["reshard"]
+# signature = '^ShardingTypeError: Inputs cannot be replicated on the same axes'
+#
+# [[pattern]]
+# nesting = "grad|jvp|vjp"
+# traits = ["device_put"]
+# signature = '^ShardingTypeError: Inputs cannot be replicated on the same axes'
 # ///
 """In a shard_map, the derivative of square raises for a reduced operand, as do others whose rule has a
 constant.

@@ -13,6 +13,10 @@
 # [[pattern]]
 # traits = ["einsum"]
 # signature = '^wrong sharding'
+#
+# [[pattern]]
+# traits = ["dot", "out_sharding"]
+# signature = '^wrong sharding'
 # ///
 """dot_general, and so einsum, ignores the reduced axes of its out_sharding.
 

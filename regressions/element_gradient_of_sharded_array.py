@@ -29,6 +29,11 @@
 # nesting = "grad|vjp"
 # traits = ["split"]
 # signature = '^ValueError: Expected cotangent type'
+#
+# [[pattern]]
+# nesting = "grad|vjp"
+# traits = ["prod"]
+# signature = '^ValueError: Expected cotangent type'
 # ///
 """grad of `x[0]` raises if x is explicitly sharded.
 

@@ -18,6 +18,14 @@
 # traits = ["device_put"]
 # signature = '^wrong sharding|carry input and carry output must have equal types|^JaxprTypeError|in_specs containing reduced|^ShardingTypeError: (Inputs cannot be replicated|All inputs should be reduced|select cases)|^ValueError: Invalid sharding'
 #
+# [[pattern]]
+# traits = ["reshard"]
+# signature = '\[lax.py:_mul_ur_rule|^AssertionError \[core.py:write'
+#
+# [[pattern]]
+# traits = ["device_put"]
+# signature = '\[lax.py:_mul_ur_rule|^AssertionError \[core.py:write'
+#
 # [[patch]]
 # module = "jax._src.pjit"
 # old = "lo_out = reduce_fn(lo_val, axes=red_axes, out_sharding=rem_s)"

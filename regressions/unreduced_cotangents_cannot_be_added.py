@@ -14,6 +14,10 @@
 # nesting = "grad|vjp"
 # signature = "has no attribute 'normalize' \\[core.py:typematch"
 #
+# [[pattern]]
+# nesting = "linear_transpose"
+# signature = "has no attribute 'normalize' \\[core.py:typematch"
+#
 # [[patch]]
 # module = "jax._src.ad_util"
 # old = "assert core.typematch(lo_x, lo_y), (lo_x, lo_y)"

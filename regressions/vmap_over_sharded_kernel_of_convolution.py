@@ -19,6 +19,11 @@
 # nesting = "vmap"
 # traits = ["call on a mesh"]
 # signature = '\[convolution.py:_conv_general_dilated_sharding_rule'
+#
+# [[pattern]]
+# nesting = "vmap"
+# traits = ["convolution", "vmap over a sharded axis"]
+# signature = '\[lax.py:raise_reshape_error'
 # ///
 """vmap over an explicitly sharded axis of a convolution's kernel raises.
 

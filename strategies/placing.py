@@ -8,7 +8,7 @@ from transfuzz.constructs.shard_map import Vary
 from transfuzz.constructs.sharding import PLACEMENTS, Place, axes_for
 from transfuzz.program.mesh import REPLICATED, Names, Spec
 from transfuzz.program.names import Use
-from transfuzz.program.types import Shape
+from transfuzz.program.types import DType, Shape
 from transfuzz.strategies.scope import Scope
 
 
@@ -48,7 +48,9 @@ def placed_anew(scope: Scope, value: Use, op: str | None = None) -> Use:
 
 
 def _spec_for(scope: Scope, value: Use, axes: Sequence[str]) -> Spec:
-    return draw_spec(scope, scope[value].type.shape, axes, may_pend=True)
+    """Booleans have no sum that could be pending."""
+    spec = draw_spec(scope, scope[value].type.shape, axes, may_pend=True)
+    return replace(spec, unreduced=()) if scope[value].type.dtype is DType.BOOL else spec
 
 
 def stated(scope: Scope, value: Use, *, without: Names = (), dim: int | None = None, over: Names = ()) -> Use:

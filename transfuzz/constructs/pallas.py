@@ -29,6 +29,7 @@ class PallasCall(Vmap):
     area, needs, plainer = "pallas", ("jax.experimental.pallas.pallas_call", "jax.export.export"), Vmap
     without, more_traits = "with a Python loop for the kernel", ()
     opens_area = becomes_scan = True
+    keeps_weak_types = False  # its outputs have the types that it declares
     on_mesh = transposable = in_step = keeps_zeros_symbolic = takes_ref_arguments = may_be_boxed = False
 
     def enter(self, known: Known, nest: Nest) -> Nest:

@@ -13,8 +13,8 @@ from transfuzz.program.old_names import AUTO_AXES, RESHARD
 from transfuzz.program.syntax import Operation, Written
 from transfuzz.program.text.expressions import call, pack, quoted
 from transfuzz.program.text.writer import Writer
-from transfuzz.program.traces import Limitation, Nest, TraceKind, Value
-from transfuzz.program.types import Origin, require
+from transfuzz.program.traces import Limitation, Nest, Refused, TraceKind, Value
+from transfuzz.program.types import DType, Origin, require
 from transfuzz.refusals import KNOWN_GAP, Refusal
 
 PLACEMENTS = "reshard", "with_sharding_constraint", "device_put"
@@ -46,6 +46,9 @@ class Place(Operation):
         require(self.op != "reshard" or context.explicit, "there is no explicit axis")
         require(context.mesh.is_set or not context.manual, "the mesh that is passed has no manual axes")
         self.spec.block(operand.type.shape, context.mesh)
+        with known.acceptance():
+            if self.spec.unreduced and operand.type.dtype is DType.BOOL:
+                raise Refused("booleans have no sum that could be pending")
         if self.spec.reduced or self.spec.unreduced:
             known.refusals.update(_UNREDUCED_GAPS)
         known[self.name] = Value(operand.type, nest.owners([operand]), operand.surely, operand.passed_origin)
