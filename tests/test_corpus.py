@@ -22,7 +22,6 @@ from transfuzz.explore.programs import Steering
 from transfuzz.language import EVERYTHING, Language
 from transfuzz.ops import meanings
 from transfuzz.program.typecheck import is_valid
-from transfuzz.report.changed_lines import sentences
 from transfuzz.strategies.drawing import draw_recorded
 from transfuzz.strategies.tape import site
 
@@ -113,14 +112,6 @@ def test_only_lines_of_code_count_as_changed(runner, tmp_path):
     at = next(i for i, line in enumerate(lines) if line.startswith("  return") and line.endswith(")"))
     file.write_text("\n".join(["# A comment.", *lines[:at], "  return None", *lines[at + 1 :]]))
     assert changed_lines(change_since(str(tmp_path), runner)) == [f"jax/_src/lax/fft.py:{at + 1}"]
-
-
-def test_a_change_that_nothing_reached_has_its_lines_listed():
-    lines = {"jax/a.py:3": False, "jax/a.py:4": False, "jax/b.py:9": False}
-    assert sentences(lines, are_recorded=True) == [
-        "0 of 3 changed lines ran under a judged program.",
-        "Never ran: jax/a.py:3-4; jax/b.py:9.",
-    ]
 
 
 def test_a_damaged_corpus_is_refused(tmp_path):

@@ -175,6 +175,7 @@ def test_changed_lines_are_summed_by_file_with_the_least_tested_first():
     lines = {f"file{n}.py:{line}": line <= n for n in range(8, 0, -1) for line in range(1, 10)}
     sentence, first, *_, last = ChangeTested.of(lines, are_recorded=True).as_text()
     assert (sentence[:8], first, last[:18]) == ("36 of 72", "  1 of 9  file1.py", "  and 3 more files")
+    assert ChangeTested.of(lines, are_recorded=True).files[0].never_ran == "2-9"
 
 
 def test_a_draft_of_a_plain_call_names_no_transformation_no_loop_and_its_own_devices(tmp_path):
