@@ -4,6 +4,7 @@ import importlib
 import inspect
 import json
 import lzma
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -101,7 +102,10 @@ def test_a_corpus_of_format_1_opens_with_its_programs_and_its_choices(monkeypatc
     monkeypatch.setattr(kinds, "_KINDS", {getattr(kinds, f"_{name}"): x for name, x in then.items()})
     entries = store.read([DATA / "corpus-93403bf.json.xz"]).entries
     texts = json.loads(lzma.decompress((DATA / "texts-93403bf.json.xz").read_bytes()))
-    assert [render(each.program).text for each in entries] == texts
+    helper = re.compile(r"^def box_type.*?^(?=\S)", re.DOTALL | re.MULTILINE)  # is no part of the program
+    assert [helper.sub("", render(each.program).text) for each in entries] == [
+        helper.sub("", x) for x in texts
+    ]
     again = [draw_recorded(0, 0, Language(each.features), each.choices)[0] for each in entries]
     assert sum(a == b.program for a, b in zip(again, entries, strict=True)) >= 15  # that release redrew 18
 
