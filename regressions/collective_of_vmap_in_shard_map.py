@@ -19,6 +19,13 @@
 # old = "assert set(new_axes) == set(axes)"
 # new = '''if not new_axes:
 #   return x'''
+#
+# [[patch]]
+# module = "jax._src.lax.parallel"
+# old = "leaf = pvary(leaf, tuple(names))"
+# new = '''if not names & set(core.mesh_lib.get_abstract_mesh().axis_names):
+#   return psum_p.bind(leaf, axes=axes, axis_index_groups=None)
+# leaf = pvary(leaf, tuple(names))'''
 # ///
 """Inside a shard_map, a collective over the axis of a vmap fails an assertion.
 

@@ -102,7 +102,8 @@ def test_a_corpus_of_format_1_opens_with_its_programs_and_its_choices(monkeypatc
     monkeypatch.setattr(kinds, "_KINDS", {getattr(kinds, f"_{name}"): x for name, x in then.items()})
     entries = store.read([DATA / "corpus-93403bf.json.xz"]).entries
     texts = json.loads(lzma.decompress((DATA / "texts-93403bf.json.xz").read_bytes()))
-    helper = re.compile(r"^def box_type.*?^(?=\S)", re.DOTALL | re.MULTILINE)  # is no part of the program
+    # The helpers for hijax are no part of a program, and may be mended.
+    helper = re.compile(r"^def (box_type|as_primitive).*?^(?=\S)", re.DOTALL | re.MULTILINE)
     assert [helper.sub("", render(each.program).text) for each in entries] == [
         helper.sub("", x) for x in texts
     ]

@@ -83,6 +83,8 @@ def as_primitive(f: Function, base: Any) -> Function:
             return jax.tree.map(lambda _: 0, self.out_aval)
 
         def batch(self, axis: Any, args: Any, dims: Any) -> Any:
+            if all(dim is None for dim in dims):  # JAX asks all the same
+                return self(*args), jax.tree.map(lambda _: None, self.out_aval)
             if hasattr(base, "batch_dim_rule"):
                 return super().batch(axis, args, dims)
             mapped = jax.vmap(f, tuple(dims), axis_size=axis.size)
