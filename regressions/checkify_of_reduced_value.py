@@ -13,6 +13,11 @@
 # [[pattern]]
 # nesting = "checkify"
 # signature = '^NotImplementedError: unreduced/reduced rule for'
+#
+# [[pattern]]
+# nesting = "checkify"
+# traits = ["all_checks"]
+# signature = '^ShardingTypeError: Inputs cannot be replicated on the same axes'
 # ///
 """checkify with float_checks raises for any arithmetic on a reduced value.
 

@@ -71,6 +71,20 @@
 # traits = ["eager_constant_folding=True"]
 # signature = '^ValueError: Cannot abstractly evaluate a checkify.check'
 #
+# [[pattern]]
+# nesting = "ensure_compile_time_eval > checkify"
+# signature = '^JaxRuntimeError: it does not hold|^ValueError: Cannot abstractly evaluate a checkify.check'
+#
+# [[pattern]]
+# nesting = "ensure_compile_time_eval"
+# traits = ["reshard"]
+# signature = '^AssertionError \[core.py:__new__'
+#
+# [[pattern]]
+# nesting = "ensure_compile_time_eval"
+# traits = ["device_put"]
+# signature = '^AssertionError \[core.py:__new__'
+#
 # [[patch]]
 # module = "jax._src.interpreters.partial_eval"
 # old = "self.frame.is_high |= primitive.is_high(*map(typeof, tracers), **params)"

@@ -31,6 +31,11 @@
 # nesting = "grad|jvp|vjp"
 # traits = ["device_put"]
 # signature = '^ShardingTypeError: Inputs cannot be replicated on the same axes'
+#
+# [[pattern]]
+# nesting = "shard_map"
+# traits = ["complex"]
+# signature = '^ShardingTypeError: Inputs cannot be replicated on the same axes'
 # ///
 """In a shard_map, the derivative of square raises for a reduced operand, as do others whose rule has a
 constant.

@@ -26,6 +26,16 @@
 # traits = ["device_put"]
 # signature = '\[lax.py:_mul_ur_rule|^AssertionError \[core.py:write'
 #
+# [[pattern]]
+# nesting = "grad|vjp"
+# traits = ["reshard"]
+# signature = '^ValueError: Expected cotangent type'
+#
+# [[pattern]]
+# nesting = "grad|vjp"
+# traits = ["device_put"]
+# signature = '^ValueError: Expected cotangent type'
+#
 # [[patch]]
 # module = "jax._src.pjit"
 # old = "lo_out = reduce_fn(lo_val, axes=red_axes, out_sharding=rem_s)"

@@ -58,6 +58,10 @@ class Invoke(Statement):
     def op_name(self) -> str:
         return self.callee.name
 
+    @property
+    def makes_refs(self) -> bool:  # type: ignore[override]
+        return bool(self.callee.call and self.callee.call.makes_refs)
+
     def typecheck(self, known: Known, nest: Nest) -> None:
         require(self.operands and self.outputs, "it takes and gives something")
         inputs = [known[each.value] for each in self.operands]
@@ -75,9 +79,7 @@ class Invoke(Statement):
         known.refusals.update(() if self.callee.call else [*OF_ANY_FUNCTION, NO_RULE])
         known.x64_needed = self.callee.x64
         owners = nest.owners(inputs)
-        if (
-            self.callee.call and self.callee.call.makes_refs
-        ):  # a `vmap` batches each ref that is made under it
+        if self.makes_refs:  # a `vmap` batches each ref that is made under it
             owners = owners.union(nest.of_kind(TraceKind.BATCHING))
         for out in self.outputs:
             known[out.name] = Value(_type_of(self.callee.gives[out.slot]), owners)

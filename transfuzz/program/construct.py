@@ -70,7 +70,6 @@ class Construct(Statement):
     transposable: ClassVar[bool] = False  # as it stands, if its function is linear
     in_step: ClassVar[bool] = False  # all examples of a map around it run the same statements, underived
     in_step_on_devices: ClassVar[bool] = False  # and so do all devices, though it differentiates
-    makes_refs: ClassVar[bool] = False
     takes_ref_arguments: ClassVar[bool] = False
     goes_by_rows: ClassVar[bool] = False  # of its arguments
     may_be_boxed: ClassVar[bool] = False
@@ -205,4 +204,4 @@ def constructs_in(block: Block) -> list[Construct]:
 
 
 def holds_refs(node: object) -> bool:
-    return any(inner.makes_refs for inner in walk.find(Construct, node))
+    return any(inner.makes_refs for inner in walk.find(Statement, node))

@@ -33,6 +33,7 @@ class Statement(Remembering):
     takes_refs: ClassVar[bool] = False
     is_effect: ClassVar[bool] = False  # it matters though it defines nothing
     crosses_examples: ClassVar[bool] = False  # its result differs along a named axis, whatever its operands
+    makes_refs: ClassVar[bool] = False
     is_gated: ClassVar[bool] = False  # on a mesh, only JAX knows whether it is valid
 
     def typecheck(self, known: Known, nest: Nest) -> None:
