@@ -12,7 +12,7 @@
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jnp.linalg.eigh", "jnp.linalg.eigvalsh", "lax.linalg.eigh"]
-# signature = '^wrong value in \S+$'
+# signature = '^wrong value( in \S+|, also as Python loops)$'
 # ///
 """eigh(symmetrize_input=False) reads one triangle only, but its derivative also
 responds to the other one.

@@ -13,6 +13,10 @@
 # nesting = "checkify > pmap|shard_map"
 # signature = '^TypeError: select cases must have the same shapes|^ShardingTypeError: select'
 #
+# [[pattern]]
+# nesting = "checkify > pmap|shard_map"
+# signature = 'carry input and carry output must have equal types|^TypeError: cond branches must have equal output types'
+#
 # [[patch]]
 # module = "jax._src.checkify"
 # old = "out_code = lax.select(err_of_type, error._code.get(effect_type, _INACTIVE_CODE), code)"
@@ -22,6 +26,11 @@
 # module = "jax._src.checkify"
 # old = "functools.partial(lax.select, err_of_type), cur_payload, payload)"
 # new = "lambda old, new: jnp.where(jnp.reshape(err_of_type, np.shape(err_of_type) + (1,) * (np.ndim(old) - np.ndim(err_of_type))), old, new), cur_payload, payload)"
+#
+# [[patch]]
+# module = "jax._src.checkify"
+# old = "err_and_out = jshmap.shard_map_p.bind(\n*new_vals_in, **new_params)"
+# new = "err_and_out = list(jshmap.shard_map_p.bind(*new_vals_in, **new_params))\nif not mesh.explicit_axes:\n  err_and_out[:num_out_error_vals] = [each[0] for each in err_and_out[:num_out_error_vals]]"
 # ///
 """checkify raises if one check comes before a shard_map, and another after it.
 

@@ -13,6 +13,10 @@
 # nesting = "checkify > custom_vjp|odeint"
 # signature = '^ValueError.*\[(core.py:eval_jaxpr|custom_derivatives.py|pjit.py|ad.py|loops.py)'
 #
+# [[pattern]]
+# nesting = "checkify > export|symbolic_shape"
+# signature = '^ValueError.*\[(core.py:eval_jaxpr|custom_derivatives.py|pjit.py|ad.py|loops.py)'
+#
 # [[patch]]
 # module = "jax._src.checkify"
 # old = '''num_errs = err_tree.num_leaves
@@ -31,6 +35,7 @@ The checked function returns the errors in front of its outputs, and its forward
 import jax
 import numpy as np
 from jax.experimental import checkify
+
 
 @jax.custom_vjp
 def square(x):

@@ -1,16 +1,23 @@
 # /// transfuzz
 # format = 2
+# title = "grad of checkify is silently wrong if a custom_vjp saves an argument as a residual"
 # source = "found by transfuzz"
+# culprit = "3699aa74ef3e95cb267349ce4c6fc54032f4ea86"
 # kind = "bug"
 # needs = ["jax.experimental.checkify.check"]
 # measured_on = ["cpu"]
-# measured_from = "0.10.2"
+# measured_from = "0.6.1"
 #
 # [[affected]]
+# first = "0.6.2"
 # signature = "AssertionError: Not equal to tolerance"
 #
 # [[pattern]]
 # nesting = "checkify > custom_vjp|odeint"
+# signature = '.'
+#
+# [[pattern]]
+# nesting = "checkify > export|symbolic_shape"
 # signature = '.'
 #
 # [[patch]]
@@ -28,6 +35,7 @@ index as it is, so the backward rule gets an error's flag or code in place of th
 import jax
 import numpy as np
 from jax.experimental import checkify
+
 
 @jax.custom_vjp
 def square(x):

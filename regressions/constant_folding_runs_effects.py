@@ -85,6 +85,14 @@
 # traits = ["device_put"]
 # signature = '^AssertionError \[core.py:__new__'
 #
+# [[pattern]]
+# traits = ["debug_callback", "eager_constant_folding=True"]
+# signature = '^wrong (number|order) of calls'
+#
+# [[pattern]]
+# traits = ["eager_constant_folding=True", "io_callback"]
+# signature = '^wrong (number|order) of calls'
+#
 # [[patch]]
 # module = "jax._src.interpreters.partial_eval"
 # old = "self.frame.is_high |= primitive.is_high(*map(typeof, tracers), **params)"

@@ -17,7 +17,7 @@
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jnp.linalg.det"]
-# signature = '^wrong value in \S+$'
+# signature = '^wrong value( in \S+|, also as Python loops)$'
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp"

@@ -11,7 +11,7 @@
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jax.scipy.linalg.eigh_tridiagonal"]
-# signature = '^wrong value in \S+$'
+# signature = '^wrong value( in \S+|, also as Python loops)$'
 #
 # [[pattern]]
 # nesting = "grad|jvp|vjp"

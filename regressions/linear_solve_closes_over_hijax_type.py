@@ -14,6 +14,11 @@
 # nesting = "custom_linear_solve"
 # traits = ["hijax type"]
 # signature = "^AttributeError: 'Box' object has no attribute 'val'"
+#
+# [[pattern]]
+# nesting = "custom_linear_solve"
+# traits = ["hijax type"]
+# signature = '^AssertionError \[partial_eval.py:lower_jaxpr'
 # ///
 """Under jit, custom_linear_solve raises if its functions close over a value of a hijax type.
 

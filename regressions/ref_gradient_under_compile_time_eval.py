@@ -13,6 +13,10 @@
 # nesting = "grad|vjp > ensure_compile_time_eval > new_ref"
 # signature = "^AttributeError: 'Ref' object has no attribute 'ref'"
 #
+# [[pattern]]
+# nesting = "grad|vjp > ensure_compile_time_eval > with_refs"
+# signature = '^AttributeError: .* has no attribute .?ref'
+#
 # [[patch]]
 # module = "jax._src.core"
 # old = "with config.eager_constant_folding(True):"

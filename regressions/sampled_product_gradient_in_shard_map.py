@@ -14,7 +14,7 @@
 # nesting = "grad > shard_map"
 # traits = ["call on a mesh"]
 # ops = ["jax.experimental.sparse.bcoo_dot_general_sampled"]
-# signature = '^wrong value in \S+$'
+# signature = '^wrong value( in \S+|, also as Python loops)$'
 # ///
 """In a shard_map, the gradient of bcoo_dot_general_sampled is wrong, and there is no error.
 

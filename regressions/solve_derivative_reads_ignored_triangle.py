@@ -12,7 +12,7 @@
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jax.scipy.linalg.solve"]
-# signature = '^wrong value in \S+$'
+# signature = '^wrong value( in \S+|, also as Python loops)$'
 # ///
 """With assume_a="pos", solve reads one triangle of the matrix, but its derivative responds to both."""
 import jax

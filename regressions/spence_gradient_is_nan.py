@@ -16,7 +16,12 @@
 # [[pattern]]
 # nesting = "grad|jvp|vjp"
 # ops = ["jax.scipy.special.spence"]
-# signature = '^not finite in \S+$'
+# signature = '^not finite( in \S+|, also as Python loops)$'
+#
+# [[patch]]
+# module = "jax._src.scipy.special"
+# old = 'jnp.log(x) * jnp.log(1.0 - x) - y'
+# new = 'jnp.log(x) * jnp.log(1.0 - jnp.where(x_5_bool, x, 0.5)) - y'
 # ///
 """The gradient of spence is NaN for 1 < x <= 2, though jvp is right there.
 

@@ -24,6 +24,11 @@
 # nesting = "vmap"
 # traits = ["convolution", "vmap over a sharded axis"]
 # signature = '\[lax.py:raise_reshape_error'
+#
+# [[pattern]]
+# nesting = "vmap"
+# traits = ["vmap over a sharded axis"]
+# signature = '\[convolution.py:_conv_general_dilated_sharding_rule'
 # ///
 """vmap over an explicitly sharded axis of a convolution's kernel raises.
 

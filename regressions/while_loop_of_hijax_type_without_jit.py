@@ -13,10 +13,15 @@
 # nesting = "while_loop"
 # traits = ["hijax type"]
 # signature = '^TypeError: asarray \[lax.py:asarray'
+#
+# [[pattern]]
+# nesting = "scan"
+# traits = ["hijax type"]
+# signature = "^AttributeError: 'Box' object has no attribute 'shape' \\[slicing.py:index_in_dim"
 # ///
 """Under disable_jit, a while_loop cannot carry a value of a hijax type.
 
-Its Python loop converts each leaf of the carry to an array.
+Its Python loop converts each leaf of the carry to an array. That of scan likewise slices each leaf of its xs.
 """
 from dataclasses import dataclass
 

@@ -20,12 +20,14 @@ from transfuzz.execution.target import Target
 from transfuzz.known.cures import KnownBugs, Naming
 from transfuzz.known.header import load, load_all
 from transfuzz.known.writing import with_header
+from transfuzz.ops.apply import Apply
 from transfuzz.ops.meanings.groups import OPS
 from transfuzz.ops.table import CATALOGUE
 from transfuzz.ops.variants import USUAL_DTYPES, Depth, Drawn, variants
 from transfuzz.oracle.judge import attempt
 from transfuzz.oracle.program_test import ProgramTest
 from transfuzz.oracle.verdict import Kind
+from transfuzz.program import walk
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import Source
 from transfuzz.program.types import Fill
@@ -91,6 +93,15 @@ def test_a_rewrite_is_a_cure_too(screened):
         lambda b: b.grad(lambda x: b.jit(lambda y: b.multiply(y, y), x, donates=True), b.const(2)), runner
     )
     assert known.examine(case).known == "grad_jit_donates_its_residual"
+
+
+def test_ops_are_taken_out_though_the_program_is_invalid_halfway():
+    def scaled_twice(b):
+        factor = b.const()
+        return b.linear_transpose(lambda x: b.multiply(factor, b.multiply(factor, x)), b.const())
+
+    bare = ProgramTest(program(scaled_twice)).without_ops(frozenset({"multiply"}))
+    assert (bare.is_valid, list(walk.find(Apply, bare.program))) == (False, [])
 
 
 def test_a_failure_that_does_not_recur_without_the_cure_was_not_cured(screened):

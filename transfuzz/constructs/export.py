@@ -7,18 +7,25 @@ from typing import Any
 from transfuzz.constructs.call import StagedCall, no_jit
 from transfuzz.constructs.jit import Jit
 from transfuzz.constructs.sealed import accept_sealed, rederived
-from transfuzz.constructs.vmap import Vmap
+from transfuzz.constructs.vmap import Vmap, goes_row_by_row
 from transfuzz.model.autodiff import Function
+from transfuzz.program import walk
 from transfuzz.program.construct import Construct
 from transfuzz.program.known import Known
 from transfuzz.program.names import Packing
 from transfuzz.program.nodes import option
+from transfuzz.program.syntax import Statement
 from transfuzz.program.text.expressions import call, given
 from transfuzz.program.text.writer import Writer
 from transfuzz.program.traces import Nest, Refused, TraceKind, Value
 from transfuzz.program.types import require
+from transfuzz.refusals import KNOWN_GAP, Refusal
 
 EXPORT, BYTES = "jax.export.export", "flatbuffers"
+# Under `disable_jit`, the `scan` of a sequential batching rule is a Python loop.
+_SYMBOLIC_LOOP = Refusal("'_DimExpr' object cannot be interpreted as an integer", ("loops.py",))
+# The batching rule of a convolution multiplies its groups by the number of examples.
+_SYMBOLIC_GROUPS = Refusal("Convolutions with non-static strides", ("convolution.py",), reason=KNOWN_GAP)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +64,7 @@ class SymbolicMap(Vmap):
     without, more_traits = "with a Python loop for the exported vmap", ()
     opens_area = True
     on_mesh = transposable = in_step = keeps_zeros_symbolic = takes_ref_arguments = may_be_boxed = False
+    keeps_weak_types = False  # it is exported for types that are not weak
 
     def enter(self, known: Known, nest: Nest) -> Nest:
         require(not self.named and self.takes is Packing.PLAIN, "it has no options")
@@ -65,6 +73,9 @@ class SymbolicMap(Vmap):
     def accept(self, known: Known, nest: Nest, closure: list[Value], inputs: list[Value]) -> None:
         require(self.size(known), "a symbol stands for 1 or more")
         _accept_exported(self, nest, closure, inputs)
+        known.refusals.add(_SYMBOLIC_GROUPS)
+        if any(map(goes_row_by_row, walk.find(Statement, self))):
+            known.refusals.add(_SYMBOLIC_LOOP)
 
     def may_read_refs(self, known: Known, nest: Nest) -> bool:
         return False

@@ -38,7 +38,7 @@ from transfuzz.trees import tree_leaves, tree_map
 BATCH_SIZE = "jax.lax.map(batch_size)"
 
 # The program does not choose the axis along which a `vmap` batches a ref that is made inside it.
-_BATCHED_REF = Refusal("a scan over a Ref batched along its leading axis", ("loops.py",), ">=0.12.0")
+BATCHED_REF = Refusal("a scan over a Ref batched along its leading axis", ("loops.py",), ">=0.12.0")
 
 
 class OverRows(Construct):
@@ -51,7 +51,7 @@ class OverRows(Construct):
         if any((spec := known.placed.spec(arg.value)) is None or spec.at(0) for arg in self.args):
             raise Refused("a loop does not go over an explicitly sharded axis")
         if any(value.is_ref for value in inputs):
-            known.refusals.add(_BATCHED_REF)
+            known.refusals.add(BATCHED_REF)
 
     def can_be_replaced(self, program: Program, values: Values) -> bool:
         return not takes_rows_of_refs(self)

@@ -6,7 +6,9 @@ from functools import partial
 from typing import Any
 
 from transfuzz import anatomy
+from transfuzz.constructs.branches import REF_IN_BRANCH
 from transfuzz.constructs.derivative import Derivative, Wrt, check_directions, gradient_specs, write_direction
+from transfuzz.constructs.scan import BATCHED_REF
 from transfuzz.model import autodiff
 from transfuzz.model.arrays import Arrays
 from transfuzz.program.construct import Outputs
@@ -113,6 +115,10 @@ class Accumulate(Vjp):
         inside = anatomy.keywords(self)
         if "checkpoint" in inside:
             known.refusals.add(_NEEDS_REMAT3)
+        if inside & {"cond", "switch"}:  # their transposes write to the ref
+            known.refusals.add(REF_IN_BRANCH)
+        if inside & {"scan", "map"}:
+            known.refusals.add(BATCHED_REF)
         if inside & {"shard_map", "pmap"}:
             known.refusals.update(_REF_OVER_DEVICES)
 

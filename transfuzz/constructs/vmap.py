@@ -113,7 +113,7 @@ class Vmap(Construct):
         mapped = [(spec(arg.value), arg.axis) for arg in self.args if arg.axis is not None]
         if any(each is None or each.at(axis) != over for each, axis in mapped):
             raise Refused("the mapped axes may be sharded differently")
-        if over and any(_goes_row_by_row(node) for node in walk.find(Statement, self)):
+        if over and any(goes_row_by_row(node) for node in walk.find(Statement, self)):
             known.refusals.add(_SHARDED_ROWS)
         shared = [*(arg.value for arg in self.args if arg.axis is None), *map(Use, walk.captured(self))]
         if over and any(each is None or {*each.axes} & {*over} for each in map(spec, shared)):
@@ -224,5 +224,5 @@ def loop_vmap(
     return looped
 
 
-def _goes_row_by_row(node: Statement) -> bool:
+def goes_row_by_row(node: Statement) -> bool:
     return node.op_name == "pure_callback" or getattr(node, "sequential", False)

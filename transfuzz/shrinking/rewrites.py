@@ -21,6 +21,7 @@ from transfuzz.constructs.loops import WhileLoop
 from transfuzz.constructs.shard_map import BlockMap, Vary
 from transfuzz.constructs.vmap import Vmap
 from transfuzz.ops.apply import Apply
+from transfuzz.ops.callee import Callee
 from transfuzz.ops.operands import DOMAINS
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct
@@ -74,6 +75,8 @@ def _respelling(operand: str, spelling: str) -> Change:
     """Of a function of the catalogue."""
 
     def change(part: Any) -> Any:
+        if isinstance(part, Callee):  # a walk does not enter it
+            return structs.replace(part, call=change(part.call))
         if not isinstance(part, Call):
             return part
         return structs.replace(part, expression=re.sub(rf'(?<![."\w]){operand}\b', spelling, part.expression))

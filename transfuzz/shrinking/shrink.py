@@ -80,9 +80,9 @@ def shrink(program: Program, fails: Callable[[Program], bool]) -> Iterator[Progr
 
 def without_ops(program: Program, names: frozenset[str]) -> Program:
     """With the first operand of each of these ops in its place, converted to the type of its result."""
-    for _ in [node for node in walk.find(Apply, program) if node.op in names]:
-        node = next(node for node in walk.find(Apply, program) if node.op in names)
-        splice = Splice(describe(program).values)
+    splice = Splice(describe(program).values)  # only once, since a program on the way may be invalid
+    for node in reversed([node for node in walk.find(Apply, program) if node.op in names]):
+        splice.statements.clear()
         splice.alias(node.name.id, node.operands[0].id)
         program = splice.into(program, node)
     return program
