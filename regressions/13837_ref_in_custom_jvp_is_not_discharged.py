@@ -14,6 +14,10 @@
 # nesting = "custom_jvp|custom_linear_solve|custom_vjp > new_ref"
 # signature = '^NotImplementedError: No state discharge rule implemented'
 #
+# [[pattern]]
+# nesting = "custom_jvp|custom_linear_solve|custom_vjp > with_refs"
+# signature = '^NotImplementedError: No state discharge rule implemented'
+#
 # [[patch]]
 # module = "jax._src.state.discharge"
 # old = "if eqn.primitive in _discharge_rules:"

@@ -19,11 +19,22 @@
 # nesting = "grad|vjp"
 # traits = ["device_put"]
 # signature = '^AssertionError \[ad_util.py:add_abstract'
+#
+# [[pattern]]
+# nesting = "vjp > scan"
+# traits = ["reshard"]
+# signature = '^ValueError: Expected cotangent type \[ad.py:ct_check'
+#
+# [[pattern]]
+# nesting = "vjp > scan"
+# traits = ["device_put"]
+# signature = '^ValueError: Expected cotangent type \[ad.py:ct_check'
 # ///
 """On an explicit mesh, jit of grad by a NumPy array fails an assertion if the array is used twice, once
 beside a sharded one.
 
-The array has no mesh, so its cotangents are not brought back to its sharding before they are added.
+The array has no mesh, so its cotangents are not brought back to its sharding before they are added. For
+that reason a scan's vjp also raises for a cotangent that has no mesh.
 """
 import jax
 import jax.numpy as jnp
