@@ -93,6 +93,10 @@
 # traits = ["eager_constant_folding=True", "io_callback"]
 # signature = '^wrong (number|order) of calls'
 #
+# [[pattern]]
+# nesting = "ensure_compile_time_eval"
+# signature = '^NameError: unbound axis name|^NotImplementedError: Evaluation rule|Unexpected call to|^UnexpectedTracerError|^wrong (number|order) of calls'
+#
 # [[patch]]
 # module = "jax._src.interpreters.partial_eval"
 # old = "self.frame.is_high |= primitive.is_high(*map(typeof, tracers), **params)"

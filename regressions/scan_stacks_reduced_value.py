@@ -13,12 +13,12 @@
 # [[pattern]]
 # nesting = "scan"
 # traits = ["reshard"]
-# signature = '\[slicing.py:_(dus_reduced|dynamic_update_slice_sharding)_rule'
+# signature = '\[slicing.py:_(dus_reduced|dynamic_update_slice_(sharding|ur))_rule'
 #
 # [[pattern]]
 # nesting = "scan"
 # traits = ["device_put"]
-# signature = '\[slicing.py:_(dus_reduced|dynamic_update_slice_sharding)_rule'
+# signature = '\[slicing.py:_(dus_reduced|dynamic_update_slice_(sharding|ur))_rule'
 # ///
 """In a shard_map, or on a mesh with an automatic axis, a scan cannot return a reduced value among its ys.
 

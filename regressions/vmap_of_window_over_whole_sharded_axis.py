@@ -13,6 +13,11 @@
 # [[pattern]]
 # nesting = "vmap"
 # signature = '^ShardingTypeError: reduce_window on sharded dims'
+#
+# [[pattern]]
+# nesting = "vmap"
+# traits = ["pad"]
+# signature = '^ShardingTypeError: padding on sharded dims'
 # ///
 """A reduce_window that leaves one element of an explicitly sharded axis works, but raises under vmap.
 

@@ -34,6 +34,11 @@
 # if explicit_mesh_axis and aval_s.mesh.empty:
 #   aval_s = aval_s.update(mesh=mesh_lib.get_abstract_mesh())
 # sharding = aval_s.update(spec=aval_s.spec.update(partitions=tuple_insert('''
+#
+# [[patch]]
+# module = "jax._src.interpreters.batching"
+# old = 'val = axis_data.explicit_mesh_axis new_spec = orig_sharding.spec.update('
+# new = "val = axis_data.explicit_mesh_axis\nif val is not None and orig_sharding.mesh.empty:\n  orig_sharding = orig_sharding.update(mesh=mesh_lib.get_abstract_mesh())\nnew_spec = orig_sharding.spec.update("
 # ///
 """vmap over an explicitly sharded axis fails around a gradient by a weakly typed scalar.
 

@@ -271,7 +271,8 @@ def test_a_budget_buys_deeper_compositions():
 def test_a_budget_finds_what_only_a_generated_program_reaches_and_shrinks_it():
     def case():
         def f(x):
-            is_looping = any(frame.name == "while_loop" for frame in traceback.extract_stack())
+            of_jax = (frame.name for frame in traceback.extract_stack() if "/jax/" in frame.filename)
+            is_looping = "while_loop" in of_jax
             return x * (1 + is_looping)
 
         return f, (X[:2],)

@@ -120,7 +120,14 @@ def test_an_uncommitted_mistake_is_a_regression_against_main_and_the_advice_bise
         file.write(BROKEN_VMAP)
     before = history.snapshot()
     result = cli(
-        "run", "--jax", history.path.name, "--against=main", f"--seed={SEED}", "--blind", "--programs=1"
+        "run",
+        "--jax",
+        history.path.name,
+        "--against=main",
+        f"--seed={SEED}",
+        "--blind",
+        "--only=vmap",
+        "--programs=3",
     )
     assert (result.returncode, "1 regression." in result.stdout) == (1, True), result.stderr
     see, bisect = (

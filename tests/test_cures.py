@@ -38,6 +38,7 @@ from transfuzz.sweep.examine import examine_call
 from transfuzz.triage.failure_filter import NO_FILTER
 from transfuzz.triage.finding import Case, OnBase, Recurrence
 from transfuzz.triage.investigate import investigate
+from transfuzz.worker import patches
 from transfuzz.worker.patches import Edit
 
 BUGS = load_all()
@@ -145,17 +146,19 @@ def test_an_edit_is_made_only_where_it_fits_and_is_taken_back(runner):
 
 
 @pytest.mark.slow
-def test_each_patch_makes_its_own_repro_pass(runner):
-    identity, outcomes = runner.identify(), {}
-    for bug in BUGS:
-        edits = (
-            bug.patch and bug.range_of(identity) is bug.affected[-1] and runner.fitting(bug.patch, x64=False)
-        )
-        if edits and not bug.rewrites:
-            # Not in a worker, where it is too late for a repro to choose its number of devices.
-            patching = f"from transfuzz.worker import patches\npatches.apply({list(map(tuple, edits))})\n"
-            script = f"{patching}exec({bug.path.read_text()!r})"
-            outcomes[bug.name] = subprocess.run([sys.executable, "-c", script], check=False).returncode
+def test_each_patch_makes_its_own_repro_pass():
+    """On the release that the cures are written for, or if that has mended the bug, on the installed one."""
+    outcomes = {}
+    for python in (str(Catalog().environment(Version("0.12.2"), Extras()).interpreter), sys.executable):
+        with Runner(Target(python), timeout=60) as runner:
+            identity = runner.identify()
+            patched = (bug for bug in BUGS if bug.patch and not bug.rewrites and bug.name not in outcomes)
+            for bug in (bug for bug in patched if bug.range_of(identity) is bug.affected[-1]):
+                if edits := runner.fitting(bug.patch, x64=False):
+                    # Not in a worker, where it is too late for a repro to choose its number of devices.
+                    patching = f"runpy.run_path({patches.__file__!r})['apply']({list(map(tuple, edits))})"
+                    script = f"import runpy\n{patching}\nexec({bug.path.read_text()!r})"
+                    outcomes[bug.name] = subprocess.run([python, "-c", script], check=False).returncode
     assert len(outcomes) >= 20
     assert [name for name, status in outcomes.items() if status] == []
 
@@ -180,7 +183,8 @@ def changed_by(name):
 def test_a_rewrite_takes_no_op_and_no_construct_away(name):
     assert any(name in bug.rewrites for bug in BUGS)
     test = next(changed_by(name))
-    assert (test.rewritten(name).towers, test.rewritten(name).ops) == (test.towers, test.ops)
+    assert test.rewritten(name).towers == test.towers
+    assert {*test.rewritten(name).ops} >= {*test.ops}
 
 
 def test_a_bug_that_any_ordinary_number_cures_names_its_points():
