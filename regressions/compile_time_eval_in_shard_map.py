@@ -18,6 +18,10 @@
 # nesting = "shard_map > ensure_compile_time_eval"
 # signature = '^AssertionError: Unexpected XLA sharding override'
 #
+# [[pattern]]
+# nesting = "ensure_compile_time_eval > shard_map"
+# signature = '^AssertionError: Unexpected XLA sharding override'
+#
 # [[patch]]
 # module = "jax._src.core"
 # old = "with config.eager_constant_folding(True):"

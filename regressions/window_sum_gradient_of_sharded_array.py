@@ -14,11 +14,17 @@
 # nesting = "grad|vjp"
 # traits = ["window_sum"]
 # signature = '^ShardingTypeError: padding on sharded dims'
+#
+# [[pattern]]
+# nesting = "grad|vjp"
+# traits = ["window_sum"]
+# signature = '^ValueError: Expected cotangent type'
 # ///
 """The gradient of sum or average pooling raises along an explicitly sharded axis, though the pooling itself
 works.
 
-The transpose pads the cotangent to a length that the devices do not divide.
+The transpose pads the cotangent to a length that the devices do not divide. If the pooling leaves one element, which
+is replicated, the cotangent stays replicated.
 """
 import jax
 import jax.numpy as jnp
