@@ -14,6 +14,11 @@
 # traits = ["pure_callback"]
 # signature = '^JaxRuntimeError: INTERNAL \[compiler.py'
 #
+# [[pattern]]
+# nesting = "cond"
+# traits = ["pure_callback"]
+# signature = '^JaxRuntimeError: INTERNAL: RET_CHECK failure in hlo_verifier: check_inst->sharding'
+#
 # [[patch]]
 # module = "jax._src.callback"
 # old = "out_flat = pure_callback_p.bind("
@@ -23,6 +28,7 @@
 # ///
 """A cond fails an internal check of XLA's if one branch ends in a pure_callback and the other in a shard_map.
 
+Under a mesh with explicit axes, any op in place of the shard_map will do.
 JAX lowers the callback with a sharding on one device, and the shard_map with its own. XLA's verifier requires
 that the last ops of all branches agree in that. An op after either of them helps only if XLA does not
 simplify it away first: `* 2.0` and `optimization_barrier` help, and `* 1.0` and `+ 0.0` do not.

@@ -14,6 +14,11 @@
 # nesting = "grad|vjp > custom_vjp"
 # traits = ["function in nondiff_argnums", "jax_custom_vjp3=True", "symbolic_zeros"]
 # signature = "'CustomVJPPrimal' object is not callable"
+#
+# [[pattern]]
+# nesting = "grad|vjp > custom_vjp"
+# traits = ["jax_custom_vjp3=True", "symbolic_zeros"]
+# signature = '^ValueError: Non-hashable static arguments'
 # ///
 """With jax_custom_vjp3 and symbolic zeros, the forward rule gets a CustomVJPPrimal for a nondiff argument."""
 

@@ -16,7 +16,9 @@
 # [[patch]]
 # module = "jax._src.lax.control_flow.loops"
 # old = "xs_slice = xs_flat.map(lambda x: slicing.index_in_dim(x, i, keepdims=False))"
-# new = "xs_slice = xs_flat.map(lambda x: x.at[i] if isinstance(typeof(x), AbstractRef) else slicing.index_in_dim(x, i, keepdims=False))"
+# new = '''
+# from jax._src.state.types import RefIndexer
+# xs_slice = xs_flat.map(lambda x: RefIndexer(x)[i] if isinstance(typeof(x), AbstractRef) else slicing.index_in_dim(x, i, keepdims=False))'''
 # ///
 """scan takes a ref as its xs, but under disable_jit it raises.
 

@@ -18,10 +18,16 @@
 # nesting = "scan"
 # traits = ["hijax type"]
 # signature = "^AttributeError: 'Box' object has no attribute 'shape' \\[slicing.py:index_in_dim"
+#
+# [[pattern]]
+# nesting = "scan"
+# traits = ["hijax type"]
+# signature = '^TracerArrayConversionError.*\[core.py:__array__'
 # ///
 """Under disable_jit, a while_loop cannot carry a value of a hijax type.
 
-Its Python loop converts each leaf of the carry to an array. That of scan likewise slices each leaf of its xs.
+Its Python loop converts each leaf of the carry to an array. That of scan likewise slices each leaf of its xs,
+and stacks each of its ys.
 """
 from dataclasses import dataclass
 

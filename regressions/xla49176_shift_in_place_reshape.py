@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/openxla/xla/issues/49176"
 # kind = "bug"
 # measured_from = "0.2.8"
@@ -18,6 +18,11 @@
 # [[pattern]]
 # traits = ["move_within"]
 # signature = '^wrong value$'
+#
+# [[patch]]
+# module = "jax._src.ops.scatter"
+# old = 'y = jnp.squeeze(y, axis=indexer.newaxis_dims)'
+# new = 'y = lax.optimization_barrier(jnp.squeeze(y, axis=indexer.newaxis_dims))'
 # ///
 """Under jit, shifting an intermediate down one row and then reshaping it is done in
 place, so the first row is smeared over the others.

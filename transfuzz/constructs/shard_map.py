@@ -23,11 +23,16 @@ from transfuzz.program.text.expressions import call, pack, pack_arguments, quote
 from transfuzz.program.text.writer import Writer
 from transfuzz.program.traces import Axis, Limitation, Nest, Refused, TraceKind, Value, array
 from transfuzz.program.types import require
-from transfuzz.refusals import Refusal
+from transfuzz.refusals import KNOWN_GAP, Refusal
 from transfuzz.trees import tree_map
 
 PARTLY_MANUAL = "jax.shard_map(axis_names)"
 _PARTLY_MANUAL_CALLBACK = Refusal("when all mesh axes are partitioned manually", ("callback.py",), "")
+_PARTLY_MANUAL_REDUCED = Refusal(
+    "^NotImplementedError: .*unreduced/reduced .*(in full manual mode|when all mesh axes are manual)",
+    ("shard_map.py", "utils.py"),
+    reason=KNOWN_GAP,
+)
 
 
 @dataclass(frozen=True)
@@ -123,7 +128,7 @@ class BlockMap(Construct):
         if holds_refs(self):
             known.refusals.add(EAGER_REF)
         if self.partly:
-            known.refusals.add(_PARTLY_MANUAL_CALLBACK)
+            known.refusals.update((_PARTLY_MANUAL_CALLBACK, _PARTLY_MANUAL_REDUCED))
 
     def param_specs(self, known: Known) -> Mapping[int, Spec | None]:
         return {arg.param.id: REPLICATED for arg in self.args}
