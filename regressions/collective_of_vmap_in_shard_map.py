@@ -16,9 +16,11 @@
 #
 # [[patch]]
 # module = "jax._src.core"
-# old = "assert set(new_axes) == set(axes)"
-# new = '''if not new_axes:
-#   return x'''
+# old = "def pvary(x, axis_name):"
+# new = '''def pvary(x, axis_name):
+#   axis_name = axis_name if isinstance(axis_name, tuple) else (axis_name,)
+#   if names := mesh_lib.get_abstract_mesh().axis_names:
+#     axis_name = tuple(name for name in axis_name if name in names)'''
 #
 # [[patch]]
 # module = "jax._src.lax.parallel"

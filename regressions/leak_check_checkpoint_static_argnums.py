@@ -3,17 +3,11 @@
 # source = "found by transfuzz"
 # kind = "bug"
 # measured_on = ["cpu"]
-# measured_from = "0.4.26"
+# measured_from = "0.10.2"
 #
 # [[affected]]
-# first = "0.4.26"
-# fixed = "0.4.36"
+# fixed = "0.11.1"
 # signature = "Exception: Leaked trace"
-#
-# [[affected]]
-# first = "0.4.36"
-# fixed = "0.7.0"
-# signature = "Exception: Leaked trace JaxprTrace"
 #
 # [[affected]]
 # first = "0.11.1"
@@ -27,8 +21,7 @@
 # [[patch]]
 # module = "jax._src.ad_checkpoint"
 # old = "new_fun = _dyn_args_fun(fun, static_argnums_, tuple(static_args), nargs)"
-# new = '''
-# def new_fun(*dynamic, **kwargs):
+# new = '''def new_fun(*dynamic, **kwargs):
 #   static, dynamic = iter(static_args), iter(dynamic)
 #   return fun(*[next(static).val if i in static_argnums_ else next(dynamic) for i in range(nargs)], **kwargs)'''
 # ///
@@ -40,5 +33,6 @@ import jax
 import numpy as np
 
 jax.config.update("jax_check_tracer_leaks", True)
-slope = jax.grad(lambda x: jax.checkpoint(lambda factor: factor * x, static_argnums=(0,))(3.0))
-np.testing.assert_allclose(slope(1.0), 3.0)
+tripled = lambda x: jax.checkpoint(lambda factor: factor * x, static_argnums=(0,))(3.0)
+np.testing.assert_allclose(jax.grad(tripled)(1.0), 3.0)
+np.testing.assert_allclose(jax.vmap(tripled)(np.ones(2)), [3.0, 3.0])

@@ -18,6 +18,15 @@
 # nesting = "new_ref"
 # signature = '^TracerArrayConversionError'
 #
+# [[pattern]]
+# nesting = "new_ref"
+# signature = "^AttributeError: '(TypedNdArray|numpy.ndarray)' object has no attribute 'at' \\[discharge.py"
+#
+# [[patch]]
+# module = "jax._src.state.discharge"
+# old = 'x = x.at[arrays].add(val)'
+# new = 'x = lax.asarray(x).at[arrays].add(val)'
+#
 # [[patch]]
 # module = "jax._src.state.discharge"
 # old = "x = x[arrays]"

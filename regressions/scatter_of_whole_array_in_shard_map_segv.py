@@ -15,8 +15,19 @@
 # nesting = "shard_map"
 # traits = ["set_slice"]
 # signature = '^crash: SIGSEGV'
+#
+# [[patch]]
+# module = "jax._src.ops.scatter"
+# old = '''
+# if indexer.scalar_bool_dims:
+# x = lax.expand_dims(x, indexer.scalar_bool_dims)'''
+# new = '''
+# if scatter_op is slicing.scatter and x.shape == y.shape and not indexer.gather_indices.size:
+#   return lax._convert_element_type(y, dtype, weak_type)
+# if indexer.scalar_bool_dims:
+#   x = lax.expand_dims(x, indexer.scalar_bool_dims)'''
 # ///
-"""XLA crashes as it compiles an update of an array's only element, in a shard_map outside jit."""
+"""XLA crashes as it compiles an update of a whole array, in a shard_map outside jit."""
 
 import jax
 import jax.numpy as jnp

@@ -29,6 +29,11 @@
 # nesting = "vmap"
 # traits = ["call on a mesh"]
 # signature = '\[slicing.py:_gather_sharding_rule'
+#
+# [[pattern]]
+# nesting = "vmap"
+# traits = ["jnp.nanquantile", "vmap over a sharded axis"]
+# signature = '\[slicing.py:_gather_sharding_rule'
 # ///
 """vmap over explicitly sharded start indices of a dynamic_slice raises, and asks for an out_sharding that
 dynamic_slice does not take.

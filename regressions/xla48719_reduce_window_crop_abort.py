@@ -1,5 +1,5 @@
 # /// transfuzz
-# format = 1
+# format = 2
 # source = "https://github.com/openxla/xla/issues/48719"
 # kind = "bug"
 # measured_from = "0.2.8"
@@ -18,6 +18,19 @@
 # [[pattern]]
 # traits = ["window_sum"]
 # signature = '^crash: SIGABRT|RET_CHECK'
+#
+# [[patch]]
+# module = "jax._src.lax.windowed_reductions"
+# old = 'monoid_reducer = _get_monoid_window_reducer(computation, flat_init_values)'
+# new = '''
+# if any(each < 0 for pair in padding for each in pair):
+#   config = [(low, high, gap - 1) for (low, high), gap in zip(padding, base_dilation)]
+#   flat_operands = [
+#       lax.optimization_barrier(lax.pad(x, lax.convert_element_type(init, x.dtype), config))
+#       for x, init in zip(flat_operands, flat_init_values)]
+#   operand = operand_tree.unflatten(flat_operands)
+#   padding, base_dilation = ((0, 0),) * len(padding), (1,) * len(padding)
+# monoid_reducer = _get_monoid_window_reducer(computation, flat_init_values)'''
 # ///
 """Compiling a reduce_window with a unit window and only negative padding fails an
 internal XLA shape check.

@@ -4,6 +4,7 @@
 # kind = "bug"
 # measured_from = "0.2.8"
 # measured_on = ["cpu"]
+# rewrites = ["without the pass fusion"]
 #
 # [[affected]]
 # first = "0.4.35"

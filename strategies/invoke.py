@@ -2,14 +2,17 @@
 
 from functools import cache
 
+from msgspec import structs
+
 from transfuzz.language import Language
 from transfuzz.ops.callee import Callee
 from transfuzz.ops.invoke import Invoke, InvokeOperand, InvokeOutput
-from transfuzz.ops.rows import Row, Takes
+from transfuzz.ops.rows import Fact, Row, Takes
 from transfuzz.ops.table import ROWS
 from transfuzz.ops.variants import Depth, Drawn, Variant
 from transfuzz.program.names import Use
 from transfuzz.program.types import SCALAR, DType, Type
+from transfuzz.reference.tolerance import eps_of
 from transfuzz.strategies.choices import Choices
 from transfuzz.strategies.scope import Scope
 
@@ -30,6 +33,8 @@ def draw_callee(choose: Choices, language: Language, name: str = "") -> Callee |
         return None
     variant = Variant(choose.weighted(rows), choose.between(0, 5), ("float32",), Depth.BRIEF)
     callee = Callee.of(Drawn(variant, choose.between(0, 255)).call)
+    if Fact.ROUNDS in variant.row.facts:
+        callee = structs.replace(callee, eps=eps_of("bfloat16"))
     return callee if callee.takes else None
 
 

@@ -57,6 +57,7 @@ class Fact(StrEnum):
 
     BY_BITS = auto()  # another dtype gives another result altogether
     SURROGATE = auto()  # its derivative is stopped, or is that of a distribution's quantile
+    ROUNDS = auto()  # its results and its tangents keep only the digits of bfloat16
     NO_DERIVATIVE = auto()  # JAX has no rule for some of its derivatives, and says so
     NO_VMAP = auto()  # or none to batch it
     UNLIKE_NUMPY = auto()  # it has another convention, as when `polymul` keeps leading zeros
