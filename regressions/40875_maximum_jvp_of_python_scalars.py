@@ -1,6 +1,6 @@
 # /// transfuzz
 # format = 1
-# source = "found by transfuzz"
+# source = "https://github.com/jax-ml/jax/pull/40875"
 # kind = "bug"
 # measured_on = ["cpu"]
 # measured_from = "0.10.2"
