@@ -26,9 +26,7 @@ class Trial:
 
     def matches(self, ending: Ending) -> bool:
         """Whether it is a failure, and the one that is meant."""
-        if not isinstance(ending, Failed):
-            return False
-        return self.match is None or any(self.match in text for text in (ending.text, ending.output))
+        return isinstance(ending, Failed) and (self.match is None or ending.mentions(self.match))
 
     def run(self, target: Target) -> Ending:
         """One failure in `repeat` runs is a failure."""

@@ -103,7 +103,7 @@ class Goal:
         if not isinstance(ending, Failed):
             return False
         if self.match:
-            return self.match in ending.text or self.match in ending.output
+            return ending.mentions(self.match)
         return (ending.phrases, place(ending)) == (self.failure.phrases, place(self.failure))
 
     def is_met(self, text: str, trials: Trials, *, afresh: bool = False) -> bool:

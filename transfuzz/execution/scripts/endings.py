@@ -25,6 +25,9 @@ class Failed:
     lacks: str | None = None  # the API whose absence this is, if that is all there is to it
     mistake: str | None = None  # the script's own, which no JAX is to blame for
 
+    def mentions(self, text: str) -> bool:
+        return text in self.text or text in self.output
+
     @property
     def text(self) -> str:
         """On one line. A regression file's signature is looked for in this."""
