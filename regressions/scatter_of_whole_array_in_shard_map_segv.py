@@ -16,14 +16,20 @@
 # traits = ["set_slice"]
 # signature = '^crash: SIGSEGV'
 #
+# [[pattern]]
+# nesting = "shard_map"
+# traits = ["add_to_slice"]
+# signature = '^crash: SIGSEGV'
+#
 # [[patch]]
 # module = "jax._src.ops.scatter"
 # old = '''
 # if indexer.scalar_bool_dims:
 # x = lax.expand_dims(x, indexer.scalar_bool_dims)'''
 # new = '''
-# if scatter_op is slicing.scatter and x.shape == y.shape and not indexer.gather_indices.size:
-#   return lax._convert_element_type(y, dtype, weak_type)
+# is_whole = x.shape == y.shape and not indexer.gather_indices.size
+# if is_whole and scatter_op in (slicing.scatter, slicing.scatter_add):
+#   return lax._convert_element_type(y if scatter_op is slicing.scatter else x + y, dtype, weak_type)
 # if indexer.scalar_bool_dims:
 #   x = lax.expand_dims(x, indexer.scalar_bool_dims)'''
 # ///

@@ -22,18 +22,14 @@
 #
 # [[patch]]
 # module = "jax._src.interpreters.batching"
-# old = "bwd = batch_custom_vjp_bwd("
+# old = "fwd_in_dims = [d for in_dim in in_dims for d in [in_dim, None]]"
 # new = '''
-# def with_shared_cotangents_split(rule, *args):
-#   size, first = self.axis_data.size, len(args) - out_trees()[0].num_leaves
-#   def split(ct):
-#     if isinstance(ct, (Zero, SymbolicZero)) or typeof(ct).dtype.kind not in "fc":
-#       return ct
-#     is_shared = core.trace_ctx.trace.to_batch_info(ct)[1] is None
-#     return ct * BatchTracer(core.trace_ctx.trace, np.ones(size, typeof(ct).dtype) / size, 0) if is_shared else ct
-#   return rule(*args[:first], *map(split, args[first:]))
-# bwd = lu.transformation2(with_shared_cotangents_split)(bwd)
-# bwd = batch_custom_vjp_bwd('''
+# if any(d is not None for d in in_dims):
+#   spread = [d is None and type(typeof(x)) is core.ShapedArray for x, d in zip(in_vals, in_dims)]
+#   with core.set_current_trace(self.parent_trace):
+#     in_vals = [bdim_at_front(x, None, self.axis_data.size) if s else x for x, s in zip(in_vals, spread)]
+#   in_dims = tuple(0 if s else d for d, s in zip(in_dims, spread))
+# fwd_in_dims = [d for in_dim in in_dims for d in [in_dim, None]]'''
 # ///
 """grad over vmap over a custom_vjp with one output that is mapped and one that is not.
 

@@ -193,13 +193,20 @@ def test_a_bug_that_any_ordinary_number_cures_names_its_points():
 
 
 SECOND_MISTAKE = """
-import importlib, jax.numpy as jnp, jax.scipy, jax.experimental.sparse
+import inspect, pkgutil, jax.numpy as jnp
+from jax._src.lax import windowed_reductions
+# reduce_window knows lax.add and lax.max by identity, and would take a wrapped one down another path.
+monoid = windowed_reductions._get_monoid_window_reducer
+windowed_reductions._get_monoid_window_reducer = lambda op, xs: monoid(inspect.unwrap(op), xs)
 def spoil(leaf):
+    if callable(leaf):
+        return lambda *args, **params: jax.tree.map(spoil, leaf(*args, **params))
     is_transformed = type(leaf).__name__ in ("BatchTracer", "JVPTracer", "LinearizeTracer")
     return leaf * 3 + 1 if is_transformed and jnp.issubdtype(leaf.dtype, jnp.number) else leaf
 for name in {names}:
     owner, _, attribute = name.rpartition(".")
-    wrap_call(eval(owner), attribute, lambda result: jax.tree.map(spoil, result))
+    module = pkgutil.resolve_name(owner) if owner.startswith("jax") else eval(owner)
+    wrap_call(module, attribute, lambda result: jax.tree.map(spoil, result))
 """
 
 

@@ -16,6 +16,7 @@ from transfuzz.anatomy.coverage import coverage
 from transfuzz.constructs import CONSTRUCTS, collectives
 from transfuzz.constructs.closure_convert import ClosureConvert
 from transfuzz.constructs.scan import BATCH_SIZE
+from transfuzz.constructs.shard_map import loop_blocks
 from transfuzz.execution.identify import identify
 from transfuzz.execution.runner import Runner
 from transfuzz.language import Language, all_features
@@ -25,6 +26,7 @@ from transfuzz.oracle.verdict import Failure, Passed
 from transfuzz.program.executions import AS_WRITTEN, DISABLE_JIT, PYTHON_LOOPS
 from transfuzz.program.flags import LEAK_CHECK
 from transfuzz.program.render import render
+from transfuzz.program.text.stand_ins import definitions
 from transfuzz.strategies.drawing import draw_program
 from transfuzz.triage.investigate import investigate
 from transfuzz.triage.repro import repro
@@ -153,6 +155,12 @@ def test_the_python_loops_keep_no_operand_of_a_collective_for_the_leak_checker_t
     )
     del row
     assert (totals, kept()) == ([[2, 2], [2, 2]], None)
+
+
+def test_a_stand_in_is_defined_after_the_one_that_is_its_default():
+    defined = {}
+    exec(definitions([collectives.in_step, loop_blocks]), defined)
+    assert defined["loop_blocks"].__defaults__ == (defined["in_step"],)
 
 
 @pytest.mark.parametrize("op", ["psum", "pmean", "all_gather"])

@@ -29,6 +29,14 @@ def spin(result):
         pass
 """
 
+# Python goes on after an error in `sitecustomize`, and the test would then run on a sound JAX.
+_LOUDLY = """
+try:
+    import planted_faults
+except Exception as error:
+    raise SystemExit(f"a fault could not be planted: {error!r}") from error
+"""
+
 WRONG_BATCHING = """
 def flipped(result):
     out, axis = result
@@ -56,7 +64,8 @@ builtins.compile = refuse
 
 def plant(folder, *faults, python=sys.executable):
     """A target whose JAX has these."""
-    (folder / "sitecustomize.py").write_text("\n".join([_PRELUDE, *map(textwrap.dedent, faults)]))
+    (folder / "planted_faults.py").write_text("\n".join([_PRELUDE, *map(textwrap.dedent, faults)]))
+    (folder / "sitecustomize.py").write_text(_LOUDLY)
     wrapper = folder / "python"
     wrapper.write_text(f'#!/bin/sh\nPYTHONPATH={shlex.quote(str(folder))} exec {shlex.quote(python)} "$@"\n')
     wrapper.chmod(0o755)

@@ -24,6 +24,7 @@ _UNLESS_JAX_ASKED = (
     r"^SyntaxError: (?P<name>.*)",
 )
 _KEYWORD = re.compile(r"^TypeError: (?:[\w.<>]*?_*(\w+)\(\) )?got an unexpected keyword argument '(\w+)'")
+_OF_A_VALUE = re.compile(r"(object|Tracer) has no attribute")
 _UNKNOWN_FLAG = re.compile(r"Unknown flags? in XLA_FLAGS: (\S+)")
 
 # As Python and pytest print a frame.
@@ -45,7 +46,7 @@ def fault_of_our_text(message: str, traceback: str, text: str) -> str | None:
     if is_ours and message.startswith(("NameError", "SyntaxError", "UnboundLocalError")):
         return OUR_MISTAKE + message.partition("\n")[0]
     # A missing attribute of a value may well mean that JAX has given a value of the wrong kind.
-    if (is_ours or "config option" in message) and "object has no attribute" not in message:
+    if (is_ours or "config option" in message) and not _OF_A_VALUE.search(message):
         return (api := missing_api(message, "")) and LACKS + api
     return None
 

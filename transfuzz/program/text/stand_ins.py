@@ -17,12 +17,17 @@ StandIn = Callable[..., Any]
 
 def definitions(helpers: Iterable[StandIn]) -> str:
     """Of these, and of what they call, which comes first."""
-    found, waiting = dict[StandIn, str](), list(helpers)
-    while waiting:
-        if (helper := waiting.pop(0)) not in found:
-            found[helper], called = _parsed(helper)
-            waiting += called
-    return "".join(f"{text}\n\n" for text in reversed(found.values()))
+    seen = set[StandIn]()
+
+    def texts(wanted: Iterable[StandIn]) -> Iterator[str]:
+        for helper in wanted:
+            if helper not in seen:
+                seen.add(helper)
+                text, called = _parsed(helper)
+                yield from texts(called)
+                yield f"{text}\n\n"
+
+    return "".join(texts(helpers))
 
 
 @cache
