@@ -35,6 +35,12 @@
 #   out_sharding = out_sharding.update(mesh=val_aval.sharding.mesh, spec=out_sharding.spec) if not any(out_sharding.spec.partitions) else out_sharding'''
 #
 # [[patch]]
+# module = "jax._src.state.primitives"
+# old = 'out_sharding != val_aval.sharding): raise ValueError("Invalid sharding for `addupdate`. "'
+# new = '''out_sharding != val_aval.sharding and not (out_sharding.mesh.empty != val_aval.sharding.mesh.empty and out_sharding.spec == val_aval.sharding.spec)):
+#   raise ValueError("Invalid sharding for `addupdate`. "'''
+#
+# [[patch]]
 # module = "jax._src.lax.slicing"
 # old = "def _dynamic_update_slice_sharding_rule(operand, update, *start_indices):"
 # new = '''def _dynamic_update_slice_sharding_rule(operand, update, *start_indices):

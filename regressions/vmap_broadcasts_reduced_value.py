@@ -35,6 +35,16 @@
 # module = "jax._src.api"
 # old = "shaped_abstractify(arg).sharding.spec[i]"
 # new = "shaped_abstractify(arg).sharding.spec.partitions[i]"
+#
+# [[patch]]
+# module = "jax._src.lax.control_flow.loops"
+# old = "if aval.sharding.spec[0] is not None:"
+# new = "if aval.sharding.spec.partitions[0] is not None:"
+#
+# [[patch]]
+# module = "jax._src.lax.control_flow.loops"
+# old = "out_s = aval.sharding.update(spec=P(None, None, *aval.sharding.spec[1:]))"
+# new = "out_s = aval.sharding.update(spec=aval.sharding.spec.update(partitions=(None, None, *aval.sharding.spec.partitions[1:])))"
 # ///
 """vmap fails to map or broadcast a reduced or unreduced value, or to map a shard_map with such a spec.
 

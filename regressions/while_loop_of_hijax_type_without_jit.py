@@ -23,6 +23,11 @@
 # nesting = "scan"
 # traits = ["hijax type"]
 # signature = '^TracerArrayConversionError.*\[core.py:__array__'
+#
+# [[pattern]]
+# nesting = "scan"
+# traits = ["hijax type"]
+# signature = "^AttributeError: .*has no attribute .?shape.? \\[(core.py:__getattr__|lax.py:broadcast_in_dim)"
 # ///
 """Under disable_jit, a while_loop cannot carry a value of a hijax type.
 

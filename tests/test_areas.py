@@ -20,6 +20,7 @@ from transfuzz.constructs.refs import Access
 from transfuzz.constructs.stages import Compiled, CompileTimeEval, EvalShape, MakeJaxpr
 from transfuzz.constructs.subscripts import Rows, Span
 from transfuzz.constructs.vmap import Mapped, Vmap
+from transfuzz.execution.outcomes import Raised
 from transfuzz.execution.runner import Runner
 from transfuzz.language import AREAS, Language, all_features
 from transfuzz.oracle.compare import compare
@@ -29,7 +30,7 @@ from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.mesh import REPLICATED, Mesh, MeshAxis, Spec
 from transfuzz.program.names import Output, RefParam, Use
 from transfuzz.program.old_names import OLD_NAMES
-from transfuzz.program.render import render
+from transfuzz.program.render import Source, render
 from transfuzz.program.typecheck import is_valid
 from transfuzz.strategies.drawing import draw_program
 from transfuzz.triage.base import Base
@@ -252,6 +253,23 @@ def test_values_travel_in_a_hijax_type(runner):
         pytest.skip("this JAX has no public MappingSpec")
     subject = program(lambda b: b.grad(lambda x: b.jit(b.sin, x, boxed=True), b.const(2)))
     assert as_written(replace(subject, old=Language(features).old), runner) is None
+
+
+def test_a_loop_under_vmap_closes_over_the_array_and_not_over_its_box(runner):
+    if "jax.experimental.hijax.MappingSpec" not in (features := runner.identify().features):
+        pytest.skip("this JAX has no public MappingSpec")
+    subject = program(
+        lambda b: b.vmap(
+            lambda x: b.while_loop(lambda c: b.multiply(c, x), b.const()), b.const(2), boxed=True
+        )
+    )
+    assert as_written(replace(subject, old=Language(features).old), runner) is None
+
+
+def test_an_attribute_that_a_tracer_lacks_is_no_missing_api(runner):
+    ended = runner.run(Source("result = jax.jit(lambda x: x.array)(1.0)", False, {}), AS_WRITTEN)
+    assert isinstance(ended, Raised)
+    assert ("has no attribute array" in ended.message, ended.excuse) == (True, "")
 
 
 def test_a_bug_of_the_base_does_not_hide_a_regression_in_the_same_program(faulty, tmp_path, monkeypatch):

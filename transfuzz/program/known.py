@@ -39,6 +39,7 @@ class Known:
         self.placed = Placements()
         self.refusals: set[Refusal] = set()
         self.call_orders: set[str | None] = set()  # for each callback, the sequence that it has a place in
+        self.unboxed: set[int] = set()  # what something closes over that cannot take a hijax type
         self.x64_needed: bool | None = None
         self._overlooked = () if strict else (Refused, Limitation)
 

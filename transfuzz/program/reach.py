@@ -49,10 +49,15 @@ def pass_specially(node: Construct, known: Known, nest: Nest, inner: Nest) -> Ne
     return inner
 
 
-def may_be_boxed(kind: type[Construct], nest: Nest) -> bool:
-    """JAX would have to move a box's batch axis, which a hijax type has no method for."""
+def may_close_over_box(kind: type[Construct], nest: Nest) -> bool:
+    """JAX would have to shard a box, or to move its batch axis, which our hijax type has no method for."""
     is_mapped = bool(nest.of_kind(TraceKind.BATCHING) or nest.may_be_mapped)
-    return kind.may_be_boxed and not nest.mesh and (kind.keyword in ("jit", "vmap", "grad") or not is_mapped)
+    is_on_devices = bool(nest.mesh) or "shard_map" in kind.made_of
+    return not is_on_devices and (kind.keyword in ("jit", "vmap", "grad") or not is_mapped)
+
+
+def may_be_boxed(kind: type[Construct], nest: Nest) -> bool:
+    return kind.may_be_boxed and may_close_over_box(kind, nest)
 
 
 def accept_boxes(node: Construct, known: Known, nest: Nest) -> None:

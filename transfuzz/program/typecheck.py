@@ -13,7 +13,7 @@ from transfuzz.program.flags import all_flags
 from transfuzz.program.known import Known, Values
 from transfuzz.program.mesh import MeshContext, Spec
 from transfuzz.program.names import Output, RefParam, State, Use
-from transfuzz.program.reach import accept_boxes, in_reach, pass_specially
+from transfuzz.program.reach import accept_boxes, in_reach, may_close_over_box, pass_specially
 from transfuzz.program.syntax import Block, Program, Statement
 from transfuzz.program.traces import Limitation, Nest, Refused, TraceKind, Value
 from transfuzz.program.types import DType, Invalid, require
@@ -26,6 +26,7 @@ class Typed:
     refusals: frozenset[Refusal]  # those that its structure allows for
     shardings: Mapping[int, Spec]  # that constructs promise for their outputs
     call_orders: frozenset[str | None]
+    unboxed: frozenset[int]  # as in `Known`
 
 
 @lru_cache(maxsize=8)  # whatever looks at a program asks this first
@@ -64,7 +65,8 @@ class Checker(Known):
         for node in walk.find(Construct, program):
             with self.acceptance():
                 node.accept_in(program, self)
-        return Typed(self.values, frozenset(self.refusals), self.placed.promised, frozenset(self.call_orders))
+        refusals, call_orders = frozenset(self.refusals), frozenset(self.call_orders)
+        return Typed(self.values, refusals, self.placed.promised, call_orders, frozenset(self.unboxed))
 
     def block(self, block: Block, nest: Nest) -> None:
         for node in block.statements:
@@ -95,6 +97,8 @@ class Checker(Known):
         for block in walk.blocks(node):
             self.block(block, inner)
         closure = [self.values[i] for i in walk.captured(node)]
+        if not may_close_over_box(type(node), nest):
+            self.unboxed.update(walk.captured(node), (use.id for use in node.closure))
         inputs = closure + [self.values[i] for i in walk.operands(node)]
         results = node.output_values(self, inner)
         require(results, "a construct has outputs")

@@ -106,6 +106,7 @@ def _writer(program: Program, typed: Typed, style: Style) -> Writer:
         last,
         typed.shardings,
         program.exact,
+        typed.unboxed,
     )
     return Writer(module, module.lines)
 

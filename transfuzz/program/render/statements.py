@@ -5,7 +5,7 @@ from typing import Any
 
 from transfuzz.program import walk
 from transfuzz.program.construct import Construct
-from transfuzz.program.names import Arg, Output, Packing, Use
+from transfuzz.program.names import Arg, Def, Output, Packing, Use
 from transfuzz.program.render.on_mesh import assert_sharded
 from transfuzz.program.syntax import Block, Statement, Written
 from transfuzz.program.text.expressions import call, pack, pack_arguments
@@ -75,13 +75,15 @@ def names(node: Construct, outputs: Sequence[Output]) -> Any:
     return pack(node.returns, [out.name for out in outputs])
 
 
-def body(w: Writer, block: Block, returned: Any) -> tuple[Writer, str]:
-    """Writes `block` in a scope of its own, and gives the expression that it returns."""
+def body(w: Writer, block: Block, returned: Any, first: Sequence[Def] = ()) -> tuple[Writer, str]:
+    """Writes `block` in a scope that computes `first` at once, and gives the expression that it returns."""
 
     def ids(tree: Any) -> dict[str, int]:
         return {path: name.id for path, name in by_path(tree).items()}
 
     inner = w.nested()
+    for name in first:
+        inner.bind(name, w.show(name), now=True)
     write_block(inner, Block(block.statements[:-1]))
     for last in block.statements[-1:]:
         tree, expression = write_statement(inner, last)
@@ -107,9 +109,14 @@ def function(
 ) -> str:
     """Defines the function of `node`. `around` makes what it returns from what its body does."""
     signature = w.parameters(parameters)
-    for arg in walk.arguments(node) if w.boxes(node) else []:
-        w.spell(arg.param, call("unboxed", w.show(arg.param)))
-    inner, result = body(w, block or node.body, returned)
+    block = block or node.body
+    boxes = [arg.param for arg in walk.arguments(node)] if w.boxes(node) else []
+    for box in boxes:
+        w.spell(box, call("unboxed", w.show(box)))
+    first = [
+        box for box in boxes if w.unboxes_at_once(box) and box.id in (x.id for x in walk.find(Use, block))
+    ]
+    inner, result = body(w, block, returned, first)
     if w.boxes(node) and boxes_result:
         result = call("boxed", result)
     return w.home(walk.captured(node)).function(stem, signature, inner, around(inner, result), node.twice)

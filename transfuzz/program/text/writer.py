@@ -60,6 +60,7 @@ class Module:
     last: object  # the statement in which the program ends
     shardings: Mapping[int, Spec]
     is_exact: bool
+    unboxed: frozenset[int]
     stand_ins: list[StandIn] = field(default_factory=list)
     setup: list[str] = field(default_factory=list)
     preambles: dict[str, float] = field(default_factory=dict)
@@ -114,6 +115,10 @@ class Writer:
             return False
         self.prelude(f"boxed, unboxed, Along = {self.stand_in(box_type)(self.spelling(HI_PRIMITIVE))}")
         return True
+
+    def unboxes_at_once(self, param: Def) -> bool:
+        """Or else it leaves its box where it is used, so that an inner function may close over the box."""
+        return param.id in self._module.unboxed
 
     def spelling(self, name: str) -> str:
         """Of one of JAX's names that has changed."""
