@@ -15,10 +15,16 @@
 # nesting = "checkpoint"
 # traits = ["hijax type"]
 # signature = '^AttributeError: \w+Tracer has no attribute array'
+#
+# [[pattern]]
+# nesting = "grad|vjp > checkpoint"
+# traits = ["hijax type"]
+# signature = '^ValueError: Expected cotangent type \[ad.py:ct_check'
 # ///
 """Under jit, a checkpoint cannot return a value of a hijax type.
 
-The type is asked to lower a tracer, in place of its value.
+The type is asked to lower a tracer, in place of its value. In the same releases, the gradient by such a value
+raises if a checkpoint closes over it.
 """
 from dataclasses import dataclass
 

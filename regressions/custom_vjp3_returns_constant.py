@@ -15,8 +15,8 @@
 #
 # [[patch]]
 # module = "jax._src.interpreters.partial_eval"
-# old = "t.val if (t := env.get(x)) is not None else x"
-# new = "trace.to_jaxpr_tracer(t, src).val if (t := env.get(x)) is not None else x"
+# old = "foreach(env.setdefault, eqn.outvars, outs)"
+# new = "foreach(env.setdefault, eqn.outvars, map(lambda v, x, stage=trace.to_jaxpr_tracer, src=src: x if v.aval.is_high else stage(x, src), eqn.outvars, outs))"
 # ///
 """With jax_custom_vjp3, jit raises if a custom_vjp returns a constant that a later op uses.
 

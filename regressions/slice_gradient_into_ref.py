@@ -8,7 +8,7 @@
 #
 # [[affected]]
 # fixed = "0.11.0"
-# signature = "TypeError"
+# signature = "TypeError: 'NoneType' object is not iterable"
 #
 # [[pattern]]
 # nesting = "with_refs"

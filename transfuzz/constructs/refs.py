@@ -36,7 +36,8 @@ REF_DTYPES = DType.FLOAT, DType.COMPLEX, DType.INT
 # Whether JAX batches a ref or an index is its own choice.
 SEVERAL_INDEXERS = (
     Refusal("Batching with multiple indexers not supported", ("primitives.py",), ">=0.7.0", KNOWN_GAP),
-    Refusal("Multiple indexers are not supported for `addupdate`", ("discharge.py",), ">=0.7.0", KNOWN_GAP),
+    Refusal("Multiple indexers are not supported for `addupdate`", ("discharge.py",), ">=0.11.2", KNOWN_GAP),
+    Refusal("Only single indexer is supported", ("discharge.py",), ">=0.7.0,<0.11.2", KNOWN_GAP),
 )
 _EAGER_VIEW = Refusal("^NotImplementedError: $", ("core.py",), "<0.12.0", KNOWN_GAP)
 BATCHED_SLICE = Refusal(

@@ -52,7 +52,7 @@ def pass_specially(node: Construct, known: Known, nest: Nest, inner: Nest) -> Ne
 def may_close_over_box(kind: type[Construct], nest: Nest) -> bool:
     """JAX would have to shard a box, or to move its batch axis, which our hijax type has no method for."""
     is_mapped = bool(nest.of_kind(TraceKind.BATCHING) or nest.may_be_mapped)
-    is_on_devices = bool(nest.mesh) or "shard_map" in kind.made_of
+    is_on_devices = nest.mesh or "shard_map" in kind.made_of or any(each.on_devices for each in nest.traces)
     return not is_on_devices and (kind.keyword in ("jit", "vmap", "grad") or not is_mapped)
 
 
