@@ -1,5 +1,6 @@
 """Sharding, shard_map, refs, hijax, effects, staging and Pallas, on the real JAX and with planted faults."""
 
+import re
 from dataclasses import replace
 
 import click
@@ -255,15 +256,18 @@ def test_values_travel_in_a_hijax_type(runner):
     assert as_written(replace(subject, old=Language(features).old), runner) is None
 
 
-def test_a_loop_under_vmap_closes_over_the_array_and_not_over_its_box(runner):
-    if "jax.experimental.hijax.MappingSpec" not in (features := runner.identify().features):
-        pytest.skip("this JAX has no public MappingSpec")
-    subject = program(
-        lambda b: b.vmap(
-            lambda x: b.while_loop(lambda c: b.multiply(c, x), b.const()), b.const(2), boxed=True
+def test_only_under_vmap_does_a_loop_close_over_the_array_and_not_over_its_box():
+    def closes_over_box(around):
+        def loop(b, x):
+            return b.while_loop(lambda carry: b.multiply(carry, x), b.const())
+
+        subject = program(
+            lambda b: getattr(b, around)(lambda x: loop(b, x), b.const(*shapes[around]), boxed=True)
         )
-    )
-    assert as_written(replace(subject, old=Language(features).old), runner) is None
+        return re.search(r"multiply\(\w+, unboxed\(", render(subject).text) is not None
+
+    shapes = {"jit": (), "vmap": (2,)}
+    assert (closes_over_box("jit"), closes_over_box("vmap")) == (True, False)
 
 
 def test_an_attribute_that_a_tracer_lacks_is_no_missing_api(runner):

@@ -31,6 +31,7 @@ from transfuzz.oracle.judge import judge
 from transfuzz.oracle.verdict import Failure
 from transfuzz.program.executions import AS_WRITTEN
 from transfuzz.program.render import render
+from transfuzz.program.text.writer import Writer
 from transfuzz.strategies import kinds
 from transfuzz.strategies.drawing import draw_recorded
 
@@ -102,11 +103,14 @@ def test_a_corpus_of_format_1_opens_with_its_programs_and_its_choices(monkeypatc
     monkeypatch.setattr(kinds, "_KINDS", {getattr(kinds, f"_{name}"): x for name, x in then.items()})
     entries = store.read([DATA / "corpus-93403bf.json.xz"]).entries
     texts = json.loads(lzma.decompress((DATA / "texts-93403bf.json.xz").read_bytes()))
-    # The helpers for hijax are no part of a program, and may be mended.
+    # The helpers for hijax, where a box is opened and the order of helpers are no part of a program.
+    monkeypatch.setattr(Writer, "unboxes_at_once", lambda *_: False)
     helper = re.compile(r"^def (box_type|as_primitive).*?^(?=\S)", re.DOTALL | re.MULTILINE)
-    assert [helper.sub("", render(each.program).text) for each in entries] == [
-        helper.sub("", x) for x in texts
-    ]
+
+    def parts(text):
+        return sorted(helper.sub("", text).split("\n\n"))
+
+    assert [parts(render(each.program).text) for each in entries] == [parts(text) for text in texts]
     again = [draw_recorded(0, 0, Language(each.features), each.choices)[0] for each in entries]
     assert sum(a == b.program for a, b in zip(again, entries, strict=True)) >= 15  # that release redrew 18
 
