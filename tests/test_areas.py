@@ -264,7 +264,7 @@ def test_only_under_vmap_does_a_loop_close_over_the_array_and_not_over_its_box()
         subject = program(
             lambda b: getattr(b, around)(lambda x: loop(b, x), b.const(*shapes[around]), boxed=True)
         )
-        return re.search(r"multiply\(\w+, unboxed\(", render(subject).text) is not None
+        return re.search(r"multiply\(\S+, unboxed\(", render(subject).text) is not None
 
     shapes = {"jit": (), "vmap": (2,)}
     assert (closes_over_box("jit"), closes_over_box("vmap")) == (True, False)
