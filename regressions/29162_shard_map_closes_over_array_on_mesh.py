@@ -30,6 +30,16 @@
 # new = '''def zeros_like_shaped_array(aval: ShapedArray) -> Array:
 #   if isinstance(aval, ShapedArray) and aval.sharding.mesh.are_all_axes_auto and get_abstract_mesh().manual_axes:
 #     aval = aval.update(sharding=aval.sharding.update(mesh=get_abstract_mesh()))'''
+#
+# [[patch]]
+# module = "jax._src.lax.control_flow.loops"
+# old = "out_s = canonicalize_sharding(out_s, 'lax.map')"
+# new = "out_s = None if out_s.mesh.are_all_axes_auto else canonicalize_sharding(out_s, 'lax.map')"
+#
+# [[patch]]
+# module = "jax._src.lax.control_flow.loops"
+# old = "sharding = canonicalize_sharding(core.typeof(leaf).sharding, 'lax.map')"
+# new = "sharding = None if core.typeof(leaf).sharding.mesh.are_all_axes_auto else canonicalize_sharding(core.typeof(leaf).sharding, 'lax.map')"
 # ///
 """In a shard_map or pmap, ones_like raises on a traced copy of an array that an earlier one returned.
 
