@@ -12,11 +12,11 @@
 #
 # [[pattern]]
 # traits = ["reshard"]
-# signature = '^wrong sharding|carry input and carry output must have equal types|^JaxprTypeError|in_specs containing reduced|^ShardingTypeError: (Inputs cannot be replicated|All inputs should be reduced|select cases)|^ValueError: Invalid sharding'
+# signature = '^wrong sharding|carry input and carry output must have equal types|^JaxprTypeError|in_specs (containing reduced|passed to shard_map)|^ShardingTypeError: (Inputs cannot be replicated|All inputs should be reduced|select cases)|^ValueError: Invalid sharding'
 #
 # [[pattern]]
 # traits = ["device_put"]
-# signature = '^wrong sharding|carry input and carry output must have equal types|^JaxprTypeError|in_specs containing reduced|^ShardingTypeError: (Inputs cannot be replicated|All inputs should be reduced|select cases)|^ValueError: Invalid sharding'
+# signature = '^wrong sharding|carry input and carry output must have equal types|^JaxprTypeError|in_specs (containing reduced|passed to shard_map)|^ShardingTypeError: (Inputs cannot be replicated|All inputs should be reduced|select cases)|^ValueError: Invalid sharding'
 #
 # [[pattern]]
 # traits = ["reshard"]
@@ -44,7 +44,7 @@
 #   lo_out = reshard_p.bind(lo_out, dst_sharding=out_aval.lo_ty()[0].sharding,
 #                           concrete_mesh=concrete_mesh, reduction_order=None)'''
 # ///
-"""Under jit, a reshard from unreduced to reduced gives a replicated value. A scan, a cond or a shard_map
+"""A reshard from unreduced to reduced gives a replicated value. A scan, a cond or a shard_map
 that counts on the type then raises.
 
 _lower_shaped_reshard builds the spec of its sum from the partitions alone.

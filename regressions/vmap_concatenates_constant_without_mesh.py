@@ -19,6 +19,11 @@
 # traits = ["vmap over a sharded axis"]
 # signature = '\[lax.py:_concatenate_sharding_rule'
 #
+# [[pattern]]
+# nesting = "vmap"
+# traits = ["concatenate"]
+# signature = '\[lax.py:_concatenate_sharding_rule'
+#
 # [[patch]]
 # module = "jax._src.lax.lax"
 # old = "op, (size,), out_sharding=core.typeof(op).sharding.update(spec= (spec, *core.typeof(op).sharding.spec))) for op, bdim in zip(batched_args, batch_dims)] return concatenate("
@@ -28,7 +33,8 @@
 # ///
 """Under jit, a vmap over an explicitly sharded axis cannot concatenate a mapped array with a constant.
 
-The batching rule adds the mapped axis to the constant's sharding, which has no mesh.
+The batching rule adds the mapped axis to the constant's sharding, which has no mesh. Where another axis is
+sharded, the broadcast constant gets the mesh, and so no longer goes with any sharding as it does unmapped.
 """
 import jax
 import jax.numpy as jnp
