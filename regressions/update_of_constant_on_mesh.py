@@ -22,6 +22,10 @@
 # signature = '^ShardingTypeError: dynamic_update_slice operand sharding must be equal'
 #
 # [[pattern]]
+# nesting = "scan"
+# signature = '^ShardingTypeError: dynamic_update_slice operand sharding must be equal'
+#
+# [[pattern]]
 # nesting = "grad|vjp"
 # traits = ["dynamic_slice"]
 # signature = '^ShardingTypeError: dynamic_update_slice operand sharding must be equal'
