@@ -38,6 +38,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+
 def read(column):
     return lax.scan(lambda *_: (None, column[...]), None, length=1)[1][0]
 
