@@ -22,6 +22,7 @@
 """The leak checker reports a tracer of JAX's own if an op under jit takes the output of a hijax primitive.
 
 lower_jaxpr still holds that output when it checks. With jax_custom_vjp3, a custom_vjp is such a primitive.
+On Python 3.11, if the output is the last operand, the checker raises IndexError as it writes its message.
 """
 import jax
 import jax.numpy as jnp
@@ -31,4 +32,4 @@ jax.config.update("jax_custom_vjp3", True)
 f = jax.custom_vjp(jnp.sin)
 f.defvjp(lambda x: (f(x), x), lambda x, ct: (ct * jnp.cos(x),))
 with jax.checking_leaks():
-    np.testing.assert_allclose(jax.jit(lambda x: 2 * f(x))(0.0), 0)
+    np.testing.assert_allclose(jax.jit(lambda x: f(x) + x)(0.0), 0)
