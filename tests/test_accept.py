@@ -48,6 +48,7 @@ def planted(folder, name, *faults):
     return plant(folder / name, *faults)
 
 
+@pytest.mark.slow
 def test_an_accepted_finding_is_counted_while_it_fails_in_that_way_and_no_other_is(tmp_path):
     def sweep(name, *faults):
         python = planted(tmp_path, name, *faults).python

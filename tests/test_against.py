@@ -78,6 +78,7 @@ def test_a_wrong_value_that_is_further_off_than_the_bases_is_a_regression(compar
     assert (case.on_base, case.base_detail, case.is_new) == (OnBase.DIFFERS, "another wrong value", True)
 
 
+@pytest.mark.slow
 def test_a_regression_does_not_shrink_to_a_fault_that_the_base_has_and_its_headline_names_the_op(compared):
     def write(b):
         return b.jit(lambda x: b.cumsum(b.sin(x), options=(0, False)), b.const(3))

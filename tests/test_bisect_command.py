@@ -102,6 +102,7 @@ def test_jaxlib_is_blamed_for_what_comes_with_jaxlib(cli, write):
     )
 
 
+@pytest.mark.slow
 def test_a_library_is_blamed_for_what_comes_with_it(cli, write, environment):
     script = write(f"import numpy\nassert numpy.__version__ == {environment('0.5.3').packages['numpy']!r}")
     found = answer(cli("bisect", script, "--good=0.5.3", "--bad=0.6.0", *RELEASES_ONLY))
@@ -192,6 +193,7 @@ def test_history_blames_no_release_for_the_scripts_own_mistake(cli, write):
     assert_refused(cli("history", "--", "python", write("def test(): pass")), "python would not run test")
 
 
+@pytest.mark.slow
 def test_a_marked_test_is_checked_in_an_environment_without_transfuzz(cli, write):
     source = "import pytest\n@pytest.mark.transfuzz\ndef test(): return lambda x: x if x > 0 else -x, (1.0,)"
     write(source, "test_lib.py")

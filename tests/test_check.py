@@ -208,6 +208,7 @@ def test_a_state_without_leaves_is_no_fault():
     assert (found["state"], found["state under scan"]) == (PASSED, "not applicable")
 
 
+@pytest.mark.slow
 def test_the_state_is_checked_on_both_sides_of_a_python_branch():
     def step(count, halve):
         return count / 2 if halve else count
@@ -235,6 +236,7 @@ def test_a_field_that_the_constructor_derives_or_clamps_is_not_lost():
     assert report(lambda: (lambda rate: rate.values * rate.share, (Rate(X),))).faults == []
 
 
+@pytest.mark.slow
 def test_where_the_state_comes_back_can_be_said_and_has_to_be_if_it_is_in_doubt():
     def case():
         return lambda h, x: ((h * x).sum(), h * x), (X, X)
@@ -304,6 +306,7 @@ def test_a_function_that_gives_only_nan_has_not_been_checked():
     assert "`result`" in report(lambda: (jnp.log, (X,))).notes[0]
 
 
+@pytest.mark.slow
 def test_a_report_says_what_a_loop_of_jaxs_own_kept_from_being_checked():
     found = report(
         lambda: (lambda x: jax._src.scipy.special._hyp1f1_serie(1.0, 2.0, x), (jnp.array(0.5),)), "grad"
@@ -318,6 +321,7 @@ def test_check_and_the_fuzzer_agree_that_a_donated_residual_is_a_fault():
     assert "has been deleted" in fault(mistakes.donates, "grad").message
 
 
+@pytest.mark.slow
 def test_a_stop_gradient_holds_its_operand_constant_and_hides_no_wrong_rule():
     rule, args = mistakes.wrong_factor()
     found = fault(lambda: (lambda x, y: jax.nn.log_softmax(rule(x, y)), args), "grad")
@@ -335,6 +339,7 @@ def test_a_result_that_jit_refuses_to_return_is_a_fault():
     assert fault(lambda: (lambda x: (x, jax.make_jaxpr(jnp.sin)(1.0)), (X,)), "jit").name == "jit"
 
 
+@pytest.mark.slow
 def test_a_mapped_result_that_keeps_arrays_in_a_static_field_is_a_fault_and_a_new_function_there_is_not():
     keeps = fault(lambda: (lambda x: jax.tree_util.Partial(lambda y: x * y, x), (X,)), "vmap")
     assert (keeps.name, keeps.path) == ("vmap(x)", "result")
@@ -348,6 +353,7 @@ def with_rule(slope):
     return f
 
 
+@pytest.mark.slow
 def test_one_wrong_element_shows_in_a_gradient_that_is_only_checked_along_directions():
     wrong = with_rule(lambda x: jnp.cos(x).at[617].multiply(-1))
     assert fault(lambda: (wrong, (jnp.linspace(-1, 1, 1000),)), "grad").path == "x[617]"
@@ -358,6 +364,7 @@ def test_a_rule_that_is_right_in_float64_alone_is_a_fault():
     assert fault(lambda: (wrong, (X,)), "grad").name == "grad(x)"
 
 
+@pytest.mark.slow
 def test_a_kink_in_a_large_gradient_hides_no_wrong_element_elsewhere():
     wrong, x = with_rule(lambda x: jnp.cos(x).at[30].multiply(-1)), jnp.linspace(0, 1, 40)
     assert fault(lambda: (lambda x: wrong(x) + 5 * jnp.abs(x), (x,)), "grad").path == "x[30]"

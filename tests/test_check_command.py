@@ -70,6 +70,7 @@ def test_a_sound_function_in_a_module_is_status_0_whatever_it_prints(tmp_path, w
     assert (result.returncode, "no fault" in result.stdout, "hello" in result.stdout) == (0, True, False)
 
 
+@pytest.mark.slow
 def test_a_whole_file_on_several_versions_gives_a_matrix(cli, write):
     write(
         "import jax, jax.numpy as jnp\n"
@@ -87,6 +88,7 @@ def test_a_whole_file_on_several_versions_gives_a_matrix(cli, write):
     assert (result.returncode, len(json.loads(result.stdout)["matrix"])) == (1, 4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "words"), [("crashes_in_scan", "SIGSEGV"), ("hangs_in_scan", "hangs")])
 def test_a_crash_or_a_hang_is_a_fault_and_the_checks_go_on(tmp_path, name, words):
     flags = "--timeout=4", "--json", "--skip=jit", "--skip=vmap", "--skip=checkpoint"

@@ -81,6 +81,7 @@ def test_a_regression_is_named_for_the_bug_whose_cure_mends_it_and_stays_new(scr
     assert (old.same_as, old.is_new, new.same_as) == (AT_ZERO, True, None)
 
 
+@pytest.mark.slow
 def test_a_program_with_a_known_bug_and_a_new_one_shrinks_to_the_new_one(screened):
     runner, known = screened
     *_, case = investigate(failing(lambda b: b.add(at_zero(b), cubed(b)), runner), runner, known)

@@ -167,6 +167,7 @@ def test_a_release_of_2021_runs_on_a_jaxlib_from_conda_forge(world, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_dependencies_come_from_flags_files_and_the_script_and_leave_jax_alone(cli, write, tmp_path):
     write("jax==0.4.30\nidna==3.7\n", "requirements.txt")
     write("raise ImportError('a checkout of JAX in the way')", "jax/__init__.py")
@@ -178,6 +179,7 @@ def test_dependencies_come_from_flags_files_and_the_script_and_leave_jax_alone(c
     assert answer(cli("history", script, *arguments))["passed"] == ["0.6.0"]
 
 
+@pytest.mark.slow
 def test_a_dependency_that_needs_another_jax_does_not_get_it(cli):
     assert_refused(cli("regress", BUG, "--jax=0.5.3", "--with=flax==0.11.0"), "JAX 0.5.3 won't install")
 

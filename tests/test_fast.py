@@ -99,6 +99,7 @@ jax.vmap = lambda f, **options: vmap(f) if jax._src.core.trace_state_clean() els
     assert other.program != VMAP_SIN
 
 
+@pytest.mark.slow
 def test_without_an_interpreter_a_default_run_only_traces_most_programs_and_says_so(tmp_path):
     without = "from jaxlib.mlir.dialects import stablehlo\ndel stablehlo.eval_module"
     python = faults.plant(tmp_path, without).python

@@ -54,6 +54,7 @@ def value(runner, text):
     return runner.run(Source(text, False, {}), AS_WRITTEN).leaves[""].values
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [

@@ -74,6 +74,7 @@ def night(folder, *cases, second=None, status=Status.PASSES, **both):
     (folder / "night/plan.json").write_text(json.dumps(plan))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("changes", "status", "line"),
     [
@@ -94,6 +95,7 @@ def test_a_night_is_green_only_if_it_means_something(tmp_path, changes, status, 
     assert (result.returncode, line in result.stdout) == (status, True), result.stdout + result.stderr
 
 
+@pytest.mark.slow
 def test_a_night_in_which_none_of_the_users_files_was_judged_is_incomplete(tmp_path):
     night(tmp_path)
     (tmp_path / "mine.py").touch()

@@ -49,6 +49,7 @@ def new(summary):
     return {(op, each["kind"]) for each in summary["findings"] if not each["known"] for op in each["ops"]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("op", "fault", "kind"),
     [
@@ -84,6 +85,7 @@ def test_a_sweep_reports_a_fault_that_one_dtype_or_one_point_shows(tmp_path, op,
     assert (status, new(summary)) == (1, {(op, kind)})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("op", "change", "base", "on_base"),
     [

@@ -144,6 +144,7 @@ def test_a_campaign_finds_a_users_mistake_and_its_repro_imports_the_function(wri
     assert transfuzz("report", "out", cwd=tmp_path).returncode == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reference", "cause"),
     [("mine.py", "is not FILE_OR_MODULE:NAME"), ("mine.py:unseeded", "seed its random numbers")],

@@ -147,6 +147,7 @@ def test_a_segfault_is_a_crash_and_the_next_program_runs(planted):
         assert judge(VMAP_SIN, runner) == Passed()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", [faults.HANG, faults.DEADLOCK], ids=["spinning", "idle"])
 def test_a_hang_is_a_hang_and_the_next_program_runs(planted, fault):
     with planted(fault, timeout=2) as runner:
@@ -156,6 +157,7 @@ def test_a_hang_is_a_hang_and_the_next_program_runs(planted, fault):
         assert judge(VMAP_SIN, runner) == Passed()
 
 
+@pytest.mark.slow
 def test_a_slow_program_is_not_confirmed_as_a_hang(planted):
     with planted("wrap_call(lax, 'scan', lambda out: time.sleep(1) or out)", timeout=0.001) as runner:
         failure = judge(SCAN, runner)

@@ -47,6 +47,7 @@ slope = jax.grad(loss)(jnp.array([0.5, -0.25]))
 """
 
 
+@pytest.mark.slow
 def test_a_library_and_its_data_are_taken_out_and_the_script_is_left_alone(tmp_path):
     pytest.importorskip("equinox")
     pytest.importorskip("numpy").save(tmp_path / "data.npy", [0.1, 0.2, 0.3])
@@ -70,6 +71,7 @@ def test_a_wrong_derivative_needs_no_assertion(tmp_path):
     assert run_script(sys.executable, tmp_path / "small.py").returncode == 0
 
 
+@pytest.mark.slow
 def test_an_assertion_has_to_keep_passing_on_the_base(tmp_path):
     python = faults.plant(tmp_path, WRONG_SLOPE).python
     (tmp_path / "step.py").write_text(STEP + "assert slope[0] < 3")
@@ -78,6 +80,7 @@ def test_an_assertion_has_to_keep_passing_on_the_base(tmp_path):
     assert run_script(sys.executable, tmp_path / "step_reduced.py").returncode == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "flag", "message"),
     [

@@ -207,6 +207,7 @@ def test_regress_holds_each_script_against_its_header(write, tmp_path):
     assert result.returncode == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sources", "cause"),
     [
@@ -249,6 +250,7 @@ def test_a_header_leaves_a_shebang_first_and_a_block_of_dependencies_apart(write
     assert with_header(regression, Repro.read(write(text)).body) == text
 
 
+@pytest.mark.slow
 def test_a_fix_can_be_a_notice(write, tmp_path):
     result = transfuzz("regress", write(OPEN_HEADER + "pass"), "--allow-fixed", cwd=tmp_path)
     assert (result.returncode, "fixed: update the range" in result.stdout) == (0, True)

@@ -138,6 +138,7 @@ def test_no_control_character_of_an_exception_reaches_the_terminal_or_a_page(tmp
         assert not set(text) & set("\x1b\x07\x9b\u202e")
 
 
+@pytest.mark.slow
 def test_outputs_go_through_a_symlink_and_a_fifo_and_need_no_room_in_the_folder(tmp_path):
     out = results(tmp_path / "out", shrunk(VMAP))
     for place in (out / "report.html", next(out.glob("findings/*/")) / "issue.md"):

@@ -88,6 +88,7 @@ def test_what_one_run_would_not_have_shrunk_is_a_variant_if_a_traceback_says_so(
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("other", "flags", "cause"),
     [
@@ -173,6 +174,7 @@ def test_commands_use_the_rest_of_a_damaged_folder_and_then_fail(tmp_path, comma
     assert (tmp_path / "out/report.html").exists() or len(found(tmp_path / "all")) == 1
 
 
+@pytest.mark.slow
 def test_a_lost_finding_stays_a_caveat_through_resuming_and_merging_until_the_user_deletes_it(tmp_path):
     out = results(tmp_path / "out", shrunk(VMAP), jax=identify(Target()))
     (out / "summary.json").write_text(json.dumps(summary(out) | {"options": {"timeout": 30, "programs": 10}}))

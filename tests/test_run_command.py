@@ -103,6 +103,7 @@ def test_ctrl_c_keeps_what_was_found_and_leaves_no_process(tmp_path):
     eventually(lambda: are_gone(children), seconds=5)
 
 
+@pytest.mark.slow
 def test_a_cancelled_run_is_not_green(tmp_path):
     with running(
         "run", f"--seed={SEED}", "--blind", "--workers=1", "--fast", "--out=out", cwd=tmp_path

@@ -56,6 +56,7 @@ def test_a_regression_file_becomes_a_whole_issue(tmp_path):
     assert "```diff\nAdd well\n" in text
 
 
+@pytest.mark.slow
 def test_what_a_model_wrote_of_a_bundled_file_stands_apart_from_what_was_measured(tmp_path):
     text = transfuzz("report", "det_derivative_of_singular_matrix", cwd=tmp_path).stdout
     measured, written = text.split("## Model-written notes")
@@ -63,6 +64,7 @@ def test_what_a_model_wrote_of_a_bundled_file_stands_apart_from_what_was_measure
     assert "## System info" in measured
 
 
+@pytest.mark.slow
 def test_a_plain_script_is_titled_by_its_error_and_tried_without_jit(tmp_path):
     (tmp_path / "bug.py").write_text("import jax\n\njax.jit(lambda x: 1 if x else 2)(True)\n")
     text = transfuzz("report", "bug.py", cwd=tmp_path).stdout
@@ -71,6 +73,7 @@ def test_a_plain_script_is_titled_by_its_error_and_tried_without_jit(tmp_path):
     assert "It raises at `jax/_src/core.py:" in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "cause"),
     [

@@ -42,6 +42,7 @@ def test_kills_a_full_disk_and_a_cancelled_job_lose_nothing_and_double_nothing(t
     assert_refused(transfuzz("run", "--resume=out", "--seed=2", cwd=tmp_path), "with --seed 1, not 2")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lane_too", [False, True])
 def test_a_worker_that_is_stuck_in_native_code_does_not_outlive_its_controller(tmp_path, lane_too):
     stuck = f"""

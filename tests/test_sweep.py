@@ -151,6 +151,7 @@ def test_every_row_has_operands_in_each_of_its_forms():
             assert row.form([each[turn % len(each)] for each in row.choices]).shapes, row
 
 
+@pytest.mark.slow
 def test_a_function_of_the_catalogue_is_judged_inside_generated_programs(runner, on_broken):
     language = Language(
         runner.identify().features, frozenset(["lax.sinh"]), frozenset(["sharding", "shard_map"])
@@ -163,6 +164,7 @@ def test_a_function_of_the_catalogue_is_judged_inside_generated_programs(runner,
     assert verdict.kind is Kind.WRONG_VALUE
 
 
+@pytest.mark.slow
 def test_a_new_public_function_is_noticed(tmp_path):
     target = faults.plant(tmp_path, "jax.nn.brand_new = lambda x: x")
     result = transfuzz("coverage", f"--python={target.python}", "--json", cwd=tmp_path)

@@ -34,6 +34,7 @@ def test_a_wrong_usage_is_diagnosed_by_its_cause(case, phrases):
     assert [phrase for phrase in phrases if phrase not in fault.message] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "case",
     [
@@ -52,6 +53,7 @@ def test_a_right_usage_passes(case):
     assert {result.status for result in report.results} == {"passed"}
 
 
+@pytest.mark.slow
 def test_a_flax_module_that_keeps_statistics_passes_as_an_argument_and_gets_the_remedy_as_a_closure():
     from flax import nnx
 

@@ -4,6 +4,7 @@ python -m transfuzz.campaign.lane CONNECTION CACHE_FOLDER
 """
 
 import contextlib
+import gc
 import shutil
 import signal
 import sys
@@ -124,3 +125,4 @@ if __name__ == "__main__":
             _work(Connection(int(sys.argv[1])), Path(sys.argv[2]))
     finally:
         shutil.rmtree(sys.argv[2], ignore_errors=True)  # a controller that was killed cannot
+        gc.freeze()  # or Python would go through all that was imported as it ends

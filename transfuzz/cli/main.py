@@ -1,6 +1,8 @@
 """The entry point, and the one place where errors become an exit status."""
 
+import atexit
 import contextlib
+import gc
 import signal
 import sys
 import traceback
@@ -51,6 +53,7 @@ def main() -> NoReturn:
 
 def run_to_exit(command: click.Command, name: str) -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a cancelled job cleans up as after Ctrl-C
+    atexit.register(gc.freeze)  # or Python would go through all that was imported as it ends
     try:
         sys.exit(command(prog_name=name, standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
